@@ -1,0 +1,35 @@
+/* Allocation that never returns NULL, and the small macros that every file needs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Tables refer to each other by 32-bit index. This index refers to nothing. */
+#define NONE UINT32_MAX
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+/* Calls release(&variable) when the variable leaves its scope. */
+#define SCOPED(release) __attribute__((cleanup(release)))
+/* A pointer that is freed when it leaves its scope. */
+#define OWNED SCOPED(memory_release)
+
+/* These abort when memory runs out, so a size that comes from a file is checked first. */
+__attribute__((returns_nonnull)) void *memory_allocate(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *memory_zeroed(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *memory_resize(void *block, size_t count, size_t size);
+__attribute__((returns_nonnull)) void *memory_copy(const void *bytes, size_t size);
+
+static inline void memory_release(void *pointer_to_pointer) {
+    void *block;
+    memcpy(&block, pointer_to_pointer, sizeof block);
+    free(block);
+}

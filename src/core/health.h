@@ -1,0 +1,24 @@
+/* How far a profile can be trusted, and what the user can do about it. */
+#pragma once
+
+#include "core/query/analysis.h"
+
+struct module_health {
+    uint32_t module;
+    struct cost self; /* of the samples whose own address is in it */
+    struct module_status status;
+};
+
+struct health {
+    double complete_percent;             /* of samples whose stacks reach their root; negative if unknowable */
+    double unnamed_percent;              /* of self cost in modules without symbols */
+    double lineless_percent;             /* of self cost in user-space modules with names, but no lines */
+    ARRAY(struct module_health) modules; /* each that is on some stack, heaviest first */
+    text_array advice;                   /* sentences on truncated, lost and throttled samples, with remedies */
+};
+
+struct health health_assess(const struct analysis *analysis);
+void health_free(struct health *health);
+
+/* "debug info", "symbols only", "no symbols" or "pending". */
+const char *symbol_level_name(enum symbol_level level);

@@ -1,0 +1,8 @@
+/* Tells the standard library from the user's own code. */
+#pragma once
+
+#include "core/profile.h"
+
+/* True for the C, C++ and Rust standard libraries, inlined or not, and for what they call into: the loader, PLT stubs,
+ * the vdso and the kernel. Hiding all that leaves each sample on the user's own calling line. */
+bool standard_library_holds(const struct profile *profile, uint32_t function);

@@ -1,0 +1,62 @@
+#include "core/profile.h"
+
+#include "core/base/text.h"
+
+void profile_init(struct profile *profile) {
+    trace_init(&profile->trace);
+    symbols_init(&profile->symbols);
+}
+
+void profile_free(struct profile *profile) {
+    trace_free(&profile->trace);
+    symbols_free(&profile->symbols);
+}
+
+const struct module *profile_function_module(const struct profile *profile, uint32_t function) {
+    uint32_t module = profile->symbols.functions.items[function].module;
+    return module == NONE ? NULL : &profile->trace.modules.items[module];
+}
+
+uint32_t profile_default_event(const struct profile *profile) {
+    const struct trace *trace = &profile->trace;
+    const char *named = trace_fact(trace, FACT_DEFAULT_EVENT);
+    uint32_t event = named ? profile_find_event(profile, named) : NONE;
+    if (event != NONE)
+        return event;
+    for (size_t at = 0; at < trace->samples.count && event != 0; at++)
+        event = LESSER(event, trace->tracks.items[trace->samples.items[at].track].event);
+    return event == NONE ? 0 : event;
+}
+
+uint32_t profile_find_event(const struct profile *profile, const char *name) {
+    uint32_t near = NONE;
+    for (uint32_t event = 0; event < profile->trace.events.count; event++) {
+        const char *known = profile->trace.events.items[event].name;
+        if (text_equal(known, name))
+            return event;
+        if (near == NONE && text_starts_with(known, name) && strchr(":/", known[strlen(name)]))
+            near = event;
+    }
+    return near;
+}
+
+struct cost *profile_event_costs(const struct profile *profile) {
+    const struct trace *trace = &profile->trace;
+    struct cost *costs = memory_zeroed(trace->events.count, sizeof *costs);
+    for (size_t at = 0; at < trace->samples.count; at++) {
+        const struct sample *sample = &trace->samples.items[at];
+        cost_add(&costs[trace->tracks.items[sample->track].event],
+                 (struct cost){sample->weight, trace_sample_count(trace, at)});
+    }
+    return costs;
+}
+
+struct time_span profile_time_span(const struct profile *profile) {
+    struct time_span span = {0, 0};
+    ARRAY_EACH (sample, profile->trace.samples) {
+        if (sample->time && (!span.first || sample->time < span.first))
+            span.first = sample->time;
+        span.last = GREATER(span.last, sample->time);
+    }
+    return span;
+}

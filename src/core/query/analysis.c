@@ -1,0 +1,69 @@
+#include "core/query/analysis.h"
+
+#include "core/base/text.h"
+
+void analysis_init(struct analysis *analysis, const struct profile *profile) {
+    *analysis = (struct analysis){.profile = profile};
+}
+
+void analysis_free(struct analysis *analysis) {
+    query_free(&analysis->query);
+    stack_costs_free(&analysis->costs);
+    call_tree_free(&analysis->tree);
+    call_tree_free(&analysis->instances);
+}
+
+void analysis_update(struct analysis *analysis, const struct query *query) {
+    struct query copy = query_copy(query); /* `query` may be our own */
+    query_free(&analysis->query);
+    analysis->query = copy;
+    stack_costs_update(&analysis->costs, &analysis->profile->trace, &copy.filter);
+    call_tree_build(&analysis->tree, analysis->profile, &analysis->costs, &copy, copy.templates);
+    if (copy.templates == TEMPLATES_MERGE && copy.grouping == GROUP_BY_FUNCTION)
+        call_tree_build(&analysis->instances, analysis->profile, &analysis->costs, &copy, TEMPLATES_FULL);
+    else
+        analysis->instances.nodes.count = 0;
+}
+
+struct sample_walk sample_walk_start(const struct analysis *analysis) {
+    return (struct sample_walk){
+        .analysis = analysis,
+        .passes = sample_filter_tracks(&analysis->query.filter, &analysis->profile->trace),
+    };
+}
+
+void sample_walk_free(struct sample_walk *walk) {
+    free(walk->passes);
+}
+
+static int compare_threads(const void *first, const void *second) {
+    const struct thread_total *a = first;
+    const struct thread_total *b = second;
+    return a->cost.weight != b->cost.weight ? COMPARE(b->cost.weight, a->cost.weight) : COMPARE(a->thread, b->thread);
+}
+
+thread_totals analysis_threads(const struct analysis *analysis) {
+    const struct trace *trace = &analysis->profile->trace;
+    OWNED struct cost *costs = memory_zeroed(trace->threads.count, sizeof *costs);
+    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
+    while (sample_walk_next(&walk))
+        cost_add(&costs[trace->tracks.items[walk.sample->track].thread], walk.cost);
+
+    thread_totals totals = {0};
+    SCOPED(map_free) struct map by_tid = {0};
+    for (uint32_t row = 0; row < trace->threads.count; row++) {
+        if (cost_is_zero(costs[row]))
+            continue;
+        /* Formats without tids tell threads apart by name alone. */
+        const struct thread *thread = &trace->threads.items[row];
+        uint64_t key =
+            thread->tid < 0 ? key_pair(NONE - 1, row) : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
+        uint32_t at = map_get(&by_tid, key);
+        if (at == NONE)
+            map_put(&by_tid, key, at = ARRAY_PUSH(totals, {0}));
+        totals.items[at].thread = row;
+        cost_add(&totals.items[at].cost, costs[row]);
+    }
+    ARRAY_SORT(totals, compare_threads);
+    return totals;
+}

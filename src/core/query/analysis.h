@@ -1,0 +1,68 @@
+/* A query applied to a profile: what every view, report and export reads. */
+#pragma once
+
+#include "core/query/call_tree.h"
+
+struct analysis {
+    const struct profile *profile;
+    struct query query;
+    struct stack_costs costs;
+    struct call_tree tree;
+    struct call_tree instances; /* while templates are merged: the same query with them apart */
+};
+
+void analysis_init(struct analysis *analysis, const struct profile *profile);
+void analysis_free(struct analysis *analysis);
+/* Brings it up to date with the profile and with `query`, which is copied. Node indices do not survive this, and once
+ * the profile has grown nothing else may be asked of the analysis before it. */
+void analysis_update(struct analysis *analysis, const struct query *query);
+
+/* The cost of the samples that count. */
+static inline struct cost analysis_total(const struct analysis *analysis) {
+    return analysis->tree.nodes.items[CALL_TREE_ROOT].total;
+}
+
+/* The node that a stack's own samples go to, or NONE if the query leaves them out. */
+static inline uint32_t analysis_stack_node(const struct analysis *analysis, uint32_t stack) {
+    return analysis->tree.of_stack.items[analysis->costs.position.items[stack]].charged;
+}
+
+/* Visits the samples that count:
+ *
+ *     SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
+ *     while (sample_walk_next(&walk)) */
+struct sample_walk {
+    const struct sample *sample;
+    struct cost cost;
+    uint32_t node;
+
+    const struct analysis *analysis;
+    bool *passes;
+    size_t next;
+};
+
+struct sample_walk sample_walk_start(const struct analysis *analysis);
+void sample_walk_free(struct sample_walk *walk);
+
+static inline bool sample_walk_next(struct sample_walk *walk) {
+    const struct analysis *analysis = walk->analysis;
+    const struct trace *trace = &analysis->profile->trace;
+    while (walk->next < analysis->costs.samples_read) {
+        const struct sample *sample = walk->sample = &trace->samples.items[walk->next++];
+        if (!walk->passes[sample->track] || !sample_filter_holds_time(&analysis->query.filter, sample->time))
+            continue;
+        walk->node = analysis_stack_node(analysis, sample->stack);
+        walk->cost = (struct cost){sample->weight, trace_sample_count(trace, walk->next - 1)};
+        if (walk->node != NONE)
+            return true;
+    }
+    return false;
+}
+
+/* The cost of each tid that has any, heaviest first. */
+struct thread_total {
+    uint32_t thread; /* its latest row, and so its latest name */
+    struct cost cost;
+};
+typedef ARRAY(struct thread_total) thread_totals;
+thread_totals analysis_threads(const struct analysis *analysis);

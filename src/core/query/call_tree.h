@@ -1,0 +1,80 @@
+/* The merged callchain nodes of a query, and the totals of each row. An inlined function is an ordinary child. */
+#pragma once
+
+#include "core/query/keys.h"
+#include "core/query/stack_costs.h"
+
+/* How a function's frames came about. A row may have both. */
+enum {
+    FRAME_INLINED = 1,
+    FRAME_PHYSICAL = 2,
+};
+
+struct call_node {
+    struct cost self;
+    struct cost total; /* zero where transforms left the node nothing: views skip those */
+    uint32_t key;
+    uint32_t parent, first_child, next_sibling;
+    uint32_t next_of_key; /* the next node with this key and any cost, in depth-first order */
+    uint32_t entry;       /* the position, in stack_costs, of the heaviest stack that leads into it */
+    uint8_t frames;       /* FRAME_ flags */
+    uint8_t listed_children;
+    bool outermost; /* no ancestor has its key */
+};
+
+struct key_total {
+    struct cost self;
+    struct cost total; /* counts a sample once, however often the key is on its stack */
+    uint32_t first_node;
+    uint8_t frames;
+};
+
+/* Node 0 stands for the whole: its total is what percentages are of, and its key is NONE. */
+enum {
+    CALL_TREE_ROOT = 0,
+};
+
+struct stack_node {
+    uint32_t reached; /* the node that the stack's frames lead to; NONE if it is dropped or has no samples */
+    uint32_t charged; /* the node that its own samples go to; NONE if they do not count */
+};
+
+struct call_tree {
+    struct keys keys;
+    ARRAY(struct call_node) nodes;  /* a parent precedes its children */
+    ARRAY(struct key_total) totals; /* by key */
+    struct cost truncated;          /* of the samples that count */
+
+    /* By position in stack_costs. */
+    ARRAY(struct stack_node) of_stack;
+};
+
+void call_tree_free(struct call_tree *tree);
+/* `tree` starts as all zeros, and stays with one profile. `templates` overrides the query's. */
+void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
+                     const struct query *query, enum template_style templates);
+
+/* A depth-first walk, without recursion, that meets each node with any cost twice: entering, and leaving.
+ *
+ *     for (struct call_walk walk = {0}; call_walk_next(tree, &walk);)
+ *
+ * It does not meet the root. */
+struct call_walk {
+    uint32_t node;
+    bool leaving;
+};
+
+static inline bool call_walk_next(const struct call_tree *tree, struct call_walk *walk) {
+    const struct call_node *nodes = tree->nodes.items;
+    uint32_t next = walk->leaving ? nodes[walk->node].next_sibling : nodes[walk->node].first_child;
+    while (next != NONE && cost_is_zero(nodes[next].total))
+        next = nodes[next].next_sibling;
+    if (next != NONE)
+        *walk = (struct call_walk){next, false};
+    else
+        *walk = (struct call_walk){walk->leaving ? nodes[walk->node].parent : walk->node, true};
+    return walk->node != CALL_TREE_ROOT;
+}
+
+/* "yes", "partly" or "no". */
+const char *frames_inlined_word(uint8_t frames);

@@ -1,0 +1,125 @@
+#include "core/query/keys.h"
+
+#include "core/base/text.h"
+#include "core/names/pattern.h"
+#include "core/names/standard.h"
+
+static void clear_groups(struct keys *keys) {
+    ARRAY_EACH (group, keys->groups)
+        free(group->label);
+    keys->groups.count = 0;
+}
+
+void keys_free(struct keys *keys) {
+    clear_groups(keys);
+    ARRAY_FREE(keys->groups);
+    ARRAY_FREE(keys->of_frame);
+    ARRAY_FREE(keys->matches);
+    labels_free(&keys->labels);
+}
+
+static bool selects(struct keys *keys, const struct profile *profile, const struct transform *transform,
+                    const regex_t *pattern, uint32_t function) {
+    const struct module *module = profile_function_module(profile, function);
+    switch (transform->selector) {
+    case SELECT_FUNCTION:
+        return function == transform->function;
+    case SELECT_TEMPLATE:
+        return labels_template(&keys->labels, profile, function) ==
+               labels_template(&keys->labels, profile, transform->function);
+    case SELECT_PATTERN:
+        return pattern_matches(pattern, symbols_function_name(&profile->symbols, function));
+    case SELECT_MODULE:
+        return module && module_is_named(module, transform->text);
+    case SELECT_STANDARD_LIBRARY:
+        return standard_library_holds(profile, function);
+    case SELECT_ALL:
+        return true;
+    }
+    return false;
+}
+
+static void match_transforms(struct keys *keys, const struct profile *profile, const struct query *query) {
+    keys->matches.count = 0;
+    ARRAY_RESIZE(keys->matches, profile->symbols.functions.count, 0);
+    for (size_t at = 0; at < query->transforms.count; at++) {
+        const struct transform *transform = &query->transforms.items[at];
+        regex_t pattern;
+        struct error checked_when_added;
+        bool has_pattern = transform->selector == SELECT_PATTERN;
+        if (has_pattern && !pattern_compile(&pattern, transform->text, 0, &checked_when_added))
+            continue;
+        for (uint32_t function = 0; function < keys->matches.count; function++)
+            if (labels_is_sampled(&keys->labels, function) && selects(keys, profile, transform, &pattern, function))
+                keys->matches.items[function] |= (uint64_t)1 << at;
+        if (has_pattern)
+            regfree(&pattern);
+    }
+}
+
+/* Code without lines falls back on its function or module, so that all cost still has a row. */
+static struct key_group describe_group(const struct keys *keys, const struct profile *profile,
+                                       const struct frame *frame) {
+    uint32_t module = profile->symbols.functions.items[frame->function].module;
+    const char *in_module = module_name(&profile->trace.modules.items[module]);
+    const char *file = symbols_text(&profile->symbols, frame->file);
+    if (keys->grouping == GROUP_BY_MODULE)
+        return (struct key_group){text_copy(in_module), module, NONE, 0};
+    if (keys->grouping == GROUP_BY_FILE)
+        return (struct key_group){file ? text_copy(file) : text_format("%s (no source)", in_module), module,
+                                  frame->file, 0};
+    if (file && frame->line)
+        return (struct key_group){text_format("%s:%u", file, frame->line), module, frame->file, frame->line};
+    return (struct key_group){text_format("%s (no line)", labels_text(&keys->labels, frame->function)), module, NONE,
+                              0};
+}
+
+static void group_frames(struct keys *keys, const struct profile *profile) {
+    SCOPED(pool_free) struct pool seen = {0};
+    for (uint32_t at = 0; at < profile->symbols.frames.count; at++) {
+        const struct frame *frame = &profile->symbols.frames.items[at];
+        if (!labels_is_sampled(&keys->labels, frame->function))
+            continue;
+        struct key_group group =
+            frame->function < BUILT_IN_FUNCTIONS
+                ? (struct key_group){text_copy(labels_text(&keys->labels, frame->function)), NONE, NONE, 0}
+                : describe_group(keys, profile, frame);
+        uint32_t key = keys->of_frame.items[at] = pool_add(&seen, group.label);
+        if (key == keys->groups.count) {
+            ARRAY_PUSH(keys->groups, group);
+            continue;
+        }
+        if (keys->groups.items[key].module != group.module && keys->grouping != GROUP_BY_MODULE)
+            keys->groups.items[key].module = NONE;
+        free(group.label);
+    }
+    keys->count = keys->groups.count;
+}
+
+void keys_update(struct keys *keys, const struct profile *profile, const struct query *query,
+                 enum template_style templates) {
+    const struct symbols *symbols = &profile->symbols;
+    keys->grouping = query->grouping;
+    labels_update(&keys->labels, profile, templates);
+    match_transforms(keys, profile, query);
+    clear_groups(keys);
+    ARRAY_RESIZE(keys->of_frame, symbols->frames.count, 0xff);
+    if (query->grouping != GROUP_BY_FUNCTION) {
+        group_frames(keys, profile);
+        return;
+    }
+    keys->count = symbols->functions.count;
+    for (size_t frame = 0; frame < symbols->frames.count; frame++)
+        keys->of_frame.items[frame] = labels_row_function(&keys->labels, symbols->frames.items[frame].function);
+}
+
+const char *keys_label(const struct keys *keys, uint32_t key) {
+    return keys->grouping == GROUP_BY_FUNCTION ? labels_text(&keys->labels, key) : keys->groups.items[key].label;
+}
+
+const struct module *keys_module(const struct keys *keys, const struct profile *profile, uint32_t key) {
+    if (keys->grouping == GROUP_BY_FUNCTION)
+        return profile_function_module(profile, key);
+    uint32_t module = keys->groups.items[key].module;
+    return module == NONE ? NULL : &profile->trace.modules.items[module];
+}

@@ -1,0 +1,35 @@
+/* What each frame is to a query: the key of the row that it belongs to, and the transforms that match it.
+ *
+ * By function, a key is a function's index, so it means the same as a live profile grows and across toggles; merged
+ * instantiations take the index of the first of them. Under any grouping, the built-in functions are their own keys. */
+#pragma once
+
+#include "core/names/labels.h"
+#include "core/query/query.h"
+
+struct key_group {
+    char *label;
+    uint32_t module; /* NONE if there is no one module */
+    uint32_t file, line;
+};
+
+struct keys {
+    size_t count;
+    index_array of_frame;
+    ARRAY(uint64_t) matches; /* by function: bit n is set if the query's transform n matches it */
+
+    enum grouping grouping;
+    struct labels labels;
+    /* By key, for the other groupings. */
+    ARRAY(struct key_group) groups;
+};
+
+void keys_free(struct keys *keys);
+/* `keys` starts as all zeros, and stays with one profile. `templates` overrides the query's. */
+void keys_update(struct keys *keys, const struct profile *profile, const struct query *query,
+                 enum template_style templates);
+
+/* What the row reads as. No two rows of one module read the same. */
+const char *keys_label(const struct keys *keys, uint32_t key);
+/* NULL if there is no one module. */
+const struct module *keys_module(const struct keys *keys, const struct profile *profile, uint32_t key);

@@ -1,0 +1,83 @@
+/* A query says which samples count and how their frames become rows. It is plain data, so a copy is an undo step. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/names/templates.h"
+#include "core/profile.h"
+
+enum cpu_state {
+    CPU_ON_AND_OFF,
+    CPU_ON,
+    CPU_OFF,
+};
+
+/* Which samples count. An empty list lets everything through. */
+struct sample_filter {
+    uint32_t event;
+    enum cpu_state state;
+    uint64_t from, until; /* from <= time < until; an `until` of 0 is no end */
+    index_array pids, tids;
+    text_array thread_names;
+};
+
+/* What a row stands for. */
+enum grouping {
+    GROUP_BY_FUNCTION,
+    GROUP_BY_MODULE,
+    GROUP_BY_FILE,
+    GROUP_BY_LINE,
+};
+
+enum transform_kind {
+    TRANSFORM_KEEP,     /* keep the stacks that hold a match */
+    TRANSFORM_FOCUS,    /* the same, and cut off what lies above the outermost match */
+    TRANSFORM_DROP,     /* drop the stacks that hold a match */
+    TRANSFORM_MERGE,    /* charge matching frames to their callers */
+    TRANSFORM_COLLAPSE, /* a match that is already on the stack continues from there */
+};
+
+enum selector {
+    SELECT_FUNCTION,         /* `function` */
+    SELECT_TEMPLATE,         /* every instantiation of the template that `function` is one of */
+    SELECT_PATTERN,          /* names that match `text`, an extended regular expression */
+    SELECT_MODULE,           /* functions of the module whose file name or path is `text` */
+    SELECT_STANDARD_LIBRARY, /* see core/names/standard.h */
+    SELECT_ALL,
+};
+
+struct transform {
+    enum transform_kind kind;
+    enum selector selector;
+    uint32_t function;
+    char *text;
+};
+
+/* All zeros is the first event's whole profile, by function, with inlined frames. */
+struct query {
+    struct sample_filter filter;
+    text_array modules; /* only samples whose own address is in one of these, by file name or path */
+    /* Each sees the frames that the ones before it left, inlined ones always included. Collapsing comes last. */
+    ARRAY(struct transform) transforms;
+    bool no_inlines;
+    enum grouping grouping;
+    enum template_style templates;
+};
+
+void query_free(struct query *query);
+struct query query_copy(const struct query *query);
+/* Copies `text`, which may be NULL. Fails for a bad pattern, or beyond LIMIT_TRANSFORMS. */
+bool query_add_transform(struct query *query, enum transform_kind kind, enum selector selector, uint32_t function,
+                         const char *text, struct error *error);
+
+void sample_filter_free(struct sample_filter *filter);
+struct sample_filter sample_filter_copy(const struct sample_filter *filter);
+bool sample_filter_equal(const struct sample_filter *first, const struct sample_filter *second);
+/* For each track, whether its samples pass, time aside. The caller frees it. */
+bool *sample_filter_tracks(const struct sample_filter *filter, const struct trace *trace);
+
+static inline bool sample_filter_holds_time(const struct sample_filter *filter, uint64_t time) {
+    return time >= filter->from && (!filter->until || time < filter->until);
+}
+
+/* Whether `name` is the module's file name or its path. */
+bool module_is_named(const struct module *module, const char *name);

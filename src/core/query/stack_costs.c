@@ -1,0 +1,94 @@
+#include "core/query/stack_costs.h"
+
+void stack_costs_free(struct stack_costs *costs) {
+    ARRAY_FREE(costs->order);
+    ARRAY_FREE(costs->position);
+    ARRAY_FREE(costs->self);
+    ARRAY_FREE(costs->reach);
+    sample_filter_free(&costs->filter);
+}
+
+/* Parents precede children, so a backward pass sizes the subtrees and a forward pass places them. */
+static void order_stacks(struct stack_costs *costs, const struct trace *trace) {
+    const struct stack *stacks = trace->stacks.items;
+    size_t count = trace->stacks.count;
+    struct placing {
+        uint32_t extent; /* the number of descendants, and once placed, the next free position below */
+        uint32_t depth;
+    };
+    OWNED struct placing *placings = memory_zeroed(count, sizeof *placings);
+    for (size_t stack = count; stack--;)
+        if (stacks[stack].parent != NONE)
+            placings[stacks[stack].parent].extent += placings[stack].extent + 1;
+
+    ARRAY_RESERVE(costs->order, count);
+    ARRAY_RESERVE(costs->position, count);
+    costs->order.count = costs->position.count = count;
+    struct placing top = {0, NONE};
+    for (uint32_t stack = 0; stack < count; stack++) {
+        struct placing *parent = stacks[stack].parent == NONE ? &top : &placings[stacks[stack].parent];
+        uint32_t position = parent->extent;
+        parent->extent += placings[stack].extent + 1;
+        placings[stack] = (struct placing){position + 1, parent->depth + 1};
+        costs->position.items[stack] = position;
+        costs->order.items[position] =
+            (struct ordered_stack){stack, stacks[stack].address, parent->depth + 1, parent->extent};
+    }
+}
+
+/* New stacks shift the old ones but keep their order, so the costs read so far spread out in place. */
+static void spread_costs(struct stack_costs *costs) {
+    size_t known = costs->self.count;
+    size_t from = known;
+    ARRAY_RESIZE(costs->self, costs->order.count, 0);
+    for (size_t to = costs->order.count; from && to--;)
+        costs->self.items[to] = costs->order.items[to].stack < known ? costs->self.items[--from] : (struct cost){0};
+    for (size_t to = 0; known && to < costs->order.count && costs->order.items[to].stack >= known; to++)
+        costs->self.items[to] = (struct cost){0};
+}
+
+static void read_samples(struct stack_costs *costs, const struct trace *trace) {
+    OWNED bool *passes = sample_filter_tracks(&costs->filter, trace);
+    for (size_t at = costs->samples_read; at < trace->samples.count; at++) {
+        const struct sample *sample = &trace->samples.items[at];
+        struct cost cost = {sample->weight, trace_sample_count(trace, at)};
+        if (trace->tracks.items[sample->track].event == costs->filter.event)
+            cost_add(&costs->whole, cost);
+        if (passes[sample->track] && sample_filter_holds_time(&costs->filter, sample->time))
+            cost_add(&costs->self.items[costs->position.items[sample->stack]], cost);
+    }
+    costs->samples_read = trace->samples.count;
+}
+
+/* A subtree is a range of positions, so its weight is a difference of running sums. */
+static void sum_reach(struct stack_costs *costs) {
+    size_t count = costs->order.count;
+    ARRAY_RESERVE(costs->reach, count + 1);
+    costs->reach.count = count;
+    uint64_t *reach = costs->reach.items;
+    reach[0] = 0;
+    for (size_t at = 0; at < count; at++) {
+        struct cost self = costs->self.items[at];
+        reach[at + 1] = reach[at] + (self.weight ? self.weight : self.samples != 0);
+    }
+    for (size_t at = 0; at < count; at++)
+        reach[at] = reach[costs->order.items[at].end] - reach[at];
+}
+
+void stack_costs_update(struct stack_costs *costs, const struct trace *trace, const struct sample_filter *filter) {
+    if (!sample_filter_equal(&costs->filter, filter) || costs->sample_generation != trace->sample_generation) {
+        sample_filter_free(&costs->filter);
+        costs->filter = sample_filter_copy(filter);
+        costs->sample_generation = trace->sample_generation;
+        costs->samples_read = costs->self.count = 0;
+        costs->whole = (struct cost){0};
+    }
+    if (costs->self.count == trace->stacks.count && costs->samples_read == trace->samples.count)
+        return;
+    if (costs->order.count != trace->stacks.count)
+        order_stacks(costs, trace);
+    if (costs->self.count != costs->order.count)
+        spread_costs(costs);
+    read_samples(costs, trace);
+    sum_reach(costs);
+}

@@ -1,0 +1,214 @@
+#include "core/trace.h"
+
+#include "core/base/buffer.h"
+#include "core/base/text.h"
+
+#include <stdio.h>
+
+void trace_init(struct trace *trace) {
+    *trace = (struct trace){0};
+    trace_add_module(trace, "[unknown]", (struct module){.kind = MODULE_UNMAPPED});
+    trace_add_address(trace, (struct address){.module = MODULE_OF_UNMAPPED, .copy = NONE, .exact = true});
+}
+
+void trace_free(struct trace *trace) {
+    ARRAY_EACH (fact, trace->facts) {
+        free(fact->key);
+        free(fact->value);
+    }
+    ARRAY_EACH (event, trace->events)
+        free(event->name);
+    ARRAY_EACH (thread, trace->threads)
+        free(thread->name);
+    ARRAY_EACH (module, trace->modules)
+        free(module->path);
+    text_array_free(&trace->notices);
+    ARRAY_FREE(trace->facts);
+    ARRAY_FREE(trace->events);
+    ARRAY_FREE(trace->threads);
+    ARRAY_FREE(trace->tracks);
+    ARRAY_FREE(trace->modules);
+    ARRAY_FREE(trace->placements);
+    ARRAY_FREE(trace->addresses);
+    ARRAY_FREE(trace->stacks);
+    ARRAY_FREE(trace->samples);
+    ARRAY_FREE(trace->counts);
+    intern_free(&trace->thread_table);
+    intern_free(&trace->track_table);
+    intern_free(&trace->module_table);
+    intern_free(&trace->placement_table);
+    intern_free(&trace->address_table);
+    intern_free(&trace->stack_table);
+}
+
+void trace_set_fact(struct trace *trace, const char *key, const char *format, ...) {
+    struct buffer value = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&value, format, arguments);
+    va_end(arguments);
+    ARRAY_PUSH(trace->facts, {text_copy(key), buffer_take_text(&value)});
+}
+
+const char *trace_fact(const struct trace *trace, const char *key) {
+    for (size_t at = trace->facts.count; at--;)
+        if (text_equal(trace->facts.items[at].key, key))
+            return trace->facts.items[at].value;
+    return NULL;
+}
+
+void trace_notice(struct trace *trace, const char *format, ...) {
+    SCOPED(buffer_free) struct buffer sentence = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&sentence, format, arguments);
+    va_end(arguments);
+    ARRAY_EACH (notice, trace->notices)
+        if (text_equal(*notice, buffer_text(&sentence)))
+            return;
+    ARRAY_PUSH(trace->notices, buffer_take_text(&sentence));
+}
+
+uint32_t trace_add_event(struct trace *trace, const char *name, enum unit unit, uint64_t divisor) {
+    return ARRAY_PUSH(trace->events, {text_copy(name), unit, divisor});
+}
+
+uint32_t trace_add_thread(struct trace *trace, int32_t pid, int32_t tid, uint32_t space, const char *name) {
+    uint32_t hash = hash_pair(key_pair((uint32_t)tid, space), name ? hash_text(name, 0) : 0);
+    INTERN_EACH (id, &trace->thread_table, hash) {
+        const struct thread *known = &trace->threads.items[id];
+        if (known->pid == pid && known->tid == tid && known->space == space && text_equal(known->name, name))
+            return id;
+    }
+    uint32_t id = ARRAY_PUSH(trace->threads, {pid, tid, space, text_copy(name)});
+    intern_add(&trace->thread_table, hash, id);
+    return id;
+}
+
+uint32_t trace_add_track(struct trace *trace, struct track track) {
+    uint32_t hash = hash_pair(key_pair(track.thread, track.event), track.off_cpu);
+    INTERN_EACH (id, &trace->track_table, hash) {
+        const struct track *known = &trace->tracks.items[id];
+        if (known->thread == track.thread && known->event == track.event && known->off_cpu == track.off_cpu)
+            return id;
+    }
+    uint32_t id = ARRAY_PUSH(trace->tracks, track);
+    intern_add(&trace->track_table, hash, id);
+    return id;
+}
+
+uint32_t trace_add_module(struct trace *trace, const char *path, struct module module) {
+    uint32_t hash = (uint32_t)hash_text(path, hash_bytes(module.build_id.bytes, module.build_id.size, 0));
+    INTERN_EACH (id, &trace->module_table, hash) {
+        const struct module *known = &trace->modules.items[id];
+        if (text_equal(known->path, path) && build_id_equal(&known->build_id, &module.build_id) &&
+            known->kind == module.kind && known->file_offsets == module.file_offsets)
+            return id;
+    }
+    module.path = text_copy(path);
+    uint32_t id = ARRAY_PUSH(trace->modules, module);
+    intern_add(&trace->module_table, hash, id);
+    return id;
+}
+
+uint32_t trace_add_address(struct trace *trace, struct address address) {
+    uint32_t hash = hash_pair(address.value * 2 + address.exact, key_pair(address.copy, address.module));
+    INTERN_EACH (id, &trace->address_table, hash) {
+        const struct address *known = &trace->addresses.items[id];
+        if (known->value == address.value && known->module == address.module && known->copy == address.copy &&
+            known->exact == address.exact)
+            return id;
+    }
+    uint32_t id = ARRAY_PUSH(trace->addresses, address);
+    intern_add(&trace->address_table, hash, id);
+    return id;
+}
+
+static uint32_t find_placement(const struct trace *trace, struct placement wanted, uint32_t *hash) {
+    *hash = hash_pair(key_pair(wanted.space, wanted.module), wanted.copy);
+    INTERN_EACH (id, &trace->placement_table, *hash) {
+        const struct placement *known = &trace->placements.items[id];
+        if (known->space == wanted.space && known->module == wanted.module && known->copy == wanted.copy)
+            return id;
+    }
+    return NONE;
+}
+
+void trace_add_placement(struct trace *trace, struct placement placement) {
+    uint32_t hash;
+    if (find_placement(trace, placement, &hash) == NONE)
+        intern_add(&trace->placement_table, hash, ARRAY_PUSH(trace->placements, placement));
+}
+
+bool trace_recorded_address(const struct trace *trace, uint32_t thread, uint32_t address, uint64_t *recorded) {
+    const struct address *row = &trace->addresses.items[address];
+    uint32_t space = trace->threads.items[thread].space;
+    if (address == ADDRESS_TRUNCATED || space == NONE)
+        return false;
+    uint32_t hash;
+    uint32_t placement = find_placement(trace, (struct placement){space, row->module, row->copy, 0}, &hash);
+    *recorded = row->value + (placement == NONE ? 0 : trace->placements.items[placement].bias);
+    return true;
+}
+
+uint32_t trace_add_stack(struct trace *trace, uint32_t parent, uint32_t address) {
+    /* A reader appends stacks that it knows to be distinct without indexing them. */
+    while (trace->stack_table.count < trace->stacks.count) {
+        struct stack known = trace->stacks.items[trace->stack_table.count];
+        intern_add(&trace->stack_table, hash_pair(known.parent, known.address), trace->stack_table.count);
+    }
+    uint32_t hash = hash_pair(parent, address);
+    INTERN_EACH (id, &trace->stack_table, hash)
+        if (trace->stacks.items[id].parent == parent && trace->stacks.items[id].address == address)
+            return id;
+    uint32_t id = ARRAY_PUSH(trace->stacks, {parent, address});
+    intern_add(&trace->stack_table, hash, id);
+    return id;
+}
+
+uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, size_t count) {
+    uint32_t stack = NONE;
+    while (count--)
+        stack = trace_add_stack(trace, stack, addresses[count]);
+    return stack;
+}
+
+void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count) {
+    if (count != 1 || trace->counts.count) {
+        while (trace->counts.count < trace->samples.count)
+            ARRAY_PUSH(trace->counts, 1);
+        ARRAY_PUSH(trace->counts, count);
+    }
+    ARRAY_PUSH(trace->samples, sample);
+}
+
+void trace_clear_samples(struct trace *trace) {
+    trace->samples.count = trace->counts.count = 0;
+    trace->lost = trace->throttled = 0;
+    trace->sample_generation++;
+}
+
+void trace_shrink(struct trace *trace) {
+    intern_free(&trace->stack_table);
+}
+
+const char *module_name(const struct module *module) {
+    return text_file_name(module->path);
+}
+
+const char *architecture_name(enum architecture architecture) {
+    static const char *const names[ARCHITECTURE_COUNT] = {"unknown", "x86_64",  "aarch64", "i386",
+                                                          "arm",     "ppc64le", "ppc64"};
+    return names[architecture];
+}
+
+bool build_id_equal(const struct build_id *first, const struct build_id *second) {
+    return first->size == second->size && memcmp(first->bytes, second->bytes, first->size) == 0;
+}
+
+struct build_id_text build_id_format(const struct build_id *id) {
+    struct build_id_text result = {""};
+    for (size_t at = 0; at < id->size; at++)
+        snprintf(result.text + 2 * at, 3, "%02x", id->bytes[at]);
+    return result;
+}

@@ -1,0 +1,170 @@
+/* The half of a profile that the recorder knows: who ran, at which addresses, and when. It names no function.
+ * Its tables only grow, and a row refers only to rows that came before it. */
+#pragma once
+
+#include "core/base/intern.h"
+
+/* Saved recordings hold the values of the enums in this file: add new ones at the end. */
+enum architecture {
+    ARCHITECTURE_UNKNOWN,
+    ARCHITECTURE_X86_64,
+    ARCHITECTURE_AARCH64,
+    ARCHITECTURE_I386,
+    ARCHITECTURE_ARM,
+    ARCHITECTURE_PPC64LE,
+    ARCHITECTURE_PPC64BE,
+    ARCHITECTURE_COUNT,
+};
+
+enum unit {
+    UNIT_COUNT,
+    UNIT_NANOSECONDS,
+    UNIT_BYTES,
+};
+
+struct event {
+    char *name;
+    enum unit unit;
+    uint64_t divisor; /* a weight over this is in `unit`; above 1 only where weights are fractional */
+};
+
+/* A thread for as long as it keeps one name and one address space, so a tid may have several rows. */
+struct thread {
+    int32_t pid, tid; /* -1 if unknown */
+    uint32_t space;   /* see struct placement; NONE if unknown */
+    char *name;       /* NULL if unknown */
+};
+
+/* What the samples of one thread and event have in common. */
+struct track {
+    uint32_t thread, event;
+    bool off_cpu; /* the thread was waiting */
+};
+
+struct build_id {
+    uint8_t size; /* 0 if unknown */
+    uint8_t bytes[32];
+};
+
+enum module_kind {
+    MODULE_UNMAPPED, /* addresses that lie in no known mapping */
+    MODULE_FILE,
+    MODULE_KERNEL, /* the kernel or one of its modules */
+    MODULE_VDSO,
+    MODULE_ANONYMOUS, /* code in anonymous memory, as from a JIT */
+    MODULE_KIND_COUNT,
+};
+
+struct module {
+    char *path;
+    struct build_id build_id;
+    enum module_kind kind;
+    enum architecture architecture;
+    bool file_offsets; /* the binary was not at hand, so its addresses are offsets into the file */
+};
+
+struct address {
+    uint64_t value; /* as objdump shows it */
+    uint32_t module;
+    uint32_t copy; /* which of the places where one process mapped the module; nearly always 0 */
+    bool exact;    /* else it is a return address */
+};
+
+/* Where a module lay in one address space: the address as recorded is `value + bias`. Keeping this out of the
+ * addresses lets every run of a program share its stacks. */
+struct placement {
+    uint32_t space, module, copy;
+    uint64_t bias;
+};
+
+struct stack {
+    uint32_t parent; /* the caller's stack, or NONE */
+    uint32_t address;
+};
+
+struct sample {
+    uint64_t time; /* nanoseconds; 0 if unknown */
+    uint64_t weight;
+    uint32_t stack, track;
+};
+
+/* A line of what `info` shows. Any key may occur; these are the ones that the program reads back. */
+struct fact {
+    char *key, *value;
+};
+#define FACT_TARGET "target"               /* a short title: "server 4121" */
+#define FACT_RATE "rate"                   /* "999 Hz" */
+#define FACT_CALL_GRAPH "call graph"       /* "dwarf", "fp", "lbr" or "none" */
+#define FACT_DEFAULT_EVENT "default event" /* where a file names one */
+
+/* Rows that every trace starts with. */
+enum {
+    MODULE_OF_UNMAPPED = 0,
+    ADDRESS_TRUNCATED = 0, /* the outermost address of a stack that could not be followed to its end */
+};
+
+struct trace {
+    ARRAY(struct fact) facts;
+    text_array notices; /* sentences on what limits this recording */
+    ARRAY(struct event) events;
+    ARRAY(struct thread) threads;
+    ARRAY(struct track) tracks;
+    ARRAY(struct module) modules;
+    ARRAY(struct placement) placements;
+    ARRAY(struct address) addresses;
+    ARRAY(struct stack) stacks;
+    ARRAY(struct sample) samples; /* nearly in time order */
+    ARRAY(uint64_t) counts;       /* how many samples each row stands for; empty while that is 1 for all */
+    uint64_t lost, throttled;
+    uint64_t sample_generation; /* changes when rows of `samples` are removed or merged */
+
+    struct intern thread_table, track_table, module_table, placement_table, address_table, stack_table;
+};
+
+void trace_init(struct trace *trace);
+void trace_free(struct trace *trace);
+
+/* A later value for a key hides the earlier one. */
+PRINTF_LIKE(3, 4) void trace_set_fact(struct trace *trace, const char *key, const char *format, ...);
+const char *trace_fact(const struct trace *trace, const char *key);
+/* The same sentence is kept once. */
+PRINTF_LIKE(2, 3) void trace_notice(struct trace *trace, const char *format, ...);
+
+/* Each copies the row and its text, and returns its index. But for events, an equal row is added only once. */
+uint32_t trace_add_event(struct trace *trace, const char *name, enum unit unit, uint64_t divisor);
+uint32_t trace_add_thread(struct trace *trace, int32_t pid, int32_t tid, uint32_t space, const char *name);
+uint32_t trace_add_track(struct trace *trace, struct track track);
+uint32_t trace_add_module(struct trace *trace, const char *path, struct module module);
+uint32_t trace_add_address(struct trace *trace, struct address address);
+uint32_t trace_add_stack(struct trace *trace, uint32_t parent, uint32_t address);
+void trace_add_placement(struct trace *trace, struct placement placement);
+
+/* The stack of `count` addresses, innermost first. `count` is at least 1. */
+uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, size_t count);
+void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count);
+/* Forgets the samples, and keeps the tables that they refer to. */
+void trace_clear_samples(struct trace *trace);
+/* Frees the table that finds stacks. Adding a stack builds it again. */
+void trace_shrink(struct trace *trace);
+
+static inline uint64_t trace_sample_count(const struct trace *trace, size_t sample) {
+    return trace->counts.count ? trace->counts.items[sample] : 1;
+}
+
+/* The address as it was recorded in this thread. False if that is unknown. */
+bool trace_recorded_address(const struct trace *trace, uint32_t thread, uint32_t address, uint64_t *recorded);
+
+/* Where to look up an address's function and line: a return address belongs to the call before it. */
+static inline uint64_t address_lookup_value(const struct address *address) {
+    return address->exact ? address->value : address->value - 1;
+}
+
+/* The file's name, without its folder. */
+const char *module_name(const struct module *module);
+const char *architecture_name(enum architecture architecture);
+
+bool build_id_equal(const struct build_id *first, const struct build_id *second);
+struct build_id_text {
+    char text[2 * sizeof((struct build_id){0}).bytes + 1];
+};
+struct build_id_text build_id_format(const struct build_id *id);

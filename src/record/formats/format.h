@@ -1,0 +1,39 @@
+/* The one table of file formats, with their readers and writers. */
+#pragma once
+
+#include "core/query/analysis.h"
+#include "record/formats/input.h"
+#include "record/load.h"
+
+#include <stdio.h>
+
+struct binaries;
+
+struct reading {
+    struct input *input;
+    struct profile *profile; /* fresh from profile_init */
+    const struct load_options *options;
+    struct binaries *binaries; /* for a reader that unwinds; the symbolizer then uses the same files */
+};
+
+/* How much of a file's start `recognizes` is shown, if there is that much. */
+enum {
+    FORMAT_HEAD_BYTES = 4096,
+};
+
+struct format {
+    const char *name;
+    /* These two are NULL for a format that we only write. A reader either resolves an address itself, with
+     * symbols_resolve, or leaves it to the symbolizer. Damage after a readable start is a notice, not a failure. A
+     * failure's sentence names the input. */
+    bool (*recognizes)(const uint8_t *head, size_t size);
+    bool (*read)(struct reading *reading, struct error *error);
+    /* NULL for a format that we only read. The caller checks `out` for errors. */
+    bool (*write)(const struct analysis *analysis, FILE *out, struct error *error);
+};
+
+extern const struct format native_format, perf_data_format, pprof_format, folded_format, firefox_format, svg_format;
+
+/* The first that recognizes the input's start, or NULL. */
+const struct format *format_recognize(struct input *input);
+const struct format *format_for_writing(const char *name, struct error *error);

@@ -1,0 +1,60 @@
+/* A recording in progress. Threads of its own sample, unwind and symbolize; the caller's thread alone owns the profile,
+ * and takes in what is new when it likes. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "record/live/options.h"
+#include "record/load.h"
+
+struct session;
+
+struct session_options {
+    const struct record_options *record; /* NULL to follow a perf.data pipe on standard input instead */
+    const struct load_options *load;
+    const char *output; /* the file to append to as it goes, or NULL */
+    bool browsed;       /* session_absorb will be called, and a launched command gets a terminal of its own */
+};
+
+enum session_state {
+    SESSION_RUNNING,
+    SESSION_TARGET_EXITED, /* or the pipe ended */
+    SESSION_STOPPED,       /* by session_stop, or by the duration */
+    SESSION_FAILED,
+};
+
+struct session_status {
+    enum session_state state;
+    bool settled;    /* it is over, and everything is written and handed over for one last session_absorb */
+    bool launched;   /* the target is our child */
+    int exit_status; /* a launched command's, as a shell gives it; -1 until it ends */
+    double seconds;
+    uint64_t samples, truncated, lost, throttled, bytes_written;
+    char symbolizing[160]; /* what the symbolizer is busy with, as "Reading libfoo.so"; or "" */
+    struct error failure;  /* for SESSION_FAILED */
+};
+
+/* Starts sampling, or fails leaving no child and no file touched. What `options` points to must outlive it. */
+struct session *session_start(const struct session_options *options, struct error *error);
+/* Stops it if it still runs, and waits for its threads. An attached process runs on; a launched one is ended. */
+void session_free(struct session *session);
+
+/* Readable when there is something to absorb or the state has changed; never once it has settled and been absorbed. */
+int session_descriptor(const struct session *session);
+/* Adds what is new to the profile, which was fresh from profile_init at the first call. True if there was anything.
+ * Call it several times a second: while it is not called, the news wait in a queue of bounded size, and beyond that
+ * in the recorder's own tables. trace_clear_samples between calls starts afresh. */
+bool session_absorb(struct session *session, struct profile *profile);
+struct session_status session_status(struct session *session);
+/* The sentences that the user should hear at the start, such as "user space only". They are in the trace too. */
+const text_array *session_notices(const struct session *session);
+
+/* Ends the sampling, and returns at once; the status says when all has settled. A launched command runs on. */
+void session_stop(struct session *session);
+/* Gives up on the downloads of debug information that are under way or waiting. */
+void session_cancel_downloads(struct session *session);
+/* Sends a signal to a launched command that still runs. */
+void session_signal_command(struct session *session, int signal);
+
+/* Replaces `output` with the last megabyte of what a browsed, launched command wrote, raw. Returns the count of all
+ * bytes that it wrote so far; with a NULL `output` it only does that. */
+uint64_t session_command_output(struct session *session, struct buffer *output);

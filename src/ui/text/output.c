@@ -1,0 +1,68 @@
+#include "ui/text/output.h"
+
+#include "core/base/buffer.h"
+#include "core/base/text.h"
+
+#include <inttypes.h>
+
+PRINTF_LIKE(2, 0) static void write_printable(FILE *out, const char *format, va_list arguments) {
+    SCOPED(buffer_free) struct buffer text = {0};
+    buffer_format_list(&text, format, arguments);
+    OWNED char *printable = text_printable(buffer_text(&text));
+    fputs(printable, out);
+}
+
+void output_text(FILE *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_printable(out, format, arguments);
+    va_end(arguments);
+}
+
+void output_line(FILE *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_printable(out, format, arguments);
+    va_end(arguments);
+    fputc('\n', out);
+}
+
+void output_message(const char *format, ...) {
+    fputs("tuiprof: ", stderr);
+    va_list arguments;
+    va_start(arguments, format);
+    write_printable(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+}
+
+void output_json(FILE *out, json_t *value) {
+    /* JSON needs only the C0 controls escaped, but terminals obey C1 too. */
+    OWNED char *text = json_dumps(value, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    if (text)
+        fprintf(out, "%s\n", text);
+    json_decref(value);
+}
+
+json_t *output_json_text(const char *text) {
+    OWNED char *valid = text ? text_valid(text) : NULL;
+    return valid ? json_string(valid) : json_null();
+}
+
+json_t *output_json_address(uint64_t address) {
+    return json_sprintf("0x%" PRIx64, address);
+}
+
+json_t *output_json_count(uint64_t count) {
+    return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
+}
+
+json_t *output_json_line(uint32_t line) {
+    return line ? json_integer(line) : json_null();
+}
+
+json_t *output_json_weight(const struct event *event, uint64_t weight) {
+    if (weight % event->divisor == 0)
+        return output_json_count(weight / event->divisor);
+    return json_real((double)weight / (double)event->divisor);
+}

@@ -1,0 +1,25 @@
+/* Writes text and JSON such that names from a target or a file stay text. */
+#pragma once
+
+#include "core/trace.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Like fprintf, but the result is made printable. So a line ends only by output_line. */
+PRINTF_LIKE(2, 3) void output_text(FILE *out, const char *format, ...);
+PRINTF_LIKE(2, 3) void output_line(FILE *out, const char *format, ...);
+/* "tuiprof: " and a line, on standard error. */
+PRINTF_LIKE(1, 2) void output_message(const char *format, ...);
+
+/* Writes the value as one line, and releases it. */
+void output_json(FILE *out, json_t *value);
+/* null for NULL. */
+json_t *output_json_text(const char *text);
+/* "0x10c5" */
+json_t *output_json_address(uint64_t address);
+json_t *output_json_count(uint64_t count);
+/* null for 0, which is how a line is unknown. */
+json_t *output_json_line(uint32_t line);
+/* In the event's unit: an integer, unless the event's weights are fractional. */
+json_t *output_json_weight(const struct event *event, uint64_t weight);
