@@ -78,7 +78,8 @@ struct brackets brackets_find(const char *name) {
             at += strspn(name + at, "<=") - 1;
         } else if (character == '<') {
             bool arguments = opens_arguments(name, at, operator_end);
-            ARRAY_PUSH(open, {'>', arguments ? ARRAY_PUSH(brackets.lists, {.open = at}) : NONE});
+            uint32_t list = arguments ? ARRAY_PUSH(brackets.lists, {.open = at}) : NONE;
+            ARRAY_PUSH(open, {'>', list});
         } else if (character == '(' || character == '[' || character == '{') {
             ARRAY_PUSH(open, {character == '(' ? ')' : character == '[' ? ']' : '}', NONE});
         } else if (character == '>' && open.count && ARRAY_LAST(open).closer == '>') {

@@ -1,0 +1,120 @@
+/* x86-64 and i386. Zydis finds the boundaries, because it knows the extensions that Capstone 4 refuses. */
+#include "sym/code/processor.h"
+
+#include <Zydis/Zydis.h>
+#include <capstone/capstone.h>
+
+enum {
+    OPCODE_WAIT = 0x9b,
+    OPCODE_FIRST_X87 = 0xd8,
+    OPCODE_LAST_X87 = 0xdf,
+};
+
+static ZydisDecoder make_decoder(bool wide) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                     wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    return decoder;
+}
+
+/* Assemblers and objdump take a wait and the x87 instruction after it as one, such as fstcw. */
+static uint32_t wait_prefix(struct machine_code code) {
+    return code.size > 2 && code.bytes[0] == OPCODE_WAIT && code.bytes[1] >= OPCODE_FIRST_X87 &&
+           code.bytes[1] <= OPCODE_LAST_X87;
+}
+
+static enum flow flow_of(const ZydisDecodedInstruction *instruction) {
+    switch (instruction->mnemonic) {
+    case ZYDIS_MNEMONIC_CALL:
+        return FLOW_CALL;
+    case ZYDIS_MNEMONIC_JMP:
+        return FLOW_JUMP;
+    case ZYDIS_MNEMONIC_RET:
+        return FLOW_RETURN;
+    default:
+        return instruction->raw.imm[0].is_relative ? FLOW_BRANCH : FLOW_ONWARD;
+    }
+}
+
+static struct step step_x86(struct machine_code code, bool wide) {
+    ZydisDecoder decoder = make_decoder(wide);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    ZydisDecodedInstruction instruction;
+    uint32_t prefix = wait_prefix(code);
+    if (ZYAN_FAILED(
+            ZydisDecoderDecodeInstruction(&decoder, NULL, code.bytes + prefix, code.size - prefix, &instruction)))
+        return (struct step){.size = 1, .flow = FLOW_UNDECODED};
+
+    struct step step = {.size = prefix + instruction.length, .flow = flow_of(&instruction)};
+    uint64_t next = code.address + step.size;
+    bool displacement_only = instruction.raw.modrm.mod == 0 && instruction.raw.modrm.rm == 5;
+    if (instruction.raw.imm[0].is_relative) {
+        step.aim = AIM_DIRECT;
+        step.target = next + (uint64_t)instruction.raw.imm[0].value.s;
+    } else if ((step.flow == FLOW_CALL || step.flow == FLOW_JUMP) && displacement_only) {
+        step.aim = AIM_SLOT;
+        step.target = (wide ? next : 0) + (uint64_t)instruction.raw.disp.value;
+    }
+    if (!wide)
+        step.target &= UINT32_MAX;
+    return step;
+}
+
+static bool spell_x86(struct machine_code code, enum syntax syntax, bool wide, struct buffer *text) {
+    ZydisDecoder decoder = make_decoder(wide);
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    uint32_t prefix = wait_prefix(code);
+    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.bytes + prefix, code.size - prefix, &instruction, operands)))
+        return false;
+
+    ZydisFormatter formatter;
+    ZydisFormatterInit(&formatter, syntax == SYNTAX_INTEL ? ZYDIS_FORMATTER_STYLE_INTEL : ZYDIS_FORMATTER_STYLE_ATT);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+                              (ZyanUPointer)ZYDIS_PADDING_DISABLED);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_DISP_PADDING, (ZyanUPointer)ZYDIS_PADDING_DISABLED);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_IMM_PADDING, (ZyanUPointer)ZYDIS_PADDING_DISABLED);
+    char spelled[256];
+    if (ZYAN_FAILED(ZydisFormatterFormatInstruction(&formatter, &instruction, operands,
+                                                    instruction.operand_count_visible, spelled, sizeof spelled,
+                                                    code.address + prefix, NULL)))
+        return false;
+    buffer_format(text, "%s%s", prefix ? "wait; " : "", spelled);
+    return true;
+}
+
+static struct step step_64(struct machine_code code) {
+    return step_x86(code, true);
+}
+
+static struct step step_32(struct machine_code code) {
+    return step_x86(code, false);
+}
+
+static bool spell_64(struct machine_code code, enum syntax syntax, struct buffer *text) {
+    return spell_x86(code, syntax, true, text);
+}
+
+static bool spell_32(struct machine_code code, enum syntax syntax, struct buffer *text) {
+    return spell_x86(code, syntax, false, text);
+}
+
+const struct processor processor_x86_64 = {
+    .least_size = 1,
+    .step = step_64,
+    .capstone_architecture = CS_ARCH_X86,
+    .capstone_mode = CS_MODE_64,
+    .has_syntaxes = true,
+    .spell = spell_64,
+};
+
+const struct processor processor_i386 = {
+    .least_size = 1,
+    .step = step_32,
+    .capstone_architecture = CS_ARCH_X86,
+    .capstone_mode = CS_MODE_32,
+    .has_syntaxes = true,
+    .spell = spell_32,
+};
