@@ -1,0 +1,40 @@
+/* The terminal: taking it over and giving it back, whatever happens, and its keys, mouse and signals. There is one. */
+#pragma once
+
+#include "ui/tui/config/keys.h"
+
+enum input_kind {
+    INPUT_NONE,
+    INPUT_KEY,
+    INPUT_PRESS, /* of the left mouse button */
+    INPUT_RELEASE,
+    INPUT_WHEEL_UP,
+    INPUT_WHEEL_DOWN,
+    INPUT_RESIZE,    /* or anything else after which the screen needs drawing */
+    INPUT_INTERRUPT, /* Ctrl-C */
+    INPUT_TERMINATE, /* a signal to end, or the terminal is gone; it is given again at every call */
+};
+
+struct input_event {
+    enum input_kind kind;
+    key_code key;
+    int x, y;
+};
+
+bool terminal_open(bool mouse, struct error *error);
+void terminal_close(void);
+/* The signal behind INPUT_TERMINATE, or 0. */
+int terminal_ending_signal(void);
+
+/* The next input, without waiting. */
+struct input_event terminal_read(void);
+/* Waits for input, for `descriptor` to be readable, or for the time to pass. Either may be -1. True for the descriptor.
+ */
+bool terminal_wait(int descriptor, int milliseconds);
+
+/* Gives the terminal to a program, found by $PATH, until it ends. No shell is involved. `arguments` ends in NULL.
+ * Fails if it cannot start or does not end well. */
+bool terminal_run(char *const *arguments, struct error *error);
+
+/* A steady clock, in seconds. */
+double terminal_clock(void);

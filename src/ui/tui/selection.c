@@ -1,0 +1,70 @@
+#include "ui/tui/selection.h"
+
+void selection_free(struct selection *selection) {
+    ARRAY_FREE(selection->path);
+}
+
+struct selection selection_copy(const struct selection *selection) {
+    struct selection copy = *selection;
+    copy.path = (index_array){0};
+    ARRAY_EACH (key, selection->path)
+        ARRAY_PUSH(copy.path, *key);
+    return copy;
+}
+
+/* A source line nearly always lies in one function, or in the instantiations of one template. */
+static uint32_t function_of_line(const struct analysis *analysis, uint32_t key) {
+    const struct symbols *symbols = &analysis->profile->symbols;
+    const struct call_tree *tree = &analysis->tree;
+    uint32_t heaviest = tree->totals.items[key].first_node;
+    for (uint32_t node = heaviest; node != NONE; node = tree->nodes.items[node].next_of_key)
+        if (tree->nodes.items[node].total.weight > tree->nodes.items[heaviest].total.weight)
+            heaviest = node;
+    uint32_t address = analysis->costs.order.items[tree->nodes.items[heaviest].entry].address;
+    for (uint32_t frame = symbols_frame_of(symbols, address); frame != NONE;
+         frame = symbols->frames.items[frame].caller)
+        if (tree->keys.of_frame.items[frame] == key)
+            return symbols->frames.items[frame].function;
+    return NONE;
+}
+
+struct selection selection_of_branch(const struct outline *outline, uint32_t branch) {
+    const struct branch *branches = outline->branches.items;
+    const struct keys *keys = &outline_tree(outline, branch)->keys;
+    struct selection selection = {.function = NONE, .shape = outline->shape, .order = outline->order};
+    if (branch == OUTLINE_ROOT)
+        return selection;
+    if (keys->grouping != GROUP_BY_FUNCTION) {
+        if (keys->grouping == GROUP_BY_LINE)
+            selection.function = function_of_line(outline->analysis, branches[branch].key);
+        return selection;
+    }
+    selection.function = branches[branch].key;
+    selection.merged = labels_is_merged(&keys->labels, selection.function);
+    if (branches[branch].listed)
+        return selection;
+    size_t depth = 0;
+    for (uint32_t above = branch; above != OUTLINE_ROOT; above = branches[above].parent)
+        depth++;
+    ARRAY_RESIZE(selection.path, depth, 0);
+    for (uint32_t above = branch; above != OUTLINE_ROOT; above = branches[above].parent)
+        selection.path.items[--depth] = branches[above].key;
+    return selection;
+}
+
+uint8_t *selection_scope(const struct selection *selection, const struct analysis *analysis,
+                         const struct call_tree **tree) {
+    *tree = &analysis->tree;
+    if (!selection->path.count || analysis->query.grouping != GROUP_BY_FUNCTION)
+        return NULL;
+    SCOPED(outline_free) struct outline outline;
+    outline_init(&outline, analysis, selection->shape, selection->order);
+    uint32_t branch = OUTLINE_ROOT;
+    ARRAY_EACH (key, selection->path) {
+        branch = outline_child(&outline, branch, *key);
+        if (branch == NONE)
+            return NULL;
+    }
+    *tree = outline_tree(&outline, branch);
+    return outline_scope(&outline, branch);
+}

@@ -1,0 +1,24 @@
+/* What a view's cursor is on, in terms that outlive an analysis_update: a function, and the path that led to it. */
+#pragma once
+
+#include "core/query/outline.h"
+
+struct selection {
+    uint32_t function; /* NONE for a row that is no one function, such as a module's */
+    bool merged;       /* it stands for every instantiation of the function's template */
+
+    /* The keys from a top row of an outline down to the row itself. Empty for the function as a whole. */
+    index_array path;
+    enum outline_shape shape;
+    enum outline_order order;
+};
+
+void selection_free(struct selection *selection);
+struct selection selection_copy(const struct selection *selection);
+/* What an outline's row stands for. */
+struct selection selection_of_branch(const struct outline *outline, uint32_t branch);
+
+/* outline_scope's marks for the path as the analysis now is, and the tree whose nodes they mark. NULL if the path is
+ * empty or leads nowhere any more. The caller frees the result. */
+uint8_t *selection_scope(const struct selection *selection, const struct analysis *analysis,
+                         const struct call_tree **tree);
