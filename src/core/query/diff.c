@@ -1,0 +1,77 @@
+#include "core/query/diff.h"
+
+#include <math.h>
+
+/* In standard deviations. Two would flag one row in twenty of a profile compared with its own repeat. */
+static const double noise_limit = 3;
+
+void diff_init(struct diff *diff, const struct profile *joined) {
+    *diff = (struct diff){0};
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
+        analysis_init(&diff->sides[side], joined);
+}
+
+void diff_free(struct diff *diff) {
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
+        analysis_free(&diff->sides[side]);
+}
+
+static void measure_weights(struct diff *diff, enum diff_side side) {
+    double squares = 0;
+    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(&diff->sides[side]);
+    while (sample_walk_next(&walk))
+        squares += (double)walk.cost.weight * (double)walk.cost.weight / (double)GREATER(walk.cost.samples, 1);
+    struct cost total = analysis_total(&diff->sides[side]);
+    diff->mean_weight[side] = (double)total.weight / (double)GREATER(total.samples, 1);
+    diff->dispersion[side] = total.weight ? squares / (diff->mean_weight[side] * (double)total.weight) : 1;
+}
+
+void diff_update(struct diff *diff, const struct query *query) {
+    uint32_t events = diff_event_count(diff->sides[DIFF_BEFORE].profile);
+    SCOPED(query_free) struct query own = query_copy(query);
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
+        own.filter.event = own.filter.event % events + side * events;
+        analysis_update(&diff->sides[side], &own);
+        measure_weights(diff, side);
+    }
+}
+
+const struct event *diff_event(const struct diff *diff) {
+    const struct analysis *after = &diff->sides[DIFF_AFTER];
+    return &after->profile->trace.events.items[after->query.filter.event];
+}
+
+/* What one more sample would add to a row's variance, per unit of its weight. */
+static double grain(const struct diff *diff, const struct cost costs[DIFF_SIDES], enum diff_side side) {
+    if (!diff->mean_weight[side])
+        side = side == DIFF_BEFORE ? DIFF_AFTER : DIFF_BEFORE;
+    struct cost cost = costs[side];
+    double mean = cost.weight && cost.samples ? (double)cost.weight / (double)cost.samples : diff->mean_weight[side];
+    return mean * diff->dispersion[side];
+}
+
+/* Sample counts are taken as Poisson, and shares as binomial, around the one value that both sides would have if
+ * nothing had changed. */
+struct diff_change diff_change(const struct diff *diff, const struct cost costs[DIFF_SIDES],
+                               enum diff_measure measure) {
+    uint64_t before = costs[DIFF_BEFORE].weight;
+    uint64_t after = costs[DIFF_AFTER].weight;
+    if (!before && !after)
+        return (struct diff_change){0, false};
+    double values[DIFF_SIDES];
+    double grains[DIFF_SIDES];
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
+        double whole = measure == DIFF_SHARES ? (double)GREATER(analysis_total(&diff->sides[side]).weight, 1) : 1;
+        values[side] = (double)costs[side].weight / whole;
+        grains[side] = grain(diff, costs, side) / whole;
+    }
+    /* Each side's estimate counts by its precision, which makes the variance pooled * (sum of grains) this. */
+    double variance = values[DIFF_BEFORE] * grains[DIFF_AFTER] + values[DIFF_AFTER] * grains[DIFF_BEFORE];
+    double amount = after >= before ? (double)(after - before) : -(double)(before - after);
+    if (measure == DIFF_SHARES) {
+        variance *= fmax(0, 1 - variance / (grains[DIFF_BEFORE] + grains[DIFF_AFTER]));
+        amount = values[DIFF_AFTER] - values[DIFF_BEFORE];
+    }
+    return (struct diff_change){measure == DIFF_SHARES ? 100 * amount : amount,
+                                fabs(amount) > noise_limit * sqrt(variance)};
+}

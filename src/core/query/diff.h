@@ -1,0 +1,54 @@
+/* Compares two profiles. They are joined into one, whose functions are matched by name, so that one query, with its
+ * transforms, serves both sides and a key means the same on each.
+ *
+ *     diff_join(&joined, &before, &after, error);
+ *     diff_init(&diff, &joined);
+ *     diff_update(&diff, &query);
+ *     diff_outline_init(&outline, &diff, OUTLINE_CALLERS, ORDER_BY_SELF, DIFF_ABSOLUTE);   (see diff_outline.h) */
+#pragma once
+
+#include "core/query/analysis.h"
+
+enum diff_side {
+    DIFF_BEFORE,
+    DIFF_AFTER,
+    DIFF_SIDES,
+};
+
+enum diff_measure {
+    DIFF_ABSOLUTE, /* costs in the event's unit */
+    DIFF_SHARES,   /* each side's costs as parts of its own total */
+};
+
+/* Fills a profile fresh from profile_init, which needs neither of the others afterwards. It holds the events that both
+ * have, twice: first with BEFORE's samples, then under the same names with AFTER's. Times on both sides start
+ * together. What is matched has AFTER's name, file and module. There is no machine code. Its notices are those on the
+ * comparison itself. Fails if the two measure nothing in common. */
+bool diff_join(struct profile *joined, const struct profile *before, const struct profile *after, struct error *error);
+
+/* A query on a joined profile chooses among the events below this. */
+static inline uint32_t diff_event_count(const struct profile *joined) {
+    return (uint32_t)joined->trace.events.count / DIFF_SIDES;
+}
+
+struct diff {
+    struct analysis sides[DIFF_SIDES];
+    /* Of all samples that count: the mean weight, and by what factor unequal weights raise the variance of a sum. */
+    double mean_weight[DIFF_SIDES], dispersion[DIFF_SIDES];
+};
+
+void diff_init(struct diff *diff, const struct profile *joined);
+void diff_free(struct diff *diff);
+/* Applies `query`, which is copied, to both sides. */
+void diff_update(struct diff *diff, const struct query *query);
+
+/* The unit and divisor of both sides' weights. */
+const struct event *diff_event(const struct diff *diff);
+
+struct diff_change {
+    double amount;    /* after less before: a weight, or for shares, percentage points */
+    bool significant; /* sampling noise is unlikely to explain it */
+};
+
+/* `costs` are a row's self costs, or its totals. */
+struct diff_change diff_change(const struct diff *diff, const struct cost costs[DIFF_SIDES], enum diff_measure measure);

@@ -1,0 +1,222 @@
+/* diff_join: builds the one profile that holds both sides of a comparison. */
+#include "core/query/diff.h"
+
+#include "core/base/buffer.h"
+#include "core/base/text.h"
+#include "core/query/diff_match.h"
+
+/* One side, and the joined profile's index for each of its rows. */
+struct side {
+    const struct profile *profile;
+    struct cost *costs; /* by event */
+    index_array events; /* NONE for one that the other side lacks */
+    index_array modules, functions;
+};
+
+static void side_free(struct side *side) {
+    free(side->costs);
+    ARRAY_FREE(side->events);
+    ARRAY_FREE(side->modules);
+    ARRAY_FREE(side->functions);
+}
+
+static struct side side_start(const struct profile *profile) {
+    struct side side = {.profile = profile, .costs = profile_event_costs(profile)};
+    ARRAY_RESIZE(side.events, profile->trace.events.count, 0xff);
+    ARRAY_RESIZE(side.modules, profile->trace.modules.count, 0xff);
+    ARRAY_RESIZE(side.functions, profile->symbols.functions.count, 0xff);
+    return side;
+}
+
+/* The name without its modifiers, as in "cycles:u". A tracepoint's colon has more than a few such letters after it. */
+static char *event_kind(const struct event *event) {
+    const char *colon = strrchr(event->name, ':');
+    bool modified = colon && !colon[1 + strspn(colon + 1, "ukhpPGH")];
+    char *kind = text_copy_bytes(event->name, modified ? (size_t)(colon - event->name) : strlen(event->name));
+    if (event->unit == UNIT_NANOSECONDS && (text_equal(kind, "cpu-clock") || text_equal(kind, "task-clock")))
+        memcpy(kind, "cpu", sizeof "cpu");
+    return kind;
+}
+
+static uint32_t find_counterpart(const struct side *before, const struct event *wanted) {
+    OWNED char *wanted_kind = event_kind(wanted);
+    uint32_t found = NONE;
+    for (uint32_t at = 0; at < before->events.count; at++) {
+        const struct event *event = &before->profile->trace.events.items[at];
+        if (before->events.items[at] != NONE || event->unit != wanted->unit)
+            continue;
+        if (text_equal(event->name, wanted->name))
+            return at;
+        OWNED char *kind = event_kind(event);
+        if (found == NONE && text_equal(kind, wanted_kind))
+            found = at;
+    }
+    return found;
+}
+
+static char *list_events(const struct trace *trace) {
+    struct buffer list = {0};
+    ARRAY_EACH (event, trace->events)
+        buffer_format(&list, "%s%s", list.count ? ", " : "", event->name);
+    return trace->events.count ? buffer_take_text(&list) : text_copy("nothing");
+}
+
+static bool fits(struct cost total, const struct event *event, uint64_t divisor) {
+    return divisor % event->divisor == 0 && total.weight <= UINT64_MAX / (divisor / event->divisor);
+}
+
+static bool join_events(struct trace *joined, struct side *before, struct side *after, struct error *error) {
+    for (uint32_t at = 0; at < after->events.count; at++) {
+        const struct event *event = &after->profile->trace.events.items[at];
+        uint32_t other = find_counterpart(before, event);
+        if (other == NONE)
+            continue;
+        const struct event *earlier = &before->profile->trace.events.items[other];
+        uint64_t divisor = GREATER(event->divisor, earlier->divisor);
+        if (!fits(before->costs[other], earlier, divisor) || !fits(after->costs[at], event, divisor))
+            return FAIL(error, "the two profiles' weights of %s are too far apart in scale to compare", event->name);
+        if (!text_equal(earlier->name, event->name))
+            trace_notice(joined, "This compares %s with %s, which may not count quite the same.", earlier->name,
+                         event->name);
+        before->events.items[other] = after->events.items[at] =
+            trace_add_event(joined, event->name, event->unit, divisor);
+    }
+    uint32_t count = (uint32_t)joined->events.count;
+    if (!count) {
+        OWNED char *first = list_events(&before->profile->trace);
+        OWNED char *second = list_events(&after->profile->trace);
+        return FAIL(error,
+                    "the first profile measures %.300s and the second %.300s, which cannot be compared. Record "
+                    "both with the same -e EVENT, or export both as folded stacks and compare shares",
+                    first, second);
+    }
+    uint32_t preferred = after->events.items[profile_default_event(after->profile)];
+    trace_set_fact(joined, FACT_DEFAULT_EVENT, "%s", joined->events.items[preferred == NONE ? 0 : preferred].name);
+    for (uint32_t at = 0; at < count; at++)
+        trace_add_event(joined, joined->events.items[at].name, joined->events.items[at].unit,
+                        joined->events.items[at].divisor);
+    ARRAY_EACH (event, after->events)
+        *event += *event == NONE ? 0 : count;
+    return true;
+}
+
+static uint32_t copy_text(struct symbols *into, const struct symbols *from, uint32_t text) {
+    return pool_add(&into->texts, symbols_text(from, text));
+}
+
+/* Adds the modules and functions that have no place in the joined profile yet. */
+static void add_names(struct profile *joined, struct side *side) {
+    const struct symbols *symbols = &side->profile->symbols;
+    for (uint32_t at = 0; at < side->modules.count; at++) {
+        const struct module *module = &side->profile->trace.modules.items[at];
+        if (side->modules.items[at] != NONE)
+            continue;
+        side->modules.items[at] = trace_add_module(&joined->trace, module->path, *module);
+        ARRAY_PUSH(joined->symbols.statuses,
+                   {side->modules.items[at], symbols_module_status(symbols, at).level, NONE, NONE});
+    }
+    for (uint32_t at = 0; at < side->functions.count; at++) {
+        const struct function *function = &symbols->functions.items[at];
+        if (at < BUILT_IN_FUNCTIONS)
+            side->functions.items[at] = at;
+        if (side->functions.items[at] != NONE)
+            continue;
+        /* The match has decided what is one function, so identities must join no more. */
+        struct function copy = {joined->symbols.functions.count,
+                                side->modules.items[function->module],
+                                copy_text(&joined->symbols, symbols, function->name),
+                                copy_text(&joined->symbols, symbols, function->signature),
+                                copy_text(&joined->symbols, symbols, function->file),
+                                function->line};
+        side->functions.items[at] = symbols_add_function(&joined->symbols, copy);
+    }
+}
+
+/* Two builds' addresses have nothing in common, so each inline chain of a module gets a copy of address 0. */
+static index_array add_addresses(struct profile *joined, const struct side *side) {
+    const struct symbols *symbols = &side->profile->symbols;
+    OWNED uint32_t *frames = memory_allocate(symbols->frames.count, sizeof *frames);
+    for (size_t at = 0; at < symbols->frames.count; at++) {
+        const struct frame *frame = &symbols->frames.items[at];
+        struct frame copy = {side->functions.items[frame->function], copy_text(&joined->symbols, symbols, frame->file),
+                             frame->line, frame->caller == NONE ? NONE : frames[frame->caller]};
+        frames[at] = symbols_add_frame(&joined->symbols, copy);
+    }
+    index_array addresses = {0};
+    ARRAY_PUSH(addresses, ADDRESS_TRUNCATED);
+    for (uint32_t at = ADDRESS_TRUNCATED + 1; at < side->profile->trace.addresses.count; at++) {
+        uint32_t frame = frames[symbols_frame_of(symbols, at)];
+        uint32_t module = side->modules.items[side->profile->trace.addresses.items[at].module];
+        uint32_t address = trace_add_address(&joined->trace, (struct address){0, module, frame, true});
+        if (symbols_frame_of(&joined->symbols, address) != frame)
+            symbols_resolve(&joined->symbols, address, frame);
+        ARRAY_PUSH(addresses, address);
+    }
+    return addresses;
+}
+
+static void add_samples(struct profile *joined, const struct side *side) {
+    const struct trace *from = &side->profile->trace;
+    struct trace *into = &joined->trace;
+    SCOPED(index_array_free) index_array addresses = add_addresses(joined, side);
+    OWNED uint32_t *stacks = memory_allocate(from->stacks.count, sizeof *stacks);
+    for (size_t at = 0; at < from->stacks.count; at++) {
+        struct stack stack = from->stacks.items[at];
+        stacks[at] =
+            trace_add_stack(into, stack.parent == NONE ? NONE : stacks[stack.parent], addresses.items[stack.address]);
+    }
+    OWNED uint32_t *tracks = memory_allocate(from->tracks.count, sizeof *tracks);
+    for (size_t at = 0; at < from->tracks.count; at++) {
+        struct track track = from->tracks.items[at];
+        const struct thread *thread = &from->threads.items[track.thread];
+        track.thread = trace_add_thread(into, thread->pid, thread->tid, NONE, thread->name);
+        track.event = side->events.items[track.event];
+        tracks[at] = track.event == NONE ? NONE : trace_add_track(into, track);
+    }
+    uint64_t start = profile_time_span(side->profile).first;
+    for (size_t at = 0; at < from->samples.count; at++) {
+        struct sample sample = from->samples.items[at];
+        if (tracks[sample.track] == NONE)
+            continue;
+        uint32_t event = from->tracks.items[sample.track].event;
+        uint64_t scale = into->events.items[side->events.items[event]].divisor / from->events.items[event].divisor;
+        struct sample copy = {sample.time ? sample.time - start + 1 : 0, sample.weight * scale, stacks[sample.stack],
+                              tracks[sample.track]};
+        trace_add_sample(into, copy, trace_sample_count(from, at));
+    }
+    into->lost += from->lost;
+    into->throttled += from->throttled;
+}
+
+static void note_differences(struct trace *joined, const struct trace *before, const struct trace *after) {
+    const char *first = trace_fact(before, FACT_CALL_GRAPH);
+    const char *second = trace_fact(after, FACT_CALL_GRAPH);
+    if (first && second && !text_equal(first, second))
+        trace_notice(joined, "The call graphs are %s and %s, so children's costs may differ by that alone.", first,
+                     second);
+    if (before->lost || after->lost || before->throttled || after->throttled)
+        trace_notice(joined, "Samples were lost or throttled, so absolute costs are too low by an unknown amount.");
+}
+
+bool diff_join(struct profile *joined, const struct profile *before, const struct profile *after, struct error *error) {
+    SCOPED(side_free) struct side first = side_start(before);
+    SCOPED(side_free) struct side second = side_start(after);
+    if (!join_events(&joined->trace, &first, &second, error))
+        return false;
+    note_differences(&joined->trace, &before->trace, &after->trace);
+
+    add_names(joined, &second);
+    SCOPED(diff_match_free) struct diff_match match = diff_match_find(before, after);
+    for (size_t at = 0; at < match.modules.count; at++)
+        if (match.modules.items[at] != NONE)
+            first.modules.items[at] = second.modules.items[match.modules.items[at]];
+    for (size_t at = 0; at < match.functions.count; at++)
+        if (match.functions.items[at] != NONE)
+            first.functions.items[at] = second.functions.items[match.functions.items[at]];
+    add_names(joined, &first);
+
+    add_samples(joined, &first);
+    add_samples(joined, &second);
+    trace_shrink(&joined->trace);
+    return true;
+}

@@ -1,0 +1,327 @@
+#include "core/query/diff_match.h"
+
+#include "core/base/text.h"
+#include "core/query/diff.h"
+
+/* With more pairs than this under one name, only equal identities are matched. */
+enum {
+    MOST_PAIRS = 1 << 20,
+};
+
+/* A function that is on some stack. */
+struct entry {
+    const char *name, *signature, *file;
+    const struct module *module;
+    const struct function *function;
+    uint32_t index;
+    enum diff_side side;
+    /* Among the namesakes of its side that only their lines tell apart. */
+    uint32_t rank, peers;
+};
+
+/* Two namesakes that may be one function, and what speaks for that, the weightiest first. */
+struct pair {
+    const struct entry *before, *after;
+    bool same_module, same_signature;
+    uint32_t shared_folders; /* path components, from the file's name up */
+    uint32_t distance;
+};
+
+/* How far the lines of a file moved at a function that is matched beyond doubt. */
+struct anchor {
+    uint64_t place; /* BEFORE's file and line */
+    int64_t shift;
+};
+
+struct matcher {
+    const struct profile *profiles[DIFF_SIDES];
+    struct pool module_names[DIFF_SIDES], file_names[DIFF_SIDES];
+    ARRAY(struct entry) entries;
+    ARRAY(struct anchor) anchors;
+    bool *taken; /* by AFTER's function */
+    struct diff_match match;
+};
+
+static void list_functions(struct matcher *matcher, enum diff_side side) {
+    const struct profile *profile = matcher->profiles[side];
+    const struct symbols *symbols = &profile->symbols;
+    OWNED bool *listed = memory_zeroed(symbols->functions.count, sizeof *listed);
+    ARRAY_EACH (innermost, symbols->frame_of_address) {
+        for (uint32_t frame = *innermost; frame != NONE; frame = symbols->frames.items[frame].caller) {
+            uint32_t index = symbols->frames.items[frame].function;
+            const struct function *function = &symbols->functions.items[index];
+            if (index < BUILT_IN_FUNCTIONS || listed[index])
+                continue;
+            listed[index] = true;
+            struct entry entry = {symbols_text(symbols, function->name),
+                                  symbols_text(symbols, function->signature),
+                                  symbols_text(symbols, function->file),
+                                  profile_function_module(profile, index),
+                                  function,
+                                  index,
+                                  side};
+            pool_add(&matcher->module_names[side], module_name(entry.module));
+            if (entry.file)
+                pool_add(&matcher->file_names[side], text_file_name(entry.file));
+            ARRAY_PUSH(matcher->entries, entry);
+        }
+    }
+}
+
+static int compare_peers(const struct entry *a, const struct entry *b) {
+    int order = COMPARE(a->side, b->side);
+    if (!order)
+        order = COMPARE(a->function->module, b->function->module);
+    if (!order)
+        order = COMPARE(a->function->file, b->function->file);
+    return order ? order : COMPARE(a->function->signature, b->function->signature);
+}
+
+static int compare_entries(const void *first, const void *second) {
+    const struct entry *a = first;
+    const struct entry *b = second;
+    int order = strcmp(a->name, b->name);
+    if (!order)
+        order = compare_peers(a, b);
+    return order ? order : COMPARE(key_pair(a->function->line, a->index), key_pair(b->function->line, b->index));
+}
+
+static void rank_peers(struct entry *namesakes, size_t count) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare_peers(&namesakes[first], &namesakes[end]) == 0)
+            end++;
+        for (size_t at = first; at < end; at++) {
+            namesakes[at].rank = (uint32_t)(at - first);
+            namesakes[at].peers = (uint32_t)(end - first);
+        }
+    }
+}
+
+static uint32_t count_shared_components(const char *first, const char *second) {
+    size_t a = strlen(first);
+    size_t b = strlen(second);
+    uint32_t shared = 0;
+    for (; a && b && first[a - 1] == second[b - 1]; a--, b--)
+        shared += first[a - 1] == '/';
+    return shared + ((!a || first[a - 1] == '/') && (!b || second[b - 1] == '/'));
+}
+
+/* Whether the other profile has a namesake of the entry's module, or of its file. */
+static bool module_persists(const struct matcher *matcher, const struct entry *entry) {
+    return pool_find(&matcher->module_names[!entry->side], module_name(entry->module)) != NONE;
+}
+
+static bool file_persists(const struct matcher *matcher, const struct entry *entry) {
+    return pool_find(&matcher->file_names[!entry->side], text_file_name(entry->file)) != NONE;
+}
+
+static bool may_be_one(const struct matcher *matcher, const struct pair *pair) {
+    const struct entry *before = pair->before;
+    const struct entry *after = pair->after;
+    if ((before->module->kind == MODULE_KERNEL) != (after->module->kind == MODULE_KERNEL))
+        return false;
+    if (!pair->same_module && module_persists(matcher, before) && module_persists(matcher, after))
+        return false;
+    /* A row that is named by its offset means nothing in another build. */
+    if (strstr(before->name, "+0x") && !build_id_equal(&before->module->build_id, &after->module->build_id))
+        return false;
+    bool same_identity = before->function->identity == after->function->identity;
+    if (before->signature && after->signature && !pair->same_signature && !same_identity)
+        return false;
+    if (!before->file || !after->file || pair->shared_folders || same_identity)
+        return true;
+    return !file_persists(matcher, before) && !file_persists(matcher, after);
+}
+
+/* Where one of BEFORE's functions is expected in AFTER: it moves with the nearest anchor above, or else below. */
+static int64_t expected_line(const struct matcher *matcher, const struct function *function) {
+    size_t above = ARRAY_COUNT_UP_TO(matcher->anchors, place, key_pair(function->file, function->line));
+    for (size_t at = above ? above - 1 : 0; at <= above && at < matcher->anchors.count; at++)
+        if (matcher->anchors.items[at].place >> 32 == function->file)
+            return function->line + matcher->anchors.items[at].shift;
+    return function->line;
+}
+
+static struct pair weigh(const struct matcher *matcher, const struct entry *before, const struct entry *after) {
+    struct pair pair = {
+        .before = before,
+        .after = after,
+        .same_module = text_equal(module_name(before->module), module_name(after->module)),
+        .same_signature = text_equal(before->signature, after->signature),
+        .shared_folders = before->file && after->file ? count_shared_components(before->file, after->file) : 0,
+    };
+    if (!before->function->line || !after->function->line)
+        pair.distance = before->function->identity != after->function->identity;
+    else if (before->peers == after->peers) /* Edits move lambdas, but seldom reorder them. */
+        pair.distance = before->rank != after->rank;
+    else if (pair.shared_folders)
+        pair.distance = (uint32_t)llabs(expected_line(matcher, before->function) - after->function->line);
+    return pair;
+}
+
+static int compare_pairs(const void *first, const void *second) {
+    const struct pair *a = first;
+    const struct pair *b = second;
+    int order = COMPARE(b->same_module, a->same_module);
+    if (!order)
+        order = COMPARE(b->same_signature, a->same_signature);
+    if (!order)
+        order = COMPARE(b->shared_folders, a->shared_folders);
+    return order ? order : COMPARE(a->distance, b->distance);
+}
+
+static bool is_free(const struct matcher *matcher, const struct pair *pair) {
+    return matcher->match.functions.items[pair->before->index] == NONE && !matcher->taken[pair->after->index];
+}
+
+static void take(struct matcher *matcher, const struct entry *before, const struct entry *after) {
+    matcher->match.functions.items[before->index] = after->index;
+    matcher->taken[after->index] = true;
+}
+
+/* Of equally good pairs, takes those whose functions have no other as good. A guess would put a wrong change on a
+ * row, where leaving them apart shows one row gone and one new. */
+static void take_unrivalled(struct matcher *matcher, const struct pair *pairs, size_t count) {
+    SCOPED(map_free) struct map rivalled = {0};
+    for (size_t at = 0; at < count; at++) {
+        uint64_t ends[] = {key_pair(DIFF_BEFORE, pairs[at].before->index),
+                           key_pair(DIFF_AFTER, pairs[at].after->index)};
+        for (size_t end = 0; end < COUNT_OF(ends) && is_free(matcher, &pairs[at]); end++)
+            map_put(&rivalled, ends[end], map_get(&rivalled, ends[end]) != NONE);
+    }
+    for (size_t at = 0; at < count; at++)
+        if (is_free(matcher, &pairs[at]) && !map_get(&rivalled, key_pair(DIFF_BEFORE, pairs[at].before->index)) &&
+            !map_get(&rivalled, key_pair(DIFF_AFTER, pairs[at].after->index)))
+            take(matcher, pairs[at].before, pairs[at].after);
+}
+
+static void match_identities(struct matcher *matcher, const struct entry *namesakes, size_t befores, size_t count) {
+    SCOPED(map_free) struct map by_identity = {0};
+    for (size_t at = befores; at < count; at++)
+        map_put(&by_identity, namesakes[at].function->identity, (uint32_t)at);
+    for (size_t at = 0; at < befores; at++) {
+        uint32_t other = map_get(&by_identity, namesakes[at].function->identity);
+        if (other != NONE && !matcher->taken[namesakes[other].index])
+            take(matcher, &namesakes[at], &namesakes[other]);
+    }
+}
+
+static void match_namesakes(struct matcher *matcher, struct entry *namesakes, size_t count) {
+    size_t befores = 0;
+    while (befores < count && namesakes[befores].side == DIFF_BEFORE)
+        befores++;
+    if (befores * (count - befores) > MOST_PAIRS) {
+        match_identities(matcher, namesakes, befores, count);
+        return;
+    }
+    rank_peers(namesakes, count);
+    ARRAY(struct pair) pairs = {0};
+    for (size_t before = 0; before < befores; before++) {
+        for (size_t after = befores; after < count; after++) {
+            struct pair pair = weigh(matcher, &namesakes[before], &namesakes[after]);
+            if (may_be_one(matcher, &pair))
+                ARRAY_PUSH(pairs, pair);
+        }
+    }
+    ARRAY_SORT(pairs, compare_pairs);
+    for (size_t first = 0, end = 0; first < pairs.count; first = end) {
+        while (end < pairs.count && compare_pairs(&pairs.items[first], &pairs.items[end]) == 0)
+            end++;
+        take_unrivalled(matcher, pairs.items + first, end - first);
+    }
+    ARRAY_FREE(pairs);
+}
+
+/* Matches the names that two functions have, or else those that more have. */
+static void match_names(struct matcher *matcher, bool crowded) {
+    struct entry *entries = matcher->entries.items;
+    for (size_t first = 0, end = 0; first < matcher->entries.count; first = end) {
+        while (end < matcher->entries.count && text_equal(entries[first].name, entries[end].name))
+            end++;
+        if (crowded ? end - first > 2 : end - first == 2)
+            match_namesakes(matcher, entries + first, end - first);
+    }
+}
+
+static int compare_anchors(const void *first, const void *second) {
+    return COMPARE(((const struct anchor *)first)->place, ((const struct anchor *)second)->place);
+}
+
+static void drop_anchors(struct matcher *matcher) {
+    for (size_t at = BUILT_IN_FUNCTIONS; at < matcher->match.functions.count; at++) {
+        if (matcher->match.functions.items[at] == NONE)
+            continue;
+        const struct function *before = &matcher->profiles[DIFF_BEFORE]->symbols.functions.items[at];
+        const struct function *after =
+            &matcher->profiles[DIFF_AFTER]->symbols.functions.items[matcher->match.functions.items[at]];
+        if (before->line && after->line)
+            ARRAY_PUSH(matcher->anchors, {key_pair(before->file, before->line), (int64_t)after->line - before->line});
+    }
+    ARRAY_SORT(matcher->anchors, compare_anchors);
+}
+
+/* A module's counterpart has its path, else its file name, else most of its functions. */
+static void match_modules(struct matcher *matcher) {
+    const struct profile *before = matcher->profiles[DIFF_BEFORE];
+    const struct profile *after = matcher->profiles[DIFF_AFTER];
+    SCOPED(map_free) struct map votes = {0};
+    for (size_t at = BUILT_IN_FUNCTIONS; at < matcher->match.functions.count; at++) {
+        uint32_t counterpart = matcher->match.functions.items[at];
+        if (counterpart == NONE)
+            continue;
+        uint64_t key =
+            key_pair(before->symbols.functions.items[at].module, after->symbols.functions.items[counterpart].module);
+        uint32_t count = map_get(&votes, key);
+        map_put(&votes, key, count == NONE ? 1 : count + 1);
+    }
+    uint32_t *modules = matcher->match.modules.items;
+    OWNED uint32_t *most = memory_zeroed(before->trace.modules.count, sizeof *most);
+    ARRAY_EACH (vote, votes.entries) {
+        const char *name = module_name(&after->trace.modules.items[(uint32_t)vote->key]);
+        if (vote->value > most[vote->key >> 32] && pool_find(&matcher->module_names[DIFF_BEFORE], name) == NONE) {
+            most[vote->key >> 32] = vote->value;
+            modules[vote->key >> 32] = (uint32_t)vote->key;
+        }
+    }
+    SCOPED(map_free) struct map by_name = {0};
+    for (uint32_t at = 0; at < after->trace.modules.count; at++) {
+        map_put(&by_name, hash_text(after->trace.modules.items[at].path, 0), at);
+        map_put(&by_name, hash_text(module_name(&after->trace.modules.items[at]), 1), at);
+    }
+    for (uint32_t at = 0; at < before->trace.modules.count; at++) {
+        uint32_t namesake = map_get(&by_name, hash_text(before->trace.modules.items[at].path, 0));
+        if (namesake == NONE)
+            namesake = map_get(&by_name, hash_text(module_name(&before->trace.modules.items[at]), 1));
+        if (namesake != NONE)
+            modules[at] = namesake;
+    }
+}
+
+struct diff_match diff_match_find(const struct profile *before, const struct profile *after) {
+    OWNED bool *taken = memory_zeroed(after->symbols.functions.count, sizeof *taken);
+    struct matcher matcher = {.profiles = {before, after}, .taken = taken};
+    ARRAY_RESIZE(matcher.match.functions, before->symbols.functions.count, 0xff);
+    ARRAY_RESIZE(matcher.match.modules, before->trace.modules.count, 0xff);
+    for (uint32_t function = 0; function < BUILT_IN_FUNCTIONS; function++)
+        matcher.match.functions.items[function] = function;
+    list_functions(&matcher, DIFF_BEFORE);
+    list_functions(&matcher, DIFF_AFTER);
+    ARRAY_SORT(matcher.entries, compare_entries);
+    match_names(&matcher, false);
+    drop_anchors(&matcher);
+    match_names(&matcher, true);
+    match_modules(&matcher);
+
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
+        pool_free(&matcher.module_names[side]);
+        pool_free(&matcher.file_names[side]);
+    }
+    ARRAY_FREE(matcher.entries);
+    ARRAY_FREE(matcher.anchors);
+    return matcher.match;
+}
+
+void diff_match_free(struct diff_match *match) {
+    ARRAY_FREE(match->functions);
+    ARRAY_FREE(match->modules);
+}
