@@ -3,141 +3,164 @@
 #include "core/base/buffer.h"
 #include "core/base/text.h"
 #include "core/names/brackets.h"
+#include "core/names/simplify.h"
 
 #define ELLIPSIS "…"
 
-/* Folds the lists deeper than `depth`, and those at that depth that open before `limit`. */
-static char *fold(const char *name, const struct brackets *brackets, uint32_t depth, size_t limit) {
+/* A name, and which of its lists are to read as an ellipsis. */
+struct folding {
+    char *name;
+    struct brackets brackets;
+    bool *folded; /* by list */
+};
+
+/* Takes `name` over. Nothing is folded yet. */
+static struct folding folding_start(char *name) {
+    struct brackets brackets = brackets_find(name);
+    return (struct folding){name, brackets, memory_zeroed(brackets.lists.count, sizeof(bool))};
+}
+
+static void folding_free(struct folding *folding) {
+    free(folding->name);
+    brackets_free(&folding->brackets);
+    free(folding->folded);
+}
+
+static char *folding_text(const struct folding *folding) {
     struct buffer result = {0};
     size_t copied = 0;
-    ARRAY_EACH (list, brackets->lists) {
-        bool folds = list->depth > depth || (list->depth == depth && list->open < limit);
-        if (!folds || list->open < copied)
+    for (size_t at = 0; at < folding->brackets.lists.count; at++) {
+        const struct argument_list *list = &folding->brackets.lists.items[at];
+        if (!folding->folded[at] || list->open < copied)
             continue;
-        buffer_add(&result, name + copied, list->open + 1 - copied);
+        buffer_add(&result, folding->name + copied, list->open + 1 - copied);
         buffer_add_text(&result, ELLIPSIS);
         copied = list->close;
     }
-    buffer_add_text(&result, name + copied);
+    buffer_add_text(&result, folding->name + copied);
     return buffer_take_text(&result);
 }
 
-static char *fold_from(const char *name, uint32_t depth) {
-    SCOPED(brackets_free) struct brackets brackets = brackets_find(name);
-    return fold(name, &brackets, depth, SIZE_MAX);
+static size_t inner_bytes(const struct argument_list *list) {
+    return list->close - list->open - 1;
+}
+
+/* Where that makes them shorter. */
+static void fold_from_depth(struct folding *folding, uint32_t depth) {
+    for (size_t at = 0; at < folding->brackets.lists.count; at++) {
+        const struct argument_list *list = &folding->brackets.lists.items[at];
+        folding->folded[at] = list->depth >= depth && inner_bytes(list) > 1;
+    }
 }
 
 char *template_shorten(const char *name) {
-    OWNED char *simple = template_simplify(name);
-    return fold_from(simple, 1);
+    SCOPED(folding_free) struct folding folding = folding_start(template_simplify(name));
+    fold_from_depth(&folding, 1);
+    return folding_text(&folding);
+}
+
+/* The parameters of the function around a lambda vary with its arguments. A lambda's own tell it from the next. */
+static bool varies_by_instantiation(const char *name, const struct argument_list *list) {
+    static const char lambda[] = "lambda";
+    size_t length = strlen(lambda);
+    bool of_lambda = list->open >= length && text_starts_with(name + list->open - length, lambda);
+    return !list->parameters || (!of_lambda && inner_bytes(list));
 }
 
 char *template_merge(const char *name) {
-    SCOPED(brackets_free) struct brackets brackets = brackets_find(name);
-    if (!brackets.lists.count)
+    if (!strchr(name, '<'))
         return text_copy(name);
-    OWNED char *simple = template_simplify(name);
-    return fold_from(simple, 0);
+    SCOPED(folding_free) struct folding folding = folding_start(simplify_spelling(name));
+    bool is_template = false;
+    for (size_t at = 0; at < folding.brackets.lists.count; at++) {
+        const struct argument_list *list = &folding.brackets.lists.items[at];
+        is_template |= !list->parameters && !list->depth;
+        folding.folded[at] = is_template && varies_by_instantiation(folding.name, list);
+    }
+    return is_template ? folding_text(&folding) : text_copy(name);
 }
 
 static bool fits(const char *text, size_t cells) {
     return !text[text_bytes_within(text, cells)];
 }
 
-static char *drop_scopes(const char *name, size_t cells) {
+/* <alloc::vec::Vec<…> as core::ops::Drop>::drop becomes <Vec<…> as Drop>::drop. */
+static char *drop_inner_scopes(const char *name) {
     SCOPED(brackets_free) struct brackets brackets = brackets_find(name);
-    const char *own_name = name + brackets.own_name;
-    for (const char *scope = name; cells && (scope = strstr(scope + 1, "::")) && scope < own_name;)
-        if (fits(scope, cells - 1))
-            return text_format(ELLIPSIS "%s", scope);
+    struct buffer result = {0};
+    size_t next_scope = 0;
+    for (size_t at = 0; name[at]; at++) {
+        bool outer = next_scope < brackets.scopes.count && brackets.scopes.items[next_scope] == at;
+        next_scope += outer;
+        if (outer || !at || !name_is_word(name[at - 1]) || !text_starts_with(name + at, "::") ||
+            !name_is_word(name[at + 2])) {
+            ARRAY_PUSH(result, (uint8_t)name[at]);
+            continue;
+        }
+        while (result.count && name_is_word((char)ARRAY_LAST(result)))
+            result.count--;
+        at++;
+    }
+    return buffer_take_text(&result);
+}
+
+static char *drop_scopes(const char *folded, size_t cells) {
+    OWNED char *name = drop_inner_scopes(folded);
+    if (fits(name, cells))
+        return text_copy(name);
+    SCOPED(brackets_free) struct brackets brackets = brackets_find(name);
+    const char *longest = NULL;
+    for (size_t at = brackets.scopes.count; cells && at-- && fits(name + brackets.scopes.items[at], cells - 1);)
+        longest = name + brackets.scopes.items[at];
+    if (longest)
+        return text_format(ELLIPSIS "%s", longest);
+    const char *own_name = name + brackets_own_name(&brackets);
     if (fits(own_name, cells))
         return text_copy(own_name);
     return cells ? text_format("%.*s" ELLIPSIS, (int)text_bytes_within(own_name, cells - 1), own_name) : text_copy("");
 }
 
+/* Unfolds what `spare` cells allow: level by level, and in each from the right, where the own name is. No byte takes
+ * more than a cell, so bytes stand in for cells. */
+static void unfold(struct folding *folding, size_t spare) {
+    struct family {
+        size_t hidden;                 /* the bytes that folding the children saves */
+        uint32_t last_child, previous; /* each plus 1 */
+    };
+    const struct argument_list *lists = folding->brackets.lists.items;
+    uint32_t count = (uint32_t)folding->brackets.lists.count;
+    OWNED struct family *families = memory_zeroed((size_t)count + 1, sizeof *families); /* the last is the name's */
+    for (uint32_t list = 0; list < count; list++) {
+        struct family *parent = &families[LESSER(lists[list].parent, count)];
+        parent->hidden += folding->folded[list] ? inner_bytes(&lists[list]) - 1 : 0;
+        families[list].previous = parent->last_child;
+        parent->last_child = list + 1;
+    }
+    SCOPED(index_array_free) index_array queue = {0};
+    ARRAY_PUSH(queue, count);
+    for (size_t next = 0; next < queue.count; next++) {
+        for (uint32_t link = families[queue.items[next]].last_child; link; link = families[link - 1].previous) {
+            uint32_t list = link - 1;
+            size_t more = inner_bytes(&lists[list]) - families[list].hidden - 1;
+            if (!folding->folded[list] || more > spare)
+                continue;
+            spare -= more;
+            folding->folded[list] = false;
+            ARRAY_PUSH(queue, list);
+        }
+    }
+}
+
 char *template_fit(const char *name, size_t cells) {
     if (fits(name, cells))
         return text_copy(name);
-    OWNED char *simple = template_simplify(name);
-    SCOPED(brackets_free) struct brackets brackets = brackets_find(simple);
-    OWNED char *barest = fold(simple, &brackets, 0, SIZE_MAX);
+    SCOPED(folding_free) struct folding folding = folding_start(template_simplify(name));
+    if (fits(folding.name, cells))
+        return text_copy(folding.name);
+    fold_from_depth(&folding, 0);
+    OWNED char *barest = folding_text(&folding);
     if (!fits(barest, cells))
         return drop_scopes(barest, cells);
-
-    /* Unfold level by level while it fits, and within the last level from the right, where the own name is. */
-    char *best = text_copy(barest);
-    for (uint32_t depth = 0;; depth++) {
-        bool found = false;
-        for (size_t at = brackets.lists.count; at--;) {
-            if (brackets.lists.items[at].depth != depth)
-                continue;
-            found = true;
-            char *wider = fold(simple, &brackets, depth, brackets.lists.items[at].open);
-            if (!fits(wider, cells)) {
-                free(wider);
-                return best;
-            }
-            free(best);
-            best = wider;
-        }
-        if (!found)
-            return best;
-    }
-}
-
-struct indenter {
-    const char *name;
-    size_t cells;
-    size_t line_start;
-    size_t line_depth;
-    text_array lines;
-};
-
-static size_t indentation(const struct indenter *indenter, size_t depth) {
-    return LESSER(2 * depth, indenter->cells / 2);
-}
-
-static void break_line(struct indenter *indenter, size_t at, size_t next_depth) {
-    const char *text = indenter->name + indenter->line_start;
-    size_t length = at - indenter->line_start;
-    for (; length && *text == ' '; length--)
-        text++;
-    while (length && text[length - 1] == ' ')
-        length--;
-    if (length)
-        ARRAY_PUSH(indenter->lines,
-                   text_format("%*s%.*s", (int)indentation(indenter, indenter->line_depth), "", (int)length, text));
-    indenter->line_start = at;
-    indenter->line_depth = next_depth;
-}
-
-text_array template_indent(const char *name, size_t cells) {
-    SCOPED(brackets_free) struct brackets brackets = brackets_find(name);
-    SCOPED(index_array_free) index_array broken = {0}; /* the open lists that have a line for each argument */
-    struct indenter indenter = {.name = name, .cells = cells};
-    size_t next_list = 0;
-    size_t next_comma = 0;
-    size_t whole_until = 0;
-    size_t at = 0;
-    for (; name[at]; at++) {
-        if (next_list < brackets.lists.count && brackets.lists.items[next_list].open == at) {
-            const struct argument_list *list = &brackets.lists.items[next_list++];
-            if (at < whole_until)
-                continue;
-            if (indentation(&indenter, indenter.line_depth) + list->close + 2 - indenter.line_start <= cells) {
-                whole_until = list->close;
-            } else {
-                ARRAY_PUSH(broken, (uint32_t)next_list - 1);
-                break_line(&indenter, at + 1, broken.count);
-            }
-        } else if (next_comma < brackets.commas.count && brackets.commas.items[next_comma] == at) {
-            next_comma++;
-            if (at >= whole_until)
-                break_line(&indenter, at + 1, broken.count);
-        } else if (broken.count && brackets.lists.items[ARRAY_LAST(broken)].close == at) {
-            break_line(&indenter, at, --broken.count);
-        }
-    }
-    break_line(&indenter, at, 0);
-    return indenter.lines;
+    unfold(&folding, cells - text_cells(barest, strlen(barest)));
+    return folding_text(&folding);
 }

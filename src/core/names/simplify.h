@@ -1,0 +1,5 @@
+/* The first step of template_simplify, which merging needs alone. */
+#pragma once
+
+/* Without inline namespaces, ABI tags, and spaces between closing brackets. The caller frees it. */
+char *simplify_spelling(const char *name);
