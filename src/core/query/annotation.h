@@ -1,0 +1,91 @@
+/* Where the cost of one function lies, by address and by source line, with what is inlined into it. An annotation is
+ * made anew after each analysis_update. */
+#pragma once
+
+#include "core/query/analysis.h"
+
+enum {
+    ANNOTATION_MOST_STEPS = 64,
+};
+
+struct annotation_step {
+    uint32_t function;
+    bool merged; /* with every function that the analysis counts in its row */
+    /* But for the first step: only where this line calls it, in the step before or in code inlined into that. */
+    uint32_t file, line;
+};
+
+/* The function, or its instantiations. The caller frees the result. */
+index_array annotation_step_functions(const struct analysis *analysis, const struct annotation_step *step);
+
+/* The last step is the subject: the function to annotate. */
+struct annotation_request {
+    const struct annotation_step *steps;
+    size_t step_count;
+    /* Both or neither: outline_tree and outline_scope of a row for the first step, to count only its call path. */
+    const struct call_tree *tree;
+    const uint8_t *scope;
+};
+
+/* A stack that ends in the subject's code. Stacks are numbered depth-first, so those below it come before `end`. */
+struct visit {
+    uint32_t address;
+    uint32_t position, end;
+    struct cost self, total;
+};
+
+/* A sum of visits in which a sample counts once, however deep the recursion. So `total` may be less than the sum of
+ * the other two. */
+struct tally {
+    struct cost self, below, total;
+    uint32_t end; /* of the last visit that lay in no other */
+};
+
+/* Visits must come in their order. */
+void tally_add(struct tally *tally, const struct visit *visit);
+
+struct line_cost {
+    uint32_t file, line; /* NONE and 0 for code without lines */
+    uint32_t function;   /* the outermost that has code on it */
+    struct cost self;    /* of the samples that the query charges to a frame on this line */
+    struct tally inclusive;
+};
+
+/* What a line, or the call that returns to an address, was seen to call. */
+struct callee {
+    uint32_t from; /* an index into `lines`, or an address */
+    uint32_t function;
+    bool inlined;
+    struct tally tally;
+};
+typedef ARRAY(struct callee) callee_array;
+
+struct annotation {
+    const struct analysis *analysis;
+    struct cost self, total; /* as in its row */
+    bool narrowed;           /* to a call path */
+    ARRAY(struct visit) visits;
+    ARRAY(struct line_cost) lines;
+    callee_array line_callees, address_callees; /* sorted by `from`, then heaviest first */
+
+    ARRAY(uint64_t) steps_of_function; /* bit n is set if step n stands for it */
+    uint64_t subject_bit;
+    struct map line_table;
+    struct map copies; /* the (function, calling frame) pairs that count */
+};
+
+void annotation_init(struct annotation *annotation, const struct analysis *analysis,
+                     const struct annotation_request *request);
+void annotation_free(struct annotation *annotation);
+
+static inline bool annotation_is_subject(const struct annotation *annotation, uint32_t function) {
+    return annotation->steps_of_function.items[function] & annotation->subject_bit;
+}
+
+/* The subject's innermost frame in the inline chain of `frame`. NONE if the code is only its host's, or belongs to a
+ * copy that the call path does not lead to. */
+uint32_t annotation_own_frame(const struct annotation *annotation, uint32_t frame);
+/* An index into `lines`; NONE if the line has no cost. */
+uint32_t annotation_find_line(const struct annotation *annotation, uint32_t file, uint32_t line);
+/* The heaviest, which the others from there follow; NULL if there is none. */
+const struct callee *callees_from(const callee_array *callees, uint32_t from);
