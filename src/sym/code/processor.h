@@ -46,7 +46,9 @@ struct processor {
 
     int capstone_architecture, capstone_mode, capstone_thumb_mode;
     bool has_syntaxes;
-    /* Appends the text of an instruction that Capstone refuses. It may be NULL, and may fail. */
+    /* These may be NULL. The first says whether Capstone is known to get the instruction wrong. The second appends the
+     * mnemonic, a tab and the operands of such a one, or of one that Capstone refuses; it may fail. */
+    bool (*misread)(struct machine_code code);
     bool (*spell)(struct machine_code code, enum syntax syntax, struct buffer *text);
 };
 

@@ -5,6 +5,7 @@
 #include <capstone/capstone.h>
 
 enum {
+    PREFIX_EVEX = 0x62,
     OPCODE_WAIT = 0x9b,
     OPCODE_FIRST_X87 = 0xd8,
     OPCODE_LAST_X87 = 0xdf,
@@ -81,8 +82,15 @@ static bool spell_x86(struct machine_code code, enum syntax syntax, bool wide, s
                                                     instruction.operand_count_visible, spelled, sizeof spelled,
                                                     code.address + prefix, NULL)))
         return false;
-    buffer_format(text, "%s%s", prefix ? "wait; " : "", spelled);
+    size_t mnemonic = strcspn(spelled, " ");
+    buffer_format(text, "%s%.*s\t%s", prefix ? "wait; " : "", (int)mnemonic, spelled,
+                  spelled + mnemonic + (spelled[mnemonic] == ' '));
     return true;
+}
+
+/* Capstone 4 takes some AVX-512 instructions with the wrong displacement or registers, rather than refuse them. */
+static bool misread_x86(struct machine_code code) {
+    return code.bytes[0] == PREFIX_EVEX;
 }
 
 static struct step step_64(struct machine_code code) {
@@ -107,6 +115,7 @@ const struct processor processor_x86_64 = {
     .capstone_architecture = CS_ARCH_X86,
     .capstone_mode = CS_MODE_64,
     .has_syntaxes = true,
+    .misread = misread_x86,
     .spell = spell_64,
 };
 
@@ -116,5 +125,6 @@ const struct processor processor_i386 = {
     .capstone_architecture = CS_ARCH_X86,
     .capstone_mode = CS_MODE_32,
     .has_syntaxes = true,
+    .misread = misread_x86,
     .spell = spell_32,
 };

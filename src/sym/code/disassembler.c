@@ -1,0 +1,83 @@
+#include "sym/code/disassembler.h"
+
+#include "core/base/text.h"
+
+#include <capstone/capstone.h>
+
+static void close_capstone(struct disassembler *disassembler) {
+    if (disassembler->capstone)
+        cs_close(&disassembler->capstone);
+}
+
+void disassembler_free(struct disassembler *disassembler) {
+    close_capstone(disassembler);
+    buffer_free(&disassembler->text);
+}
+
+static void open_capstone(struct disassembler *disassembler, const struct processor *processor, bool thumb) {
+    if (disassembler->opened_for == processor && disassembler->opened_thumb == thumb &&
+        disassembler->opened_syntax == disassembler->syntax)
+        return;
+    close_capstone(disassembler);
+    disassembler->opened_for = processor;
+    disassembler->opened_thumb = thumb;
+    disassembler->opened_syntax = disassembler->syntax;
+    cs_mode mode = (cs_mode)(thumb ? processor->capstone_thumb_mode : processor->capstone_mode);
+    if (cs_open((cs_arch)processor->capstone_architecture, mode, &disassembler->capstone) != CS_ERR_OK)
+        disassembler->capstone = 0;
+    else if (processor->has_syntaxes)
+        cs_option(disassembler->capstone, CS_OPT_SYNTAX,
+                  disassembler->syntax == SYNTAX_INTEL ? CS_OPT_SYNTAX_INTEL : CS_OPT_SYNTAX_ATT);
+}
+
+static bool spell_by_capstone(struct disassembler *disassembler, struct machine_code code) {
+    cs_insn *decoded;
+    if (!disassembler->capstone || !cs_disasm(disassembler->capstone, code.bytes, code.size, code.address, 1, &decoded))
+        return false;
+    bool whole = decoded->size == code.size;
+    if (whole)
+        buffer_format(&disassembler->text, "%s\t%s", decoded->mnemonic, decoded->op_str);
+    cs_free(decoded, 1);
+    return whole;
+}
+
+static void spell_as_data(struct buffer *text, struct machine_code code) {
+    buffer_add_text(text, ".byte\t");
+    for (size_t at = 0; at < code.size; at++)
+        buffer_format(text, "%s0x%02x", at ? ", " : "", code.bytes[at]);
+}
+
+struct spelling disassembler_spell(struct disassembler *disassembler, const struct processor *processor,
+                                   const struct code *code, uint64_t address, struct step step) {
+    struct machine_code bytes = {code->bytes + (address - code->start), step.size, address, code->thumb};
+    struct buffer *text = &disassembler->text;
+    text->count = 0;
+    open_capstone(disassembler, processor, code->thumb);
+    bool spelled = step.flow != FLOW_UNDECODED &&
+                   ((!(processor->misread && processor->misread(bytes)) && spell_by_capstone(disassembler, bytes)) ||
+                    (processor->spell && processor->spell(bytes, disassembler->syntax, text)));
+    if (!spelled)
+        spell_as_data(text, bytes);
+
+    buffer_text(text);
+    char *mnemonic = (char *)text->items;
+    char *operands = strchr(mnemonic, '\t');
+    *operands++ = '\0';
+    if (step.aim == AIM_DIRECT && spelled) {
+        char *comma = strrchr(operands, ',');
+        *(comma ? comma + 1 : operands) = '\0';
+    }
+    /* Every call, jump and return in 64-bit code is as wide, so objdump and compilers leave the suffix out. */
+    if (processor->has_syntaxes && step.flow != FLOW_ONWARD && text_ends_with(mnemonic, "q"))
+        mnemonic[strlen(mnemonic) - 1] = '\0';
+    return (struct spelling){mnemonic, operands};
+}
+
+struct code_target code_target_of(const struct code *code, struct step step) {
+    if (step.aim == AIM_DIRECT && step.target - code->start < code->size)
+        return (struct code_target){step.target, code->function, step.target - code->start};
+    size_t before = ARRAY_COUNT_UP_TO(code->targets, address, step.target);
+    if (step.aim != AIM_UNKNOWN && before && code->targets.items[before - 1].address == step.target)
+        return code->targets.items[before - 1];
+    return (struct code_target){step.target, NONE, 0};
+}
