@@ -1,0 +1,34 @@
+/* How an annotation's parts read, in text, JSON and the view alike. The caller frees each `char *`. */
+#pragma once
+
+#include "sym/code/disassembler.h"
+#include "sym/code/listing.h"
+
+/* As its row reads, but one instantiation even while templates are merged. */
+const char *words_function(const struct analysis *analysis, uint32_t function);
+const char *words_step(const struct analysis *analysis, const struct annotation_step *step);
+const char *words_callee(const struct analysis *analysis, const struct callee *callee);
+
+/* "spin.hpp:9", or "" without a line. */
+char *words_place(const struct symbols *symbols, uint32_t file, uint32_t line);
+
+struct instruction_words {
+    const char *mnemonic, *operands; /* good until the disassembler's next use; both "" without code */
+    /* What follows the operands: the target as an address, or as a name and an offset; or nothing. */
+    uint64_t address;
+    bool has_address;
+    const char *name;
+    uint64_t offset;
+    bool sampled; /* the name is not in the code: it is the heaviest callee that was sampled */
+};
+
+struct instruction_words words_instruction(struct disassembler *disassembler, const struct listing *listing,
+                                           const struct site *site, const struct instruction *instruction);
+/* The operands and the target, with the name fitted to `name_cells`. */
+char *words_operands(const struct instruction_words *words, size_t name_cells);
+
+/* The hexadecimal digits of the site's longest address. */
+int words_address_digits(const struct site *site);
+
+/* For a site without code: a sentence on why, and on what is shown instead. */
+char *words_no_code(const struct profile *profile, const struct site *site);

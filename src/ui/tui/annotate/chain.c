@@ -1,0 +1,54 @@
+/* The selected instruction's inline chain, from the host inwards. */
+#include "ui/tui/annotate/state.h"
+
+#include "core/base/text.h"
+#include "ui/text/annotate_words.h"
+
+enum {
+    LEAST_CELLS = 13,
+    CELLS_FOR_A_PLACE = 36,
+};
+
+static void draw_frame(const struct annotate_view *view, const struct browser *browser, struct pen pen, uint32_t id) {
+    const struct frame *frame = &browser->profile.symbols.frames.items[id];
+    OWNED char *place = words_place(&browser->profile.symbols, frame->file, frame->line);
+    bool has_place = pen_room(&pen) >= CELLS_FOR_A_PLACE && pen_width(place) <= pen_room(&pen) / 2;
+    pen_text(&pen, ROLE_GUIDE, frame->caller == NONE ? "   " : " › ");
+    int room = pen_room(&pen) - (has_place ? pen_width(place) + 1 : 0);
+    OWNED char *name = template_fit(words_function(&browser->analysis, frame->function), (size_t)room);
+    enum role role = annotation_own_frame(&view->annotation, id) == NONE ? ROLE_HOST : ROLE_TEXT;
+    pen_text(&pen, annotation_is_subject(&view->annotation, frame->function) ? ROLE_HEADING : role, name);
+    if (has_place)
+        pen_format(&pen, ROLE_PLACE, " %s", place);
+}
+
+void annotate_draw_chain(const struct annotate_view *view, const struct browser *browser, struct area area) {
+    const struct instruction *instruction = annotate_instruction(view);
+    if (area.height > 1 && (area.height > view->deepest_chain || area.height > 4)) {
+        struct pen rule = pen_line(&browser->canvas, area_take_top(&area, 1), 0, ROLE_TEXT);
+        pen_text(&rule, ROLE_GUIDE, "── ");
+        pen_text(&rule, ROLE_DIM, "inline chain ");
+        pen_repeat(&rule, ROLE_GUIDE, "─", area.width);
+    }
+    if (!instruction || area.height < 1)
+        return;
+    SCOPED(index_array_free) index_array chain = {0};
+    for (uint32_t frame = instruction->frame; frame != NONE;
+         frame = browser->profile.symbols.frames.items[frame].caller)
+        ARRAY_PUSH(chain, frame);
+
+    /* A line for each frame where there is room, and else several to a line. */
+    int count = (int)chain.count;
+    int columns = LESSER((count + area.height - 1) / area.height, GREATER(area.width / LEAST_CELLS, 1));
+    int shown = LESSER(count, columns * area.height);
+    struct pen line = {0};
+    for (int at = 0; at < shown; at++) {
+        if (at % columns == 0)
+            line = pen_line(&browser->canvas, area, at / columns, ROLE_TEXT);
+        struct pen cell = pen_take(&line, area.width / columns);
+        if (!at && shown < count && shown > 1)
+            pen_format(&cell, ROLE_DIM, "   %d outer", count - shown + 1);
+        else
+            draw_frame(view, browser, cell, chain.items[shown - 1 - at]);
+    }
+}
