@@ -6,5 +6,8 @@
 #define FOLDED_INLINED "_[i]"
 #define FOLDED_KERNEL "_[k]"
 #define FOLDED_JIT "_[j]"
+/* A name's own semicolon is written as this, the full-width one, since the format has no escapes. */
+#define FOLDED_SEMICOLON "\xef\xbc\x9b"
 
 bool folded_read(struct reading *reading, struct error *error);
+bool folded_write(const struct analysis *analysis, FILE *out, struct error *error);

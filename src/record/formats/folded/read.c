@@ -128,8 +128,20 @@ static uint32_t close_chain(struct profile *profile, struct position position) {
     return trace_add_stack(&profile->trace, position.below, address);
 }
 
+static char *restore_semicolons(const char *text, size_t length) {
+    char *name = text_copy_bytes(text, length);
+    char *to = name;
+    for (const char *from = name; *from; to++) {
+        bool stands_in = *from == FOLDED_SEMICOLON[0] && text_starts_with(from, FOLDED_SEMICOLON);
+        *to = (char)(stands_in ? ';' : *from);
+        from += stands_in ? strlen(FOLDED_SEMICOLON) : 1;
+    }
+    *to = '\0';
+    return name;
+}
+
 static uint32_t add_function(struct profile *profile, uint32_t module, const char *text, size_t length) {
-    OWNED char *name = text_copy_bytes(text, length);
+    OWNED char *name = restore_semicolons(text, length);
     if (module == MODULE_OF_UNMAPPED && text_equal(name, symbols_function_name(&profile->symbols, FUNCTION_UNKNOWN)))
         return FUNCTION_UNKNOWN;
     return symbols_add_named_function(&profile->symbols, module, name);
@@ -160,7 +172,8 @@ static struct position add_frame(struct profile *profile, struct position positi
 }
 
 static struct position start_line(struct trace *trace, const char *command) {
-    struct track track = {.thread = trace_add_thread(trace, -1, -1, NONE, command)};
+    OWNED char *name = command ? restore_semicolons(command, strlen(command)) : NULL;
+    struct track track = {.thread = trace_add_thread(trace, -1, -1, NONE, name)};
     return (struct position){trace_add_track(trace, track), NONE, NONE, 0};
 }
 

@@ -1,0 +1,356 @@
+/* Writes the Firefox Profiler's processed format. It upgrades old versions on loading, so one version serves. */
+#include "core/base/text.h"
+#include "record/formats/format.h"
+#include "record/formats/shown.h"
+
+#include <jansson.h>
+
+enum {
+    PROCESSED_VERSION = 48,
+    GECKO_VERSION = 29,
+    RESOURCE_LIBRARY = 1,
+};
+
+enum category {
+    CATEGORY_OTHER,
+    CATEGORY_USER,
+    CATEGORY_INLINED,
+    CATEGORY_KERNEL,
+    CATEGORY_JIT,
+    CATEGORY_WAITING,
+    CATEGORY_COUNT,
+};
+
+/* The format's tables are objects of columns. */
+enum table {
+    TABLE_SAMPLES,
+    TABLE_STACKS,
+    TABLE_FRAMES,
+    TABLE_FUNCTIONS,
+    TABLE_RESOURCES,
+    TABLE_SYMBOLS,
+    TABLE_MARKERS,
+    TABLE_COUNT,
+};
+
+static const struct {
+    const char *name;
+    const char *columns[11];
+} tables[TABLE_COUNT] = {
+    [TABLE_SAMPLES] = {"samples", {"stack", "time", "weight"}},
+    [TABLE_STACKS] = {"stackTable", {"prefix", "frame", "category", "subcategory"}},
+    [TABLE_FRAMES] = {"frameTable",
+                      {"func", "category", "inlineDepth", "nativeSymbol", "line", "subcategory", "address",
+                       "innerWindowID", "implementation", "column"}},
+    [TABLE_FUNCTIONS] = {"funcTable",
+                         {"name", "resource", "fileName", "lineNumber", "isJS", "relevantForJS", "columnNumber"}},
+    [TABLE_RESOURCES] = {"resourceTable", {"lib", "name", "type", "host"}},
+    [TABLE_SYMBOLS] = {"nativeSymbols", {"libIndex", "address", "name", "functionSize"}},
+    [TABLE_MARKERS] = {"markers", {"data", "name", "startTime", "endTime", "phase", "category"}},
+};
+
+struct timed_sample {
+    uint32_t thread; /* the first row of its tid */
+    uint32_t index;
+    uint64_t time;
+};
+
+struct writer {
+    const struct analysis *analysis;
+    const struct profile *profile;
+    struct shown_stacks stacks;
+    text_array names;
+    uint64_t start;
+    double weight_unit, interval;
+    index_array path;
+};
+
+/* Each thread has tables of its own. The maps lead from what we call a row to its index there. */
+struct thread_writer {
+    struct writer *writer;
+    json_t *columns[TABLE_COUNT][COUNT_OF(tables[0].columns)];
+    struct map rows[TABLE_COUNT];
+    struct map stack_of_shown;
+    struct pool strings;
+};
+
+static json_t *printable_string(const char *text) {
+    OWNED char *printable = text_printable(text);
+    return json_string(printable);
+}
+
+static json_t *index_or_null(uint32_t index) {
+    return index == NONE ? json_null() : json_integer(index);
+}
+
+static json_t *string_index(struct thread_writer *thread, const char *text) {
+    return index_or_null(pool_add(&thread->strings, text));
+}
+
+/* Takes over the values, which are in the order of the table's columns; those left out are null. */
+static uint32_t add_row(struct thread_writer *thread, enum table table, json_t *const *values, size_t count) {
+    for (size_t at = 0; tables[table].columns[at]; at++)
+        json_array_append_new(thread->columns[table][at], at < count ? values[at] : json_null());
+    return (uint32_t)json_array_size(thread->columns[table][0]) - 1;
+}
+
+static uint32_t add_known_row(struct thread_writer *thread, enum table table, uint64_t key, json_t *const *values,
+                              size_t count) {
+    uint32_t row = add_row(thread, table, values, count);
+    map_put(&thread->rows[table], key, row);
+    return row;
+}
+
+static uint32_t resource_of(struct thread_writer *thread, const struct module *module) {
+    uint32_t library = (uint32_t)(module - thread->writer->profile->trace.modules.items);
+    uint32_t row = map_get(&thread->rows[TABLE_RESOURCES], library);
+    if (row != NONE)
+        return row;
+    json_t *values[] = {json_integer(library), string_index(thread, module_name(module)),
+                        json_integer(RESOURCE_LIBRARY)};
+    return add_known_row(thread, TABLE_RESOURCES, library, values, COUNT_OF(values));
+}
+
+/* A function has one file there, which is that of its first frame. */
+static uint32_t function_of(struct thread_writer *thread, const struct shown_frame *shown) {
+    const struct writer *writer = thread->writer;
+    const struct symbols *symbols = &writer->profile->symbols;
+    uint32_t row = map_get(&thread->rows[TABLE_FUNCTIONS], shown->key);
+    if (row != NONE)
+        return row;
+    const struct module *module = keys_module(&writer->analysis->tree.keys, writer->profile, shown->key);
+    json_t *values[] = {
+        string_index(thread, writer->names.items[shown->key]),
+        json_integer(module && module->kind != MODULE_UNMAPPED ? (json_int_t)resource_of(thread, module) : -1),
+        string_index(thread, symbols_text(symbols, symbols->frames.items[shown->frame].file)),
+        json_null(),
+        json_false(),
+        json_false(),
+    };
+    return add_known_row(thread, TABLE_FUNCTIONS, shown->key, values, COUNT_OF(values));
+}
+
+/* What the profiler names as the function that a frame is inlined into. */
+static uint32_t host_of(struct thread_writer *thread, const struct shown_frame *shown) {
+    const struct profile *profile = thread->writer->profile;
+    uint32_t host = profile->symbols.frames.items[symbols_physical_frame(&profile->symbols, shown->frame)].function;
+    uint32_t row = map_get(&thread->rows[TABLE_SYMBOLS], host);
+    if (row != NONE)
+        return row;
+    json_t *values[] = {json_integer(profile->trace.addresses.items[shown->address].module), json_integer(0),
+                        string_index(thread, symbols_function_name(&profile->symbols, host))};
+    return add_known_row(thread, TABLE_SYMBOLS, host, values, COUNT_OF(values));
+}
+
+static enum category category_of(const struct analysis *analysis, const struct shown_frame *shown, bool waiting) {
+    static const enum category of_origin[] = {
+        [SHOWN_USER] = CATEGORY_USER, [SHOWN_KERNEL] = CATEGORY_KERNEL, [SHOWN_JIT] = CATEGORY_JIT};
+    if (waiting || shown->key < BUILT_IN_FUNCTIONS)
+        return waiting ? CATEGORY_WAITING : CATEGORY_OTHER;
+    enum category category = of_origin[shown_origin(analysis, shown->key)];
+    return category == CATEGORY_USER && shown->inlined ? CATEGORY_INLINED : category;
+}
+
+static uint32_t frame_of(struct thread_writer *thread, const struct shown_frame *shown, enum category category) {
+    const struct symbols *symbols = &thread->writer->profile->symbols;
+    uint32_t identity[] = {shown->key, shown->frame, category};
+    uint64_t key = hash_bytes(identity, sizeof identity, 0);
+    uint32_t row = map_get(&thread->rows[TABLE_FRAMES], key);
+    if (row != NONE)
+        return row;
+    const struct frame *frame = &symbols->frames.items[shown->frame];
+    uint32_t function = function_of(thread, shown);
+    json_t *file = json_array_get(thread->columns[TABLE_FUNCTIONS][2], function);
+    bool has_line = frame->line && frame->file != NONE && json_is_integer(file) &&
+                    json_integer_value(file) == pool_find(&thread->strings, symbols_text(symbols, frame->file));
+    uint32_t depth = 0;
+    for (uint32_t outer = frame->caller; shown->inlined && outer != NONE; outer = symbols->frames.items[outer].caller)
+        depth++;
+    json_t *values[] = {json_integer(function),
+                        json_integer(category),
+                        json_integer(depth),
+                        index_or_null(depth ? host_of(thread, shown) : NONE),
+                        index_or_null(has_line ? frame->line : NONE),
+                        json_integer(0),
+                        json_integer(-1)};
+    return add_known_row(thread, TABLE_FRAMES, key, values, COUNT_OF(values));
+}
+
+static uint32_t add_stack(struct thread_writer *thread, uint32_t prefix, const struct shown_frame *shown,
+                          bool waiting) {
+    enum category category = category_of(thread->writer->analysis, shown, waiting);
+    uint32_t frame = frame_of(thread, shown, category);
+    uint32_t row = map_get(&thread->rows[TABLE_STACKS], key_pair(prefix, frame));
+    if (row != NONE)
+        return row;
+    json_t *values[] = {index_or_null(prefix), json_integer(frame), json_integer(category), json_integer(0)};
+    return add_known_row(thread, TABLE_STACKS, key_pair(prefix, frame), values, COUNT_OF(values));
+}
+
+/* A sample's category is that of its innermost frame, so that alone says that the thread waits. */
+static uint32_t stack_of(struct thread_writer *thread, uint32_t innermost, bool waiting) {
+    const struct shown_frame *frames = thread->writer->stacks.frames.items;
+    index_array *path = &thread->writer->path;
+    uint32_t stack = NONE;
+    for (uint32_t at = frames[innermost].parent; at != NONE && (stack = map_get(&thread->stack_of_shown, at)) == NONE;
+         at = frames[at].parent)
+        ARRAY_PUSH(*path, at);
+    while (path->count) {
+        uint32_t at = path->items[--path->count];
+        map_put(&thread->stack_of_shown, at, stack = add_stack(thread, stack, &frames[at], false));
+    }
+    return add_stack(thread, stack, &frames[innermost], waiting);
+}
+
+static void add_samples(struct thread_writer *thread, const struct timed_sample *samples, size_t count) {
+    const struct writer *writer = thread->writer;
+    const struct trace *trace = &writer->profile->trace;
+    for (size_t at = 0; at < count; at++) {
+        const struct sample *sample = &trace->samples.items[samples[at].index];
+        uint32_t stack =
+            stack_of(thread, shown_frame_of(&writer->stacks, sample), trace->tracks.items[sample->track].off_cpu);
+        double time = writer->start ? (double)(GREATER(sample->time, writer->start) - writer->start) / 1e6
+                                    : (double)at * writer->interval;
+        json_t *values[] = {json_integer(stack), json_real(time),
+                            json_real((double)sample->weight / writer->weight_unit)};
+        add_row(thread, TABLE_SAMPLES, values, COUNT_OF(values));
+    }
+}
+
+static const struct event *event_of(const struct writer *writer) {
+    return &writer->profile->trace.events.items[writer->analysis->query.filter.event];
+}
+
+static json_t *describe_thread(struct writer *writer, const struct timed_sample *samples, size_t count) {
+    static const char *const weight_types[] = {
+        [UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_BYTES] = "bytes"};
+    const struct trace *trace = &writer->profile->trace;
+    const struct thread *row =
+        &trace->threads.items[trace->tracks.items[trace->samples.items[samples[count - 1].index].track].thread];
+    json_t *tid = row->tid < 0 ? json_sprintf("unknown %u", samples->thread) : json_integer(row->tid);
+    json_t *result =
+        json_pack("{so so so sb ss si sn si sn s[]}", "name", printable_string(row->name ? row->name : "all threads"),
+                  "pid", json_sprintf("%d", GREATER(row->pid, 0)), "tid", tid, "isMainThread",
+                  row->tid >= 0 && row->tid == row->pid, "processType", "default", "processStartupTime", 0,
+                  "processShutdownTime", "registerTime", 0, "unregisterTime", "pausedRanges");
+    if (row->name && row->tid >= 0 && row->tid == row->pid)
+        json_object_set_new(result, "processName", printable_string(row->name));
+    struct thread_writer thread = {.writer = writer};
+    for (size_t table = 0; table < TABLE_COUNT; table++)
+        for (size_t at = 0; tables[table].columns[at]; at++)
+            thread.columns[table][at] = json_array();
+    add_samples(&thread, samples, count);
+
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
+        json_t *object = json_pack("{sI}", "length", (json_int_t)json_array_size(thread.columns[table][0]));
+        for (size_t at = 0; tables[table].columns[at]; at++)
+            json_object_set_new(object, tables[table].columns[at], thread.columns[table][at]);
+        if (table == TABLE_SAMPLES)
+            json_object_set_new(object, "weightType", json_string(weight_types[event_of(writer)->unit]));
+        json_object_set_new(result, tables[table].name, object);
+        map_free(&thread.rows[table]);
+    }
+    json_t *strings = json_array();
+    ARRAY_EACH (text, thread.strings.texts)
+        json_array_append_new(strings, printable_string(*text));
+    json_object_set_new(result, "stringArray", strings);
+    pool_free(&thread.strings);
+    map_free(&thread.stack_of_shown);
+    return result;
+}
+
+static int compare_samples(const void *first, const void *second) {
+    const struct timed_sample *a = first;
+    const struct timed_sample *b = second;
+    if (a->thread != b->thread)
+        return COMPARE(a->thread, b->thread);
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->index, b->index);
+}
+
+static json_t *describe_threads(struct writer *writer) {
+    const struct trace *trace = &writer->profile->trace;
+    ARRAY(struct timed_sample) samples = {0};
+    SCOPED(map_free) struct map first_of_tid = {0};
+    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(writer->analysis);
+    while (sample_walk_next(&walk)) {
+        uint32_t row = trace->tracks.items[walk.sample->track].thread;
+        const struct thread *thread = &trace->threads.items[row];
+        uint64_t key =
+            thread->tid < 0 ? key_pair(NONE - 1, row) : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
+        if (map_get(&first_of_tid, key) == NONE)
+            map_put(&first_of_tid, key, row);
+        ARRAY_PUSH(samples,
+                   {map_get(&first_of_tid, key), (uint32_t)(walk.sample - trace->samples.items), walk.sample->time});
+    }
+    ARRAY_SORT(samples, compare_samples);
+    json_t *threads = json_array();
+    for (size_t first = 0, end = 0; first < samples.count; first = end) {
+        while (end < samples.count && samples.items[end].thread == samples.items[first].thread)
+            end++;
+        json_array_append_new(threads, describe_thread(writer, samples.items + first, end - first));
+    }
+    ARRAY_FREE(samples);
+    return threads;
+}
+
+static json_t *describe_libraries(const struct trace *trace) {
+    json_t *libraries = json_array();
+    ARRAY_EACH (module, trace->modules) {
+        json_t *name = printable_string(module_name(module));
+        json_t *path = printable_string(module->path);
+        json_array_append_new(
+            libraries, json_pack("{sO so sO so ss ss ss?}", "name", name, "debugName", name, "path", path, "debugPath",
+                                 path, "arch", architecture_name(module->architecture), "breakpadId", "", "codeId",
+                                 module->build_id.size ? build_id_format(&module->build_id).text : NULL));
+    }
+    return libraries;
+}
+
+static json_t *describe_recording(const struct writer *writer) {
+    static const char *const looks[CATEGORY_COUNT][2] = {
+        {"Other", "grey"},    {"User", "yellow"}, {"Inlined", "lightblue"},
+        {"Kernel", "orange"}, {"JIT", "green"},   {"Waiting", "darkgrey"},
+    };
+    json_t *categories = json_array();
+    for (size_t at = 0; at < CATEGORY_COUNT; at++)
+        json_array_append_new(categories, json_pack("{ss ss s[s]}", "name", looks[at][0], "color", looks[at][1],
+                                                    "subcategories", "Other"));
+    const char *target = trace_fact(&writer->profile->trace, FACT_TARGET);
+    OWNED char *product = text_format("%s (%s)", target ? target : "tuiprof", event_of(writer)->name);
+    return json_pack("{si si so so sf si si si sb sb sb sb s[]}", "version", GECKO_VERSION,
+                     "preprocessedProfileVersion", PROCESSED_VERSION, "product", printable_string(product),
+                     "categories", categories, "interval", writer->interval, "startTime", 0, "processType", 0,
+                     "stackwalk", 1, "symbolicated", true, "symbolicationNotSupported", true, "usesOnlyOneStackType",
+                     true, "sourceCodeIsNotOnSearchfox", true, "markerSchema");
+}
+
+static bool firefox_write(const struct analysis *analysis, FILE *out, struct error *error) {
+    struct cost total = analysis_total(analysis);
+    if (!total.weight)
+        return FAIL(error, "there are no samples to write. Check the filters, and the event that -e names");
+    struct writer writer = {analysis,
+                            analysis->profile,
+                            shown_stacks_build(analysis),
+                            shown_names(analysis, false),
+                            profile_time_span(analysis->profile).first,
+                            .interval = 1};
+    /* The profiler calls any count "samples", so counts are scaled until that is true of their sum. */
+    double mean = (double)total.weight / (double)GREATER(total.samples, 1);
+    const struct event *event = event_of(&writer);
+    writer.weight_unit =
+        event->unit == UNIT_COUNT ? mean : (double)event->divisor * (event->unit == UNIT_NANOSECONDS ? 1e6 : 1);
+    if (event->unit == UNIT_NANOSECONDS)
+        writer.interval = mean / writer.weight_unit;
+
+    json_t *profile = json_pack("{so so so}", "meta", describe_recording(&writer), "libs",
+                                describe_libraries(&analysis->profile->trace), "threads", describe_threads(&writer));
+    json_dumpf(profile, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    fputc('\n', out);
+    json_decref(profile);
+    shown_stacks_free(&writer.stacks);
+    text_array_free(&writer.names);
+    ARRAY_FREE(writer.path);
+    return true;
+}
+
+const struct format firefox_format = {"firefox", NULL, NULL, firefox_write};
