@@ -1,0 +1,313 @@
+#include "core/merge.h"
+
+#include "core/base/text.h"
+
+/* For each row of `from`, its index in `into`. */
+struct merger {
+    struct profile *into;
+    const struct profile *from;
+    index_array events, modules, functions, frames, addresses;
+    index_array copy_shifts; /* by module of `from`: what is added to the copy of its addresses */
+    uint32_t space_shift;
+};
+
+static uint32_t mapped(const index_array *indices, uint32_t index) {
+    return index == NONE ? NONE : indices->items[index];
+}
+
+static uint32_t merge_text(struct merger *merger, uint32_t text) {
+    return pool_add(&merger->into->symbols.texts, symbols_text(&merger->from->symbols, text));
+}
+
+static bool lists_value(const char *list, const char *value) {
+    OWNED char *items = text_format(", %s, ", list);
+    OWNED char *item = text_format(", %s, ", value);
+    return strstr(items, item) != NULL;
+}
+
+/* Where the files disagree, a fact lists each value, so that nobody takes one of them to hold for all. */
+static void merge_facts(struct trace *into, const struct trace *from) {
+    ARRAY_EACH (fact, from->facts) {
+        const char *known = trace_fact(into, fact->key);
+        if (trace_fact(from, fact->key) != fact->value)
+            continue;
+        if (!known)
+            trace_set_fact(into, fact->key, "%s", fact->value);
+        else if (!text_equal(fact->key, FACT_DEFAULT_EVENT) && !lists_value(known, fact->value))
+            trace_set_fact(into, fact->key, "%s, %s", known, fact->value);
+    }
+    ARRAY_EACH (notice, from->notices)
+        trace_notice(into, "%s", *notice);
+    into->lost += from->lost;
+    into->throttled += from->throttled;
+}
+
+static uint64_t greatest_common_divisor(uint64_t first, uint64_t second) {
+    while (second) {
+        uint64_t rest = first % second;
+        first = second;
+        second = rest;
+    }
+    return first;
+}
+
+/* Gives an event a divisor that `more` divides too. False, changing nothing, if the sum would overflow. */
+static bool make_room(struct trace *into, uint32_t index, struct cost known, const struct event *more,
+                      struct cost added) {
+    struct event *event = &into->events.items[index];
+    uint64_t scale = more->divisor / greatest_common_divisor(event->divisor, more->divisor);
+    uint64_t divisor;
+    uint64_t sum;
+    if (__builtin_mul_overflow(event->divisor, scale, &divisor) ||
+        __builtin_mul_overflow(known.weight, scale, &known.weight) ||
+        __builtin_mul_overflow(added.weight, divisor / more->divisor, &added.weight) ||
+        __builtin_add_overflow(known.weight, added.weight, &sum) ||
+        __builtin_add_overflow(known.samples, added.samples, &sum))
+        return false;
+    event->divisor = divisor;
+    if (scale == 1)
+        return true;
+    ARRAY_EACH (sample, into->samples)
+        if (into->tracks.items[sample->track].event == index)
+            sample->weight *= scale;
+    return true;
+}
+
+static uint32_t add_event_apart(struct trace *into, const struct event *event) {
+    OWNED char *name = text_format("%s#%zu", event->name, into->events.count + 1);
+    trace_notice(into, "One file's %s has another unit, or is too large to add to the rest. It is kept apart as %s.",
+                 event->name, name);
+    return trace_add_event(into, name, event->unit, event->divisor);
+}
+
+static void merge_events(struct merger *merger) {
+    struct trace *into = &merger->into->trace;
+    const struct trace *from = &merger->from->trace;
+    size_t known = into->events.count;
+    OWNED struct cost *known_costs = profile_event_costs(merger->into);
+    OWNED struct cost *added_costs = profile_event_costs(merger->from);
+    OWNED bool *taken = memory_zeroed(known, sizeof *taken);
+    for (size_t at = 0; at < from->events.count; at++) {
+        const struct event *event = &from->events.items[at];
+        uint32_t index = 0;
+        while (index < known && (taken[index] || !text_equal(into->events.items[index].name, event->name)))
+            index++;
+        if (index == known) {
+            index = trace_add_event(into, event->name, event->unit, event->divisor);
+            if (known)
+                trace_notice(into, "Not all files measure %s. Each event shows only the files that do.", event->name);
+        } else if (into->events.items[index].unit == event->unit &&
+                   make_room(into, index, known_costs[index], event, added_costs[at])) {
+            taken[index] = true;
+        } else {
+            index = add_event_apart(into, event);
+        }
+        ARRAY_PUSH(merger->events, index);
+    }
+}
+
+static void merge_names(struct merger *merger) {
+    struct symbols *into = &merger->into->symbols;
+    const struct symbols *from = &merger->from->symbols;
+    ARRAY_EACH (module, merger->from->trace.modules)
+        ARRAY_PUSH(merger->modules, trace_add_module(&merger->into->trace, module->path, *module));
+    ARRAY_EACH (function, from->functions) {
+        struct function copy = *function;
+        copy.module = mapped(&merger->modules, function->module);
+        copy.name = merge_text(merger, function->name);
+        copy.signature = merge_text(merger, function->signature);
+        copy.file = merge_text(merger, function->file);
+        ARRAY_PUSH(merger->functions, symbols_add_function(into, copy));
+    }
+    ARRAY_EACH (frame, from->frames) {
+        struct frame copy = {merger->functions.items[frame->function], merge_text(merger, frame->file), frame->line,
+                             mapped(&merger->frames, frame->caller)};
+        ARRAY_PUSH(merger->frames, symbols_add_frame(into, copy));
+    }
+    for (uint32_t module = 0; module < merger->modules.count; module++) {
+        struct module_status status = symbols_module_status(from, module);
+        status.module = merger->modules.items[module];
+        status.origin = merge_text(merger, status.origin);
+        status.problem = merge_text(merger, status.problem);
+        /* Each file's samples keep their own names, so the module is as good as its worst. */
+        enum symbol_level known = symbols_module_status(into, status.module).level;
+        if (status.level != SYMBOLS_UNTRIED && (known == SYMBOLS_UNTRIED || status.level < known))
+            ARRAY_PUSH(into->statuses, status);
+    }
+}
+
+static uint32_t merged_frame_of(const struct merger *merger, uint32_t address) {
+    return merger->frames.items[symbols_frame_of(&merger->from->symbols, address)];
+}
+
+static uint32_t add_address(struct merger *merger, uint32_t index) {
+    struct address address = merger->from->trace.addresses.items[index];
+    address.copy += index == ADDRESS_TRUNCATED ? 0 : merger->copy_shifts.items[address.module];
+    address.module = merger->modules.items[address.module];
+    return trace_add_address(&merger->into->trace, address);
+}
+
+/* One address may mean two things: in generated code, in formats that have no addresses, or where only one file had
+ * debug information. Such a module's addresses become further copies, so that each sample keeps its frames. */
+static void find_copy_shifts(struct merger *merger) {
+    const struct trace *into = &merger->into->trace;
+    const struct trace *from = &merger->from->trace;
+    OWNED uint32_t *copies = memory_zeroed(into->modules.count, sizeof *copies);
+    SCOPED(map_free) struct map frame_at = {0};
+    for (uint32_t at = ADDRESS_TRUNCATED + 1; at < into->addresses.count; at++) {
+        const struct address *address = &into->addresses.items[at];
+        uint64_t place[] = {address->value, key_pair(address->module, address->copy), address->exact};
+        copies[address->module] = GREATER(copies[address->module], address->copy + 1);
+        map_put(&frame_at, hash_bytes(place, sizeof place, 0), symbols_frame_of(&merger->into->symbols, at));
+    }
+    ARRAY_RESIZE(merger->copy_shifts, from->modules.count, 0);
+    for (uint32_t at = ADDRESS_TRUNCATED + 1; at < from->addresses.count; at++) {
+        const struct address *address = &from->addresses.items[at];
+        uint32_t module = merger->modules.items[address->module];
+        uint64_t place[] = {address->value, key_pair(module, address->copy), address->exact};
+        uint32_t known = map_get(&frame_at, hash_bytes(place, sizeof place, 0));
+        uint32_t frame = merged_frame_of(merger, at);
+        if (known != NONE && known != frame && known != FUNCTION_PENDING && frame != FUNCTION_PENDING)
+            merger->copy_shifts.items[address->module] = copies[module];
+    }
+}
+
+static void merge_addresses(struct merger *merger) {
+    struct profile *into = merger->into;
+    const struct trace *from = &merger->from->trace;
+    find_copy_shifts(merger);
+    for (uint32_t at = 0; at < from->addresses.count; at++) {
+        uint32_t address = add_address(merger, at);
+        uint32_t frame = merged_frame_of(merger, at);
+        if (frame != FUNCTION_PENDING && symbols_frame_of(&into->symbols, address) == FUNCTION_PENDING)
+            symbols_resolve(&into->symbols, address, frame);
+        ARRAY_PUSH(merger->addresses, address);
+    }
+    ARRAY_EACH (thread, into->trace.threads)
+        merger->space_shift = GREATER(merger->space_shift, thread->space + 1);
+    ARRAY_EACH (placement, into->trace.placements)
+        merger->space_shift = GREATER(merger->space_shift, placement->space + 1);
+    ARRAY_EACH (placement, from->placements) {
+        struct placement copy = {placement->space + merger->space_shift, merger->modules.items[placement->module],
+                                 placement->copy + merger->copy_shifts.items[placement->module], placement->bias};
+        trace_add_placement(&into->trace, copy);
+    }
+}
+
+/* The rows from `known` on are in order, as are those before. Merging from the back moves each at most once. */
+static void interleave_samples(struct trace *trace, size_t known) {
+    struct sample *samples = trace->samples.items;
+    uint64_t *counts = trace->counts.count ? trace->counts.items : NULL;
+    size_t added = trace->samples.count - known;
+    if (!known || !added)
+        return;
+    OWNED struct sample *new_samples = memory_copy(samples + known, added * sizeof *samples);
+    OWNED uint64_t *new_counts = counts ? memory_copy(counts + known, added * sizeof *counts) : NULL;
+    for (size_t to = trace->samples.count; added && to--;) {
+        bool old = known && samples[known - 1].time > new_samples[added - 1].time;
+        samples[to] = old ? samples[--known] : new_samples[--added];
+        if (counts)
+            counts[to] = old ? counts[known] : new_counts[added];
+    }
+}
+
+static void merge_samples(struct merger *merger) {
+    struct trace *into = &merger->into->trace;
+    const struct trace *from = &merger->from->trace;
+    SCOPED(index_array_free) index_array threads = {0};
+    SCOPED(index_array_free) index_array tracks = {0};
+    SCOPED(index_array_free) index_array stacks = {0};
+    ARRAY_EACH (thread, from->threads) {
+        uint32_t space = thread->space == NONE ? NONE : thread->space + merger->space_shift;
+        ARRAY_PUSH(threads, trace_add_thread(into, thread->pid, thread->tid, space, thread->name));
+    }
+    ARRAY_EACH (track, from->tracks) {
+        struct track copy = {threads.items[track->thread], merger->events.items[track->event], track->off_cpu};
+        ARRAY_PUSH(tracks, trace_add_track(into, copy));
+    }
+    ARRAY_EACH (stack, from->stacks)
+        ARRAY_PUSH(stacks,
+                   trace_add_stack(into, mapped(&stacks, stack->parent), merger->addresses.items[stack->address]));
+    size_t known = into->samples.count;
+    for (size_t at = 0; at < from->samples.count; at++) {
+        struct sample sample = from->samples.items[at];
+        uint32_t event = from->tracks.items[sample.track].event;
+        sample.weight *= into->events.items[merger->events.items[event]].divisor / from->events.items[event].divisor;
+        sample.stack = mapped(&stacks, sample.stack);
+        sample.track = mapped(&tracks, sample.track);
+        trace_add_sample(into, sample, trace_sample_count(from, at));
+    }
+    interleave_samples(into, known);
+    into->sample_generation++;
+}
+
+static uint64_t hash_code(const struct code *code) {
+    uint64_t place[] = {code->module, code->function, code->start, code->spans.count};
+    return hash_bytes(code->bytes, code->size, hash_bytes(place, sizeof place, 0));
+}
+
+static void merge_code(struct merger *merger) {
+    struct symbols *into = &merger->into->symbols;
+    SCOPED(map_free) struct map known = {0};
+    ARRAY_EACH (code, into->code)
+        map_put(&known, hash_code(code), 0);
+    ARRAY_EACH (code, merger->from->symbols.code) {
+        struct code copy = *code;
+        copy.module = merger->modules.items[code->module];
+        copy.function = merger->functions.items[code->function];
+        if (map_get(&known, hash_code(&copy)) != NONE)
+            continue;
+        copy.bytes = memory_copy(code->bytes, code->size);
+        memset(&copy.spans, 0, sizeof copy.spans);
+        memset(&copy.targets, 0, sizeof copy.targets);
+        ARRAY_EACH (span, code->spans)
+            ARRAY_PUSH(copy.spans, {span->address, merger->frames.items[span->frame]});
+        ARRAY_EACH (target, code->targets)
+            ARRAY_PUSH(copy.targets, {target->address, mapped(&merger->functions, target->function), target->offset});
+        ARRAY_PUSH(into->code, copy);
+    }
+}
+
+static bool sources_differ(const struct source *first, const struct source *second) {
+    if (first->has_md5 && second->has_md5)
+        return memcmp(first->md5, second->md5, sizeof first->md5) != 0;
+    return first->text && second->text &&
+           (first->size != second->size || memcmp(first->text, second->text, first->size) != 0);
+}
+
+static void merge_sources(struct merger *merger) {
+    struct symbols *into = &merger->into->symbols;
+    SCOPED(map_free) struct map latest = {0};
+    for (uint32_t at = 0; at < into->sources.count; at++)
+        map_put(&latest, into->sources.items[at].file, at);
+    ARRAY_EACH (source, merger->from->symbols.sources) {
+        struct source copy = *source;
+        copy.file = merge_text(merger, source->file);
+        uint32_t known = map_get(&latest, copy.file);
+        if (known != NONE && sources_differ(&into->sources.items[known], source)) {
+            trace_notice(&merger->into->trace,
+                         "The files were built from different versions of %s. Its lines are right only for the first.",
+                         symbols_text(into, copy.file));
+        } else if (known == NONE || (source->text && !into->sources.items[known].text)) {
+            copy.text = source->text ? text_copy_bytes(source->text, source->size) : NULL;
+            ARRAY_PUSH(into->sources, copy);
+        }
+    }
+}
+
+void profile_merge(struct profile *into, const struct profile *from) {
+    struct merger merger = {.into = into, .from = from};
+    merge_facts(&into->trace, &from->trace);
+    merge_events(&merger);
+    merge_names(&merger);
+    merge_addresses(&merger);
+    merge_samples(&merger);
+    merge_code(&merger);
+    merge_sources(&merger);
+    ARRAY_FREE(merger.events);
+    ARRAY_FREE(merger.modules);
+    ARRAY_FREE(merger.functions);
+    ARRAY_FREE(merger.frames);
+    ARRAY_FREE(merger.addresses);
+    ARRAY_FREE(merger.copy_shifts);
+}
