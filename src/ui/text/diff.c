@@ -1,0 +1,193 @@
+#include "ui/text/diff.h"
+
+#include "ui/text/figures.h"
+#include "ui/text/output.h"
+
+enum {
+    MOST_INDENTED = 40,
+};
+
+/* Whole trees of every function would bury the list. */
+static const double default_tree_limit = 0.5;
+
+struct placed_row {
+    uint32_t row, depth;
+};
+typedef ARRAY(struct placed_row) placed_rows;
+
+static struct cost total_of(const struct diff_outline *outline, enum diff_side side) {
+    return analysis_total(&outline->diff->sides[side]);
+}
+
+static bool reaches(const struct diff_outline *outline, const struct diff_row *row, double limit) {
+    const struct cost *costs = diff_outline_by_self(outline, row) ? row->self : row->total;
+    return cost_percent(costs[DIFF_BEFORE], total_of(outline, DIFF_BEFORE)) >= limit ||
+           cost_percent(costs[DIFF_AFTER], total_of(outline, DIFF_AFTER)) >= limit;
+}
+
+/* The rows to print, in order. Functions have depth 0. */
+static placed_rows place_rows(struct diff_outline *outline, const struct diff_printing *printing) {
+    double tree_limit = printing->percent_limit < 0 ? default_tree_limit : printing->percent_limit;
+    placed_rows placed = {0};
+    placed_rows pending = {0};
+    ARRAY_PUSH(pending, {OUTLINE_ROOT, NONE});
+    while (pending.count) {
+        struct placed_row next = pending.items[--pending.count];
+        if (next.row != OUTLINE_ROOT) {
+            ARRAY_PUSH(placed, next);
+            if (!printing->unfolded || !reaches(outline, &outline->rows.items[next.row], tree_limit))
+                continue;
+        }
+        diff_outline_open(outline, next.row);
+        const struct diff_row *row = &outline->rows.items[next.row];
+        double limit = next.row == OUTLINE_ROOT ? printing->percent_limit : tree_limit;
+        for (uint32_t child = row->first_child + row->child_count; child-- > row->first_child;)
+            if (reaches(outline, &outline->rows.items[child], limit))
+                ARRAY_PUSH(pending, {child, next.depth + 1});
+    }
+    ARRAY_FREE(pending);
+    return placed;
+}
+
+static const char *module_of(const struct diff_outline *outline, uint32_t row) {
+    const struct module *module = keys_module(diff_outline_keys(outline, row), outline->diff->sides[DIFF_AFTER].profile,
+                                              outline->rows.items[row].key);
+    return module && module->kind != MODULE_UNMAPPED ? module_name(module) : NULL;
+}
+
+static struct figure figure_cost(const struct diff_outline *outline, const struct cost *costs, enum diff_side side) {
+    if (!costs[side].weight)
+        return (struct figure){"-"};
+    if (outline->measure == DIFF_SHARES)
+        return figure_percent(cost_percent(costs[side], total_of(outline, side)));
+    return figure_weight(diff_event(outline->diff), costs[side].weight);
+}
+
+static struct figure figure_change(const struct diff_outline *outline, const struct cost *costs,
+                                   struct diff_change change) {
+    uint64_t before = costs[DIFF_BEFORE].weight;
+    uint64_t after = costs[DIFF_AFTER].weight;
+    struct figure figure = {"0"};
+    const char *noise = change.significant ? "" : "~";
+    if (!before && !after)
+        return (struct figure){"-"};
+    if (outline->measure == DIFF_SHARES)
+        snprintf(figure.text, sizeof figure.text, "%s%+.1f pt", noise, change.amount);
+    else if (before != after)
+        snprintf(figure.text, sizeof figure.text, "%s%c%.30s", noise, after > before ? '+' : '-',
+                 figure_weight(diff_event(outline->diff), GREATER(before, after) - LESSER(before, after)).text);
+    return figure;
+}
+
+static void print_costs(FILE *out, const struct diff_outline *outline, const struct cost *costs,
+                        struct diff_change change) {
+    output_text(out, "%8s %8s %9s  ", figure_cost(outline, costs, DIFF_BEFORE).text,
+                figure_cost(outline, costs, DIFF_AFTER).text, figure_change(outline, costs, change).text);
+}
+
+static void print_heading(FILE *out, const struct diff_outline *outline, const struct diff_printing *printing) {
+    const struct event *event = diff_event(outline->diff);
+    const struct cost *totals = outline->rows.items[OUTLINE_ROOT].total;
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
+        output_line(out, "# %-7s %s of %s in %s samples, %s",
+                    side == DIFF_BEFORE ? "Before:" : "After:", figure_weight(event, totals[side].weight).text,
+                    event->name, figure_count(totals[side].samples).text, printing->files[side]);
+    struct diff_change change = diff_change(outline->diff, totals, DIFF_ABSOLUTE);
+    if (totals[DIFF_BEFORE].weight)
+        output_line(out, "# Change: %+.1f%%%s", 100 * change.amount / (double)totals[DIFF_BEFORE].weight,
+                    change.significant ? "" : ", within sampling noise");
+    output_line(out, "# %s~ marks a change that is within sampling noise.",
+                outline->measure == DIFF_SHARES ? "Costs are shares of each side's total. " : "");
+    output_line(out, "%s", "");
+    output_line(out, "%-30s%s", "----------- Self -----------", "--------- Children ---------");
+    output_line(out, "%8s %8s %9s  %8s %8s %9s  %s", "Before", "After", "Change", "Before", "After", "Change", "Name");
+}
+
+static const char *inlining_note(const struct diff_outline *outline, uint32_t row) {
+    uint8_t before = diff_outline_frames(outline, row, DIFF_BEFORE);
+    uint8_t after = diff_outline_frames(outline, row, DIFF_AFTER);
+    uint8_t both = before | after;
+    if (!(both & FRAME_INLINED) || diff_outline_keys(outline, row)->grouping != GROUP_BY_FUNCTION)
+        return "";
+    if (before == FRAME_PHYSICAL)
+        return after == FRAME_INLINED ? " (now inlined)" : " (now partly inlined)";
+    if (after == FRAME_PHYSICAL)
+        return " (no longer inlined)";
+    return both & FRAME_PHYSICAL ? " (partly inlined)" : " (inlined)";
+}
+
+void diff_print_text(FILE *out, struct diff_outline *outline, const struct diff_printing *printing) {
+    print_heading(out, outline, printing);
+    placed_rows placed = place_rows(outline, printing);
+    ARRAY_EACH (at, placed) {
+        const struct diff_row *row = &outline->rows.items[at->row];
+        const char *module = module_of(outline, at->row);
+        print_costs(out, outline, row->self, row->self_change);
+        print_costs(out, outline, row->total, row->total_change);
+        output_text(out, "%*s", 2 * (int)LESSER(at->depth, MOST_INDENTED), "");
+        if (at->depth > MOST_INDENTED)
+            output_text(out, "%u ", at->depth);
+        if (!row->listed)
+            output_text(out, "%s ", outline->shape == OUTLINE_CALLERS ? "<-" : "->");
+        output_text(out, "%s%s", diff_outline_label(outline, at->row), inlining_note(outline, at->row));
+        bool names_module = module && row->listed && diff_outline_keys(outline, at->row)->grouping != GROUP_BY_MODULE;
+        output_line(out, "%s%s", names_module ? "  " : "", names_module ? module : "");
+    }
+    ARRAY_FREE(placed);
+}
+
+static void set_sides(json_t *object, const char *field, json_t *before, json_t *after) {
+    char name[64];
+    snprintf(name, sizeof name, "%s_before", field);
+    json_object_set_new(object, name, before);
+    snprintf(name, sizeof name, "%s_after", field);
+    json_object_set_new(object, name, after);
+}
+
+static void set_costs(json_t *object, const struct diff_outline *outline, const char *weights, const char *samples,
+                      const struct cost *costs) {
+    const struct event *event = diff_event(outline->diff);
+    set_sides(object, weights, output_json_weight(event, costs[DIFF_BEFORE].weight),
+              output_json_weight(event, costs[DIFF_AFTER].weight));
+    set_sides(object, samples, output_json_count(costs[DIFF_BEFORE].samples),
+              output_json_count(costs[DIFF_AFTER].samples));
+}
+
+static json_t *inlined_word(const struct diff_outline *outline, uint32_t row, enum diff_side side) {
+    uint8_t frames = diff_outline_frames(outline, row, side);
+    return frames ? json_string(frames_inlined_word(frames)) : json_null();
+}
+
+static json_t *describe_row(const struct diff_outline *outline, uint32_t index) {
+    const struct diff_row *row = &outline->rows.items[index];
+    json_t *object = json_pack("{so so}", "name", output_json_text(diff_outline_label(outline, index)), "module",
+                               output_json_text(module_of(outline, index)));
+    set_sides(object, "inlined", inlined_word(outline, index, DIFF_BEFORE), inlined_word(outline, index, DIFF_AFTER));
+    set_costs(object, outline, "self", "self_samples", row->self);
+    set_costs(object, outline, "children", "children_samples", row->total);
+    json_object_set_new(object, "significant",
+                        json_boolean(row->self_change.significant || row->total_change.significant));
+    json_object_set_new(object, "self_significant", json_boolean(row->self_change.significant));
+    json_object_set_new(object, "children_significant", json_boolean(row->total_change.significant));
+    return object;
+}
+
+void diff_print_json(FILE *out, struct diff_outline *outline, const struct diff_printing *printing) {
+    json_t *result = json_pack("{so}", "event", output_json_text(diff_event(outline->diff)->name));
+    set_costs(result, outline, "period", "samples", outline->rows.items[OUTLINE_ROOT].total);
+    json_t *rows = json_array();
+    json_t *tree = NULL;
+    placed_rows placed = place_rows(outline, printing);
+    ARRAY_EACH (at, placed) {
+        json_t *object = describe_row(outline, at->row);
+        json_array_append_new(at->depth ? tree : rows, object);
+        /* A tree is a flat list, because parsers recurse and stacks can be very deep. */
+        if (at->depth)
+            json_object_set_new(object, "depth", json_integer(at->depth));
+        else if (printing->unfolded)
+            json_object_set_new(object, outline->shape == OUTLINE_CALLERS ? "callers" : "callees", tree = json_array());
+    }
+    ARRAY_FREE(placed);
+    json_object_set_new(result, "rows", rows);
+    output_json(out, result);
+}
