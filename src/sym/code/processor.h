@@ -44,7 +44,7 @@ struct processor {
     uint32_t least_size; /* of an instruction; `step` is given at least this much */
     struct step (*step)(struct machine_code code);
 
-    int capstone_architecture, capstone_mode, capstone_thumb_mode;
+    unsigned capstone_architecture, capstone_mode, capstone_thumb_mode;
     bool has_syntaxes;
     /* These may be NULL. The first says whether Capstone is known to get the instruction wrong. The second appends the
      * mnemonic, a tab and the operands of such a one, or of one that Capstone refuses; it may fail. */

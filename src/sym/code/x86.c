@@ -88,7 +88,7 @@ static bool spell_x86(struct machine_code code, enum syntax syntax, bool wide, s
     return true;
 }
 
-/* Capstone 4 takes some AVX-512 instructions with the wrong displacement or registers, rather than refuse them. */
+/* Capstone 4 takes some AVX-512 instructions with the wrong index register, rather than refuse them. */
 static bool misread_x86(struct machine_code code) {
     return code.bytes[0] == PREFIX_EVEX;
 }

@@ -55,7 +55,7 @@ static struct counts compare(enum architecture architecture, const char *objdump
     for (char *line; (line = strsep(&rest, "\n"));) {
         char *text;
         uint64_t address = strtoull(line, &text, 16);
-        if (line[0] != ' ' || *text != ':')
+        if (text == line || *text != ':')
             continue;
         text += 1 + strspn(text + 1, " \t");
         if (expected && address != expected)
