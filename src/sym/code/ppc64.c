@@ -50,5 +50,5 @@ const struct processor processor_ppc64be = {
     .least_size = 4,
     .step = step_big,
     .capstone_architecture = CS_ARCH_PPC,
-    .capstone_mode = CS_MODE_64 | CS_MODE_BIG_ENDIAN,
+    .capstone_mode = (unsigned)(CS_MODE_64 | CS_MODE_BIG_ENDIAN),
 };

@@ -61,7 +61,7 @@ static struct counts compare(enum architecture architecture, const char *objdump
         if (expected && address != expected)
             cr_assert_fail("%lx: %s follows an instruction that we end at %lx", address, text, expected);
         struct step step = processor_step(processor, &code, address - code.start);
-        bool data = text[0] == '.' || strstr(text, "\t.");
+        bool data = text[0] == '.' || text_equal(text, "<unknown>") || strstr(text, "\t.");
         expected = data ? 0 : address + step.size;
         if (!expected)
             continue;
