@@ -102,7 +102,7 @@ uint32_t trace_add_module(struct trace *trace, const char *path, struct module m
     INTERN_EACH (id, &trace->module_table, hash) {
         const struct module *known = &trace->modules.items[id];
         if (text_equal(known->path, path) && build_id_equal(&known->build_id, &module.build_id) &&
-            known->kind == module.kind && known->file_offsets == module.file_offsets)
+            known->kind == module.kind && known->base == module.base && known->file_offsets == module.file_offsets)
             return id;
     }
     module.path = text_copy(path);

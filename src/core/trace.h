@@ -60,6 +60,7 @@ struct module {
     struct build_id build_id;
     enum module_kind kind;
     enum architecture architecture;
+    uint64_t base;     /* for MODULE_KERNEL: where its text began, which differs from boot to boot; 0 if unknown */
     bool file_offsets; /* the binary was not at hand, so its addresses are offsets into the file */
 };
 

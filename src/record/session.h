@@ -12,7 +12,8 @@ struct session_options {
     const struct record_options *record; /* NULL to follow a perf.data pipe on standard input instead */
     const struct load_options *load;
     const char *output; /* the file to append to as it goes, or NULL */
-    bool browsed;       /* session_absorb will be called, and a launched command gets a terminal of its own */
+    bool absorbed;      /* session_absorb will be given a profile */
+    bool browsed;       /* the same, and a launched command gets a terminal of its own */
 };
 
 enum session_state {

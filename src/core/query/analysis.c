@@ -36,6 +36,32 @@ void sample_walk_free(struct sample_walk *walk) {
     free(walk->passes);
 }
 
+static void mark_samples(const struct analysis *analysis, bool *counts) {
+    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
+    while (sample_walk_next(&walk))
+        counts[walk.next - 1] = true;
+}
+
+index_array analysis_sample_rows(const struct analysis *analysis, bool all_events) {
+    const struct trace *trace = &analysis->profile->trace;
+    OWNED bool *counts = memory_zeroed(trace->samples.count, sizeof *counts);
+    mark_samples(analysis, counts);
+    SCOPED(query_free) struct query query = query_copy(&analysis->query);
+    SCOPED(analysis_free) struct analysis other;
+    analysis_init(&other, analysis->profile);
+    for (query.filter.event = 0; all_events && query.filter.event < trace->events.count; query.filter.event++) {
+        if (query.filter.event != analysis->query.filter.event) {
+            analysis_update(&other, &query);
+            mark_samples(&other, counts);
+        }
+    }
+    index_array rows = {0};
+    for (uint32_t row = 0; row < trace->samples.count; row++)
+        if (counts[row])
+            ARRAY_PUSH(rows, row);
+    return rows;
+}
+
 static int compare_threads(const void *first, const void *second) {
     const struct thread_total *a = first;
     const struct thread_total *b = second;

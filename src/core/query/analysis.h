@@ -59,6 +59,9 @@ static inline bool sample_walk_next(struct sample_walk *walk) {
     return false;
 }
 
+/* The indices of the samples that count, in order. With `all_events`, also of those that would under another event. */
+index_array analysis_sample_rows(const struct analysis *analysis, bool all_events);
+
 /* The cost of each tid that has any, heaviest first. */
 struct thread_total {
     uint32_t thread; /* its latest row, and so its latest name */

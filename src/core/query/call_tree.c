@@ -1,5 +1,7 @@
 #include "core/query/call_tree.h"
 
+#include "core/query/verdict.h"
+
 /* A node's first few children are found by walking its list, which is nearby in memory; the rest through a map. */
 enum {
     LISTED_CHILDREN = 6,
@@ -16,8 +18,7 @@ struct builder {
     struct call_tree *tree;
     const struct profile *profile;
     const struct stack_costs *costs;
-    bool no_inlines;
-    uint64_t masks[TRANSFORM_COLLAPSE + 1]; /* the query's transforms of each kind */
+    struct judge judge;
     struct map other_children;
     index_array chain;
 };
@@ -63,25 +64,6 @@ static uint32_t find_or_add_child(struct builder *builder, uint32_t parent, uint
     return child;
 }
 
-enum verdict {
-    VERDICT_PASS,
-    VERDICT_ROOT, /* a focus begins here, so the frame shows even with inlined frames off */
-    VERDICT_HIDE,
-    VERDICT_DROP,
-};
-
-/* Passes one frame through the transforms in their order, up to the first that removes it. */
-static enum verdict judge_frame(const struct builder *builder, struct path *path, uint64_t matches) {
-    const uint64_t *masks = builder->masks;
-    uint64_t unfocused = masks[TRANSFORM_FOCUS] & ~path->met;
-    uint64_t removers = (matches & (masks[TRANSFORM_DROP] | masks[TRANSFORM_MERGE])) | (unfocused & ~matches);
-    uint64_t first_remover = removers & -removers;
-    path->met |= matches & (first_remover - 1);
-    if (removers)
-        return first_remover & masks[TRANSFORM_DROP] ? VERDICT_DROP : VERDICT_HIDE;
-    return unfocused ? VERDICT_ROOT : VERDICT_PASS;
-}
-
 static uint32_t find_ancestor(const struct call_tree *tree, uint32_t node, uint32_t key) {
     while (node != NONE && tree->nodes.items[node].key != key)
         node = tree->nodes.items[node].parent;
@@ -104,13 +86,14 @@ static bool descend(struct builder *builder, struct path *path, uint32_t positio
         uint32_t frame = builder->chain.items[at];
         bool inlined = at + 1 < builder->chain.count;
         uint64_t matches = tree->keys.matches.items[symbols->frames.items[frame].function];
-        enum verdict verdict = judge_frame(builder, path, matches);
+        enum verdict verdict = judge_frame(&builder->judge, &path->met, matches, inlined);
         if (verdict == VERDICT_DROP)
             return false;
-        if (verdict == VERDICT_HIDE || (verdict == VERDICT_PASS && inlined && builder->no_inlines))
+        if (verdict == VERDICT_HIDE)
             continue;
         uint32_t key = tree->keys.of_frame.items[frame];
-        uint32_t node = matches & builder->masks[TRANSFORM_COLLAPSE] ? find_ancestor(tree, path->node, key) : NONE;
+        uint32_t node =
+            matches & builder->judge.masks[TRANSFORM_COLLAPSE] ? find_ancestor(tree, path->node, key) : NONE;
         if (node == NONE) {
             node = find_or_add_child(builder, path->node, key, position);
             if (reach[position] > reach[tree->nodes.items[node].entry])
@@ -148,7 +131,7 @@ static void merge_stacks(struct builder *builder, const struct query *query) {
     const struct trace *trace = &builder->profile->trace;
     const struct stack_costs *costs = builder->costs;
     OWNED bool *admitted = admitted_modules(trace, &query->modules);
-    uint64_t required = builder->masks[TRANSFORM_KEEP] | builder->masks[TRANSFORM_FOCUS];
+    uint64_t required = builder->judge.masks[TRANSFORM_KEEP] | builder->judge.masks[TRANSFORM_FOCUS];
     ARRAY(struct path) paths = {0}; /* by depth */
     ARRAY_PUSH(paths, {.node = CALL_TREE_ROOT});
     for (uint32_t position = 0; position < costs->order.count;) {
@@ -206,9 +189,7 @@ static void sum_keys(struct call_tree *tree) {
 
 void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
                      const struct query *query, enum template_style templates) {
-    struct builder builder = {.tree = tree, .profile = profile, .costs = costs, .no_inlines = query->no_inlines};
-    for (size_t at = 0; at < query->transforms.count; at++)
-        builder.masks[query->transforms.items[at].kind] |= (uint64_t)1 << at;
+    struct builder builder = {.tree = tree, .profile = profile, .costs = costs, .judge = judge_of(query)};
     keys_update(&tree->keys, profile, query, templates);
     tree->nodes.count = tree->of_stack.count = 0;
     tree->truncated = (struct cost){0};

@@ -37,3 +37,6 @@ extern const struct format native_format, perf_data_format, pprof_format, folded
 /* The first that recognizes the input's start, or NULL. */
 const struct format *format_recognize(struct input *input);
 const struct format *format_for_writing(const char *name, struct error *error);
+
+/* Recognizes the input and reads it, leaving its addresses to the symbolizer. */
+bool load_input(struct reading *reading, struct error *error);

@@ -47,7 +47,7 @@ static bool keep_going(struct input *input) {
 static bool wait_for_bytes(struct input *input) {
     struct pollfd readable = {.fd = input->descriptor, .events = POLLIN};
     for (int patience = 0; !input->seekable && poll(&readable, 1, patience) <= 0; patience = 100)
-        if (!keep_going(input) || (input->on_idle && !input->on_idle(input->idle_context)))
+        if (!keep_going(input))
             return false;
     return keep_going(input);
 }

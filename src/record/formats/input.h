@@ -15,10 +15,7 @@ struct input {
     /* Why it ended early: an errno, or ECANCELED. load_profile reports that, so a reader treats it as the end. */
     int failure;
 
-    struct progress progress;
-    /* If set, called when a pipe has nothing to read yet, and again every tenth of a second. False cancels. */
-    bool (*on_idle)(void *context);
-    void *idle_context;
+    struct progress progress; /* told before each read, and every tenth of a second while a pipe is silent */
 
     struct buffer window;
     size_t window_at;

@@ -66,3 +66,21 @@ json_t *output_json_weight(const struct event *event, uint64_t weight) {
         return output_json_count(weight / event->divisor);
     return json_real((double)weight / (double)event->divisor);
 }
+
+json_t *output_json_id(int32_t id) {
+    return id < 0 ? json_null() : json_integer(id);
+}
+
+json_t *output_json_events(const struct profile *profile) {
+    static const char *const units[] = {"count", "nanoseconds", "bytes"};
+    OWNED struct cost *costs = profile_event_costs(profile);
+    json_t *events = json_array();
+    for (size_t at = 0; at < profile->trace.events.count; at++) {
+        const struct event *event = &profile->trace.events.items[at];
+        json_array_append_new(events,
+                              json_pack("{so so so ss}", "name", output_json_text(event->name), "samples",
+                                        output_json_count(costs[at].samples), "period",
+                                        output_json_weight(event, costs[at].weight), "unit", units[event->unit]));
+    }
+    return events;
+}

@@ -1,7 +1,7 @@
 /* Writes text and JSON such that names from a target or a file stay text. */
 #pragma once
 
-#include "core/trace.h"
+#include "core/profile.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -21,5 +21,9 @@ json_t *output_json_address(uint64_t address);
 json_t *output_json_count(uint64_t count);
 /* null for 0, which is how a line is unknown. */
 json_t *output_json_line(uint32_t line);
+/* null for an unknown pid or tid. */
+json_t *output_json_id(int32_t id);
+/* Each event's name and unfiltered cost. */
+json_t *output_json_events(const struct profile *profile);
 /* In the event's unit: an integer, unless the event's weights are fractional. */
 json_t *output_json_weight(const struct event *event, uint64_t weight);

@@ -1,0 +1,40 @@
+#include "core/base/parallel.h"
+
+#include "core/base/memory.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+enum {
+    MOST_THREADS = 8,
+};
+
+struct crew {
+    size_t count;
+    void (*work)(void *, size_t);
+    void *context;
+    atomic_size_t next;
+};
+
+static void *take_work(void *context) {
+    struct crew *crew = context;
+    for (size_t index; (index = atomic_fetch_add(&crew->next, 1)) < crew->count;)
+        crew->work(crew->context, index);
+    return NULL;
+}
+
+void parallel_each(size_t count, void (*work)(void *context, size_t index), void *context) {
+    struct crew crew = {count, work, context, 0};
+    cpu_set_t allowed;
+    size_t processors =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : MOST_THREADS;
+    pthread_t helpers[MOST_THREADS];
+    size_t started = 0;
+    while (started + 1 < LESSER(LESSER(count, processors), MOST_THREADS) &&
+           pthread_create(&helpers[started], NULL, take_work, &crew) == 0)
+        started++;
+    take_work(&crew);
+    while (started--)
+        pthread_join(helpers[started], NULL);
+}

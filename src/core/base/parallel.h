@@ -1,0 +1,7 @@
+/* Spreads independent pieces of work over the processors. */
+#pragma once
+
+#include <stddef.h>
+
+/* Calls work(context, 0), work(context, 1) and so on, starting them in that order, and returns when all have. */
+void parallel_each(size_t count, void (*work)(void *context, size_t index), void *context);

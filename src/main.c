@@ -1,0 +1,5 @@
+#include "ui/cli/commands.h"
+
+int main(int count, char **arguments) {
+    return commands_dispatch(count, arguments);
+}

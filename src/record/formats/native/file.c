@@ -1,0 +1,188 @@
+#include "record/formats/native/file.h"
+
+#include "core/limits.h"
+#include "record/formats/format.h"
+#include "sym/files.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <zstd.h>
+
+#define MAGIC "TUIPROF\n"
+
+enum {
+    MAGIC_BYTES = sizeof MAGIC - 1,
+    HEADER_BYTES = MAGIC_BYTES + 4,
+    CHUNK_HEADER_BYTES = 20,
+    CHUNK_SECTIONS = 1,
+    CHUNK_END = 2,
+    COMPRESSION_LEVEL = 3,
+    /* Real recordings shrink about threefold. A file may expand by this much, once it is past one largest chunk. */
+    MOST_EXPANSION = 200,
+};
+
+static void add_u32(struct buffer *out, size_t value) {
+    buffer_add(out, &(uint32_t){htole32((uint32_t)value)}, 4);
+}
+
+static uint64_t checksum(uint32_t kind, uint32_t plain_size, const void *stored, size_t stored_size) {
+    return hash_bytes(stored, stored_size, key_pair(kind, plain_size));
+}
+
+static void add_chunk(struct buffer *out, uint32_t kind, size_t plain_size, const void *stored, size_t stored_size) {
+    add_u32(out, kind);
+    add_u32(out, stored_size);
+    add_u32(out, plain_size);
+    buffer_add(out, &(uint64_t){htole64(checksum(kind, (uint32_t)plain_size, stored, stored_size))}, 8);
+    buffer_add(out, stored, stored_size);
+}
+
+void native_add_header(struct buffer *out) {
+    buffer_add_text(out, MAGIC);
+    add_u32(out, NATIVE_VERSION);
+}
+
+void native_add_sections(struct buffer *out, const struct buffer *sections) {
+    struct reader reader = reader_over(sections->items, sections->count, false);
+    while (reader_left(&reader)) {
+        size_t start = reader.at;
+        while (reader_left(&reader) && reader.at - start < LIMIT_RECORD_BYTES / 64) {
+            reader_varint(&reader);
+            reader_take(&reader, reader_varint(&reader), 1);
+        }
+        size_t size = reader.at - start;
+        OWNED void *stored = memory_allocate(ZSTD_compressBound(size), 1);
+        size_t stored_size =
+            ZSTD_compress(stored, ZSTD_compressBound(size), sections->items + start, size, COMPRESSION_LEVEL);
+        if (ZSTD_isError(stored_size))
+            abort(); /* out of memory */
+        add_chunk(out, CHUNK_SECTIONS, size, stored, stored_size);
+    }
+}
+
+void native_add_end(struct buffer *out) {
+    add_chunk(out, CHUNK_END, 0, "", 0);
+}
+
+bool native_write_profile(const struct profile *profile, int descriptor) {
+    SCOPED(buffer_free) struct buffer out = {0};
+    SCOPED(buffer_free) struct buffer sections = {0};
+    struct section_writer writer = section_writer_start();
+    native_add_header(&out);
+    /* Symbols go before the bulk, so that what is left of a damaged file has its names. */
+    static const unsigned passes[] = {(1 << TABLE_STACKS) - 1, TABLES_OF_SYMBOLS, TABLES_ALL};
+    for (size_t pass = 0; pass < COUNT_OF(passes);) {
+        bool more = section_write(&writer, profile, passes[pass], &sections);
+        pass += !more;
+        if (more && sections.count < LIMIT_RECORD_BYTES / 256)
+            continue;
+        native_add_sections(&out, &sections);
+        if (pass == COUNT_OF(passes))
+            native_add_end(&out);
+        if (!file_write_all(descriptor, out.items, out.count))
+            return false;
+        out.count = sections.count = 0;
+    }
+    return true;
+}
+
+static bool recognizes(const uint8_t *head, size_t size) {
+    return size >= MAGIC_BYTES && memcmp(head, MAGIC, MAGIC_BYTES) == 0;
+}
+
+enum chunk_outcome {
+    CHUNK_READ,
+    CHUNK_WAS_LAST,
+    CHUNK_MISSING,
+    CHUNK_DAMAGED,
+    CHUNK_TOO_LARGE,
+};
+
+struct native_reader {
+    struct input *input;
+    struct section_reader sections;
+    struct buffer plain;
+    uint64_t expanded;
+};
+
+static enum chunk_outcome read_chunk(struct native_reader *reader) {
+    struct reader header =
+        reader_over(input_take(reader->input, CHUNK_HEADER_BYTES), CHUNK_HEADER_BYTES, HOST_IS_BIG_ENDIAN);
+    uint32_t kind = reader_u32(&header);
+    uint32_t stored_size = reader_u32(&header);
+    uint32_t plain_size = reader_u32(&header);
+    uint64_t sum = reader_u64(&header);
+    if (stored_size > LIMIT_RECORD_BYTES)
+        return CHUNK_DAMAGED;
+    const uint8_t *stored = header.failed ? NULL : input_take(reader->input, stored_size);
+    if (!stored)
+        return CHUNK_MISSING;
+    if (checksum(kind, plain_size, stored, stored_size) != sum)
+        return CHUNK_DAMAGED;
+    if (kind != CHUNK_SECTIONS)
+        return kind == CHUNK_END ? CHUNK_WAS_LAST : CHUNK_READ;
+    reader->expanded += plain_size;
+    if (plain_size > LIMIT_RECORD_BYTES ||
+        reader->expanded > LIMIT_RECORD_BYTES / 4 + reader->input->offset * MOST_EXPANSION)
+        return CHUNK_TOO_LARGE;
+    ARRAY_RESERVE(reader->plain, plain_size);
+    bool sound = ZSTD_decompress(reader->plain.items, plain_size, stored, stored_size) == plain_size &&
+                 sections_read(&reader->sections, reader->plain.items, plain_size);
+    return sound ? CHUNK_READ : CHUNK_DAMAGED;
+}
+
+static bool read_file(struct reading *reading, struct error *error) {
+    struct input *input = reading->input;
+    struct trace *trace = &reading->profile->trace;
+    struct reader header = reader_over(input_take(input, HEADER_BYTES), HEADER_BYTES, HOST_IS_BIG_ENDIAN);
+    reader_take(&header, MAGIC_BYTES, 1);
+    uint32_t version = reader_u32(&header);
+    if (version > NATIVE_VERSION)
+        return FAIL(error,
+                    "%s is in format version %u, from a later tuiprof; this one reads up to version %d. Upgrade "
+                    "tuiprof to open it",
+                    input->name, version, NATIVE_VERSION);
+    struct native_reader reader = {input, {reading->profile, TABLES_ALL}};
+    enum chunk_outcome outcome = version ? CHUNK_READ : CHUNK_DAMAGED;
+    uint64_t offset = 0;
+    while (outcome == CHUNK_READ) {
+        offset = input->offset;
+        outcome = read_chunk(&reader);
+    }
+    section_reader_free(&reader.sections);
+    buffer_free(&reader.plain);
+
+    if (outcome == CHUNK_TOO_LARGE)
+        return FAIL(error, "%s expands beyond any real recording, in the chunk at offset %" PRIu64, input->name,
+                    offset);
+    if (!trace->events.count)
+        return FAIL(error, "%s is damaged or cut short at offset %" PRIu64 ", before its first sample", input->name,
+                    offset);
+    if (outcome == CHUNK_DAMAGED)
+        trace_notice(trace, "%s is damaged at offset %" PRIu64 ". What comes before that is shown.", input->name,
+                     offset);
+    else if (outcome == CHUNK_MISSING)
+        trace_notice(trace,
+                     "%s ends early, at offset %" PRIu64
+                     ": it was cut short, or its recorder was killed or still runs. What comes before that is shown.",
+                     input->name, offset);
+    return true;
+}
+
+/* The samples that count, of every event. Their stacks are kept as they are. */
+static bool write_file(const struct analysis *analysis, FILE *out, struct error *error) {
+    const struct trace *trace = &analysis->profile->trace;
+    struct profile view = *analysis->profile; /* shares every table but the samples */
+    memset(&view.trace.samples, 0, sizeof view.trace.samples);
+    memset(&view.trace.counts, 0, sizeof view.trace.counts);
+    SCOPED(index_array_free) index_array rows = analysis_sample_rows(analysis, true);
+    ARRAY_EACH (row, rows)
+        trace_add_sample(&view.trace, trace->samples.items[*row], trace_sample_count(trace, *row));
+    bool written = native_write_profile(&view, fileno(out)) || FAIL(error, "%s", strerror(errno));
+    ARRAY_FREE(view.trace.samples);
+    ARRAY_FREE(view.trace.counts);
+    return written;
+}
+
+const struct format native_format = {"tuiprof", recognizes, read_file, write_file};

@@ -1,0 +1,278 @@
+#include "record/formats/native/sections.h"
+
+#include "core/base/text.h"
+#include "core/limits.h"
+
+/* Each get_ function of a row reads all its fields, and adds the row only if none was bad. */
+struct row_reader {
+    struct reader in;
+    struct section_reader *owner;
+    struct trace *trace;
+    struct symbols *symbols;
+    struct sample previous;
+};
+
+void section_reader_free(struct section_reader *reader) {
+    ARRAY_FREE(reader->stack_depths);
+    ARRAY_FREE(reader->frame_depths);
+}
+
+static void require(struct row_reader *reader, bool condition) {
+    if (!condition)
+        reader_fail(&reader->in);
+}
+
+static uint64_t get(struct row_reader *reader) {
+    return reader_varint(&reader->in);
+}
+
+static uint64_t get_change(struct row_reader *reader, uint64_t previous) {
+    return previous + (uint64_t)reader_signed_varint(&reader->in);
+}
+
+static uint32_t get_below(struct row_reader *reader, uint64_t limit) {
+    uint64_t number = get(reader);
+    require(reader, number < limit);
+    return number < limit ? (uint32_t)number : 0;
+}
+
+static uint32_t get_u32(struct row_reader *reader) {
+    return get_below(reader, (uint64_t)UINT32_MAX + 1);
+}
+
+static bool get_flag(struct row_reader *reader) {
+    return get_below(reader, 2);
+}
+
+static uint32_t get_optional_text(struct row_reader *reader) {
+    return get_below(reader, reader->symbols->texts.texts.count + 1) - 1;
+}
+
+static const char *get_text(struct row_reader *reader) {
+    const char *text = reader_string(&reader->in);
+    require(reader, strlen(text) <= LIMIT_NAME_BYTES);
+    return text;
+}
+
+static struct reader get_bytes(struct row_reader *reader) {
+    return reader_part(&reader->in, get(reader), 1);
+}
+
+/* A row that refers to the one `distance` before it, or to none. Gives that one, and notes this one's depth. */
+static uint32_t get_earlier(struct row_reader *reader, index_array *depths, size_t row, uint32_t most) {
+    if (depths->count != row)
+        ARRAY_RESIZE(*depths, row, 0);
+    uint32_t distance = get_below(reader, row + 1);
+    uint32_t earlier = distance ? (uint32_t)row - distance : NONE;
+    uint32_t depth = distance ? depths->items[earlier] + 1 : 0;
+    require(reader, depth <= most);
+    ARRAY_PUSH(*depths, depth);
+    return earlier;
+}
+
+/* Rows are known by their place, so one that repeats an earlier one would shift all that follow. */
+#define ADD_AT_END(reader, table, addition)                                                                            \
+    do {                                                                                                               \
+        size_t expected = (table).count;                                                                               \
+        require(reader, !(reader)->in.failed && (addition) == expected);                                               \
+    } while (0)
+
+static void get_fact(struct row_reader *reader) {
+    const char *key = get_text(reader);
+    const char *value = get_text(reader);
+    if (!reader->in.failed)
+        trace_set_fact(reader->trace, key, "%s", value);
+}
+
+static void get_notice(struct row_reader *reader) {
+    const char *sentence = get_text(reader);
+    if (!reader->in.failed)
+        ARRAY_PUSH(reader->trace->notices, text_copy(sentence));
+}
+
+static void get_event(struct row_reader *reader) {
+    const char *name = get_text(reader);
+    uint64_t unit = get(reader);
+    uint64_t divisor = get(reader);
+    require(reader, divisor != 0);
+    ADD_AT_END(reader, reader->trace->events,
+               trace_add_event(reader->trace, name, unit <= UNIT_BYTES ? (enum unit)unit : UNIT_COUNT, divisor));
+}
+
+static void get_thread(struct row_reader *reader) {
+    int32_t pid = (int32_t)(get_u32(reader) - 1);
+    int32_t tid = (int32_t)(get_u32(reader) - 1);
+    uint32_t space = get_u32(reader) - 1;
+    const char *name = get_flag(reader) ? get_text(reader) : NULL;
+    ADD_AT_END(reader, reader->trace->threads, trace_add_thread(reader->trace, pid, tid, space, name));
+}
+
+static void get_track(struct row_reader *reader) {
+    struct track track = {.thread = get_below(reader, reader->trace->threads.count)};
+    track.event = get_below(reader, reader->trace->events.count);
+    track.off_cpu = get_flag(reader);
+    ADD_AT_END(reader, reader->trace->tracks, trace_add_track(reader->trace, track));
+}
+
+static void get_module(struct row_reader *reader) {
+    const char *path = get_text(reader);
+    struct reader id = get_bytes(reader);
+    struct module module = {.kind = (enum module_kind)get_below(reader, MODULE_KIND_COUNT)};
+    require(reader, id.size <= sizeof module.build_id.bytes);
+    reader_copy(&id, module.build_id.bytes,
+                module.build_id.size = (uint8_t)LESSER(id.size, sizeof module.build_id.bytes));
+    uint64_t architecture = get(reader);
+    module.architecture = architecture < ARCHITECTURE_COUNT ? (enum architecture)architecture : ARCHITECTURE_UNKNOWN;
+    module.base = get(reader);
+    module.file_offsets = get_flag(reader);
+    ADD_AT_END(reader, reader->trace->modules, trace_add_module(reader->trace, path, module));
+}
+
+static void get_placement(struct row_reader *reader) {
+    struct placement placement = {.space = get_u32(reader)};
+    placement.module = get_below(reader, reader->trace->modules.count);
+    placement.copy = get_u32(reader);
+    placement.bias = get(reader);
+    if (!reader->in.failed)
+        trace_add_placement(reader->trace, placement);
+}
+
+static void get_address(struct row_reader *reader) {
+    struct address address = {.module = get_below(reader, reader->trace->modules.count)};
+    address.copy = get_u32(reader);
+    address.exact = get_flag(reader);
+    address.value = get(reader);
+    ADD_AT_END(reader, reader->trace->addresses, trace_add_address(reader->trace, address));
+}
+
+static void get_stack(struct row_reader *reader) {
+    struct stack stack = {
+        .parent = get_earlier(reader, &reader->owner->stack_depths, reader->trace->stacks.count, LIMIT_STACK_DEPTH)};
+    stack.address = get_below(reader, reader->trace->addresses.count);
+    if (!reader->in.failed)
+        ARRAY_PUSH(reader->trace->stacks, stack);
+}
+
+static void get_sample(struct row_reader *reader) {
+    struct sample *sample = &reader->previous;
+    sample->track = get_below(reader, reader->trace->tracks.count);
+    uint64_t count = get(reader);
+    sample->weight = get_change(reader, sample->weight);
+    sample->time = get_change(reader, sample->time);
+    sample->stack = get_below(reader, reader->trace->stacks.count);
+    if (!reader->in.failed)
+        trace_add_sample(reader->trace, *sample, count);
+}
+
+static void get_losses(struct row_reader *reader) {
+    reader->trace->lost += get(reader);
+    reader->trace->throttled += get(reader);
+}
+
+static void get_pooled_text(struct row_reader *reader) {
+    const char *text = get_text(reader);
+    ADD_AT_END(reader, reader->symbols->texts.texts, pool_add(&reader->symbols->texts, text));
+}
+
+static void get_function(struct row_reader *reader) {
+    struct function function = {.identity = get(reader)};
+    function.module = get_below(reader, reader->trace->modules.count);
+    function.name = get_below(reader, reader->symbols->texts.texts.count);
+    function.signature = get_optional_text(reader);
+    function.file = get_optional_text(reader);
+    function.line = get_u32(reader);
+    ADD_AT_END(reader, reader->symbols->functions, symbols_add_function(reader->symbols, function));
+}
+
+static void get_frame(struct row_reader *reader) {
+    struct frame frame = {.function = get_below(reader, reader->symbols->functions.count)};
+    frame.file = get_optional_text(reader);
+    frame.line = get_u32(reader);
+    frame.caller = get_earlier(reader, &reader->owner->frame_depths, reader->symbols->frames.count, LIMIT_INLINE_DEPTH);
+    ADD_AT_END(reader, reader->symbols->frames, symbols_add_frame(reader->symbols, frame));
+}
+
+static void get_resolution(struct row_reader *reader) {
+    uint32_t address = get_below(reader, reader->trace->addresses.count);
+    uint32_t frame = get_below(reader, reader->symbols->frames.count);
+    if (!reader->in.failed)
+        symbols_resolve(reader->symbols, address, frame);
+}
+
+static void get_status(struct row_reader *reader) {
+    struct module_status status = {.module = get_below(reader, reader->trace->modules.count)};
+    status.level = (enum symbol_level)get_below(reader, SYMBOL_LEVEL_COUNT);
+    status.origin = get_optional_text(reader);
+    status.problem = get_optional_text(reader);
+    if (!reader->in.failed)
+        ARRAY_PUSH(reader->symbols->statuses, status);
+}
+
+static void get_spans(struct row_reader *reader, struct code *code) {
+    struct code_span span = {code->start, 0};
+    for (uint64_t left = get(reader); left && !reader->in.failed; left--) {
+        uint32_t distance = get_below(reader, code->start + code->size - span.address);
+        uint64_t frame = get_change(reader, span.frame);
+        require(reader, frame < reader->symbols->frames.count && (distance != 0) == (code->spans.count != 0));
+        span = (struct code_span){span.address + distance, (uint32_t)frame};
+        ARRAY_PUSH(code->spans, span);
+    }
+    require(reader, code->spans.count != 0);
+}
+
+static void get_code(struct row_reader *reader) {
+    struct code code = {.module = get_below(reader, reader->trace->modules.count)};
+    code.function = get_below(reader, reader->symbols->functions.count);
+    code.start = get(reader);
+    code.entry = get_change(reader, code.start);
+    code.thumb = get_flag(reader);
+    struct reader bytes = get_bytes(reader);
+    require(reader, bytes.size <= UINT64_MAX - code.start);
+    code.bytes = memory_copy(bytes.bytes, code.size = (uint32_t)bytes.size);
+    get_spans(reader, &code);
+    for (uint64_t left = get(reader); left && !reader->in.failed; left--) {
+        struct code_target target = {.address = get(reader)};
+        target.function = get_below(reader, reader->symbols->functions.count);
+        target.offset = get(reader);
+        ARRAY_PUSH(code.targets, target);
+    }
+    if (reader->in.failed)
+        code_free(&code);
+    else
+        ARRAY_PUSH(reader->symbols->code, code);
+}
+
+static void get_source(struct row_reader *reader) {
+    struct source source = {.file = get_below(reader, reader->symbols->texts.texts.count)};
+    struct reader md5 = get_bytes(reader);
+    source.has_md5 = md5.size == sizeof source.md5;
+    reader_copy(&md5, source.md5, sizeof source.md5);
+    source.built = (int64_t)get_change(reader, 0);
+    struct reader text = get_flag(reader) ? get_bytes(reader) : (struct reader){0};
+    if (reader->in.failed)
+        return;
+    if (text.bytes)
+        source.text = text_copy_bytes((const char *)text.bytes, source.size = text.size);
+    ARRAY_PUSH(reader->symbols->sources, source);
+}
+
+bool sections_read(struct section_reader *reader, const void *bytes, size_t size) {
+    static void (*const get_row[TABLE_COUNT])(struct row_reader *) = {
+        [TABLE_FACTS] = get_fact,           [TABLE_NOTICES] = get_notice,    [TABLE_EVENTS] = get_event,
+        [TABLE_THREADS] = get_thread,       [TABLE_TRACKS] = get_track,      [TABLE_MODULES] = get_module,
+        [TABLE_PLACEMENTS] = get_placement, [TABLE_ADDRESSES] = get_address, [TABLE_STACKS] = get_stack,
+        [TABLE_SAMPLES] = get_sample,       [TABLE_LOSSES] = get_losses,     [TABLE_TEXTS] = get_pooled_text,
+        [TABLE_FUNCTIONS] = get_function,   [TABLE_FRAMES] = get_frame,      [TABLE_RESOLUTIONS] = get_resolution,
+        [TABLE_STATUSES] = get_status,      [TABLE_CODE] = get_code,         [TABLE_SOURCES] = get_source,
+    };
+    for (struct reader sections = reader_over(bytes, size, false); reader_left(&sections);) {
+        uint64_t table = reader_varint(&sections);
+        struct row_reader rows = {reader_part(&sections, reader_varint(&sections), 1), reader, &reader->profile->trace,
+                                  &reader->profile->symbols};
+        while (table < TABLE_COUNT && (reader->tables >> table & 1) && reader_left(&rows.in))
+            get_row[table](&rows);
+        if (rows.in.failed || sections.failed)
+            return false;
+    }
+    return true;
+}

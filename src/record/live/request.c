@@ -1,0 +1,158 @@
+#include "record/live/request.h"
+
+#include "core/base/text.h"
+#include "record/live/procfs.h"
+#include "record/live/rings.h"
+#include "record/perf/event_names.h"
+#include "sym/arch/arch.h"
+#include "sym/files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+static bool describe_stacks(const struct record_options *options, struct perf_event_attr *attributes,
+                            struct error *error) {
+    const struct arch *arch = arch_of(architecture_of_host());
+    attributes->sample_max_stack =
+        (uint16_t)LESSER(procfs_kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH), UINT16_MAX);
+    if (options->call_graph == CALL_GRAPH_DWARF) {
+        if (!arch->perf_registers)
+            return FAIL(error, "tuiprof cannot unwind stack copies on this processor. Use --call-graph fp");
+        attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attributes->sample_regs_user = arch->perf_registers;
+        attributes->sample_stack_user =
+            options->stack_bytes ? LESSER((options->stack_bytes + 7) / 8 * 8, LARGEST_STACK_COPY) : LARGEST_STACK_COPY;
+        attributes->exclude_callchain_user = 1;
+    }
+    return true;
+}
+
+bool request_describe(const struct record_options *options, const char *name, struct perf_event_attr *attributes,
+                      struct error *error) {
+    *attributes = (struct perf_event_attr){
+        .sample_type =
+            PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
+        .read_format = READ_FORMAT_LOST,
+        .sample_period = options->period,
+        .disabled = 1,
+        .exclude_hv = 1,
+        .exclude_guest = 1,
+        .sample_id_all = 1,
+    };
+    /* With a fixed period, asking for it in each sample would make a software event sample every occurrence. */
+    if (!options->period) {
+        attributes->freq = 1;
+        attributes->sample_freq = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
+        attributes->sample_type |= PERF_SAMPLE_PERIOD;
+    }
+    if (!event_name_parse(name, attributes, error))
+        return false;
+    attributes->exclude_callchain_kernel = attributes->exclude_kernel;
+    return describe_stacks(options, attributes, error);
+}
+
+/* 0, or why the kernel will not have it. */
+static int try_event(struct perf_event_attr *attributes) {
+    SCOPED(descriptor_close) int event = perf_event_open_on(attributes, 0, -1, 0);
+    return event < 0 ? errno : 0;
+}
+
+static bool is_refusal(int reason) {
+    return reason == EACCES || reason == EPERM || reason == ENOSYS;
+}
+
+/* Gives up, in turn, what older kernels and unprivileged users cannot have. */
+static int negotiate(struct perf_event_attr *attributes) {
+    for (;;) {
+        int reason = try_event(attributes);
+        if (is_refusal(reason) && !attributes->exclude_kernel && !attributes->exclude_user)
+            attributes->exclude_kernel = attributes->exclude_callchain_kernel = 1;
+        else if (reason == EINVAL && attributes->read_format)
+            attributes->read_format = 0;
+        else if (reason == EINVAL && attributes->build_id)
+            attributes->build_id = 0;
+        else if ((reason == EINVAL || reason == EOPNOTSUPP) && attributes->exclude_guest)
+            attributes->exclude_guest = attributes->exclude_hv = 0;
+        else
+            return reason;
+    }
+}
+
+static bool explain(struct request *request, const char *name, const struct perf_event_attr *attributes, int reason,
+                    struct error *error) {
+    int64_t paranoid = procfs_kernel_setting("perf_event_paranoid", 0);
+    if (is_refusal(reason) && attributes->exclude_user)
+        return FAIL(error,
+                    "%s samples the kernel, which perf_event_paranoid %" PRId64
+                    " forbids. Run as root, or allow it with: sudo sysctl kernel.perf_event_paranoid=1",
+                    name, paranoid);
+    request->refused = is_refusal(reason);
+    if (request->refused && paranoid > 2)
+        return FAIL(error,
+                    "perf events are refused: perf_event_paranoid is %" PRId64
+                    ". Allow them with: sudo sysctl kernel.perf_event_paranoid=2",
+                    paranoid);
+    if (request->refused)
+        return FAIL(error,
+                    "perf events are refused (%s), as in most containers. `tuiprof doctor` says how to allow them",
+                    strerror(reason));
+    if (reason == ENOENT || reason == ENODEV || reason == EOPNOTSUPP)
+        return FAIL(
+            error,
+            "this machine cannot sample %s: it has no such counter, as is usual in virtual machines. Use -e cpu-clock",
+            name);
+    return FAIL(error, "the kernel will not sample %s: %s. Try -e cpu-clock", name, strerror(reason));
+}
+
+static bool add_event(struct request *request, const struct record_options *options, const char *name,
+                      struct trace *trace, struct error *error) {
+    struct perf_event_attr attributes;
+    if (!request_describe(options, name, &attributes, error))
+        return false;
+    if (!request->events.count)
+        attributes.mmap = attributes.mmap2 = attributes.build_id = attributes.comm = attributes.comm_exec =
+            attributes.task = 1;
+    bool wanted_kernel = !attributes.exclude_kernel;
+    int reason = negotiate(&attributes);
+    if (reason)
+        return explain(request, name, &attributes, reason, error);
+    bool is_in_kernel = attributes.type == PERF_TYPE_SOFTWARE && (attributes.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                                                  attributes.config == PERF_COUNT_SW_CPU_MIGRATIONS);
+    if (wanted_kernel && attributes.exclude_kernel && is_in_kernel) {
+        attributes.exclude_user = 1;
+        return explain(request, name, &attributes, EACCES, error);
+    }
+    if (wanted_kernel && attributes.exclude_kernel)
+        trace_notice(trace,
+                     "Only user space is sampled, so time in the kernel is not counted: perf_event_paranoid is %" PRId64
+                     ". To see the kernel: sudo sysctl kernel.perf_event_paranoid=1",
+                     procfs_kernel_setting("perf_event_paranoid", 2));
+    ARRAY_PUSH(request->events, {text_copy(name), attributes});
+    return true;
+}
+
+bool request_make(struct request *request, const struct record_options *options, struct trace *trace,
+                  struct error *error) {
+    *request = (struct request){0};
+    struct record_options allowed = *options;
+    uint64_t limit = (uint64_t)procfs_kernel_setting("perf_event_max_sample_rate", INT64_MAX);
+    if (options->frequency > limit)
+        return FAIL(error,
+                    "%" PRIu64 " Hz is above the kernel's limit of %" PRIu64 ". Ask for -F %" PRIu64
+                    " or less, or raise it with: sudo sysctl "
+                    "kernel.perf_event_max_sample_rate=%" PRIu64,
+                    options->frequency, limit, limit, options->frequency);
+    if (!options->frequency)
+        allowed.frequency = LESSER(DEFAULT_FREQUENCY, limit);
+    ARRAY_EACH (name, options->events)
+        if (!add_event(request, &allowed, *name, trace, error))
+            return false;
+    return request->events.count || add_event(request, &allowed, "cycles", trace, error) ||
+           add_event(request, &allowed, "cpu-clock", trace, error);
+}
+
+void request_free(struct request *request) {
+    ARRAY_EACH (event, request->events)
+        free(event->name);
+    ARRAY_FREE(request->events);
+}

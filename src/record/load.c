@@ -1,0 +1,109 @@
+#include "record/load.h"
+
+#include "core/base/text.h"
+#include "core/merge.h"
+#include "record/formats/format.h"
+#include "record/symbolizer.h"
+#include "sym/files.h"
+
+#include <errno.h>
+
+static bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool fail_as_cancelled(struct error *error) {
+    return FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
+}
+
+bool load_input(struct reading *reading, struct error *error) {
+    struct input *input = reading->input;
+    const struct format *format = format_recognize(input);
+    const uint8_t *head;
+    bool succeeded = format && format->read(reading, error);
+    if (input->failure == ECANCELED)
+        return fail_as_cancelled(error);
+    if (input->failure)
+        return FAIL(error, "cannot read %s: %s", input->name, strerror(input->failure));
+    if (!format && !input_peek(input, 1, &head))
+        return FAIL(error, "%s is empty. Make a recording with: tuiprof record -- COMMAND", input->name);
+    if (!format && input_peek(input, 4, &head) == 4 && memcmp(head, "\177ELF", 4) == 0)
+        return FAIL(error, "%s is a program, not a recording. To profile it, run: tuiprof -- %s%s", input->name,
+                    strchr(input->name, '/') ? "" : "./", input->name);
+    if (!format)
+        return FAIL(error, "%s is not a recording. tuiprof reads its own files, perf.data, pprof and folded stacks",
+                    input->name);
+    if (succeeded && !reading->profile->trace.events.count)
+        return FAIL(error, "%s holds no events", input->name);
+    if (succeeded)
+        trace_set_fact(&reading->profile->trace, "format", "%s", format->name);
+    return succeeded;
+}
+
+/* perf's directory form is a folder whose file "data" comes first. */
+static char *first_file(const char *path) {
+    return is_folder(path) ? text_format("%s/data", path) : text_copy(path);
+}
+
+static bool load_file(const char *path, const struct load_options *options, struct profile *profile,
+                      struct error *error) {
+    OWNED char *file = first_file(path);
+    SCOPED(input_close) struct input input;
+    if (!input_open(&input, file, options->progress, error))
+        return text_equal(file, path)
+                   ? false
+                   : FAIL(error, "%s is a folder, and not one that perf record made. Name a recording", path);
+    struct reading reading = {&input, profile, options, binaries_create(&options->paths)};
+    struct symbolizer *symbolizer = symbolizer_create(profile, reading.binaries, options);
+    bool succeeded = load_input(&reading, error);
+    trace_shrink(&profile->trace);
+    succeeded = succeeded && (symbolizer_resolve(symbolizer) || fail_as_cancelled(error));
+    if (!trace_fact(&profile->trace, FACT_TARGET))
+        trace_set_fact(&profile->trace, FACT_TARGET, "%s", text_file_name(input.name));
+    symbolizer_free(symbolizer);
+    binaries_free(reading.binaries);
+    return succeeded;
+}
+
+bool load_profile(char *const *files, size_t count, const struct load_options *options, struct profile *profile,
+                  struct error *error) {
+    if (!load_file(files[0], options, profile, error))
+        return false;
+    for (size_t at = 1; at < count; at++) {
+        SCOPED(profile_free) struct profile next;
+        profile_init(&next);
+        if (!load_file(files[at], options, &next, error))
+            return false;
+        profile_merge(profile, &next);
+    }
+    return true;
+}
+
+static bool holds_any(const struct symbols *symbols, uint32_t address, const struct map *functions) {
+    for (uint32_t frame = symbols_frame_of(symbols, address); frame != NONE;
+         frame = symbols->frames.items[frame].caller)
+        if (map_get(functions, symbols->frames.items[frame].function) != NONE)
+            return true;
+    return false;
+}
+
+void load_code(struct profile *profile, const struct load_options *options, const uint32_t *functions, size_t count) {
+    SCOPED(map_free) struct map wanted = {0};
+    for (size_t at = 0; functions && at < count; at++)
+        map_put(&wanted, functions[at], 0);
+    struct binaries *binaries = binaries_create(&options->paths);
+    struct symbolizer *symbolizer = symbolizer_create(profile, binaries, options);
+    for (uint32_t address = 0; address < profile->trace.addresses.count; address++)
+        if (!functions || holds_any(&profile->symbols, address, &wanted))
+            symbolizer_capture(symbolizer, address);
+    symbolizer_free(symbolizer);
+    binaries_free(binaries);
+}
+
+const char *load_format_name(const char *path) {
+    OWNED char *file = first_file(path);
+    SCOPED(input_close) struct input input = {.descriptor = file_open_regular(file, NULL), .seekable = true};
+    const struct format *format = input.descriptor >= 0 ? format_recognize(&input) : NULL;
+    return format ? format->name : NULL;
+}

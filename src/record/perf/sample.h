@@ -1,0 +1,31 @@
+/* Takes apart the kernel's sample records, whose layout the event's attributes decide. */
+#pragma once
+
+#include "core/base/reader.h"
+
+#include <linux/perf_event.h>
+
+/* Its readers point into the record. A field that the event does not sample is 0 or empty; pid and tid are then -1. */
+struct perf_sample {
+    uint16_t misc;
+    uint64_t id, ip, time, period;
+    int32_t pid, tid;
+    uint32_t cpu;
+    struct reader counts; /* PERF_SAMPLE_READ, whole */
+    struct reader callchain;
+    struct reader branches; /* from, to and flags for each */
+    uint64_t branch_index;
+    uint64_t register_abi;
+    struct reader registers;
+    struct reader stack; /* only the bytes that are real */
+    bool stack_is_full;  /* the copy ended because it was as large as was asked for */
+};
+
+/* `body` is the record after its header. False if it is too short. */
+bool perf_sample_parse(const struct perf_event_attr *attributes, struct reader body, struct perf_sample *sample);
+/* The same for the identifying fields that end every other record, given sample_id_all. */
+bool perf_trailer_parse(const struct perf_event_attr *attributes, struct reader body, struct perf_sample *sample);
+/* A record's time, without parsing the rest. 0 if it has none. */
+uint64_t perf_record_time(const struct perf_event_attr *attributes, uint32_t type, struct reader body);
+/* The id of the event that a record belongs to, which all events of a recording keep in the same place. 0 if none. */
+uint64_t perf_record_id(const struct perf_event_attr *attributes, uint32_t type, struct reader body);

@@ -1,0 +1,217 @@
+/* The recorder's thread: it samples, or reads a pipe, passes the trace on, and writes the file. */
+#include "record/session/shared.h"
+
+#include "core/base/clock.h"
+#include "core/base/text.h"
+#include "record/formats/format.h"
+#include "record/formats/native/file.h"
+#include "record/live/sampler.h"
+#include "sym/files.h"
+
+#include <errno.h>
+
+enum {
+    COLLECT_MILLISECONDS = 50,
+    PUBLISH_MILLISECONDS = 100,
+    FLUSH_MILLISECONDS = 500,
+    LONGEST_QUEUE_BYTES = 64 << 20,
+    SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES,
+};
+
+struct recorder {
+    struct session *session;
+    struct profile profile;
+    struct section_writer for_all, for_symbolizer;
+    ARRAY(bool) is_truncated; /* by stack */
+    uint64_t began, published, flushed;
+    struct error failure;
+    bool failed;
+};
+
+static void count_samples(struct recorder *recorder, struct session_status *status) {
+    const struct trace *trace = &recorder->profile.trace;
+    for (size_t at = recorder->is_truncated.count; at < trace->stacks.count; at++) {
+        struct stack stack = trace->stacks.items[at];
+        ARRAY_PUSH(recorder->is_truncated, stack.parent == NONE ? stack.address == ADDRESS_TRUNCATED
+                                                                : recorder->is_truncated.items[stack.parent]);
+    }
+    ARRAY_EACH (sample, trace->samples)
+        status->truncated += recorder->is_truncated.items[sample->stack];
+    status->samples += trace->samples.count;
+    status->lost = trace->lost;
+    status->throttled = trace->throttled;
+}
+
+/* The trace goes out before the symbolizer sees its addresses, so that everyone gets an address before its frames. */
+static void publish(struct recorder *recorder) {
+    struct session *session = recorder->session;
+    SCOPED(buffer_free) struct buffer sections = {0};
+    while (section_write(&recorder->for_all, &recorder->profile, TABLES_OF_TRACE, &sections))
+        continue;
+    pthread_mutex_lock(&session->lock);
+    session_pass_on(session, &sections);
+    while (section_write(&recorder->for_symbolizer, &recorder->profile, SYMBOLIZER_TABLES, &session->for_symbolizer))
+        continue;
+    count_samples(recorder, &session->status);
+    pthread_mutex_unlock(&session->lock);
+    struct trace *trace = &recorder->profile.trace;
+    trace->samples.count = trace->counts.count = recorder->for_all.rows[TABLE_SAMPLES] = 0;
+}
+
+static void write_out(struct recorder *recorder, const struct buffer *bytes) {
+    struct session *session = recorder->session;
+    if (!session->options.output || recorder->failed)
+        return;
+    if (!file_write_all(session->destination.descriptor, bytes->items, bytes->count)) {
+        recorder->failed = !destination_fail(&session->destination, &recorder->failure);
+        return;
+    }
+    pthread_mutex_lock(&session->lock);
+    session->status.bytes_written += bytes->count;
+    pthread_mutex_unlock(&session->lock);
+}
+
+static void flush(struct recorder *recorder, bool is_last) {
+    struct session *session = recorder->session;
+    pthread_mutex_lock(&session->lock);
+    SCOPED(buffer_free) struct buffer sections = queue_take(&session->for_file);
+    pthread_mutex_unlock(&session->lock);
+    SCOPED(buffer_free) struct buffer chunks = {0};
+    native_add_sections(&chunks, &sections);
+    if (is_last)
+        native_add_end(&chunks);
+    write_out(recorder, &chunks);
+}
+
+/* Does what is due. False when the recording is to stop. */
+static bool tend(void *context) {
+    struct recorder *recorder = context;
+    struct session *session = recorder->session;
+    uint64_t now = clock_now();
+    double seconds = (double)(now - recorder->began) / 1e9;
+    if (now - recorder->published >= PUBLISH_MILLISECONDS * MILLISECOND) {
+        recorder->published = now;
+        pthread_mutex_lock(&session->lock);
+        session->status.seconds = seconds;
+        bool has_room = session->for_caller.count < LONGEST_QUEUE_BYTES;
+        pthread_mutex_unlock(&session->lock);
+        if (has_room)
+            publish(recorder);
+    }
+    if (now - recorder->flushed >= FLUSH_MILLISECONDS * MILLISECOND) {
+        recorder->flushed = now;
+        flush(recorder, false);
+    }
+    double duration = session->options.record ? session->options.record->duration : 0;
+    return !session->stopping && !recorder->failed && (duration <= 0 || seconds < duration);
+}
+
+/* From here on the caller has a session, and an earlier file has made way. */
+static bool begin(struct recorder *recorder) {
+    struct session *session = recorder->session;
+    recorder->began = recorder->published = recorder->flushed = clock_now();
+    publish(recorder);
+    flush(recorder, false);
+    if (recorder->failed || (session->options.output && !destination_commit(&session->destination, &recorder->failure)))
+        return false;
+    pthread_mutex_lock(&session->lock);
+    ARRAY_EACH (notice, recorder->profile.trace.notices)
+        ARRAY_PUSH(session->notices, text_copy(*notice));
+    session->started = true;
+    session_announce(session);
+    pthread_mutex_unlock(&session->lock);
+    return true;
+}
+
+static enum session_state sample(struct recorder *recorder, const struct sampling *sampling) {
+    struct session *session = recorder->session;
+    struct error *error = &recorder->failure;
+    if (sampling->child && !child_hold(sampling->child, sampling->options->command, &session->child_setup, error))
+        return SESSION_FAILED;
+    struct sampler *sampler = sampler_start(sampling, error);
+    if (!sampler)
+        return SESSION_FAILED;
+    enum session_state state = (!sampling->child || child_release(sampling->child, error)) && begin(recorder)
+                                   ? SESSION_RUNNING
+                                   : SESSION_FAILED;
+    while (state == SESSION_RUNNING) {
+        if (!sampler->collect(sampler, COLLECT_MILLISECONDS))
+            state = SESSION_TARGET_EXITED;
+        else if (!tend(recorder))
+            state = SESSION_STOPPED;
+    }
+    sampler->finish(sampler);
+    trace_set_fact(&recorder->profile.trace, "duration", "%.3f s", (double)(clock_now() - recorder->began) / 1e9);
+    return state;
+}
+
+static enum session_state record(struct recorder *recorder) {
+    struct session *session = recorder->session;
+    SCOPED(tracker_free) struct tracker tracker;
+    SCOPED(unwinder_free) struct unwinder unwinder;
+    SCOPED(procfs_free) struct procfs procfs;
+    tracker_init(&tracker, &recorder->profile.trace, session->binaries, architecture_of_host());
+    unwinder_init(&unwinder, &tracker);
+    procfs_init(&procfs, &tracker);
+    const struct record_options *options = session->options.record;
+    return sample(recorder, &(struct sampling){options, &unwinder, &procfs, options->command ? &session->child : NULL});
+}
+
+static bool tend_while_reading(void *context, const char *doing, uint64_t done, uint64_t total) {
+    (void)doing, (void)done, (void)total;
+    return tend(context);
+}
+
+static enum session_state follow_pipe(struct recorder *recorder) {
+    struct session *session = recorder->session;
+    SCOPED(input_close) struct input input;
+    trace_set_fact(&recorder->profile.trace, FACT_TARGET, "standard input");
+    if (!input_open(&input, "-", (struct progress){tend_while_reading, recorder}, &recorder->failure) ||
+        !begin(recorder))
+        return SESSION_FAILED;
+    struct reading reading = {&input, &recorder->profile, session->options.load, session->binaries};
+    if (format_recognize(&input) == &perf_data_format
+            ? load_input(&reading, &recorder->failure)
+            : FAIL(&recorder->failure,
+                   "only perf.data can be shown as it arrives. Save standard input to a file, and open that"))
+        return SESSION_TARGET_EXITED;
+    return input.failure == ECANCELED ? SESSION_STOPPED : SESSION_FAILED;
+}
+
+static void set_state(struct recorder *recorder, enum session_state state, bool settled) {
+    struct session *session = recorder->session;
+    pthread_mutex_lock(&session->lock);
+    session->status.state = recorder->failed ? SESSION_FAILED : state;
+    session->status.failure = recorder->failure;
+    session->status.settled = settled;
+    if (!settled && session->started)
+        session->status.seconds = (double)(clock_now() - recorder->began) / 1e9;
+    session->trace_is_complete = true;
+    session_announce(session);
+    pthread_mutex_unlock(&session->lock);
+}
+
+void *session_run_recorder(void *context) {
+    struct session *session = context;
+    struct recorder recorder = {session, .for_all = section_writer_start(), .for_symbolizer = section_writer_start()};
+    profile_init(&recorder.profile);
+    SCOPED(buffer_free) struct buffer header = {0};
+    native_add_header(&header);
+    write_out(&recorder, &header);
+    enum session_state state = SESSION_FAILED;
+    if (!recorder.failed)
+        state = session->options.record ? record(&recorder) : follow_pipe(&recorder);
+    publish(&recorder);
+    flush(&recorder, false);
+    set_state(&recorder, state, false);
+
+    pthread_mutex_lock(&session->lock);
+    while (!session->symbols_are_complete)
+        pthread_cond_wait(&session->changed, &session->lock);
+    pthread_mutex_unlock(&session->lock);
+    flush(&recorder, true);
+    set_state(&recorder, state, true);
+    profile_free(&recorder.profile);
+    ARRAY_FREE(recorder.is_truncated);
+    return NULL;
+}

@@ -1,0 +1,172 @@
+/* The caller's side of a session. */
+#include "record/session/shared.h"
+
+#include "sym/files.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+
+void session_announce(struct session *session) {
+    pthread_cond_broadcast(&session->changed);
+    eventfd_write(session->news, 1);
+}
+
+void session_pass_on(struct session *session, const struct buffer *sections) {
+    if (session->options.output)
+        buffer_add(&session->for_file, sections->items, sections->count);
+    if (session->options.absorbed || session->options.browsed)
+        buffer_add(&session->for_caller, sections->items, sections->count);
+    if (sections->count)
+        session_announce(session);
+}
+
+struct buffer queue_take(struct buffer *queue) {
+    struct buffer contents = *queue;
+    *queue = (struct buffer){0};
+    return contents;
+}
+
+static void release(struct session *session) {
+    if (session->child.pid)
+        child_end(&session->child);
+    console_free(session->console);
+    destination_close(&session->destination);
+    binaries_free(session->binaries);
+    descriptor_close(&session->news);
+    text_array_free(&session->notices);
+    buffer_free(&session->for_symbolizer);
+    buffer_free(&session->for_file);
+    buffer_free(&session->for_caller);
+    section_reader_free(&session->absorbed);
+    pthread_cond_destroy(&session->changed);
+    pthread_mutex_destroy(&session->lock);
+    free(session);
+}
+
+static bool prepare(struct session *session, struct error *error) {
+    const struct session_options *options = &session->options;
+    if (options->output && !destination_open(&session->destination, options->output, true, error))
+        return false;
+    bool launches = session->status.launched = options->record && options->record->command;
+    if (launches && options->browsed && !(session->console = console_open(error)))
+        return false;
+    struct child_setup *setup = &session->child_setup;
+    setup->terminal = session->console ? console_terminal(session->console) : -1;
+    setup->output_to_errors = options->output && strcmp(options->output, "-") == 0;
+    /* Each thread of the target takes a descriptor on each processor. */
+    getrlimit(RLIMIT_NOFILE, &setup->files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){setup->files.rlim_max, setup->files.rlim_max});
+    return true;
+}
+
+static bool start_threads(struct session *session, struct error *error) {
+    errno = pthread_create(&session->symbolizer, NULL, session_run_symbolizer, session);
+    if (errno)
+        return FAIL(error, "cannot start a thread: %s", strerror(errno));
+    errno = pthread_create(&session->recorder, NULL, session_run_recorder, session);
+    if (!errno)
+        return true;
+    error_set(error, ERROR_FAILURE, "cannot start a thread: %s", strerror(errno));
+    pthread_mutex_lock(&session->lock);
+    session->trace_is_complete = true;
+    session_announce(session);
+    pthread_mutex_unlock(&session->lock);
+    pthread_join(session->symbolizer, NULL);
+    return false;
+}
+
+struct session *session_start(const struct session_options *options, struct error *error) {
+    struct session *session = memory_zeroed(1, sizeof *session);
+    session->options = *options;
+    session->binaries = binaries_create(&options->load->paths);
+    session->destination.descriptor = -1;
+    session->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    session->absorbed.tables = TABLES_ALL;
+    pthread_mutex_init(&session->lock, NULL);
+    pthread_cond_init(&session->changed, NULL);
+
+    /* Signals are for the caller's thread, but for those of a crash. */
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    for (size_t at = 0; at < COUNT_OF(crashes); at++)
+        sigdelset(&blocked, crashes[at]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    bool running = prepare(session, error) && start_threads(session, error);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!running) {
+        release(session);
+        return NULL;
+    }
+    pthread_mutex_lock(&session->lock);
+    while (!session->started && !session->status.settled)
+        pthread_cond_wait(&session->changed, &session->lock);
+    bool started = session->started;
+    *error = session->status.failure;
+    pthread_mutex_unlock(&session->lock);
+    if (started)
+        return session;
+    session_free(session);
+    return NULL;
+}
+
+void session_free(struct session *session) {
+    if (!session)
+        return;
+    session_stop(session);
+    session_cancel_downloads(session);
+    pthread_join(session->recorder, NULL);
+    pthread_join(session->symbolizer, NULL);
+    setrlimit(RLIMIT_NOFILE, &session->child_setup.files);
+    release(session);
+}
+
+int session_descriptor(const struct session *session) {
+    return session->news;
+}
+
+bool session_absorb(struct session *session, struct profile *profile) {
+    pthread_mutex_lock(&session->lock);
+    eventfd_read(session->news, &(eventfd_t){0});
+    SCOPED(buffer_free) struct buffer sections = queue_take(&session->for_caller);
+    pthread_mutex_unlock(&session->lock);
+    session->absorbed.profile = profile;
+    if (sections.count && !sections_read(&session->absorbed, sections.items, sections.count))
+        trace_notice(&profile->trace, "Part of the recording is beyond tuiprof's limits, and is left out.");
+    return sections.count != 0;
+}
+
+struct session_status session_status(struct session *session) {
+    pthread_mutex_lock(&session->lock);
+    struct session_status status = session->status;
+    pthread_mutex_unlock(&session->lock);
+    if (status.launched && status.settled)
+        child_poll(&session->child);
+    status.exit_status = status.launched ? session->child.status : -1;
+    return status;
+}
+
+const text_array *session_notices(const struct session *session) {
+    return &session->notices;
+}
+
+void session_stop(struct session *session) {
+    session->stopping = true;
+}
+
+void session_cancel_downloads(struct session *session) {
+    session->cancel_downloads = true;
+}
+
+void session_signal_command(struct session *session, int signal) {
+    if (session->child.pid)
+        child_signal(&session->child, signal);
+}
+
+uint64_t session_command_output(struct session *session, struct buffer *output) {
+    if (output)
+        output->count = 0;
+    return session->console ? console_output(session->console, output) : 0;
+}

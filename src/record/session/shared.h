@@ -1,0 +1,43 @@
+/* What a session's threads share. The recorder's thread and the symbolizer's each own a profile, of which they fill one
+ * half, and pass on its new rows as sections: to each other, to the file and to the caller. */
+#pragma once
+
+#include "record/destination.h"
+#include "record/formats/native/sections.h"
+#include "record/live/child.h"
+#include "record/live/console.h"
+#include "record/session.h"
+#include "sym/binaries.h"
+
+#include <pthread.h>
+
+struct session {
+    struct session_options options;
+    struct binaries *binaries;
+    struct destination destination; /* the recorder's alone */
+    struct child child;
+    struct child_setup child_setup;
+    struct console *console;
+    pthread_t recorder, symbolizer;
+    int news; /* an eventfd */
+    atomic_bool stopping, cancel_downloads;
+
+    pthread_mutex_t lock; /* over what follows */
+    pthread_cond_t changed;
+    bool started;
+    bool trace_is_complete, symbols_are_complete;
+    struct session_status status;
+    text_array notices;
+    struct buffer for_symbolizer, for_file, for_caller;
+
+    struct section_reader absorbed; /* the caller's alone */
+};
+
+void *session_run_recorder(void *context);
+void *session_run_symbolizer(void *context);
+
+/* Call these with the lock held. */
+void session_pass_on(struct session *session, const struct buffer *sections);
+void session_announce(struct session *session);
+/* Leaves the queue empty, and the caller with its contents to free. */
+struct buffer queue_take(struct buffer *queue);

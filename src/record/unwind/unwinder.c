@@ -1,0 +1,176 @@
+#include "record/unwind/unwinder.h"
+
+#include "core/limits.h"
+#include "record/unwind/general.h"
+
+enum step {
+    STEP_MADE,
+    STEP_AT_END,
+    STEP_OUT_OF_COPY,
+    STEP_FAILED,
+};
+
+struct walk {
+    const struct arch *arch;
+    const struct stack_copy *stack;
+    struct registers registers;
+    bool exact;
+};
+
+void unwinder_init(struct unwinder *unwinder, struct tracker *tracker) {
+    *unwinder = (struct unwinder){.tracker = tracker, .general = general_unwinder_create()};
+}
+
+void unwinder_free(struct unwinder *unwinder) {
+    ARRAY_EACH (table, unwinder->tables)
+        cfi_free(*table);
+    ARRAY_FREE(unwinder->tables);
+    ARRAY_FREE(unwinder->rules);
+    general_unwinder_free(unwinder->general);
+}
+
+bool registers_from_perf(const struct arch *arch, uint64_t mask, struct reader values, struct registers *registers) {
+    registers->known = 0;
+    for (uint64_t left = mask; left; left &= left - 1) {
+        int number = __builtin_ctzll(left);
+        uint64_t value = reader_u64(&values);
+        if (number == arch->perf_pc) {
+            registers->pc = value;
+        } else if (number < arch->perf_register_count && arch->register_of_perf[number] != NO_REGISTER) {
+            registers->values[arch->register_of_perf[number]] = value;
+            registers->known |= 1U << arch->register_of_perf[number];
+        }
+    }
+    return !values.failed && arch->perf_registers && (mask >> arch->perf_pc & 1);
+}
+
+static struct cfi *table_of(struct unwinder *unwinder, uint32_t module) {
+    const struct tracker *tracker = unwinder->tracker;
+    ARRAY_RESIZE(unwinder->tables, tracker->trace->modules.count, 0);
+    struct binary binary = unwinder->tables.items[module] ? (struct binary){0} : tracker_binary(tracker, module);
+    if (binary.image)
+        unwinder->tables.items[module] =
+            cfi_open(binary, tracker->trace->modules.items[module].path, binaries_search_paths(tracker->binaries));
+    return unwinder->tables.items[module];
+}
+
+const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t address) {
+    if (address >= unwinder->rules.count)
+        ARRAY_RESIZE(unwinder->rules, (size_t)address + 1, 0);
+    struct unwind_rule *rule = &unwinder->rules.items[address];
+    if (rule->kind == RULE_UNASKED) {
+        const struct address *row = &unwinder->tracker->trace->addresses.items[address];
+        struct cfi *table = table_of(unwinder, row->module);
+        *rule = table ? cfi_rule(table, address_lookup_value(row)) : (struct unwind_rule){.kind = RULE_MISSING};
+    }
+    return rule;
+}
+
+static bool knows(const struct registers *registers, uint8_t number) {
+    return number < REGISTER_LIMIT && (registers->known >> number & 1);
+}
+
+static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule) {
+    struct registers *registers = &walk->registers;
+    if (!knows(registers, rule->frame_register))
+        return STEP_FAILED;
+    uint64_t frame = registers->values[rule->frame_register] + (uint64_t)(int64_t)rule->frame_offset;
+    if (rule->return_register == NO_REGISTER) {
+        if (!stack_copy_word(walk->stack, frame + (uint64_t)(int64_t)rule->return_offset, &registers->pc))
+            return STEP_OUT_OF_COPY;
+    } else if (knows(registers, rule->return_register)) {
+        registers->pc = registers->values[rule->return_register];
+    } else {
+        return STEP_FAILED;
+    }
+    registers->known &= walk->arch->callee_saved;
+    for (uint8_t at = 0; at < rule->saved_count; at++) {
+        uint8_t number = rule->saved_registers[at];
+        uint64_t slot = frame + (uint64_t)(int64_t)rule->saved_offsets[at];
+        /* In an epilogue the rules still name the slots of registers that have been popped. Those lie below the copy,
+         * and the register itself has the value. */
+        if (stack_copy_word(walk->stack, slot, &registers->values[number]))
+            registers->known |= 1U << number;
+        else if (slot >= walk->stack->start)
+            registers->known &= ~(1U << number);
+    }
+    registers->values[walk->arch->stack_pointer] = frame;
+    registers->known |= 1U << walk->arch->stack_pointer;
+    return STEP_MADE;
+}
+
+/* A frame record is the caller's frame pointer and then the return address. */
+static enum step step_by_frame_pointer(struct walk *walk) {
+    const struct arch *arch = walk->arch;
+    struct registers *registers = &walk->registers;
+    uint64_t record = registers->values[arch->frame_pointer];
+    if (!knows(registers, arch->frame_pointer) || record % 8 || record < registers->values[arch->stack_pointer] ||
+        !stack_copy_word(walk->stack, record, &registers->values[arch->frame_pointer]) ||
+        !stack_copy_word(walk->stack, record + 8, &registers->pc) || !registers->pc)
+        return STEP_FAILED;
+    registers->values[arch->stack_pointer] = record + 16;
+    registers->known = 1U << arch->frame_pointer | (arch->frame_record_ends_frame ? 1U << arch->stack_pointer : 0);
+    return STEP_MADE;
+}
+
+static bool leave_signal_frame(struct unwinder *unwinder, struct walk *walk, const struct address *row) {
+    if (!walk->arch->leave_signal_frame || unwinder->tracker->trace->modules.items[row->module].kind != MODULE_VDSO)
+        return false;
+    const struct image *image = tracker_binary(unwinder->tracker, row->module).image;
+    size_t size;
+    const uint8_t *code = image ? image_bytes_at(image, row->value, &size) : NULL;
+    return code && walk->arch->leave_signal_frame(code, size, walk->stack, &walk->registers);
+}
+
+static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t address) {
+    const struct unwind_rule *rule = unwinder_rule(unwinder, address);
+    const struct address *row = &unwinder->tracker->trace->addresses.items[address];
+    if (leave_signal_frame(unwinder, walk, row)) {
+        walk->exact = true;
+        return STEP_MADE;
+    }
+    walk->exact = rule->is_signal_frame;
+    if (rule->kind == RULE_OUTERMOST)
+        return STEP_AT_END;
+    if (rule->kind == RULE_PLAIN && !unwinder->always_general)
+        return step_by_rule(walk, rule);
+    /* Without the binary we cannot tell whether it keeps frame pointers, and a guess might skip callers. */
+    if (rule->kind == RULE_MISSING)
+        return unwinder->tracker->trace->modules.items[row->module].file_offsets ? STEP_FAILED
+                                                                                 : step_by_frame_pointer(walk);
+    struct general_frame frame = {
+        .image = tracker_binary(unwinder->tracker, row->module).image,
+        .description = cfi_description(table_of(unwinder, row->module), address_lookup_value(row)),
+        .bias = walk->registers.pc - row->value,
+        .exact = row->exact,
+    };
+    return general_unwinder_step(unwinder->general, &frame, walk->stack, &walk->registers) ? STEP_MADE : STEP_FAILED;
+}
+
+enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process, const struct arch *arch,
+                              const struct registers *registers, const struct stack_copy *stack,
+                              index_array *addresses) {
+    struct walk walk = {arch, stack, *registers, true};
+    size_t first = addresses->count;
+    /* Each frame takes at least a word of the stack, so more frames than that is a loop. */
+    size_t most = first + LESSER(stack->size / 8 + 2, LIMIT_STACK_DEPTH / 2);
+    enum step outcome = STEP_MADE;
+    while (outcome == STEP_MADE && addresses->count < most) {
+        uint32_t address = tracker_address(unwinder->tracker, process, walk.registers.pc, walk.exact);
+        if (tracker_is_unmapped(unwinder->tracker, address) && addresses->count)
+            break; /* not a caller, only a word that was taken for one */
+        ARRAY_PUSH(*addresses, address);
+        uint64_t before = walk.registers.values[arch->stack_pointer];
+        outcome = step(unwinder, &walk, address);
+        walk.registers.pc &= arch->address_mask;
+        /* Only a signal moves to another stack. */
+        if (outcome == STEP_MADE && !walk.exact && walk.registers.values[arch->stack_pointer] < before)
+            outcome = STEP_FAILED;
+        if (outcome == STEP_MADE && !walk.registers.pc)
+            outcome = STEP_AT_END;
+    }
+    if (outcome == STEP_AT_END)
+        return UNWIND_COMPLETE;
+    ARRAY_PUSH(*addresses, ADDRESS_TRUNCATED);
+    return outcome == STEP_OUT_OF_COPY ? UNWIND_OUT_OF_COPY : UNWIND_NO_RULES;
+}

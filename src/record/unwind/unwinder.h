@@ -1,0 +1,36 @@
+/* Walks a copy of a thread's stack, in memory, by a cached rule for each address. */
+#pragma once
+
+#include "core/base/reader.h"
+#include "record/tracker.h"
+#include "sym/cfi.h"
+
+enum unwind_end {
+    UNWIND_COMPLETE,
+    UNWIND_OUT_OF_COPY, /* the stack goes on beyond what was copied */
+    UNWIND_NO_RULES,    /* it leads through code that nothing describes */
+};
+
+struct general_unwinder;
+
+struct unwinder {
+    struct tracker *tracker;
+    bool always_general; /* use libunwind for every frame: the reference that tests hold the cached rules to */
+
+    ARRAY(struct cfi *) tables;      /* by module */
+    ARRAY(struct unwind_rule) rules; /* by address */
+    struct general_unwinder *general;
+};
+
+void unwinder_init(struct unwinder *unwinder, struct tracker *tracker);
+void unwinder_free(struct unwinder *unwinder);
+
+/* Appends the addresses from the registers' own outwards, and then ADDRESS_TRUNCATED unless the walk is complete. */
+enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process, const struct arch *arch,
+                              const struct registers *registers, const struct stack_copy *stack,
+                              index_array *addresses);
+/* The rule at one of the trace's addresses, good until the next call. It is RULE_MISSING without the binary. */
+const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t address);
+
+/* Picks the registers out of the values that a perf event sampled under `mask`. False if the pc is not among them. */
+bool registers_from_perf(const struct arch *arch, uint64_t mask, struct reader values, struct registers *registers);

@@ -1,0 +1,66 @@
+/* What differs by processor. It is chosen by a binary's or a recording's architecture, never by the host's. */
+#pragma once
+
+#include "core/trace.h"
+
+/* Registers go by their DWARF numbers. */
+enum {
+    REGISTER_LIMIT = 32,
+    NO_REGISTER = 0xff,
+};
+
+struct registers {
+    uint64_t pc;
+    uint64_t values[REGISTER_LIMIT];
+    uint32_t known; /* a bit for each of `values` */
+};
+
+/* A piece of a thread's stack. It is only ever in memory. */
+struct stack_copy {
+    const uint8_t *bytes;
+    uint64_t start, size;
+};
+
+static inline bool stack_copy_word(const struct stack_copy *stack, uint64_t address, uint64_t *word) {
+    uint64_t offset = address - stack->start;
+    if (stack->size < sizeof *word || offset > stack->size - sizeof *word)
+        return false;
+    memcpy(word, stack->bytes + offset, sizeof *word);
+    return true;
+}
+
+/* One stub of a procedure linkage table, which lasts until the next. */
+struct plt_stub {
+    uint64_t address;
+    uint64_t slot;       /* the GOT slot that it jumps through, or 0 */
+    uint32_t relocation; /* without a slot: its index among the PLT's relocations */
+};
+typedef ARRAY(struct plt_stub) plt_stubs;
+
+struct arch {
+    enum architecture architecture;
+
+    /* Without `find_plt_stubs`, .plt is a header and then equal stubs in the order of their relocations. */
+    void (*find_plt_stubs)(const uint8_t *code, size_t size, uint64_t address, plt_stubs *stubs);
+    uint8_t plt_header_bytes, plt_stub_bytes;
+    bool odd_addresses_are_thumb;
+
+    /* The rest is for unwinding stack copies, which is possible where `perf_registers` is not 0. */
+    uint64_t perf_registers;         /* the sample_regs_user to ask for */
+    const uint8_t *register_of_perf; /* by perf's number */
+    uint8_t perf_register_count, perf_pc;
+    uint8_t stack_pointer, frame_pointer;
+    bool frame_record_ends_frame; /* else a frame pointer does not tell where the caller's stack pointer was */
+    uint32_t callee_saved;
+    uint64_t address_mask; /* clears pointer-authentication bits */
+    /* Where the kernel's signal trampoline has no usable unwind rules: if `code` is that trampoline, replaces the
+     * registers with those of the interrupted frame. May be NULL. */
+    bool (*leave_signal_frame)(const uint8_t *code, size_t size, const struct stack_copy *stack,
+                               struct registers *registers);
+};
+
+extern const struct arch arch_x86_64, arch_aarch64;
+
+const struct arch *arch_of(enum architecture architecture);
+enum architecture architecture_of_elf(uint16_t machine, bool big_endian);
+enum architecture architecture_of_host(void);

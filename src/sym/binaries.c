@@ -1,0 +1,145 @@
+#include "sym/binaries.h"
+
+#include "core/base/text.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+struct entry {
+    char *path, *root, *problem;
+    struct build_id id;
+    uint64_t inode;
+    struct image *image;
+};
+
+struct binaries {
+    const struct search_paths *paths;
+    pthread_mutex_t lock;
+    ARRAY(struct entry) entries;
+    struct intern by_path;
+};
+
+struct binaries *binaries_create(const struct search_paths *paths) {
+    struct binaries *binaries = memory_zeroed(1, sizeof *binaries);
+    binaries->paths = paths;
+    pthread_mutex_init(&binaries->lock, NULL);
+    return binaries;
+}
+
+void binaries_free(struct binaries *binaries) {
+    if (!binaries)
+        return;
+    ARRAY_EACH (entry, binaries->entries) {
+        free(entry->path);
+        free(entry->root);
+        free(entry->problem);
+        image_free(entry->image);
+    }
+    ARRAY_FREE(binaries->entries);
+    intern_free(&binaries->by_path);
+    pthread_mutex_destroy(&binaries->lock);
+    free(binaries);
+}
+
+const struct search_paths *binaries_search_paths(const struct binaries *binaries) {
+    return binaries->paths;
+}
+
+char *build_id_path(const char *folder, const struct build_id *id, const char *suffix) {
+    struct build_id_text text = build_id_format(id);
+    return text_format("%s/.build-id/%.2s/%s%s", folder, text.text, text.text + 2, suffix);
+}
+
+static const struct entry *find_entry(const struct binaries *binaries, const char *path, const struct build_id *id,
+                                      uint64_t inode) {
+    uint32_t hash = (uint32_t)hash_text(path, 0);
+    INTERN_EACH (at, &binaries->by_path, hash) {
+        const struct entry *entry = &binaries->entries.items[at];
+        bool same_request = build_id_equal(&entry->id, id) && (id->size || !inode || entry->inode == inode);
+        if (text_equal(entry->path, path) && (same_request || (entry->image && image_is_build(entry->image, id))))
+            return entry;
+    }
+    return NULL;
+}
+
+static const struct entry *add_entry(struct binaries *binaries, struct entry entry) {
+    intern_add(&binaries->by_path, (uint32_t)hash_text(entry.path, 0), ARRAY_PUSH(binaries->entries, entry));
+    return &ARRAY_LAST(binaries->entries);
+}
+
+const struct image *binaries_adopt(struct binaries *binaries, const char *path, struct image *image, const char *root) {
+    pthread_mutex_lock(&binaries->lock);
+    const struct entry *entry = find_entry(binaries, path, &image->build_id, 0);
+    if (entry)
+        image_free(image);
+    else
+        entry = add_entry(binaries, (struct entry){text_copy(path), text_copy(root), NULL, image->build_id, 0, image});
+    const struct image *kept = entry->image;
+    pthread_mutex_unlock(&binaries->lock);
+    return kept;
+}
+
+/* The first is the recorded path itself. */
+static text_array list_candidates(const struct search_paths *paths, const struct entry *entry) {
+    text_array candidates = {0};
+    ARRAY_PUSH(candidates, text_format("%s%s", entry->root, entry->path));
+    if (!entry->id.size)
+        return candidates;
+    if (paths->symfs) {
+        ARRAY_PUSH(candidates, text_format("%s/%s", paths->symfs, text_file_name(entry->path)));
+        ARRAY_PUSH(candidates, text_copy(entry->path));
+    }
+    const char *home = getenv("HOME");
+    OWNED char *perf_cache = text_format("%s/.debug", home ? home : "");
+    ARRAY_PUSH(candidates, build_id_path(perf_cache, &entry->id, entry->path[0] == '[' ? "/vdso" : "/elf"));
+    ARRAY_PUSH(candidates, build_id_path(perf_cache, &entry->id, ""));
+    ARRAY_EACH (folder, paths->debug_folders) {
+        ARRAY_PUSH(candidates, build_id_path(*folder, &entry->id, ""));
+        ARRAY_PUSH(candidates, text_format("%s/%s", *folder, text_file_name(entry->path)));
+        ARRAY_PUSH(candidates, text_format("%s%s", *folder, entry->path));
+    }
+    return candidates;
+}
+
+static char *explain(const struct entry *entry, const char *path, const struct image *other) {
+    static const char remedy[] = "Name a folder that holds the recorded build with --symfs or --debug-dir";
+    if (!other)
+        return text_format("cannot open %s: %s. %s", path, errno == EINVAL ? "not a regular file" : strerror(errno),
+                           remedy);
+    if (entry->id.size)
+        return text_format("%s is another build: its build-id is %s, and the recording's is %s. %s", other->path,
+                           build_id_format(&other->build_id).text, build_id_format(&entry->id).text, remedy);
+    return text_format("the recording has no build-id for %s, and the file there may be another build. If it is the "
+                       "same, pass --symfs /",
+                       other->path);
+}
+
+static void search(const struct search_paths *paths, struct entry *entry) {
+    SCOPED(text_array_free) text_array candidates = list_candidates(paths, entry);
+    ARRAY_EACH (path, candidates) {
+        bool own_vdso = path == candidates.items && text_equal(entry->path, "[vdso]");
+        struct image *image = own_vdso ? image_of_own_vdso() : image_open(*path);
+        if (image && (entry->id.size ? image_is_build(image, &entry->id)
+                                     : !own_vdso && (paths->symfs || image->inode == entry->inode))) {
+            entry->image = image;
+            return;
+        }
+        if (!entry->problem)
+            entry->problem = explain(entry, *path, image);
+        image_free(image);
+    }
+}
+
+struct binary binaries_find(struct binaries *binaries, const char *path, const struct build_id *id, uint64_t inode) {
+    pthread_mutex_lock(&binaries->lock);
+    const struct entry *entry = find_entry(binaries, path, id, inode);
+    if (!entry) {
+        const char *symfs = binaries->paths->symfs;
+        struct entry wanted = {text_copy(path), text_copy(symfs ? symfs : ""), NULL, *id, inode, NULL};
+        search(binaries->paths, &wanted);
+        entry = add_entry(binaries, wanted);
+    }
+    struct binary binary = {entry->image, entry->image ? NULL : entry->problem, entry->root};
+    pthread_mutex_unlock(&binaries->lock);
+    return binary;
+}

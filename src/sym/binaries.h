@@ -1,0 +1,27 @@
+/* Finds the very binaries that a recording was made of, and keeps them open. Threads may share it. */
+#pragma once
+
+#include "sym/elf/image.h"
+#include "sym/search_paths.h"
+
+struct binary {
+    const struct image *image; /* NULL if it was not found */
+    const char *problem;       /* then, a sentence on why, and the remedy */
+    const char *root;          /* the folder that stands for / where it ran, if that is not ours; else "" */
+};
+
+struct binaries;
+
+/* `paths` must outlive it. */
+struct binaries *binaries_create(const struct search_paths *paths);
+void binaries_free(struct binaries *binaries);
+const struct search_paths *binaries_search_paths(const struct binaries *binaries);
+
+/* Takes over an image that a live process was seen to map as `path`. Returns it, or its twin if one is known. */
+const struct image *binaries_adopt(struct binaries *binaries, const char *path, struct image *image, const char *root);
+/* Looks at the path, under --symfs and --debug-dir, and in perf's ~/.debug. A different build is never used. Where the
+ * build-id is unknown, the file must have this inode, unless --symfs vouches for it; 0 is an unknown inode. */
+struct binary binaries_find(struct binaries *binaries, const char *path, const struct build_id *id, uint64_t inode);
+
+/* FOLDER/.build-id/ab/cdef...SUFFIX. The caller frees it. */
+char *build_id_path(const char *folder, const struct build_id *id, const char *suffix);

@@ -1,0 +1,101 @@
+#include "sym/capture.h"
+
+#include "core/base/text.h"
+#include "sym/code/references.h"
+#include "sym/files.h"
+
+/* Beyond these it is generated data, not something that anyone reads line by line. */
+enum {
+    LARGEST_PIECE = 1 << 24,
+    LARGEST_SOURCE = 1 << 26,
+};
+
+void capture_free(struct capture *capture) {
+    map_free(&capture->pieces);
+    map_free(&capture->files);
+}
+
+static void embed_text(const struct capture *capture, struct source *source) {
+    SCOPED(buffer_free) struct buffer text = {0};
+    if (!file_read(symbols_text(capture->symbols, source->file), LARGEST_SOURCE, &text))
+        return;
+    source->size = text.count;
+    source->text = buffer_take_text(&text);
+}
+
+static void capture_files(struct capture *capture, uint32_t frame) {
+    for (; frame != NONE; frame = capture->symbols->frames.items[frame].caller) {
+        uint32_t file = capture->symbols->frames.items[frame].file;
+        if (file == NONE || map_get(&capture->files, file) != NONE)
+            continue;
+        map_put(&capture->files, file, 0);
+        const uint8_t *md5 = resolver_checksum(capture->resolver, file);
+        struct source source = {
+            .file = file, .has_md5 = md5 != NULL, .built = resolver_image(capture->resolver)->modified};
+        if (md5)
+            memcpy(source.md5, md5, sizeof source.md5);
+        const struct source *known = symbols_source(capture->symbols, file);
+        if (known && (known->text || !capture->embed_source))
+            continue;
+        if (capture->embed_source)
+            embed_text(capture, &source);
+        ARRAY_PUSH(capture->symbols->sources, source);
+    }
+}
+
+static void capture_spans(struct capture *capture, struct code *code) {
+    for (uint64_t address = code->start, until; address < code->start + code->size;
+         address = GREATER(until, address + 1)) {
+        until = code->start + code->size;
+        uint32_t frame = resolver_frame(capture->resolver, address, &until);
+        if (code->spans.count && ARRAY_LAST(code->spans).frame == frame)
+            continue;
+        ARRAY_PUSH(code->spans, {address, frame});
+        capture_files(capture, frame);
+    }
+}
+
+static int compare_addresses(const void *first, const void *second) {
+    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
+static void capture_targets(struct capture *capture, struct code *code) {
+    address_array references = {0};
+    code_find_references(resolver_image(capture->resolver)->architecture, code, &references);
+    ARRAY_SORT(references, compare_addresses);
+    struct code_target target;
+    ARRAY_EACH (reference, references)
+        if ((reference == references.items || reference[-1] != *reference) &&
+            resolver_target(capture->resolver, *reference, &target))
+            ARRAY_PUSH(code->targets, target);
+    ARRAY_FREE(references);
+}
+
+void capture_function(struct capture *capture, uint32_t module, uint64_t address) {
+    const struct image *image = resolver_image(capture->resolver);
+    range_index pieces = {0};
+    if (image)
+        resolver_pieces(capture->resolver, address, &pieces);
+    ARRAY_EACH (piece, pieces) {
+        size_t available;
+        const uint8_t *bytes = image_bytes_at(image, piece->start, &available);
+        uint64_t size = LESSER(piece->end - piece->start, available);
+        if (!bytes || size > LARGEST_PIECE || map_get(&capture->pieces, piece->start) != NONE)
+            continue;
+        map_put(&capture->pieces, piece->start, 0);
+        uint32_t frame = symbols_physical_frame(capture->symbols, resolver_frame(capture->resolver, address, NULL));
+        struct code code = {
+            .module = module,
+            .function = capture->symbols->frames.items[frame].function,
+            .entry = pieces.items[0].start,
+            .start = piece->start,
+            .size = (uint32_t)size,
+            .thumb = piece->owner == 1,
+            .bytes = memory_copy(bytes, size),
+        };
+        capture_spans(capture, &code);
+        capture_targets(capture, &code);
+        ARRAY_PUSH(capture->symbols->code, code);
+    }
+    ARRAY_FREE(pieces);
+}

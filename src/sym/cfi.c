@@ -1,0 +1,136 @@
+#include "sym/cfi.h"
+
+#include "sym/dwarf/sections.h"
+#include "sym/elf/debug_files.h"
+
+#include <dwarf.h>
+
+/* The loader's entry point has no rules. Its few calls return to within this many bytes of it. */
+enum {
+    ENTRY_STUB_BYTES = 96,
+};
+
+struct cfi {
+    struct binary binary;
+    const char *path;
+    const struct search_paths *paths;
+    Elf *elf;
+    Dwarf_CFI *eh_frame;
+
+    /* These are opened on first need. */
+    bool tried_debug_frame, listed;
+    struct image *debug_image;
+    struct dwarf_file debug;
+    frame_descriptions descriptions;
+};
+
+struct cfi *cfi_open(struct binary binary, const char *path, const struct search_paths *paths) {
+    struct cfi *cfi = memory_zeroed(1, sizeof *cfi);
+    *cfi = (struct cfi){.binary = binary, .path = path, .paths = paths, .elf = image_elf(binary.image)};
+    cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
+    return cfi;
+}
+
+void cfi_free(struct cfi *cfi) {
+    if (!cfi)
+        return;
+    dwarf_cfi_end(cfi->eh_frame);
+    elf_end(cfi->elf);
+    dwarf_file_close(&cfi->debug);
+    image_free(cfi->debug_image);
+    ARRAY_FREE(cfi->descriptions);
+    free(cfi);
+}
+
+static bool has_debug_frame(const struct image *image) {
+    SCOPED(elf_release) Elf *elf = image_elf(image);
+    return elf_find_section(elf, ".debug_frame", NULL) || elf_find_section(elf, ".zdebug_frame", NULL);
+}
+
+static Dwarf_CFI *debug_frame(struct cfi *cfi) {
+    if (!cfi->tried_debug_frame) {
+        cfi->tried_debug_frame = true;
+        const struct image *image = cfi->binary.image;
+        OWNED char *refused = NULL;
+        if (!has_debug_frame(image))
+            image = cfi->debug_image = debug_file_find(&cfi->binary, cfi->path, cfi->paths, &refused);
+        struct error shown_by_the_symbolizer;
+        if (image && has_debug_frame(image))
+            dwarf_file_open(&cfi->debug, image, DWARF_FOR_UNWINDING, &shown_by_the_symbolizer);
+    }
+    return cfi->debug.dwarf ? dwarf_getcfi(cfi->debug.dwarf) : NULL;
+}
+
+enum location {
+    LOCATION_UNDEFINED,
+    LOCATION_SAME,
+    LOCATION_OFFSET,
+    LOCATION_REGISTER,
+    LOCATION_COMPLEX,
+};
+
+static bool fits_offset(Dwarf_Word number) {
+    return (int64_t)number == (int32_t)number;
+}
+
+static enum location locate(Dwarf_Frame *frame, int number, int32_t *value) {
+    Dwarf_Op space[3];
+    Dwarf_Op *operations;
+    size_t count;
+    if (dwarf_frame_register(frame, number, space, &operations, &count) != 0)
+        return LOCATION_COMPLEX;
+    if (!count)
+        return operations ? LOCATION_UNDEFINED : LOCATION_SAME;
+    const Dwarf_Op *last = &operations[count - 1];
+    *value = last->atom == DW_OP_call_frame_cfa ? 0 : (int32_t)last->number;
+    if (count == 1 && last->atom == DW_OP_regx)
+        return LOCATION_REGISTER;
+    bool is_offset = count == 1 || (count == 2 && last->atom == DW_OP_plus_uconst && fits_offset(last->number));
+    return operations[0].atom == DW_OP_call_frame_cfa && is_offset ? LOCATION_OFFSET : LOCATION_COMPLEX;
+}
+
+static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, const struct arch *arch) {
+    int column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+    enum location location = column < 0 ? LOCATION_COMPLEX : locate(frame, column, &rule->return_offset);
+    if (location == LOCATION_UNDEFINED)
+        return RULE_OUTERMOST;
+    Dwarf_Op *address;
+    size_t count;
+    if (location == LOCATION_COMPLEX || dwarf_frame_cfa(frame, &address, &count) != 0 || count != 1 ||
+        address->atom != DW_OP_bregx || address->number >= REGISTER_LIMIT || !fits_offset(address->number2))
+        return RULE_COMPLEX;
+    rule->frame_register = (uint8_t)address->number;
+    rule->frame_offset = (int32_t)address->number2;
+    rule->return_register =
+        location == LOCATION_OFFSET ? NO_REGISTER : (uint8_t)(location == LOCATION_SAME ? column : rule->return_offset);
+
+    /* A register without a rule keeps its value, though libdw calls some of those undefined. */
+    for (uint32_t left = arch->callee_saved; left; left &= left - 1) {
+        int number = __builtin_ctz(left);
+        location = locate(frame, number, &rule->saved_offsets[rule->saved_count]);
+        if (location == LOCATION_OFFSET)
+            rule->saved_registers[rule->saved_count++] = (uint8_t)number;
+        else if (location != LOCATION_SAME && location != LOCATION_UNDEFINED)
+            return RULE_COMPLEX;
+    }
+    return RULE_PLAIN;
+}
+
+struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address) {
+    const struct image *image = cfi->binary.image;
+    struct unwind_rule rule = {.kind = RULE_MISSING};
+    OWNED Dwarf_Frame *frame = NULL;
+    bool found = dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0;
+    if (!found && image->entry && address - image->entry < ENTRY_STUB_BYTES && !has_debug_frame(image))
+        rule.kind = RULE_OUTERMOST;
+    else if (found || dwarf_cfi_addrframe(debug_frame(cfi), address, &frame) == 0)
+        rule.kind = (uint8_t)fill_rule(&rule, frame, arch_of(image->architecture));
+    return rule;
+}
+
+const struct frame_description *cfi_description(struct cfi *cfi, uint64_t address) {
+    if (!cfi->listed)
+        cfi->descriptions = eh_frame_list(cfi->binary.image);
+    cfi->listed = true;
+    return eh_frame_find(&cfi->descriptions, address);
+}

@@ -1,0 +1,40 @@
+/* Inline chains and lines by address: our own index over libdw, built for each unit and function on first use. One
+ * thread at a time uses it. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/symbols.h"
+#include "sym/dwarf/ranges.h"
+
+struct debug_info;
+
+struct debug_sources {
+    const struct image *code;   /* the binary */
+    const struct image *debug;  /* the file with the DWARF, which may be the same */
+    const struct image *shared; /* dwz's, or NULL */
+};
+
+/* Does the slow part, and does not touch `symbols` yet. All arguments must outlive it. NULL on failure. */
+struct debug_info *debug_info_open(struct debug_sources sources, struct symbols *symbols, uint32_t module,
+                                   struct error *error);
+void debug_info_free(struct debug_info *info);
+
+/* What the ELF symbol table knows of the function at an address. */
+struct symbol_fallback {
+    const char *name; /* may be NULL */
+    uint32_t (*function)(void *context, uint64_t address);
+    void *context;
+};
+
+/* The innermost frame at an address. Lowers *until to where the answer may change. */
+uint32_t debug_info_frame(struct debug_info *info, uint64_t address, const struct symbol_fallback *fallback,
+                          uint64_t *until);
+/* The physical function alone, which needs no lines. */
+uint32_t debug_info_function(struct debug_info *info, uint64_t address, const struct symbol_fallback *fallback);
+/* Appends all pieces of the out-of-line function at an address, the one with its entry first. False if there is none.
+ */
+bool debug_info_pieces(struct debug_info *info, uint64_t address, range_index *pieces);
+/* The 16 bytes of a source file's MD5, or NULL. */
+const uint8_t *debug_info_checksum(const struct debug_info *info, uint32_t file);
+/* A sentence on what it has so far been unable to read, or NULL. */
+const char *debug_info_problem(const struct debug_info *info);

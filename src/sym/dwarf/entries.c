@@ -1,0 +1,109 @@
+#include "sym/dwarf/entries.h"
+
+#include <dwarf.h>
+
+void entries_free(struct entries *entries) {
+    ARRAY_EACH (files, entries->files) {
+        line_table_free(&(*files)->table);
+        ARRAY_FREE((*files)->texts);
+        free(*files);
+    }
+    ARRAY_EACH (children, entries->children)
+        ARRAY_FREE(*children);
+    ARRAY_FREE(entries->files);
+    ARRAY_FREE(entries->children);
+    ARRAY_FREE(entries->md5s);
+    map_free(&entries->checksums);
+    map_free(&entries->files_of_unit);
+    map_free(&entries->children_of_entry);
+    dwarf_file_close(&entries->main);
+    dwarf_file_close(&entries->shared);
+}
+
+uint32_t entry_number(Dwarf_Die *die, unsigned attribute) {
+    Dwarf_Attribute found;
+    Dwarf_Word value;
+    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) == 0 ? (uint32_t)value : 0;
+}
+
+const char *entry_text(Dwarf_Die *die, unsigned attribute) {
+    Dwarf_Attribute found;
+    return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+}
+
+static const child_entries *children_of(struct entries *entries, Dwarf_Die *die) {
+    uint32_t known = map_get(&entries->children_of_entry, (uintptr_t)die->addr);
+    if (known == NONE) {
+        child_entries children = {0};
+        Dwarf_Die child;
+        for (int status = dwarf_child(die, &child); status == 0; status = dwarf_siblingof(&child, &child))
+            ARRAY_PUSH(children, {dwarf_dieoffset(&child), child});
+        map_put(&entries->children_of_entry, (uintptr_t)die->addr, known = ARRAY_PUSH(entries->children, children));
+    }
+    return &entries->children.items[known];
+}
+
+/* An entry lies within the last child that starts at or before it. */
+bool entries_parent(struct entries *entries, Dwarf_Die *die, Dwarf_Die *parent) {
+    uint64_t offset = dwarf_dieoffset(die);
+    Dwarf_Die above;
+    if (!dwarf_diecu(die, &above, NULL, NULL))
+        return false;
+    for (;;) {
+        const child_entries *children = children_of(entries, &above);
+        size_t before = ARRAY_COUNT_UP_TO(*children, offset, offset);
+        if (!before)
+            return false;
+        if (children->items[before - 1].offset == offset) {
+            *parent = above;
+            return true;
+        }
+        above = children->items[before - 1].die;
+    }
+}
+
+struct unit_files *entries_files(struct entries *entries, Dwarf_CU *unit) {
+    uint8_t type = 0;
+    Dwarf_Die root = {0};
+    Dwarf_Die skeleton = {0};
+    dwarf_cu_info(unit, NULL, &type, &root, NULL, NULL, NULL, NULL);
+    if (type == DW_UT_split_compile && dwarf_cu_info(unit, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL) == 0 &&
+        skeleton.cu)
+        unit = (root = skeleton).cu;
+    uint32_t known = map_get(&entries->files_of_unit, (uintptr_t)unit);
+    if (known != NONE)
+        return entries->files.items[known];
+
+    struct unit_files *files = memory_zeroed(1, sizeof *files);
+    Dwarf *owner = dwarf_cu_getdwarf(unit);
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    if ((owner == entries->main.dwarf || owner == entries->shared.dwarf) && root.addr &&
+        dwarf_formudata(dwarf_attr(&root, DW_AT_stmt_list, &attribute), &offset) == 0)
+        line_table_open(&files->table, owner == entries->main.dwarf ? &entries->main : &entries->shared, offset,
+                        dwarf_formstring(dwarf_attr(&root, DW_AT_comp_dir, &attribute)));
+    ARRAY_RESIZE(files->texts, files->table.files.count, 0xff);
+    map_put(&entries->files_of_unit, (uintptr_t)unit, ARRAY_PUSH(entries->files, files));
+    return files;
+}
+
+uint32_t entries_path(struct entries *entries, struct unit_files *files, uint64_t file) {
+    if (file >= files->texts.count)
+        return NONE;
+    uint32_t *text = &files->texts.items[file];
+    if (*text == NONE) {
+        OWNED char *path = line_table_path(&files->table, file);
+        *text = pool_add(&entries->symbols->texts, path);
+        const uint8_t *md5 = files->table.files.items[file].md5;
+        if (md5 && path)
+            map_put(&entries->checksums, *text, ARRAY_PUSH(entries->md5s, md5));
+    }
+    return *text;
+}
+
+uint32_t entries_attribute_path(struct entries *entries, Dwarf_Attribute *attribute) {
+    Dwarf_Word file;
+    if (dwarf_formudata(attribute, &file) != 0)
+        return NONE;
+    return entries_path(entries, entries_files(entries, attribute->cu), file);
+}

@@ -1,0 +1,212 @@
+#include "sym/dwarf/naming.h"
+
+#include "core/base/buffer.h"
+#include "core/base/text.h"
+#include "sym/demangle.h"
+
+#include <dwarf.h>
+
+/* Bounds on walks that damaged DWARF could send round in circles. */
+enum {
+    LONGEST_CHAIN = 16,
+    DEEPEST_SCOPE = 64,
+    MOST_TYPES = 256,
+};
+
+struct place {
+    uint32_t file, line, column;
+};
+
+typedef ARRAY(Dwarf_Die) die_array;
+
+static bool follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target) {
+    Dwarf_Attribute reference;
+    Dwarf_Die found;
+    if (!dwarf_formref_die(dwarf_attr(die, attribute, &reference), &found))
+        return false;
+    *target = found;
+    return true;
+}
+
+static bool follow_to_earlier(Dwarf_Die *die) {
+    return follow(die, DW_AT_abstract_origin, die) || follow(die, DW_AT_specification, die);
+}
+
+/* The entry that stands in the function's or type's true scope. */
+static Dwarf_Die first_declaration(Dwarf_Die die) {
+    for (int steps = 0; steps < LONGEST_CHAIN && follow_to_earlier(&die);)
+        steps++;
+    return die;
+}
+
+static const char *linkage_name(Dwarf_Die *die) {
+    const char *name = entry_text(die, DW_AT_linkage_name);
+    name = name ? name : entry_text(die, DW_AT_MIPS_linkage_name);
+    /* In C it is an assembler label, such as glibc's __GI_ aliases, and the plain name is the better one. */
+    return name && (text_starts_with(name, "_Z") || text_starts_with(name, "_R")) ? name : NULL;
+}
+
+static struct place place_of(struct entries *entries, Dwarf_Die *die) {
+    Dwarf_Attribute file;
+    return (struct place){entries_attribute_path(entries, dwarf_attr_integrate(die, DW_AT_decl_file, &file)),
+                          entry_number(die, DW_AT_decl_line), entry_number(die, DW_AT_decl_column)};
+}
+
+static uint64_t hash_place(const struct entries *entries, struct place place, uint64_t seed) {
+    const char *file = symbols_text(entries->symbols, place.file);
+    return hash_text(file ? file : "", seed + key_pair(place.line, place.column));
+}
+
+static bool is_class(int tag) {
+    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+/* The entry, then the namespaces, classes and functions around it, innermost first. It stops at a function whose
+ * linkage name spells out the rest. */
+static die_array list_scopes(struct entries *entries, Dwarf_Die *die) {
+    die_array scopes = {0};
+    Dwarf_Die scope = first_declaration(*die);
+    ARRAY_PUSH(scopes, scope);
+    for (int steps = 0; steps < DEEPEST_SCOPE && entries_parent(entries, &scope, &scope); steps++) {
+        int tag = dwarf_tag(&scope);
+        if (!is_class(tag) && tag != DW_TAG_namespace && tag != DW_TAG_subprogram && tag != DW_TAG_module)
+            continue;
+        ARRAY_PUSH(scopes, scope);
+        if (tag == DW_TAG_subprogram && linkage_name(&scope))
+            break;
+        if (!follow(&scope, DW_AT_signature, &scope))
+            scope = first_declaration(scope);
+    }
+    return scopes;
+}
+
+static char *qualified_name(const die_array *scopes, const char *own_name) {
+    struct buffer name = {0};
+    for (size_t at = scopes->count; --at;) {
+        Dwarf_Die *scope = &scopes->items[at];
+        const char *part = entry_text(scope, DW_AT_name);
+        const char *inner = entry_text(scope - 1, DW_AT_name);
+        int tag = dwarf_tag(scope);
+        SCOPED(demangled_free) struct demangled outer = {0};
+        if (tag == DW_TAG_subprogram && linkage_name(scope))
+            part = (outer = demangle(linkage_name(scope))).name;
+        else if (!part && tag == DW_TAG_namespace)
+            part = "(anonymous namespace)";
+        else if (!part)
+            part = inner && (text_starts_with(inner, "operator") || strstr(inner, "<lambda>")) ? "{lambda}"
+                                                                                               : "{unnamed type}";
+        buffer_format(&name, "%s::", part);
+    }
+    buffer_add_text(&name, own_name);
+    return buffer_take_text(&name);
+}
+
+static void add_type_arguments(die_array *pending, Dwarf_Die *die) {
+    Dwarf_Die child;
+    for (int status = dwarf_child(die, &child); status == 0 && pending->count < MOST_TYPES;
+         status = dwarf_siblingof(&child, &child)) {
+        Dwarf_Die type = child;
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_GNU_template_parameter_pack)
+            ARRAY_PUSH(*pending, child);
+        if (tag != DW_TAG_template_type_parameter)
+            continue;
+        for (int steps = 0; steps < LONGEST_CHAIN && !is_class(dwarf_tag(&type)) && follow(&type, DW_AT_type, &type);)
+            steps++;
+        const char *name = dwarf_diename(&type);
+        if (is_class(dwarf_tag(&type)) && (!name || strstr(name, "<lambda")))
+            ARRAY_PUSH(*pending, type);
+    }
+}
+
+/* GCC spells two lambdas of one function and signature alike, and so the templates that are instantiated with them.
+ * Their closure types, among the template arguments, tell those apart. */
+static void identify_closures(struct entries *entries, Dwarf_Die *die, const die_array *scopes,
+                              struct function *function) {
+    die_array pending = {0};
+    Dwarf_Die definition = *die;
+    follow(die, DW_AT_abstract_origin, &definition);
+    ARRAY_PUSH(pending, definition);
+    ARRAY_EACH (scope, *scopes)
+        if (scope == scopes->items || (is_class(dwarf_tag(scope)) && dwarf_diename(scope)))
+            ARRAY_PUSH(pending, *scope);
+    SCOPED(map_free) struct map seen = {0};
+    for (size_t at = 0; at < pending.count; at++) {
+        Dwarf_Die next = pending.items[at];
+        if (!is_class(dwarf_tag(&next)) || dwarf_diename(&next)) {
+            add_type_arguments(&pending, &next);
+            continue;
+        }
+        struct place place = place_of(entries, &next);
+        uint64_t hash = hash_place(entries, place, 0);
+        if (place.file == NONE || map_get(&seen, hash) != NONE)
+            continue;
+        map_put(&seen, hash, 0);
+        function->identity += hash;
+        OWNED char *where =
+            text_format(" [lambda at %s:%u]", text_file_name(symbols_text(entries->symbols, place.file)), place.line);
+        if (function->signature == NONE)
+            function->signature = pool_add(&entries->symbols->texts, where);
+    }
+    ARRAY_FREE(pending);
+}
+
+static bool is_external(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    bool flag = false;
+    return dwarf_formflag(dwarf_attr_integrate(die, DW_AT_external, &attribute), &flag) == 0 && flag;
+}
+
+static struct function describe_by_linkage(struct entries *entries, Dwarf_Die *die, const char *linkage,
+                                           struct place place) {
+    SCOPED(demangled_free) struct demangled name = demangle(linkage);
+    struct pool *texts = &entries->symbols->texts;
+    struct function function = {name.identity, NONE, NONE, pool_add(texts, name.signature), place.file, place.line};
+    if (name.rust) {
+        /* Rust's older mangling hides the generic arguments in a hash, which also differs from crate to crate. */
+        const char *own_name = entry_text(die, DW_AT_name);
+        const char *arguments = own_name && text_starts_with(linkage, "_ZN") ? strchr(own_name, '<') : NULL;
+        OWNED char *whole = text_format("%s%s", name.name, arguments ? arguments : "");
+        function.name = pool_add(texts, whole);
+        if (place.line)
+            function.identity = hash_place(entries, place, hash_text(whole, 0));
+        return function;
+    }
+    function.name = pool_add(texts, name.name);
+    if (place.line && !is_external(die))
+        function.identity = hash_place(entries, place, name.identity);
+    return function;
+}
+
+struct function naming_describe(struct entries *entries, Dwarf_Die *die, const char *symbol) {
+    struct place place = place_of(entries, die);
+    if (linkage_name(die))
+        return describe_by_linkage(entries, die, linkage_name(die), place);
+    const char *own_name = entry_text(die, DW_AT_name);
+    if (!own_name)
+        return (struct function){.name = NONE};
+
+    die_array scopes = list_scopes(entries, die);
+    if (!place.line && scopes.count > 1 && is_class(dwarf_tag(&scopes.items[1])))
+        place = place_of(entries, &scopes.items[1]); /* a lambda is declared where its closure type is */
+    OWNED char *name = qualified_name(&scopes, own_name);
+    bool is_plain = scopes.count == 1 && !strchr(name, '<');
+    struct function function = {hash_text(name, 0), NONE, NONE, NONE, place.file, place.line};
+    if (!is_plain || !is_external(die))
+        function.identity = hash_place(entries, place, function.identity);
+    if (strstr(name, "<lambda"))
+        identify_closures(entries, die, &scopes, &function);
+
+    /* With -g1 there are no scopes, and from clang no places either. */
+    SCOPED(demangled_free)
+    struct demangled linked = symbol && scopes.count == 1 ? demangle(symbol) : (struct demangled){0};
+    bool is_same_function =
+        linked.mangled && memmem(linked.name, strlen(linked.name), own_name, strcspn(own_name, "<"));
+    function.name = pool_add(&entries->symbols->texts, is_same_function ? linked.name : name);
+    if (is_same_function)
+        function.signature = pool_add(&entries->symbols->texts, linked.signature);
+    if (symbol && !place.line && scopes.count == 1 && (is_same_function || !linked.mangled))
+        function.name = NONE; /* the symbol says all that the entry does, and knows its file */
+    ARRAY_FREE(scopes);
+    return function;
+}

@@ -1,0 +1,57 @@
+/* An open ELF file, and the facts in its headers. It never changes, so threads share it; each that needs libelf makes
+ * a handle of its own. */
+#pragma once
+
+#include "core/trace.h"
+
+#include <gelf.h>
+
+struct segment {
+    uint64_t address, offset, size; /* `size` counts only what is in the file */
+    bool executable;
+};
+
+struct image {
+    char *path;
+    int descriptor;
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t inode;
+    int64_t modified;
+
+    enum architecture architecture;
+    bool swap; /* its byte order is not the host's */
+    bool wide; /* 64-bit */
+    uint64_t entry;
+    /* A file that was linked without a build-id gets one made from its code, so that a rebuild is still noticed. */
+    struct build_id build_id;
+    bool build_id_is_made;
+    ARRAY(struct segment) segments;
+};
+
+/* NULL, with errno set, on failure: ENOEXEC if it is not ELF. */
+struct image *image_open(const char *path);
+/* The same for a copy of bytes in memory. `name` stands for the path. */
+struct image *image_from_bytes(const char *name, const void *bytes, size_t size);
+/* This process's vdso, which is that of every process of this kernel and ABI. */
+struct image *image_of_own_vdso(void);
+void image_free(struct image *image);
+
+/* Whether it is the build that a recording names. Old recordings pad a short id with zeros. */
+bool image_is_build(const struct image *image, const struct build_id *id);
+/* What to subtract from an address in this mapping of the file to get objdump's. False if it maps none of its code. */
+bool image_bias(const struct image *image, uint64_t start, uint64_t length, uint64_t offset, uint64_t *bias);
+/* The bytes from an address to the end of its segment, or NULL. */
+const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *size);
+bool image_holds_code(const struct image *image, uint64_t address);
+
+/* The caller ends it with elf_end, or SCOPED(elf_release). */
+Elf *image_elf(const struct image *image);
+void elf_release(Elf **elf);
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
+/* A section that has contents, or NULL. `header` may be NULL. */
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
+/* Its contents, or NULL. */
+Elf_Data *elf_find_data(Elf *elf, const char *name);
+/* The build-id among raw notes, as in /sys/kernel/notes. Its size is 0 if there is none. */
+struct build_id build_id_in_notes(const void *notes, size_t size);

@@ -1,0 +1,134 @@
+#include "sym/kernel.h"
+
+#include "core/base/text.h"
+#include "core/limits.h"
+#include "sym/files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+enum {
+    /* Randomization moves the kernel by a multiple of this. */
+    KERNEL_ALIGNMENT = 2 << 20,
+    /* kallsyms gives no sizes, and we will not name an address that is further than this from its symbol. */
+    LARGEST_FUNCTION = 1 << 18,
+};
+
+struct build_id kernel_build_id(void) {
+    SCOPED(buffer_free) struct buffer notes = {0};
+    file_read("/sys/kernel/notes", 1 << 16, &notes);
+    struct build_id id = build_id_in_notes(notes.items, notes.count);
+    struct utsname system;
+    if (!id.size && uname(&system) == 0) {
+        uint64_t hash = hash_text(system.release, hash_text(system.version, 0));
+        memcpy(id.bytes, &hash, id.size = sizeof hash);
+    }
+    return id;
+}
+
+/* A line of kallsyms: "ffffffffc0a01000 t ext4_iget\t[ext4]". */
+struct entry {
+    uint64_t address;
+    char type;
+    const char *name, *module;
+};
+
+static bool parse_entry(char *line, struct entry *entry) {
+    char *rest;
+    *entry = (struct entry){.address = strtoull(line, &rest, 16)};
+    if (rest == line || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+        return false;
+    entry->type = rest[1];
+    entry->name = strtok_r(rest + 3, " \t\r\n", &rest);
+    entry->module = entry->name ? strtok_r(NULL, " \t\r\n", &rest) : NULL;
+    return entry->name != NULL;
+}
+
+static bool is_text_start(const char *name) {
+    return text_equal(name, "_text") || text_equal(name, "_stext");
+}
+
+uint64_t kernel_text_base(void) {
+    FILE *file = fopen("/proc/kallsyms", "re");
+    char line[1024];
+    struct entry entry = {0};
+    bool found = false;
+    while (file && !found && fgets(line, sizeof line, file))
+        found = parse_entry(line, &entry) && is_text_start(entry.name);
+    if (file)
+        fclose(file);
+    return found ? entry.address : 0;
+}
+
+kernel_modules kernel_loaded_modules(void) {
+    kernel_modules modules = {0};
+    SCOPED(buffer_free) struct buffer listing = {0};
+    file_read("/proc/modules", 1 << 24, &listing);
+    OWNED char *text = buffer_take_text(&listing);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        const char *size = strchr(line, ' ');
+        const char *start = strstr(line, " 0x");
+        struct kernel_module module = {"", start ? strtoull(start, NULL, 16) : 0, size ? strtoull(size, NULL, 10) : 0};
+        snprintf(module.name, sizeof module.name, "[%.*s]", (int)LESSER(strcspn(line, " "), 60), line);
+        if (module.start)
+            ARRAY_PUSH(modules, module);
+    }
+    return modules;
+}
+
+static bool is_running_here(const struct module *module) {
+    if (text_equal(module->path, KERNEL_MODULE_NAME)) {
+        struct build_id running = kernel_build_id();
+        return build_id_equal(&running, &module->build_id);
+    }
+    kernel_modules loaded = kernel_loaded_modules();
+    bool found = false;
+    ARRAY_EACH (other, loaded)
+        found |= text_equal(other->name, module->path) && other->start == module->base;
+    ARRAY_FREE(loaded);
+    return found;
+}
+
+bool kernel_read_symbols(const struct module *module, const char *kallsyms, struct symbol_table *table,
+                         struct error *error) {
+    if (!kallsyms && !is_running_here(module))
+        return FAIL(error, "this machine does not run the recorded kernel. Pass a copy of that machine's "
+                           "/proc/kallsyms with --kallsyms");
+    const char *path = kallsyms ? kallsyms : "/proc/kallsyms";
+    SCOPED(buffer_free) struct buffer listing = {0};
+    if (!file_read(path, LIMIT_RECORD_BYTES, &listing))
+        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+    char *rest = buffer_take_text(&listing);
+    ARRAY_PUSH(table->owned, rest);
+
+    bool is_core = text_equal(module->path, KERNEL_MODULE_NAME);
+    uint64_t shift = 0;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        struct entry entry;
+        if (!parse_entry(line, &entry) || !entry.address || !strchr("tTwW", entry.type))
+            continue;
+        if (is_core && module->base && is_text_start(entry.name) &&
+            (module->base - entry.address) % KERNEL_ALIGNMENT == 0)
+            shift = module->base - entry.address;
+        /* Code that the kernel makes, such as BPF programs, is tagged like a module but has no mapping of its own. */
+        if (is_core || text_equal(entry.module, module->path))
+            ARRAY_PUSH(table->symbols, {.start = entry.address,
+                                        .name = entry.name,
+                                        .file = entry.module,
+                                        .binding = entry.type == 't' ? STB_LOCAL : STB_GLOBAL});
+    }
+    ARRAY_EACH (symbol, table->symbols) {
+        bool from_another_boot = shift && symbol->file;
+        symbol->start += shift;
+        symbol->end = from_another_boot ? 0 : symbol->start + LESSER(LARGEST_FUNCTION, UINT64_MAX - symbol->start);
+        symbol->file = NULL;
+    }
+    symbol_table_finish(table);
+    if (!table->symbols.count)
+        return FAIL(error,
+                    "%s shows no addresses for it. Run as root, or allow them with: sudo sysctl kernel.kptr_restrict=0",
+                    path);
+    return true;
+}

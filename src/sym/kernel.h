@@ -1,0 +1,24 @@
+/* The running kernel's identity, and kernel symbols from kallsyms. */
+#pragma once
+
+#include "core/base/error.h"
+#include "sym/elf/symbol_table.h"
+
+#define KERNEL_MODULE_NAME "[kernel.kallsyms]"
+
+struct build_id kernel_build_id(void);
+/* Where the running kernel's text begins, or 0 if that is hidden from us. */
+uint64_t kernel_text_base(void);
+
+struct kernel_module {
+    char name[64]; /* "[ext4]" */
+    uint64_t start, size;
+};
+typedef ARRAY(struct kernel_module) kernel_modules;
+/* Those that are loaded, if their addresses are not hidden from us. The caller frees the list. */
+kernel_modules kernel_loaded_modules(void);
+
+/* Fills `table` with the symbols of the kernel, or of one of its modules, at the addresses that they had in the
+ * recording. They come from `kallsyms` if that is not NULL, or else from this machine if it runs the same build. */
+bool kernel_read_symbols(const struct module *module, const char *kallsyms, struct symbol_table *table,
+                         struct error *error);

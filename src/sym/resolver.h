@@ -1,0 +1,38 @@
+/* Resolves one module's addresses, from the best that it has: DWARF, then symbols, then the bounds of its unwind
+ * entries. One thread at a time uses it. */
+#pragma once
+
+#include "core/symbols.h"
+#include "sym/binaries.h"
+#include "sym/dwarf/ranges.h"
+
+struct resolver;
+
+/* Finds the module's files, which is quick. Results go to `symbols`, under the module index `index`. */
+struct resolver *resolver_create(const struct module *module, uint32_t index, struct binaries *binaries,
+                                 struct symbols *symbols);
+void resolver_free(struct resolver *resolver);
+
+/* The build-id of a debug file that it lacks and that a server might have; NULL if there is none. */
+const struct build_id *resolver_lacks(const struct resolver *resolver);
+/* Gives it that file. Everything that it has resolved is then to be resolved again. */
+void resolver_supply(struct resolver *resolver, const char *path);
+/* A hash of all that its answers depend on, for a cache; 0 if they are not worth keeping or might change. */
+uint64_t resolver_fingerprint(const struct resolver *resolver);
+/* Roughly the bytes that resolver_load has to read. */
+uint64_t resolver_load_size(const struct resolver *resolver);
+
+/* The slow part, needed before all that follows. It does not touch `symbols`, so several may run side by side. */
+void resolver_load(struct resolver *resolver);
+
+/* The innermost frame at an address. Lowers *until, which may be NULL, to where the answer may change. */
+uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *until);
+struct module_status resolver_status(struct resolver *resolver);
+
+/* For sym/capture.c. */
+const struct image *resolver_image(const struct resolver *resolver);
+/* Appends the pieces of the out-of-line function at an address, its entry's first. An owner of 1 marks Thumb code. */
+void resolver_pieces(struct resolver *resolver, uint64_t address, range_index *pieces);
+/* Names a call's target, or the GOT slot that it is read from. False if nothing does. */
+bool resolver_target(struct resolver *resolver, uint64_t address, struct code_target *target);
+const uint8_t *resolver_checksum(const struct resolver *resolver, uint32_t file);

@@ -1,0 +1,75 @@
+/* tuiprof without a command: the browser, or without a terminal the report. */
+#include "core/base/text.h"
+#include "record/save.h"
+#include "ui/cli/values.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A file whose name is a number wins; -p says the other. */
+static bool names_processes(const char *operand) {
+    return operand[0] && !operand[strspn(operand, "0123456789,")] && access(operand, F_OK) != 0;
+}
+
+static void move_ids(index_array *from, index_array *to) {
+    *to = *from;
+    *from = (index_array){0};
+}
+
+static bool sort_operands(struct invocation *invocation, struct error *error) {
+    text_array *operands = &invocation->operands;
+    bool are_processes = operands->count != 0;
+    ARRAY_EACH (operand, *operands)
+        are_processes &= names_processes(*operand);
+    if (are_processes) {
+        ARRAY_EACH (operand, *operands)
+            if (!read_ids(invocation, &invocation->record.pids, *operand, error))
+                return false;
+        text_array_free(operands);
+    } else if (operands->count) { /* beside files, --pid and --tid are filters */
+        move_ids(&invocation->record.pids, &invocation->query.filter.pids);
+        move_ids(&invocation->record.tids, &invocation->query.filter.tids);
+    }
+    if (operands->count && invocation_has_target(invocation))
+        return FAIL_AS(error, ERROR_USAGE, "%s is taken for a recording, so there cannot be a target too",
+                       operands->items[0]);
+    return operands->count || invocation_prepare_target(invocation, error);
+}
+
+static bool record_and_report(struct invocation *invocation, struct error *error) {
+    SCOPED(opened_free) struct opened opened;
+    profile_init(&opened.profile);
+    analysis_init(&opened.analysis, &opened.profile);
+    struct query query;
+    if (!invocation_record(invocation, NULL, &opened.profile, error) ||
+        !invocation_query(invocation, &opened.profile, &query, error))
+        return false;
+    analysis_update(&opened.analysis, &query);
+    query_free(&query);
+    invocation_warn(&opened.analysis);
+    invocation_report(invocation, &opened.analysis);
+    return !invocation->output || save_profile(&opened.profile, invocation->output, error);
+}
+
+bool command_browse(struct invocation *invocation, struct error *error) {
+    if (!sort_operands(invocation, error))
+        return false;
+    const text_array *files = &invocation->operands;
+    bool live = invocation_has_target(invocation);
+    if (invocation->stdio || !isatty(STDOUT_FILENO)) {
+        if (!live && !files->count)
+            return FAIL_AS(error, ERROR_USAGE,
+                           "name a recording, a process, or -- and a command; picking one takes a terminal");
+        return live ? record_and_report(invocation, error) : command_report(invocation, error);
+    }
+    struct browser_request request = invocation_browser_request(invocation);
+    struct stat input;
+    request.record = live ? &invocation->record : NULL;
+    request.follow = files->count == 1 && text_equal(files->items[0], "-") && fstat(STDIN_FILENO, &input) == 0 &&
+                     !S_ISREG(input.st_mode);
+    if (request.follow && isatty(STDIN_FILENO))
+        return FAIL_AS(
+            error, ERROR_USAGE,
+            "standard input is the terminal. Pipe a recording into it: perf record -o - COMMAND | tuiprof -");
+    return browser_run(&request, error);
+}

@@ -1,0 +1,26 @@
+/* tuiprof report */
+#include "ui/text/report.h"
+#include "ui/cli/invocation.h"
+
+void invocation_report(const struct invocation *invocation, const struct analysis *analysis) {
+    struct report_style style = {
+        .order = invocation->children == CHOICE_YES ? ORDER_BY_CHILDREN : ORDER_BY_SELF,
+        .trees = invocation->tree == TREE_CALLERS || invocation->tree == TREE_CALLEES,
+        .shape = invocation->tree == TREE_CALLEES ? OUTLINE_CALLEES : OUTLINE_CALLERS,
+        .by_thread = invocation->by_thread,
+        .absolute = invocation->absolute_percent == CHOICE_YES,
+        .percent_limit = invocation->percent_limit,
+    };
+    if (invocation->json)
+        report_print_json(analysis, &style, stdout);
+    else
+        report_print(analysis, &style, stdout);
+}
+
+bool command_report(struct invocation *invocation, struct error *error) {
+    SCOPED(opened_free) struct opened opened;
+    if (!invocation_open(invocation, invocation->operands.count, &opened, error))
+        return false;
+    invocation_report(invocation, &opened.analysis);
+    return true;
+}

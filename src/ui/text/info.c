@@ -1,0 +1,80 @@
+#include "ui/text/info.h"
+
+#include "core/health.h"
+#include "ui/text/figures.h"
+#include "ui/text/output.h"
+
+static size_t count_threads(const struct analysis *analysis) {
+    thread_totals totals = analysis_threads(analysis);
+    size_t count = totals.count;
+    ARRAY_FREE(totals);
+    return count;
+}
+
+static void print_module(const struct analysis *analysis, const struct module_health *health, FILE *out) {
+    const struct symbols *symbols = &analysis->profile->symbols;
+    const struct module *module = &analysis->profile->trace.modules.items[health->module];
+    output_line(out, "%7s  %-12s  %s", figure_percent(cost_percent(health->self, analysis_total(analysis))).text,
+                symbol_level_name(health->status.level), module->path);
+    if (module->build_id.size)
+        output_line(out, "%23sbuild-id %s", "", build_id_format(&module->build_id).text);
+    const char *origin = symbols_text(symbols, health->status.origin);
+    if (origin && strcmp(origin, module->path) != 0)
+        output_line(out, "%23sfrom %s", "", origin);
+    if (health->status.problem != NONE)
+        output_line(out, "%23s%s", "", symbols_text(symbols, health->status.problem));
+}
+
+void info_print(const struct analysis *analysis, FILE *out) {
+    const struct trace *trace = &analysis->profile->trace;
+    ARRAY_EACH (fact, trace->facts)
+        if (trace_fact(trace, fact->key) == fact->value)
+            output_line(out, "%-14s %s", fact->key, fact->value);
+    OWNED struct cost *costs = profile_event_costs(analysis->profile);
+    for (size_t at = 0; at < trace->events.count; at++)
+        output_line(out, "%-14s %s: %s samples, %s", "event", trace->events.items[at].name,
+                    figure_count(costs[at].samples).text,
+                    figure_weight(&trace->events.items[at], costs[at].weight).text);
+    output_line(out, "%-14s %s", "threads", figure_count(count_threads(analysis)).text);
+    output_line(out, "%-14s %s", "lost", figure_count(trace->lost).text);
+    output_line(out, "%-14s %s", "throttled", figure_count(trace->throttled).text);
+    output_line(out, "%-14s %s", "truncated", figure_count(analysis->tree.truncated.samples).text);
+    SCOPED(health_free) struct health health = health_assess(analysis);
+    ARRAY_EACH (sentence, health.advice)
+        output_line(out, "%-14s %s", "note", *sentence);
+    fprintf(out, "\n   Self  Symbols       Module\n");
+    ARRAY_EACH (module, health.modules)
+        print_module(analysis, module, out);
+}
+
+static json_t *describe_module(const struct analysis *analysis, const struct module_health *health) {
+    const struct symbols *symbols = &analysis->profile->symbols;
+    const struct module *module = &analysis->profile->trace.modules.items[health->module];
+    return json_pack(
+        "{so so so sf ss so so}", "name", output_json_text(module_name(module)), "path", output_json_text(module->path),
+        "build_id", output_json_text(module->build_id.size ? build_id_format(&module->build_id).text : NULL), "self",
+        cost_percent(health->self, analysis_total(analysis)), "symbols", symbol_level_name(health->status.level),
+        "from", output_json_text(symbols_text(symbols, health->status.origin)), "problem",
+        output_json_text(symbols_text(symbols, health->status.problem)));
+}
+
+void info_print_json(const struct analysis *analysis, FILE *out) {
+    const struct trace *trace = &analysis->profile->trace;
+    SCOPED(health_free) struct health health = health_assess(analysis);
+    json_t *facts = json_object();
+    json_t *notes = json_array();
+    json_t *modules = json_array();
+    ARRAY_EACH (fact, trace->facts)
+        json_object_set_new(facts, fact->key, output_json_text(fact->value));
+    ARRAY_EACH (sentence, trace->notices)
+        json_array_append_new(notes, output_json_text(*sentence));
+    ARRAY_EACH (sentence, health.advice)
+        json_array_append_new(notes, output_json_text(*sentence));
+    ARRAY_EACH (module, health.modules)
+        json_array_append_new(modules, describe_module(analysis, module));
+    output_json(out,
+                json_pack("{so so so so so so so so}", "facts", facts, "events", output_json_events(analysis->profile),
+                          "threads", output_json_count(count_threads(analysis)), "lost", output_json_count(trace->lost),
+                          "throttled", output_json_count(trace->throttled), "truncated",
+                          output_json_count(analysis->tree.truncated.samples), "notes", notes, "modules", modules));
+}

@@ -1,0 +1,78 @@
+#include "core/base/text.h"
+#include "core/health.h"
+#include "ui/text/figures.h"
+#include "ui/text/output.h"
+#include "ui/text/report_rows.h"
+
+#include <inttypes.h>
+
+enum {
+    MODULE_CELLS = 20,
+    DEEPEST_INDENT = 60,
+};
+
+struct printer {
+    FILE *out;
+    struct cost base;
+    bool shows_modules, by_function;
+    uint32_t last_depth;
+};
+
+static void print_row(void *context, const struct report_row *row) {
+    struct printer *printer = context;
+    FILE *out = printer->out;
+    if (!row->depth && printer->last_depth)
+        fputc('\n', out);
+    printer->last_depth = row->depth;
+    fprintf(out, "%7.2f%% %8.2f%% %9" PRIu64 "  ", cost_percent(row->self, printer->base),
+            cost_percent(row->total, printer->base), row->self.samples);
+    if (printer->shows_modules) {
+        const char *module = row->module ? module_name(row->module) : "";
+        size_t cells = text_cells(module, strlen(module));
+        output_text(out, "%s%*s ", module, (int)(MODULE_CELLS - LESSER(cells, MODULE_CELLS)), "");
+    }
+    output_text(out, "%*s%s", 2 * (int)LESSER(row->depth, DEEPEST_INDENT), "", row->name);
+    if (printer->by_function && (row->frames & FRAME_INLINED))
+        fputs(row->frames & FRAME_PHYSICAL ? " (partly inlined)" : " (inlined)", out);
+    if (row->call && row->file && row->line)
+        output_text(out, "  %s:%u", text_file_name(row->file), row->line);
+    if (row->call && row->call->value)
+        fprintf(out, "  0x%" PRIx64, row->call->value);
+    fputc('\n', out);
+}
+
+static void print_heading(const struct analysis *analysis, const struct report_style *style, FILE *out) {
+    const struct trace *trace = &analysis->profile->trace;
+    const struct event *event = &trace->events.items[analysis->query.filter.event];
+    const char *rate = trace_fact(trace, FACT_RATE);
+    const char *target = trace_fact(trace, FACT_TARGET);
+    struct cost total = analysis_total(analysis);
+    output_line(out, "# %s: %s samples of %s%s%s, %s in all; %s lost, %s truncated", target ? target : "profile",
+                figure_count(total.samples).text, event->name, rate ? ", " : "", rate ? rate : "",
+                figure_weight(event, total.weight).text, figure_count(trace->lost).text,
+                figure_count(analysis->tree.truncated.samples).text);
+    if (total.samples != analysis->costs.whole.samples)
+        output_line(out, "# The filters leave %s of the whole. Percentages are of %s.",
+                    figure_percent(cost_percent(total, analysis->costs.whole)).text,
+                    style->absolute ? "the whole" : "what they leave");
+    if (trace->events.count > 1)
+        output_line(out, "# The recording has %zu events: choose one with -e.", trace->events.count);
+    SCOPED(health_free) struct health health = health_assess(analysis);
+    if (trace->lost || trace->throttled || cost_percent(analysis->tree.truncated, total) >= 1)
+        ARRAY_EACH (sentence, health.advice)
+            output_line(out, "# %s", *sentence);
+    if (style->trees && !style->by_thread)
+        output_line(out, "# Under each row are its %s, with the line and address of the heaviest call.",
+                    style->shape == OUTLINE_CALLERS ? "callers" : "callees");
+}
+
+void report_print(const struct analysis *analysis, const struct report_style *style, FILE *out) {
+    static const char *const titles[] = {"Function", "Module", "File", "Line"};
+    enum grouping grouping = analysis->query.grouping;
+    struct printer printer = {out, report_base(analysis, style), grouping != GROUP_BY_MODULE && !style->by_thread,
+                              grouping == GROUP_BY_FUNCTION};
+    print_heading(analysis, style, out);
+    fprintf(out, "#\n#   Self  Children   Samples  %-*s%s\n", printer.shows_modules ? MODULE_CELLS + 1 : 0,
+            printer.shows_modules ? "Module" : "", style->by_thread ? "Thread" : titles[grouping]);
+    report_each_row(analysis, style, print_row, &printer);
+}

@@ -1,0 +1,18 @@
+/* The list of costs, as text and as JSON. */
+#pragma once
+
+#include "core/query/outline.h"
+
+#include <stdio.h>
+
+struct report_style {
+    enum outline_order order;
+    enum outline_shape shape;
+    bool trees;           /* unfold each row */
+    bool by_thread;       /* rows are threads */
+    bool absolute;        /* percentages are of the whole event, not of what the filters leave */
+    double percent_limit; /* negative for every row, and trees down to half a percent */
+};
+
+void report_print(const struct analysis *analysis, const struct report_style *style, FILE *out);
+void report_print_json(const struct analysis *analysis, const struct report_style *style, FILE *out);

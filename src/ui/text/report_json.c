@@ -1,0 +1,50 @@
+#include "ui/text/output.h"
+#include "ui/text/report_rows.h"
+
+struct collector {
+    const struct event *event;
+    struct cost base;
+    json_t *rows, *tree; /* the second belongs to the last of the first */
+    const char *tree_field;
+};
+
+/* A tree is a flat list with depths, since its nesting could be deeper than any reader of JSON goes. */
+static void add_row(void *context, const struct report_row *row) {
+    struct collector *collector = context;
+    json_t *object = json_pack(
+        "{so so ss sf sf so so so so so so}", "name", output_json_text(row->name), "module",
+        output_json_text(row->module ? module_name(row->module) : NULL), "inlined", frames_inlined_word(row->frames),
+        "self", cost_percent(row->self, collector->base), "children", cost_percent(row->total, collector->base),
+        "self_samples", output_json_count(row->self.samples), "children_samples", output_json_count(row->total.samples),
+        "self_period", output_json_weight(collector->event, row->self.weight), "children_period",
+        output_json_weight(collector->event, row->total.weight), "file", output_json_text(row->file), "line",
+        output_json_line(row->line));
+    if (row->thread) {
+        json_object_set_new(object, "pid", output_json_id(row->thread->pid));
+        json_object_set_new(object, "tid", output_json_id(row->thread->tid));
+        json_object_set_new(object, "comm", output_json_text(row->thread->name));
+    }
+    if (row->depth) {
+        json_object_set_new(object, "depth", json_integer(row->depth));
+        json_object_set_new(object, "address", row->call ? output_json_address(row->call->value) : json_null());
+    } else if (collector->tree_field) {
+        json_object_set_new(object, collector->tree_field, collector->tree = json_array());
+    }
+    json_array_append_new(row->depth ? collector->tree : collector->rows, object);
+}
+
+void report_print_json(const struct analysis *analysis, const struct report_style *style, FILE *out) {
+    const struct trace *trace = &analysis->profile->trace;
+    struct collector collector = {&trace->events.items[analysis->query.filter.event], report_base(analysis, style),
+                                  json_array()};
+    if (style->trees)
+        collector.tree_field = style->shape == OUTLINE_CALLERS ? "callers" : "callees";
+    report_each_row(analysis, style, add_row, &collector);
+    output_json(out, json_pack("{so so so so so so so so so}", "event", output_json_text(collector.event->name),
+                               "samples", output_json_count(collector.base.samples), "period",
+                               output_json_weight(collector.event, collector.base.weight), "whole_period",
+                               output_json_weight(collector.event, analysis->costs.whole.weight), "lost",
+                               output_json_count(trace->lost), "throttled", output_json_count(trace->throttled),
+                               "truncated", output_json_count(analysis->tree.truncated.samples), "events",
+                               output_json_events(analysis->profile), "rows", collector.rows));
+}

@@ -1,0 +1,89 @@
+#include "ui/text/report_rows.h"
+
+#include "core/base/text.h"
+
+#define USUAL_TREE_LIMIT 0.5
+
+struct cost report_base(const struct analysis *analysis, const struct report_style *style) {
+    return style->absolute ? analysis->costs.whole : analysis_total(analysis);
+}
+
+static void each_thread(const struct analysis *analysis, const struct report_style *style,
+                        void (*visit)(void *, const struct report_row *), void *context) {
+    thread_totals totals = analysis_threads(analysis);
+    ARRAY_EACH (total, totals) {
+        const struct thread *thread = &analysis->profile->trace.threads.items[total->thread];
+        const char *own_name = thread->name ? thread->name : "[unnamed]";
+        OWNED char *name = thread->tid < 0 ? text_copy(own_name) : text_format("%s %d", own_name, thread->tid);
+        if (cost_percent(total->cost, report_base(analysis, style)) >= style->percent_limit)
+            visit(context,
+                  &(struct report_row){.name = name, .thread = thread, .self = total->cost, .total = total->cost});
+    }
+    ARRAY_FREE(totals);
+}
+
+static struct report_row describe(const struct outline *outline, uint32_t id, uint32_t depth) {
+    const struct profile *profile = outline->analysis->profile;
+    const struct symbols *symbols = &profile->symbols;
+    const struct branch *branch = &outline->branches.items[id];
+    const struct keys *keys = &outline_tree(outline, id)->keys;
+    struct report_row row = {outline_label(outline, id),
+                             keys_module(keys, profile, branch->key),
+                             NULL,
+                             branch->self,
+                             branch->total,
+                             branch->frames,
+                             depth};
+    struct call_site site = outline_call_site(outline, id);
+    if (site.frame != NONE) {
+        row.file = symbols_text(symbols, symbols->frames.items[site.frame].file);
+        row.line = symbols->frames.items[site.frame].line;
+        row.call = &profile->trace.addresses.items[site.address];
+    } else if (keys->grouping != GROUP_BY_FUNCTION) {
+        row.file = symbols_text(symbols, keys->groups.items[branch->key].file);
+        row.line = keys->groups.items[branch->key].line;
+    } else if (branch->listed) {
+        row.file = symbols_text(symbols, symbols->functions.items[branch->key].file);
+        row.line = symbols->functions.items[branch->key].line;
+    }
+    return row;
+}
+
+void report_each_row(const struct analysis *analysis, const struct report_style *style,
+                     void (*visit)(void *context, const struct report_row *row), void *context) {
+    if (style->by_thread) {
+        each_thread(analysis, style, visit, context);
+        return;
+    }
+    SCOPED(outline_free) struct outline outline;
+    outline_init(&outline, analysis, style->shape, style->order);
+    struct cost base = report_base(analysis, style);
+    double tree_limit = style->percent_limit < 0 ? USUAL_TREE_LIMIT : style->percent_limit;
+    struct level {
+        uint32_t next, end;
+    };
+    ARRAY(struct level) levels = {0};
+    ARRAY_PUSH(levels, {OUTLINE_ROOT + 1, (uint32_t)outline.branches.count});
+    while (levels.count) {
+        if (ARRAY_LAST(levels).next == ARRAY_LAST(levels).end) {
+            levels.count--;
+            continue;
+        }
+        uint32_t id = ARRAY_LAST(levels).next++;
+        struct report_row row = describe(&outline, id, (uint32_t)levels.count - 1);
+        bool by_self = style->order == ORDER_BY_SELF && (!row.depth || style->shape == OUTLINE_CALLERS);
+        double percent = cost_percent(by_self ? row.self : row.total, base);
+        if (percent < (row.depth ? tree_limit : style->percent_limit))
+            continue;
+        visit(context, &row);
+        if (style->trees && cost_percent(style->shape == OUTLINE_CALLEES ? row.total
+                                         : by_self                       ? row.self
+                                                                         : row.total,
+                                         base) >= tree_limit) {
+            outline_open(&outline, id);
+            const struct branch *opened = &outline.branches.items[id];
+            ARRAY_PUSH(levels, {opened->first_child, opened->first_child + opened->child_count});
+        }
+    }
+    ARRAY_FREE(levels);
+}

@@ -1,0 +1,114 @@
+#include "ui/text/script.h"
+
+#include "core/base/clock.h"
+#include "core/query/shown_frames.h"
+#include "ui/text/output.h"
+
+#include <inttypes.h>
+
+struct printer {
+    const struct profile *profile;
+    FILE *out;
+    const struct sample *sample;
+    const struct track *track;
+    const struct thread *thread;
+    shown_frames frames;
+};
+
+struct frame_facts {
+    bool has_ip, has_address;
+    uint64_t ip;
+    const struct address *address;
+    const struct module *module; /* NULL if there is none */
+    const char *function, *file;
+    uint32_t line;
+    bool inlined;
+};
+
+static struct frame_facts describe(const struct printer *printer, const struct shown_frame *shown) {
+    const struct trace *trace = &printer->profile->trace;
+    const struct symbols *symbols = &printer->profile->symbols;
+    const struct frame *frame = &symbols->frames.items[shown->frame];
+    struct frame_facts facts = {
+        .address = &trace->addresses.items[shown->address],
+        .function = symbols_function_name(symbols, frame->function),
+        .file = symbols_text(symbols, frame->file),
+        .line = frame->line,
+        .inlined = frame->caller != NONE,
+    };
+    facts.has_ip = trace_recorded_address(trace, printer->track->thread, shown->address, &facts.ip);
+    facts.module = facts.address->module == MODULE_OF_UNMAPPED ? NULL : &trace->modules.items[facts.address->module];
+    facts.has_address = facts.module && !facts.module->file_offsets && facts.has_ip;
+    return facts;
+}
+
+static void print_json(const struct printer *printer, const struct event *event, uint64_t count) {
+    json_t *frames = json_array();
+    ARRAY_EACH (shown, printer->frames) {
+        struct frame_facts facts = describe(printer, shown);
+        json_t *frame =
+            json_pack("{so so sb so so so so sb}", "ip", facts.has_ip ? output_json_address(facts.ip) : json_null(),
+                      "address", facts.has_address ? output_json_address(facts.address->value) : json_null(), "exact",
+                      facts.address->exact, "module", output_json_text(facts.module ? facts.module->path : NULL),
+                      "function", output_json_text(facts.function), "file", output_json_text(facts.file), "line",
+                      output_json_line(facts.line), "inlined", facts.inlined);
+        if (facts.module && facts.module->file_offsets)
+            json_object_set_new(frame, "offset", output_json_address(facts.address->value));
+        json_array_append_new(frames, frame);
+    }
+    const struct sample *sample = printer->sample;
+    output_json(printer->out,
+                json_pack("{so so so so so so so sb so}", "pid", output_json_id(printer->thread->pid), "tid",
+                          output_json_id(printer->thread->tid), "comm", output_json_text(printer->thread->name), "time",
+                          sample->time ? output_json_count(sample->time) : json_null(), "event",
+                          output_json_text(event->name), "period", output_json_weight(event, sample->weight), "samples",
+                          output_json_count(count), "off_cpu", printer->track->off_cpu, "frames", frames));
+}
+
+static void print_text(const struct printer *printer, const struct event *event) {
+    const struct sample *sample = printer->sample;
+    const struct thread *thread = printer->thread;
+    FILE *out = printer->out;
+    output_line(out, "%s %d/%d %" PRIu64 ".%06" PRIu64 ": %.15g %s:%s", thread->name ? thread->name : "[unnamed]",
+                thread->pid, thread->tid, sample->time / SECOND, sample->time % SECOND / 1000,
+                (double)sample->weight / (double)event->divisor, event->name,
+                printer->track->off_cpu ? " off-cpu" : "");
+    ARRAY_EACH (shown, printer->frames) {
+        struct frame_facts facts = describe(printer, shown);
+        fprintf(out, "\t%16" PRIx64 " ", facts.has_ip ? facts.ip : 0);
+        output_text(out, "%s%s", facts.function, facts.inlined ? " (inlined)" : "");
+        if (facts.file && facts.line)
+            output_text(out, " %s:%u", facts.file, facts.line);
+        if (facts.module)
+            output_text(out, facts.has_ip ? " (%s+0x%" PRIx64 ")" : " (%s)", facts.module->path, facts.address->value);
+        fputc('\n', out);
+    }
+    fputc('\n', out);
+}
+
+static int compare_times(const void *first, const void *second, void *samples) {
+    uint32_t a = *(const uint32_t *)first;
+    uint32_t b = *(const uint32_t *)second;
+    const struct sample *rows = samples;
+    return rows[a].time != rows[b].time ? COMPARE(rows[a].time, rows[b].time) : COMPARE(a, b);
+}
+
+void script_print(const struct analysis *analysis, bool all_events, bool json, FILE *out) {
+    const struct trace *trace = &analysis->profile->trace;
+    SCOPED(index_array_free) index_array rows = analysis_sample_rows(analysis, all_events);
+    if (rows.count)
+        qsort_r(rows.items, rows.count, sizeof *rows.items, compare_times, trace->samples.items);
+    struct printer printer = {analysis->profile, out};
+    for (size_t at = 0; at < rows.count && !ferror(out); at++) {
+        printer.sample = &trace->samples.items[rows.items[at]];
+        printer.track = &trace->tracks.items[printer.sample->track];
+        printer.thread = &trace->threads.items[printer.track->thread];
+        shown_frames_list(analysis, printer.sample->stack, &printer.frames);
+        const struct event *event = &trace->events.items[printer.track->event];
+        if (json)
+            print_json(&printer, event, trace_sample_count(trace, rows.items[at]));
+        else
+            print_text(&printer, event);
+    }
+    ARRAY_FREE(printer.frames);
+}
