@@ -1,0 +1,28 @@
+/* Turns a pprof file's bytes into a checked message, within our limits. */
+#pragma once
+
+#include "core/base/pool.h"
+#include "record/formats/input.h"
+
+#include <pprof.pb-c.h>
+
+struct pprof_message {
+    /* Its ids have been replaced: a reference is an index plus 1, and is in range, as are all texts. Each sample has
+     * a value for each measure, none is negative, and no measure's sum overflows. */
+    Pprof__Profile *profile;
+    text_array texts;
+
+    ARRAY(void *) blocks;
+    char *free_space;
+    size_t free_bytes, bytes_held;
+    bool too_large;
+};
+
+bool pprof_message_recognize(const uint8_t *head, size_t size);
+/* `message` starts as all zeros, and is to be freed whether this succeeds or not. */
+bool pprof_message_read(struct pprof_message *message, struct input *input, struct error *error);
+void pprof_message_free(struct pprof_message *message);
+
+static inline const char *pprof_text(const struct pprof_message *message, uint64_t text) {
+    return message->texts.items[text];
+}
