@@ -112,8 +112,9 @@ static void add_names(struct profile *joined, struct side *side) {
         if (side->modules.items[at] != NONE)
             continue;
         side->modules.items[at] = trace_add_module(&joined->trace, module->path, *module);
+        struct module_status status = symbols_module_status(symbols, at);
         ARRAY_PUSH(joined->symbols.statuses,
-                   {side->modules.items[at], symbols_module_status(symbols, at).level, NONE, NONE});
+                   {side->modules.items[at], status.level, NONE, copy_text(&joined->symbols, symbols, status.problem)});
     }
     for (uint32_t at = 0; at < side->functions.count; at++) {
         const struct function *function = &symbols->functions.items[at];

@@ -107,7 +107,7 @@ static const char *inlining_note(const struct diff_outline *outline, uint32_t ro
     uint8_t before = diff_outline_frames(outline, row, DIFF_BEFORE);
     uint8_t after = diff_outline_frames(outline, row, DIFF_AFTER);
     uint8_t both = before | after;
-    if (!(both & FRAME_INLINED) || diff_outline_keys(outline, row)->grouping != GROUP_BY_FUNCTION)
+    if (!(both & FRAME_INLINED))
         return "";
     if (before == FRAME_PHYSICAL)
         return after == FRAME_INLINED ? " (now inlined)" : " (now partly inlined)";
@@ -130,7 +130,7 @@ void diff_print_text(FILE *out, struct diff_outline *outline, const struct diff_
         if (!row->listed)
             output_text(out, "%s ", outline->shape == OUTLINE_CALLERS ? "<-" : "->");
         output_text(out, "%s%s", diff_outline_label(outline, at->row), inlining_note(outline, at->row));
-        bool names_module = module && row->listed && diff_outline_keys(outline, at->row)->grouping != GROUP_BY_MODULE;
+        bool names_module = module && row->listed;
         output_line(out, "%s%s", names_module ? "  " : "", names_module ? module : "");
     }
     ARRAY_FREE(placed);

@@ -1,0 +1,56 @@
+/* tuiprof diff */
+#include "ui/text/diff.h"
+
+#include "ui/cli/invocation.h"
+#include "ui/text/output.h"
+
+#include <unistd.h>
+
+static bool load_joined(const struct invocation *invocation, struct profile *joined, struct error *error) {
+    SCOPED(profile_free) struct profile before;
+    SCOPED(profile_free) struct profile after;
+    profile_init(&before);
+    profile_init(&after);
+    if (!invocation_load(invocation, 0, 1, &before, error) || !invocation_load(invocation, 1, 1, &after, error))
+        return false;
+    if (!diff_join(joined, &before, &after, error))
+        return FAIL(error, "cannot compare %s with %s: %s", invocation->operands.items[0],
+                    invocation->operands.items[1], error->text);
+    ARRAY_EACH (notice, joined->trace.notices)
+        output_message("%s", *notice);
+    return true;
+}
+
+static void print_diff(const struct invocation *invocation, const struct diff *diff) {
+    SCOPED(diff_outline_free) struct diff_outline outline;
+    diff_outline_init(&outline, diff, invocation->tree == TREE_CALLEES ? OUTLINE_CALLEES : OUTLINE_CALLERS,
+                      invocation->children == CHOICE_YES ? ORDER_BY_CHILDREN : ORDER_BY_SELF,
+                      invocation->diff_shares == CHOICE_YES ? DIFF_SHARES : DIFF_ABSOLUTE);
+    struct diff_printing printing = {
+        .files = {invocation->operands.items[0], invocation->operands.items[1]},
+        .unfolded = invocation->tree == TREE_CALLERS || invocation->tree == TREE_CALLEES,
+        .percent_limit = invocation->percent_limit,
+    };
+    (invocation->json ? diff_print_json : diff_print_text)(stdout, &outline, &printing);
+}
+
+bool command_diff(struct invocation *invocation, struct error *error) {
+    if (!invocation->json && !invocation->stdio && isatty(STDOUT_FILENO)) {
+        struct browser_request request = invocation_browser_request(invocation);
+        request.diff = true;
+        return browser_run(&request, error);
+    }
+    SCOPED(profile_free) struct profile joined;
+    profile_init(&joined);
+    struct query query;
+    if (!load_joined(invocation, &joined, error) || !invocation_query(invocation, &joined, &query, error))
+        return false;
+    SCOPED(diff_free) struct diff diff;
+    diff_init(&diff, &joined);
+    diff_update(&diff, &query);
+    query_free(&query);
+    invocation_warn(&diff.sides[DIFF_BEFORE]);
+    invocation_warn(&diff.sides[DIFF_AFTER]);
+    print_diff(invocation, &diff);
+    return true;
+}
