@@ -6,13 +6,13 @@
 struct merger {
     struct profile *into;
     const struct profile *from;
-    index_array events, modules, functions, frames, addresses;
-    index_array copy_shifts; /* by module of `from`: what is added to the copy of its addresses */
+    uint32_t *events, *modules, *functions, *frames, *addresses;
+    uint32_t *copy_shifts; /* by module of `from`: what is added to the copy of its addresses */
     uint32_t space_shift;
 };
 
-static uint32_t mapped(const index_array *indices, uint32_t index) {
-    return index == NONE ? NONE : indices->items[index];
+static uint32_t mapped(const uint32_t *indices, uint32_t index) {
+    return index == NONE ? NONE : indices[index];
 }
 
 static uint32_t merge_text(struct merger *merger, uint32_t text) {
@@ -102,7 +102,7 @@ static void merge_events(struct merger *merger) {
         } else {
             index = add_event_apart(into, event);
         }
-        ARRAY_PUSH(merger->events, index);
+        merger->events[at] = index;
     }
 }
 
@@ -110,23 +110,24 @@ static void merge_names(struct merger *merger) {
     struct symbols *into = &merger->into->symbols;
     const struct symbols *from = &merger->from->symbols;
     ARRAY_EACH (module, merger->from->trace.modules)
-        ARRAY_PUSH(merger->modules, trace_add_module(&merger->into->trace, module->path, *module));
+        merger->modules[module - merger->from->trace.modules.items] =
+            trace_add_module(&merger->into->trace, module->path, *module);
     ARRAY_EACH (function, from->functions) {
         struct function copy = *function;
-        copy.module = mapped(&merger->modules, function->module);
+        copy.module = mapped(merger->modules, function->module);
         copy.name = merge_text(merger, function->name);
         copy.signature = merge_text(merger, function->signature);
         copy.file = merge_text(merger, function->file);
-        ARRAY_PUSH(merger->functions, symbols_add_function(into, copy));
+        merger->functions[function - from->functions.items] = symbols_add_function(into, copy);
     }
     ARRAY_EACH (frame, from->frames) {
-        struct frame copy = {merger->functions.items[frame->function], merge_text(merger, frame->file), frame->line,
-                             mapped(&merger->frames, frame->caller)};
-        ARRAY_PUSH(merger->frames, symbols_add_frame(into, copy));
+        struct frame copy = {merger->functions[frame->function], merge_text(merger, frame->file), frame->line,
+                             mapped(merger->frames, frame->caller)};
+        merger->frames[frame - from->frames.items] = symbols_add_frame(into, copy);
     }
-    for (uint32_t module = 0; module < merger->modules.count; module++) {
+    for (uint32_t module = 0; module < merger->from->trace.modules.count; module++) {
         struct module_status status = symbols_module_status(from, module);
-        status.module = merger->modules.items[module];
+        status.module = merger->modules[module];
         status.origin = merge_text(merger, status.origin);
         status.problem = merge_text(merger, status.problem);
         /* Each file's samples keep their own names, so the module is as good as its worst. */
@@ -137,13 +138,13 @@ static void merge_names(struct merger *merger) {
 }
 
 static uint32_t merged_frame_of(const struct merger *merger, uint32_t address) {
-    return merger->frames.items[symbols_frame_of(&merger->from->symbols, address)];
+    return merger->frames[symbols_frame_of(&merger->from->symbols, address)];
 }
 
 static uint32_t add_address(struct merger *merger, uint32_t index) {
     struct address address = merger->from->trace.addresses.items[index];
-    address.copy += index == ADDRESS_TRUNCATED ? 0 : merger->copy_shifts.items[address.module];
-    address.module = merger->modules.items[address.module];
+    address.copy += index == ADDRESS_TRUNCATED ? 0 : merger->copy_shifts[address.module];
+    address.module = merger->modules[address.module];
     return trace_add_address(&merger->into->trace, address);
 }
 
@@ -160,15 +161,14 @@ static void find_copy_shifts(struct merger *merger) {
         copies[address->module] = GREATER(copies[address->module], address->copy + 1);
         map_put(&frame_at, hash_bytes(place, sizeof place, 0), symbols_frame_of(&merger->into->symbols, at));
     }
-    ARRAY_RESIZE(merger->copy_shifts, from->modules.count, 0);
     for (uint32_t at = ADDRESS_TRUNCATED + 1; at < from->addresses.count; at++) {
         const struct address *address = &from->addresses.items[at];
-        uint32_t module = merger->modules.items[address->module];
+        uint32_t module = merger->modules[address->module];
         uint64_t place[] = {address->value, key_pair(module, address->copy), address->exact};
         uint32_t known = map_get(&frame_at, hash_bytes(place, sizeof place, 0));
         uint32_t frame = merged_frame_of(merger, at);
         if (known != NONE && known != frame && known != FUNCTION_PENDING && frame != FUNCTION_PENDING)
-            merger->copy_shifts.items[address->module] = copies[module];
+            merger->copy_shifts[address->module] = copies[module];
     }
 }
 
@@ -181,15 +181,15 @@ static void merge_addresses(struct merger *merger) {
         uint32_t frame = merged_frame_of(merger, at);
         if (frame != FUNCTION_PENDING && symbols_frame_of(&into->symbols, address) == FUNCTION_PENDING)
             symbols_resolve(&into->symbols, address, frame);
-        ARRAY_PUSH(merger->addresses, address);
+        merger->addresses[at] = address;
     }
     ARRAY_EACH (thread, into->trace.threads)
         merger->space_shift = GREATER(merger->space_shift, thread->space + 1);
     ARRAY_EACH (placement, into->trace.placements)
         merger->space_shift = GREATER(merger->space_shift, placement->space + 1);
     ARRAY_EACH (placement, from->placements) {
-        struct placement copy = {placement->space + merger->space_shift, merger->modules.items[placement->module],
-                                 placement->copy + merger->copy_shifts.items[placement->module], placement->bias};
+        struct placement copy = {placement->space + merger->space_shift, merger->modules[placement->module],
+                                 placement->copy + merger->copy_shifts[placement->module], placement->bias};
         trace_add_placement(&into->trace, copy);
     }
 }
@@ -214,27 +214,27 @@ static void interleave_samples(struct trace *trace, size_t known) {
 static void merge_samples(struct merger *merger) {
     struct trace *into = &merger->into->trace;
     const struct trace *from = &merger->from->trace;
-    SCOPED(index_array_free) index_array threads = {0};
-    SCOPED(index_array_free) index_array tracks = {0};
-    SCOPED(index_array_free) index_array stacks = {0};
+    OWNED uint32_t *threads = memory_zeroed(from->threads.count, sizeof *threads);
+    OWNED uint32_t *tracks = memory_zeroed(from->tracks.count, sizeof *tracks);
+    OWNED uint32_t *stacks = memory_zeroed(from->stacks.count, sizeof *stacks);
     ARRAY_EACH (thread, from->threads) {
         uint32_t space = thread->space == NONE ? NONE : thread->space + merger->space_shift;
-        ARRAY_PUSH(threads, trace_add_thread(into, thread->pid, thread->tid, space, thread->name));
+        threads[thread - from->threads.items] = trace_add_thread(into, thread->pid, thread->tid, space, thread->name);
     }
     ARRAY_EACH (track, from->tracks) {
-        struct track copy = {threads.items[track->thread], merger->events.items[track->event], track->off_cpu};
-        ARRAY_PUSH(tracks, trace_add_track(into, copy));
+        struct track copy = {threads[track->thread], merger->events[track->event], track->off_cpu};
+        tracks[track - from->tracks.items] = trace_add_track(into, copy);
     }
     ARRAY_EACH (stack, from->stacks)
-        ARRAY_PUSH(stacks,
-                   trace_add_stack(into, mapped(&stacks, stack->parent), merger->addresses.items[stack->address]));
+        stacks[stack - from->stacks.items] =
+            trace_add_stack(into, mapped(stacks, stack->parent), merger->addresses[stack->address]);
     size_t known = into->samples.count;
     for (size_t at = 0; at < from->samples.count; at++) {
         struct sample sample = from->samples.items[at];
         uint32_t event = from->tracks.items[sample.track].event;
-        sample.weight *= into->events.items[merger->events.items[event]].divisor / from->events.items[event].divisor;
-        sample.stack = mapped(&stacks, sample.stack);
-        sample.track = mapped(&tracks, sample.track);
+        sample.weight *= into->events.items[merger->events[event]].divisor / from->events.items[event].divisor;
+        sample.stack = mapped(stacks, sample.stack);
+        sample.track = mapped(tracks, sample.track);
         trace_add_sample(into, sample, trace_sample_count(from, at));
     }
     interleave_samples(into, known);
@@ -253,17 +253,17 @@ static void merge_code(struct merger *merger) {
         map_put(&known, hash_code(code), 0);
     ARRAY_EACH (code, merger->from->symbols.code) {
         struct code copy = *code;
-        copy.module = merger->modules.items[code->module];
-        copy.function = merger->functions.items[code->function];
+        copy.module = merger->modules[code->module];
+        copy.function = merger->functions[code->function];
         if (map_get(&known, hash_code(&copy)) != NONE)
             continue;
         copy.bytes = memory_copy(code->bytes, code->size);
         memset(&copy.spans, 0, sizeof copy.spans);
         memset(&copy.targets, 0, sizeof copy.targets);
         ARRAY_EACH (span, code->spans)
-            ARRAY_PUSH(copy.spans, {span->address, merger->frames.items[span->frame]});
+            ARRAY_PUSH(copy.spans, {span->address, merger->frames[span->frame]});
         ARRAY_EACH (target, code->targets)
-            ARRAY_PUSH(copy.targets, {target->address, mapped(&merger->functions, target->function), target->offset});
+            ARRAY_PUSH(copy.targets, {target->address, mapped(merger->functions, target->function), target->offset});
         ARRAY_PUSH(into->code, copy);
     }
 }
@@ -296,7 +296,13 @@ static void merge_sources(struct merger *merger) {
 }
 
 void profile_merge(struct profile *into, const struct profile *from) {
-    struct merger merger = {.into = into, .from = from};
+    OWNED uint32_t *events = memory_zeroed(from->trace.events.count, sizeof *events);
+    OWNED uint32_t *modules = memory_zeroed(from->trace.modules.count, sizeof *modules);
+    OWNED uint32_t *functions = memory_zeroed(from->symbols.functions.count, sizeof *functions);
+    OWNED uint32_t *frames = memory_zeroed(from->symbols.frames.count, sizeof *frames);
+    OWNED uint32_t *addresses = memory_zeroed(from->trace.addresses.count, sizeof *addresses);
+    OWNED uint32_t *copy_shifts = memory_zeroed(from->trace.modules.count, sizeof *copy_shifts);
+    struct merger merger = {into, from, events, modules, functions, frames, addresses, copy_shifts, 0};
     merge_facts(&into->trace, &from->trace);
     merge_events(&merger);
     merge_names(&merger);
@@ -304,10 +310,4 @@ void profile_merge(struct profile *into, const struct profile *from) {
     merge_samples(&merger);
     merge_code(&merger);
     merge_sources(&merger);
-    ARRAY_FREE(merger.events);
-    ARRAY_FREE(merger.modules);
-    ARRAY_FREE(merger.functions);
-    ARRAY_FREE(merger.frames);
-    ARRAY_FREE(merger.addresses);
-    ARRAY_FREE(merger.copy_shifts);
 }

@@ -180,11 +180,12 @@ static uint32_t add_stack(struct thread_writer *thread, uint32_t prefix, const s
                           bool waiting) {
     enum category category = category_of(thread->writer->analysis, shown, waiting);
     uint32_t frame = frame_of(thread, shown, category);
-    uint32_t row = map_get(&thread->rows[TABLE_STACKS], key_pair(prefix, frame));
+    uint64_t key = key_pair(frame, prefix);
+    uint32_t row = map_get(&thread->rows[TABLE_STACKS], key);
     if (row != NONE)
         return row;
     json_t *values[] = {index_or_null(prefix), json_integer(frame), json_integer(category), json_integer(0)};
-    return add_known_row(thread, TABLE_STACKS, key_pair(prefix, frame), values, COUNT_OF(values));
+    return add_known_row(thread, TABLE_STACKS, key, values, COUNT_OF(values));
 }
 
 /* A sample's category is that of its innermost frame, so that alone says that the thread waits. */
@@ -205,15 +206,17 @@ static uint32_t stack_of(struct thread_writer *thread, uint32_t innermost, bool 
 static void add_samples(struct thread_writer *thread, const struct timed_sample *samples, size_t count) {
     const struct writer *writer = thread->writer;
     const struct trace *trace = &writer->profile->trace;
+    double time = 0; /* samples without times follow one another */
     for (size_t at = 0; at < count; at++) {
         const struct sample *sample = &trace->samples.items[samples[at].index];
         uint32_t stack =
             stack_of(thread, shown_frame_of(&writer->stacks, sample), trace->tracks.items[sample->track].off_cpu);
-        double time = writer->start ? (double)(GREATER(sample->time, writer->start) - writer->start) / 1e6
-                                    : (double)at * writer->interval;
+        if (writer->start)
+            time = (double)(GREATER(sample->time, writer->start) - writer->start) / 1e6;
         json_t *values[] = {json_integer(stack), json_real(time),
                             json_real((double)sample->weight / writer->weight_unit)};
         add_row(thread, TABLE_SAMPLES, values, COUNT_OF(values));
+        time += (double)trace_sample_count(trace, samples[at].index) * writer->interval;
     }
 }
 

@@ -22,7 +22,7 @@ static json_t *cell(json_t *thread, const char *table, const char *column, json_
 static void fold_thread(json_t *thread, struct buffer *folded) {
     json_t *samples = json_object_get(thread, "samples");
     for (size_t at = 0; at < json_array_size(json_object_get(samples, "stack")); at++) {
-        json_t *sample = kept(json_integer(at));
+        json_t *sample = kept(json_integer((json_int_t)at));
         const char *line = "";
         for (json_t *stack = cell(thread, "samples", "stack", sample); !json_is_null(stack);
              stack = cell(thread, "stackTable", "prefix", stack)) {

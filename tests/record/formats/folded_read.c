@@ -34,9 +34,7 @@ Test(folded_read, the_ways_of_saving_a_file_agree) {
     static const char *const files[] = {
         "a;b c 1\na 2\na;b c 3\n",
         "a;b c 1\r\na 2\r\na;b c 3",
-        "\xef\xbb\xbf"
-        "a;b c 1\n\n \t\na 2\n\xef\xbb\xbf"
-        "a;b c 3\n\n",
+        "\ufeffa;b c 1\n\n \t\na 2\n\ufeffa;b c 3\n\n",
         "# made in 2024\n  a;b c\t1  \na;   2\na; b c 3\nunused 0\n",
         "a;b c 1.0\na 0.2e1\na;b c 3.000000000000000000000000\n",
     };
@@ -78,6 +76,12 @@ Test(folded_read, a_bad_line_is_reported_by_number) {
 Test(folded_read, a_file_that_was_cut_keeps_its_whole_lines) {
     struct exchanged *file = expect_rows("a;b 1\na;unfini", "a 0/1, b 1/1");
     ASSERT_MATCHES(file->profile.trace.notices.items[0], "input, line 2");
+}
+
+Test(folded_read, what_may_be_two_weights_gets_a_notice) {
+    struct exchanged *file = expect_rows("a;worker 1 10\na;worker 2 20\n", "a 0/30, worker 1 10/10, worker 2 20/20");
+    ASSERT_MATCHES(file->profile.trace.notices.items[0], "two numbers");
+    cr_assert_eq(exchange_read_folded("a;worker 1 10\na 20\n")->profile.trace.notices.count, 0);
 }
 
 Test(folded_read, foreign_files_are_not_claimed) {

@@ -288,6 +288,7 @@ static bool parse_line(struct parser *parser, struct slice line, bool ended) {
         return true;
     if (!parse_stack(parser, line, &parsed.last_field))
         return false;
+    parser->result->numbered_names += ends_in_number(line);
     ARRAY_PUSH(parser->result->lines, parsed);
     return true;
 }

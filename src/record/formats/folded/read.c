@@ -186,6 +186,11 @@ static void describe(struct trace *trace, const struct folded_lines *lines, cons
         trace_set_fact(trace, "sample counts", "unknown: each line counts as one");
     if (lines->rounded)
         trace_notice(trace, "%s: weights are rounded to nine decimals.", name);
+    if (lines->numbered_names && lines->numbered_names == lines->lines.count)
+        trace_notice(trace,
+                     "%s: every line ends in two numbers, and the first is read as part of a name. If these are the "
+                     "weights of two profiles, give the original files to tuiprof diff.",
+                     name);
     if (lines->cut_line)
         trace_notice(trace, "%s, line %" PRIu64 ": the file ends before this line's weight, so the line is left out.",
                      name, lines->cut_line);

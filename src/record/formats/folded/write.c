@@ -47,6 +47,7 @@ static index_array name_commands(struct writer *writer) {
     ARRAY_EACH (thread, trace->threads)
         any_named |= thread->name != NULL;
     index_array commands = {0};
+    ARRAY_RESERVE(commands, trace->threads.count);
     ARRAY_EACH (thread, trace->threads) {
         OWNED char *command = any_named ? to_field(text_printable(thread->name ? thread->name : "")) : NULL;
         ARRAY_PUSH(commands, pool_add(&writer->commands, command));
@@ -90,7 +91,7 @@ static void sum_lines(struct writer *writer) {
         uint32_t command = commands.items[trace->tracks.items[walk.sample->track].thread];
         uint32_t field = field_of_frame.items[shown_frame_of(&stacks, walk.sample)];
         uint32_t line = map_get(&known, key_pair(command, field));
-        if (line == NONE)
+        if (line >= writer->lines.count)
             map_put(&known, key_pair(command, field), line = ARRAY_PUSH(writer->lines, {command, field, 0}));
         writer->lines.items[line].weight += walk.cost.weight;
     }
