@@ -67,6 +67,22 @@ Test(annotation, inlined_lines_carry_cost_and_the_hosts_do_not) {
     expect_line(3, 0, 0);
 }
 
+Test(annotation, a_lambdas_lines_have_their_cost_in_the_function_around_it) {
+    sketch_sample(&profile, "rank:12;sort:50>lambda:13", 4, 1);
+    sketch_sample(&profile, "rank:15", 2, 1);
+    sketch_sample(&profile, "other:30;lambda:13", 1, 1);
+    static const struct { const char *name; uint32_t line; } declarations[] = {{"rank", 10}, {"lambda", 12}, {"sort", 49}};
+    for (size_t at = 0; at < COUNT_OF(declarations); at++) {
+        struct function *function = &profile.symbols.functions.items[sketch_function(&profile, declarations[at].name)];
+        function->file = file();
+        function->line = declarations[at].line;
+    }
+    annotate((struct annotation_step[]){step("rank", 0)}, 1);
+    expect_line(12, 0, 4);
+    expect_line(13, 0, 4);
+    expect_line(50, 0, 0);
+}
+
 Test(annotation, hidden_callees_are_charged_to_the_calling_line) {
     sketch_sample(&profile, "mine:1>std::sort:50;std::swap:60", 4, 1);
     struct error error;

@@ -16,6 +16,7 @@ struct trail {
     bool in_subject; /* that frame is the subject's, not an inlined callee's */
     /* If it ends in the subject's code, at which address and on which line. Else `address` is NONE. */
     uint32_t address, last_line;
+bool passed_subject;
 };
 
 struct callee_sums {
@@ -32,7 +33,8 @@ struct walker {
     bool first_step_shows;    /* it has a row, so only the frames that the row stands for count */
     struct cost *before;      /* by position: the cost that counts at all earlier positions */
     ARRAY(struct link) chain; /* outermost first */
-    struct callee_sums of_lines, of_addresses;
+    bool *nested; /* by function: it is written inside the subject, as a lambda is */
+struct callee_sums of_lines, of_addresses;
     struct tally whole;
 };
 
@@ -71,6 +73,21 @@ static void mark_functions(struct annotation *annotation, const struct annotatio
         ARRAY_EACH (function, functions)
             annotation->steps_of_function.items[*function] |= annotation->subject_bit;
     }
+}
+
+static bool *find_nested(const struct annotation *annotation, uint32_t subject) {
+    const struct symbols *symbols = &annotation->analysis->profile->symbols;
+    const struct function *outer = &symbols->functions.items[subject];
+    uint32_t last_line = 0;
+    ARRAY_EACH (frame, symbols->frames)
+        if (frame->file == outer->file && annotation_is_subject(annotation, frame->function))
+            last_line = GREATER(last_line, frame->line);
+    bool *nested = memory_zeroed(symbols->functions.count, sizeof *nested);
+    for (size_t id = 0; outer->line && id < symbols->functions.count; id++) {
+        const struct function *function = &symbols->functions.items[id];
+        nested[id] = function->file == outer->file && function->line > outer->line && function->line <= last_line;
+    }
+    return nested;
 }
 
 static struct cost *sum_counted(const struct walker *walker) {
@@ -183,6 +200,17 @@ static void add_call(struct walker *walker, const struct trail *caller, const st
     add_callee(walker, &walker->of_addresses, caller->address, &walker->symbols->frames.items[physical], visit);
 }
 
+/* A lambda that the subject hands to std::sort runs in other code, but its lines show among the subject's. */
+static void add_nested_lines(struct walker *walker, const struct visit *visit) {
+    const struct frame *frames = walker->symbols->frames.items;
+    for (uint32_t frame = symbols_frame_of(walker->symbols, visit->address); frame != NONE; frame = frames[frame].caller) {
+        if (!walker->nested[frames[frame].function] || !frames[frame].line)
+            continue;
+        uint32_t line = line_of_frame(walker->annotation, &frames[frame]);
+        tally_add(&walker->annotation->lines.items[line].inclusive, visit);
+    }
+}
+
 static void add_visit(struct walker *walker, const struct visit *visit, uint32_t subject, struct trail *trail) {
     struct annotation *annotation = walker->annotation;
     ARRAY_PUSH(annotation->visits, *visit);
@@ -206,6 +234,7 @@ static void add_visit(struct walker *walker, const struct visit *visit, uint32_t
     }
     trail->address = visit->address;
     trail->last_line = line;
+trail->passed_subject = true;
 }
 
 static void walk_stacks(struct walker *walker) {
@@ -224,6 +253,8 @@ static void walk_stacks(struct walker *walker) {
         if (trail.address != NONE)
             add_call(walker, &trail, &visit);
         trail.address = NONE;
+if (trail.passed_subject)
+add_nested_lines(walker, &visit);
         uint32_t subject = NONE;
         if (meets_any_step(walker, visit.address)) {
             read_chain(walker, &visit);
@@ -273,7 +304,8 @@ void annotation_init(struct annotation *annotation, const struct analysis *analy
         .of_addresses = {&annotation->address_callees},
     };
     OWNED struct cost *before = walker.before = sum_counted(&walker);
-    walk_stacks(&walker);
+    OWNED bool *nested = walker.nested = find_nested(annotation, request->steps[request->step_count - 1].function);
+walk_stacks(&walker);
     annotation->total = walker.whole.total;
     ARRAY_SORT(annotation->line_callees, compare_callees);
     ARRAY_SORT(annotation->address_callees, compare_callees);

@@ -48,7 +48,7 @@ struct line_cost {
     uint32_t file, line; /* NONE and 0 for code without lines */
     uint32_t function;   /* the outermost that has code on it */
     struct cost self;    /* of the samples that the query charges to a frame on this line */
-    struct tally inclusive;
+    struct tally inclusive; /* on a lambda's line, also of the samples in which the subject calls it through others */
 };
 
 /* What a line, or the call that returns to an address, was seen to call. */

@@ -2,6 +2,7 @@
 #include "ui/tui/annotate/state.h"
 
 #include "core/base/text.h"
+#include "core/limits.h"
 #include "ui/text/annotate_words.h"
 #include "ui/text/figures.h"
 
@@ -16,7 +17,7 @@ enum {
 char *annotate_assembly_text(struct annotate_view *view, size_t row) {
     const struct instruction *instruction = &view->site->instructions.items[row];
     struct instruction_words words = words_instruction(&view->disassembler, &view->listing, view->site, instruction);
-    OWNED char *operands = words_operands(&words, SIZE_MAX);
+    OWNED char *operands = words_operands(&words, LIMIT_NAME_BYTES);
     return text_format("0x%" PRIx64 " %s %s", instruction->address ? instruction->address : instruction->return_address,
                        words.mnemonic, operands);
 }

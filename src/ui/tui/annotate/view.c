@@ -114,7 +114,7 @@ static void refresh(struct view *base, struct browser *browser) {
         scroll_jump(&view->assembly, view->site->hottest);
     }
     if (!view->assembly.count)
-        view->view.scroll = &view->source;
+annotate_focus(view, &view->source);
     if (mark.set && restore_source(view, &mark))
         return;
     view->source.cursor = 0;
