@@ -55,7 +55,7 @@ static void write_source_row(const struct printer *printer, const struct source_
     SCOPED(buffer_free) struct buffer text = {0};
     struct figure total = percent(printer, source_row_total(row));
     if (row->kind == ROW_HEADING) {
-        OWNED char *name = template_fit(words_function(printer->analysis, row->function), printer->name_cells);
+        OWNED char *name = words_fit(words_function(printer->analysis, row->function), printer->name_cells);
         output_line(printer->out, "%s", "");
         buffer_format(&text, "%7s %8s %6s  %s", "Self", "Children", "Line", name);
         if (row->text)
@@ -63,7 +63,7 @@ static void write_source_row(const struct printer *printer, const struct source_
     } else if (row->kind == ROW_PROBLEM) {
         buffer_format(&text, "%25s%s", "", row->text->problem);
     } else if (row->kind == ROW_CALLEE) {
-        OWNED char *name = template_fit(words_callee(printer->analysis, row->callee), printer->name_cells);
+        OWNED char *name = words_fit(words_callee(printer->analysis, row->callee), printer->name_cells);
         buffer_format(&text, "%7s %8s %6s    %s %s%s", "", total.text, "", printer->options->utf8 ? "└" : "`-", name,
                       row->callee->inlined ? " (inlined)" : "");
     } else {
@@ -144,7 +144,7 @@ static void write_instructions(struct printer *printer, const struct site *site)
 
 static void write_site(struct printer *printer, size_t at) {
     const struct site *site = listing_open(&printer->listing, at);
-    OWNED char *host = template_fit(words_function(printer->analysis, site->host), printer->name_cells);
+    OWNED char *host = words_fit(words_function(printer->analysis, site->host), printer->name_cells);
     output_line(printer->out, "%s", "");
     output_line(printer->out, "Site %zu of %zu, %s: %s%s", at + 1, printer->listing.sites.count,
                 percent(printer, site->tally.total).text,

@@ -20,6 +20,13 @@ const char *words_callee(const struct analysis *analysis, const struct callee *c
     return labels_text(&analysis->tree.keys.labels, callee->function);
 }
 
+char *words_fit(const char *name, size_t cells) {
+    if (cells == SIZE_MAX)
+        return text_copy(name);
+    OWNED char *simple = template_simplify(name);
+    return template_fit(simple, cells);
+}
+
 char *words_place(const struct symbols *symbols, uint32_t file, uint32_t line) {
     return file == NONE || !line ? text_copy("")
                                  : text_format("%s:%u", text_file_name(symbols_text(symbols, file)), line);
@@ -50,6 +57,7 @@ struct instruction_words words_instruction(struct disassembler *disassembler, co
     if (!words.name && instruction->callee && (step.flow == FLOW_CALL || instruction->code == NONE)) {
         words.name = words_callee(analysis, instruction->callee);
         words.sampled = true;
+        words.has_others = instruction->callee->tally.total.weight < instruction->tally.below.weight;
     }
     return words;
 }
@@ -60,9 +68,9 @@ char *words_operands(const struct instruction_words *words, size_t name_cells) {
     if (words->has_address)
         buffer_format(&text, "%s0x%" PRIx64, text.count ? " " : "", words->address);
     if (words->name) {
-        OWNED char *name = template_fit(words->name, name_cells);
+        OWNED char *name = words_fit(words->name, name_cells);
         bool remark = words->sampled || (text.count && ARRAY_LAST(text) != ',');
-        buffer_format(&text, "%s%s%s%s", text.count ? " " : "", remark ? "# " : "", words->sampled ? "mostly " : "",
+        buffer_format(&text, "%s%s%s%s", text.count ? " " : "", remark ? "# " : "", words->has_others ? "mostly " : "",
                       name);
     }
     if (words->offset)

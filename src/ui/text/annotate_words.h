@@ -9,6 +9,9 @@ const char *words_function(const struct analysis *analysis, uint32_t function);
 const char *words_step(const struct analysis *analysis, const struct annotation_step *step);
 const char *words_callee(const struct analysis *analysis, const struct callee *callee);
 
+/* Simplified and fitted; but whole for SIZE_MAX. */
+char *words_fit(const char *name, size_t cells);
+
 /* "spin.hpp:9", or "" without a line. */
 char *words_place(const struct symbols *symbols, uint32_t file, uint32_t line);
 
@@ -19,12 +22,13 @@ struct instruction_words {
     bool has_address;
     const char *name;
     uint64_t offset;
-    bool sampled; /* the name is not in the code: it is the heaviest callee that was sampled */
+    bool sampled;    /* the name is not in the code: it is the heaviest callee that was sampled */
+    bool has_others; /* and not the only one */
 };
 
 struct instruction_words words_instruction(struct disassembler *disassembler, const struct listing *listing,
                                            const struct site *site, const struct instruction *instruction);
-/* The operands and the target, with the name fitted to `name_cells`. */
+/* The operands and the target, with the name as words_fit makes it. */
 char *words_operands(const struct instruction_words *words, size_t name_cells);
 
 /* The hexadecimal digits of the site's longest address. */
