@@ -63,12 +63,13 @@ static void sample_in(struct profile *profile, const char *path, const char *nam
     if (!trace->events.count)
         trace_add_event(trace, "cycles", UNIT_COUNT, 1);
     uint32_t module = trace_add_module(trace, path, (struct module){.kind = MODULE_FILE});
-    struct function function = {hash_text(kept(text_format("%s%s%s%u", name, signature, file, line)), 0),
-                                module,
-                                pool_add(&symbols->texts, name),
-                                pool_add(&symbols->texts, signature),
-                                pool_add(&symbols->texts, file),
-                                line};
+    struct function function = {
+        hash_text(kept(text_format("%s%s%s%u", name, signature ? signature : "", file ? file : "", line)), 0),
+        module,
+        pool_add(&symbols->texts, name),
+        pool_add(&symbols->texts, signature),
+        pool_add(&symbols->texts, file),
+        line};
     uint32_t frame = symbols_add_frame(symbols, (struct frame){symbols_add_function(symbols, function), NONE, 0, NONE});
     uint32_t address = trace_add_address(trace, (struct address){frame, module, 0, true});
     symbols_resolve(symbols, address, frame);
@@ -145,6 +146,16 @@ Test(diff, a_lone_lambda_moves_with_the_function_above_it) {
     sample_in(&after, "/app", "lambda", "()", "/a.c", 10, 3);
     sample_in(&after, "/app", "lambda", "()", "/a.c", 14, 4);
     expect_sides("lambda (a.c:14) 1/1, main 9/9", "lambda (a.c:10) 3/3, lambda (a.c:14) 4/4, main 9/9");
+}
+
+Test(diff, instantiations_follow_their_lambdas) {
+    sample_in(&before, "/app", "main", NULL, "/a.c", 8, 9);
+    sample_in(&before, "/app", "sort", " [lambda at a.c:10]", "/algo.h", 99, 1);
+    sample_in(&after, "/app", "main", NULL, "/a.c", 12, 9);
+    sample_in(&after, "/app", "sort", " [lambda at a.c:10]", "/algo.h", 99, 3);
+    sample_in(&after, "/app", "sort", " [lambda at a.c:14]", "/algo.h", 99, 4);
+    expect_sides("main 9/9, sort [lambda at a.c:14] 1/1",
+                 "main 9/9, sort [lambda at a.c:10] 3/3, sort [lambda at a.c:14] 4/4");
 }
 
 Test(diff, namesakes_in_two_libraries_stay_apart) {

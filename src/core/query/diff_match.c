@@ -10,7 +10,11 @@ enum {
 
 /* A function that is on some stack. */
 struct entry {
-    const char *name, *signature, *file;
+    const char *name, *file;
+    uint64_t signature; /* a hash, without any line number; 0 if there is none */
+    /* What orders it among its namesakes: its own line, or that of the lambda that it was instantiated with. */
+    uint64_t line_file; /* a hash of the name of the lambda's file; else 0 */
+    uint32_t line;
     const struct module *module;
     const struct function *function;
     uint32_t index;
@@ -36,34 +40,55 @@ struct anchor {
 struct matcher {
     const struct profile *profiles[DIFF_SIDES];
     struct pool module_names[DIFF_SIDES], file_names[DIFF_SIDES];
+    struct map file_by_name; /* BEFORE's, by the hash of its name */
     ARRAY(struct entry) entries;
     ARRAY(struct anchor) anchors;
     bool *taken; /* by AFTER's function */
     struct diff_match match;
 };
 
+/* GCC names the instantiations for two lambdas alike, so their signature is " [lambda at FILE:LINE]". */
+static void take_signature(struct entry *entry, const char *signature) {
+    static const char tag[] = " [lambda at ";
+    const char *colon = text_starts_with(signature, tag) ? strrchr(signature, ':') : NULL;
+    entry->signature = hash_bytes(signature, colon ? (size_t)(colon - signature) : strlen(signature), 0);
+    if (!colon)
+        return;
+    entry->line_file = hash_bytes(signature + strlen(tag), (size_t)(colon - signature) - strlen(tag), 0);
+    entry->line = (uint32_t)strtoul(colon + 1, NULL, 10);
+}
+
+static void list_function(struct matcher *matcher, enum diff_side side, uint32_t index) {
+    const struct symbols *symbols = &matcher->profiles[side]->symbols;
+    const struct function *function = &symbols->functions.items[index];
+    struct entry entry = {
+        .name = symbols_text(symbols, function->name),
+        .file = symbols_text(symbols, function->file),
+        .line = function->line,
+        .module = profile_function_module(matcher->profiles[side], index),
+        .function = function,
+        .index = index,
+        .side = side,
+    };
+    if (function->signature != NONE)
+        take_signature(&entry, symbols_text(symbols, function->signature));
+    pool_add(&matcher->module_names[side], module_name(entry.module));
+    if (entry.file)
+        pool_add(&matcher->file_names[side], text_file_name(entry.file));
+    if (entry.file && side == DIFF_BEFORE)
+        map_put(&matcher->file_by_name, hash_text(text_file_name(entry.file), 0), function->file);
+    ARRAY_PUSH(matcher->entries, entry);
+}
+
 static void list_functions(struct matcher *matcher, enum diff_side side) {
-    const struct profile *profile = matcher->profiles[side];
-    const struct symbols *symbols = &profile->symbols;
+    const struct symbols *symbols = &matcher->profiles[side]->symbols;
     OWNED bool *listed = memory_zeroed(symbols->functions.count, sizeof *listed);
     ARRAY_EACH (innermost, symbols->frame_of_address) {
         for (uint32_t frame = *innermost; frame != NONE; frame = symbols->frames.items[frame].caller) {
             uint32_t index = symbols->frames.items[frame].function;
-            const struct function *function = &symbols->functions.items[index];
-            if (index < BUILT_IN_FUNCTIONS || listed[index])
-                continue;
+            if (index >= BUILT_IN_FUNCTIONS && !listed[index])
+                list_function(matcher, side, index);
             listed[index] = true;
-            struct entry entry = {symbols_text(symbols, function->name),
-                                  symbols_text(symbols, function->signature),
-                                  symbols_text(symbols, function->file),
-                                  profile_function_module(profile, index),
-                                  function,
-                                  index,
-                                  side};
-            pool_add(&matcher->module_names[side], module_name(entry.module));
-            if (entry.file)
-                pool_add(&matcher->file_names[side], text_file_name(entry.file));
-            ARRAY_PUSH(matcher->entries, entry);
         }
     }
 }
@@ -74,7 +99,7 @@ static int compare_peers(const struct entry *a, const struct entry *b) {
         order = COMPARE(a->function->module, b->function->module);
     if (!order)
         order = COMPARE(a->function->file, b->function->file);
-    return order ? order : COMPARE(a->function->signature, b->function->signature);
+    return order ? order : COMPARE(a->signature, b->signature);
 }
 
 static int compare_entries(const void *first, const void *second) {
@@ -83,7 +108,7 @@ static int compare_entries(const void *first, const void *second) {
     int order = strcmp(a->name, b->name);
     if (!order)
         order = compare_peers(a, b);
-    return order ? order : COMPARE(key_pair(a->function->line, a->index), key_pair(b->function->line, b->index));
+    return order ? order : COMPARE(key_pair(a->line, a->index), key_pair(b->line, b->index));
 }
 
 static void rank_peers(struct entry *namesakes, size_t count) {
@@ -134,12 +159,13 @@ static bool may_be_one(const struct matcher *matcher, const struct pair *pair) {
 }
 
 /* Where one of BEFORE's functions is expected in AFTER: it moves with the nearest anchor above, or else below. */
-static int64_t expected_line(const struct matcher *matcher, const struct function *function) {
-    size_t above = ARRAY_COUNT_UP_TO(matcher->anchors, place, key_pair(function->file, function->line));
+static int64_t expected_line(const struct matcher *matcher, const struct entry *entry) {
+    uint32_t file = entry->line_file ? map_get(&matcher->file_by_name, entry->line_file) : entry->function->file;
+    size_t above = ARRAY_COUNT_UP_TO(matcher->anchors, place, key_pair(file, entry->line));
     for (size_t at = above ? above - 1 : 0; at <= above && at < matcher->anchors.count; at++)
-        if (matcher->anchors.items[at].place >> 32 == function->file)
-            return function->line + matcher->anchors.items[at].shift;
-    return function->line;
+        if (matcher->anchors.items[at].place >> 32 == file)
+            return entry->line + matcher->anchors.items[at].shift;
+    return entry->line;
 }
 
 static struct pair weigh(const struct matcher *matcher, const struct entry *before, const struct entry *after) {
@@ -147,15 +173,15 @@ static struct pair weigh(const struct matcher *matcher, const struct entry *befo
         .before = before,
         .after = after,
         .same_module = text_equal(module_name(before->module), module_name(after->module)),
-        .same_signature = text_equal(before->signature, after->signature),
+        .same_signature = before->signature == after->signature,
         .shared_folders = before->file && after->file ? count_shared_components(before->file, after->file) : 0,
     };
-    if (!before->function->line || !after->function->line)
+    if (!before->line || !after->line)
         pair.distance = before->function->identity != after->function->identity;
     else if (before->peers == after->peers) /* Edits move lambdas, but seldom reorder them. */
         pair.distance = before->rank != after->rank;
     else if (pair.shared_folders)
-        pair.distance = (uint32_t)llabs(expected_line(matcher, before->function) - after->function->line);
+        pair.distance = (uint32_t)llabs(expected_line(matcher, before) - after->line);
     return pair;
 }
 
@@ -247,7 +273,7 @@ static int compare_anchors(const void *first, const void *second) {
     return COMPARE(((const struct anchor *)first)->place, ((const struct anchor *)second)->place);
 }
 
-static void drop_anchors(struct matcher *matcher) {
+static void find_anchors(struct matcher *matcher) {
     for (size_t at = BUILT_IN_FUNCTIONS; at < matcher->match.functions.count; at++) {
         if (matcher->match.functions.items[at] == NONE)
             continue;
@@ -308,7 +334,7 @@ struct diff_match diff_match_find(const struct profile *before, const struct pro
     list_functions(&matcher, DIFF_AFTER);
     ARRAY_SORT(matcher.entries, compare_entries);
     match_names(&matcher, false);
-    drop_anchors(&matcher);
+    find_anchors(&matcher);
     match_names(&matcher, true);
     match_modules(&matcher);
 
@@ -316,6 +342,7 @@ struct diff_match diff_match_find(const struct profile *before, const struct pro
         pool_free(&matcher.module_names[side]);
         pool_free(&matcher.file_names[side]);
     }
+    map_free(&matcher.file_by_name);
     ARRAY_FREE(matcher.entries);
     ARRAY_FREE(matcher.anchors);
     return matcher.match;
