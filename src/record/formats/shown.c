@@ -126,7 +126,8 @@ text_array shown_names(const struct analysis *analysis, bool origins_differ) {
     text_array names = {0};
     ARRAY_RESIZE(names, keys->count, 0);
     OWNED uint64_t *seeds = memory_zeroed(keys->count, sizeof *seeds);
-    SCOPED(map_free) struct map labels = {0};
+    const struct key_total *totals = analysis->tree.totals.items;
+    SCOPED(map_free) struct map heaviest = {0};
     for (uint32_t key = 0; key < keys->count; key++) {
         if (keys->grouping == GROUP_BY_FUNCTION &&
             (!labels_is_sampled(&keys->labels, labels_row_function(&keys->labels, key)) ||
@@ -134,7 +135,10 @@ text_array shown_names(const struct analysis *analysis, bool origins_differ) {
             continue;
         names.items[key] = text_printable(keys_label(keys, key));
         seeds[key] = origins_differ ? shown_origin(analysis, key) : 0;
-        count_use(&labels, hash_text(names.items[key], seeds[key]));
+        uint64_t label = hash_text(names.items[key], seeds[key]);
+        uint32_t rival = map_get(&heaviest, label);
+        if (rival == NONE || totals[key].total.weight > totals[rival].total.weight)
+            map_put(&heaviest, label, key);
     }
     SCOPED(map_free) struct map finals = {0};
     for (uint32_t key = 0; key < keys->count; key++) {
@@ -142,7 +146,7 @@ text_array shown_names(const struct analysis *analysis, bool origins_differ) {
         if (!*name)
             continue;
         const struct module *module = keys_module(keys, analysis->profile, key);
-        if (module && module->kind != MODULE_UNMAPPED && map_get(&labels, hash_text(*name, seeds[key])) > 1)
+        if (module && map_get(&heaviest, hash_text(*name, seeds[key])) != key)
             rename_key(name, text_format("%s (%s)", *name, module_name(module)));
         uint32_t use = count_use(&finals, hash_text(*name, seeds[key]));
         if (use > 1)

@@ -33,6 +33,6 @@ enum shown_origin {
 };
 enum shown_origin shown_origin(const struct analysis *analysis, uint32_t key);
 
-/* By key: its label, made printable, with its module added where another module has the same. NULL for a key on no
- * stack. With `origins_differ`, keys of different origins may read the same. */
+/* By key: its label, made printable. Where modules share a label, all but the heaviest have their module added. NULL
+ * for a key on no stack. With `origins_differ`, keys of different origins may read the same. */
 text_array shown_names(const struct analysis *analysis, bool origins_differ);

@@ -106,6 +106,7 @@ Test(folded_read, the_first_field_is_a_command_only_where_stacks_begin_after_it)
         expect_rows("sum;_start;main;sum 3\nsum;main 1\nidle 2\n", "[unknown] 2/2, _start 0/3, main 1/4, sum 3/3");
     cr_assert_str_eq(file->profile.trace.threads.items[0].name, "sum");
     cr_assert_str_eq(file->profile.trace.threads.items[1].name, "idle");
+    expect_rows("app;_start (ld.so) 1\n", "_start (ld.so) 1/1");
     expect_rows("main;_start;main 1\n", "_start 0/1, main 1/1");
     expect_rows("main;[unknown];f 1\n", "[unknown] 0/1, f 1/1, main 0/1");
     expect_rows("_start;main 1\nrun;main 1\n", "_start 0/1, main 2/2, run 0/1");

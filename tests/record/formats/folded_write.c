@@ -48,7 +48,7 @@ Test(folded_write, namesakes_in_two_modules_stay_apart) {
     struct function *second = &functions[sketch_function(&file->profile, "g")];
     second->name = functions[sketch_function(&file->profile, "f")].name;
     second->module = trace_add_module(&file->profile.trace, "/lib/other.so", (struct module){.kind = MODULE_FILE});
-    cr_assert_str_eq(written(file, &(struct query){0}), "thread1;_start;f (sketch);f (other.so) 5\n");
+    cr_assert_str_eq(written(file, &(struct query){0}), "thread1;_start;f;f (other.so) 5\n");
 }
 
 Test(folded_write, any_analysis_reads_back_with_the_same_rows) {

@@ -3,6 +3,8 @@
 #include "support/sketch.h"
 #include "support/support.h"
 
+#include <unistd.h>
+
 SCRATCH_SUITE(pprof_read);
 
 /* Texts 1 to 4, and a measure of the last two. */
@@ -114,6 +116,33 @@ Test(pprof_read, gzip_is_unpacked_whole_or_refused) {
     cr_assert_str_eq(exchange_rows(&read_path("parts")->analysis), "f 4/4");
     ASSERT_MATCHES(read_path("cut")->error.text, "^input .*damaged or cut short");
     ASSERT_MATCHES(read_path("text")->error.text, "no pprof profile.*gunzip");
+}
+
+/* Not position-independent, so that addresses differ from file offsets. */
+Test(pprof_read, a_mapping_without_names_is_symbolized_from_its_own_build_alone) {
+    require_tool("nm");
+    build_program("costs", "costs.cpp costs_other.cpp", NULL, "-no-pie -Wl,--build-id=0x0123456789abcdef");
+    unsigned long north = strtoul(run_ok("nm costs | grep ' _Z5north'"), NULL, 16);
+    for (int other_build = 0; other_build < 2; other_build++) {
+        encode(
+            kept(text_format(START "texts: ['%s/costs', '%d123456789abcdef'] mappings {id: 1 start: 0x401000 end: "
+                                   "0x500000 file_offset: 0x1000 path_text: 5 build_id_text: 6} "
+                                   "locations {id: 1 mapping_id: 1 address: %lu} samples {location_ids: 1 values: 3}",
+                             (char *)kept(getcwd(NULL, 0)), other_build, north)));
+        json_t *report = run_json("tuiprof report --json --no-inline profile.pb");
+        cr_assert_eq(number_in(row_named(report, other_build ? kept(text_format("^costs\\+0x%lx$", north - 0x400000))
+                                                             : "^north$"),
+                               "self"),
+                     100);
+    }
+}
+
+Test(pprof_read, a_small_file_that_decodes_to_gigabytes_is_refused) {
+    size_t size = 40 << 20;
+    char *empty_samples = kept(memory_zeroed(size, 1));
+    for (size_t at = 0; at < size; at += 2)
+        empty_samples[at] = '\x12';
+    ASSERT_MATCHES(exchange_read(&pprof_format, empty_samples, size)->error.text, "^input is too large");
 }
 
 Test(pprof_read, text_is_not_claimed) {

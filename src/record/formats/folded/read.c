@@ -53,7 +53,8 @@ static bool take_suffix(const char *text, size_t *length, const char *suffix) {
 }
 
 static bool is_entry_point(const char *text) {
-    size_t length = strlen(text);
+    const char *module = strstr(text, " (");
+    size_t length = module ? (size_t)(module - text) : strlen(text);
     take_suffix(text, &length, FOLDED_KERNEL);
     for (size_t at = 0; at < COUNT_OF(entry_points); at++)
         if (strlen(entry_points[at]) == length && memcmp(text, entry_points[at], length) == 0)

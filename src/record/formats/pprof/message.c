@@ -1,7 +1,7 @@
 #include "record/formats/pprof/message.h"
 
+#include "core/base/intern.h"
 #include "core/base/reader.h"
-#include "core/base/text.h"
 #include "core/limits.h"
 #include "record/formats/format.h"
 
@@ -252,14 +252,26 @@ static bool check_values(const struct pprof_message *message, const char *name, 
     return true;
 }
 
+static bool terminate_texts(struct pprof_message *message) {
+    for (size_t at = 0; at < message->profile->n_texts; at++) {
+        ProtobufCBinaryData *text = &message->profile->texts[at];
+        uint8_t *copy = allocate(message, text->len + 1);
+        if (!copy)
+            return false;
+        if (text->len)
+            memcpy(copy, text->data, text->len);
+        copy[text->len] = '\0';
+        text->data = copy;
+    }
+    return true;
+}
+
 bool pprof_message_read(struct pprof_message *message, struct input *input, struct error *error) {
     if (!unpack(message, input, error) || !check_limits(message->profile, input->name, error) ||
         !check_references(message, input->name, error))
         return false;
-    for (size_t at = 0; at < message->profile->n_texts; at++) {
-        ProtobufCBinaryData text = message->profile->texts[at];
-        ARRAY_PUSH(message->texts, text_copy_bytes(text.len ? (const char *)text.data : "", text.len));
-    }
+    if (!terminate_texts(message))
+        return refuse_size(input->name, error);
     return check_values(message, input->name, error);
 }
 
@@ -267,5 +279,4 @@ void pprof_message_free(struct pprof_message *message) {
     ARRAY_EACH (block, message->blocks)
         free(*block);
     ARRAY_FREE(message->blocks);
-    text_array_free(&message->texts);
 }

@@ -1,7 +1,6 @@
 /* Turns a pprof file's bytes into a checked message, within our limits. */
 #pragma once
 
-#include "core/base/pool.h"
 #include "record/formats/input.h"
 
 #include <pprof.pb-c.h>
@@ -10,7 +9,6 @@ struct pprof_message {
     /* Its ids have been replaced: a reference is an index plus 1, and is in range, as are all texts. Each sample has
      * a value for each measure, none is negative, and no measure's sum overflows. */
     Pprof__Profile *profile;
-    text_array texts;
 
     ARRAY(void *) blocks;
     char *free_space;
@@ -24,5 +22,5 @@ bool pprof_message_read(struct pprof_message *message, struct input *input, stru
 void pprof_message_free(struct pprof_message *message);
 
 static inline const char *pprof_text(const struct pprof_message *message, uint64_t text) {
-    return message->texts.items[text];
+    return (const char *)message->profile->texts[text].data;
 }
