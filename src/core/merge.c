@@ -25,15 +25,17 @@ static bool lists_value(const char *list, const char *value) {
     return strstr(items, item) != NULL;
 }
 
-/* Where the files disagree, a fact lists each value, so that nobody takes one of them to hold for all. */
+/* Where the files disagree, a fact lists each value, so that nobody takes one of them to hold for all. The default
+ * event is the first file's. */
 static void merge_facts(struct trace *into, const struct trace *from) {
     ARRAY_EACH (fact, from->facts) {
         const char *known = trace_fact(into, fact->key);
-        if (trace_fact(from, fact->key) != fact->value)
+        if (trace_fact(from, fact->key) != fact->value ||
+            (into->events.count && text_equal(fact->key, FACT_DEFAULT_EVENT)))
             continue;
         if (!known)
             trace_set_fact(into, fact->key, "%s", fact->value);
-        else if (!text_equal(fact->key, FACT_DEFAULT_EVENT) && !lists_value(known, fact->value))
+        else if (!lists_value(known, fact->value))
             trace_set_fact(into, fact->key, "%s, %s", known, fact->value);
     }
     ARRAY_EACH (notice, from->notices)

@@ -167,6 +167,17 @@ Test(diff, namesakes_in_two_libraries_stay_apart) {
     cr_assert_str_eq(rows_at(OUTLINE_CALLERS, ""), "a 0>7 0>7, b 5>0 5>0, init 0>2 0>2, init 1>0 1>0");
 }
 
+Test(diff, overloads_match_their_own_export) {
+    sample_in(&after, "/app", "f", "(int)", "/a.c", 1, 1);
+    sample_in(&after, "/app", "f", "(double)", "/a.c", 2, 2);
+    SCOPED(analysis_free) struct analysis analysis;
+    analysis_init(&analysis, &after);
+    analysis_update(&analysis, &query);
+    cr_assert(diff_join(&joined, &exchange_round_trip(&pprof_format, &analysis)->profile, &after, &error));
+    diff_update(&diff, &query);
+    cr_assert_str_eq(rows_at(OUTLINE_CALLERS, ""), "f(double) 2>2 2>2, f(int) 1>1 1>1");
+}
+
 Test(diff, a_renamed_program_is_one_module) {
     sample_in(&before, "/old", "main", NULL, NULL, 0, 1);
     sample_in(&before, "/old", "gone", NULL, NULL, 0, 2);

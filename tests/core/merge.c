@@ -47,7 +47,10 @@ Test(merge, weights_that_would_overflow_are_kept_apart) {
 Test(merge, other_events_stay_other_events) {
     struct exchanged *file = exchange_start();
     sketch_sample(&file->profile, "a", 1, 1);
-    cr_assert_str_eq(merged_rows(file, exchange_read_folded("a 5\n")), "a 1/1");
+    struct exchanged *other = exchange_read_folded("a 5\n");
+    trace_set_fact(&other->profile.trace, FACT_DEFAULT_EVENT, "weight");
+    cr_assert_str_eq(merged_rows(file, other), "a 1/1");
+    cr_assert_eq(profile_default_event(&file->profile), 0);
     cr_assert_eq(file->profile.trace.events.count, 2);
     ASSERT_MATCHES(file->profile.trace.notices.items[0], "Not all files measure weight");
 }

@@ -207,13 +207,14 @@ bool diff_join(struct profile *joined, const struct profile *before, const struc
     note_differences(&joined->trace, &before->trace, &after->trace);
 
     add_names(joined, &second);
-    SCOPED(diff_match_free) struct diff_match match = diff_match_find(before, after);
-    for (size_t at = 0; at < match.modules.count; at++)
-        if (match.modules.items[at] != NONE)
-            first.modules.items[at] = second.modules.items[match.modules.items[at]];
-    for (size_t at = 0; at < match.functions.count; at++)
-        if (match.functions.items[at] != NONE)
-            first.functions.items[at] = second.functions.items[match.functions.items[at]];
+    SCOPED(index_array_free) index_array functions = diff_match_functions(before, after);
+    SCOPED(index_array_free) index_array modules = diff_match_modules(before, after, &functions);
+    for (size_t at = 0; at < modules.count; at++)
+        if (modules.items[at] != NONE)
+            first.modules.items[at] = second.modules.items[modules.items[at]];
+    for (size_t at = 0; at < functions.count; at++)
+        if (functions.items[at] != NONE)
+            first.functions.items[at] = second.functions.items[functions.items[at]];
     add_names(joined, &first);
 
     add_samples(joined, &first);

@@ -43,8 +43,8 @@ struct matcher {
     struct map file_by_name; /* BEFORE's, by the hash of its name */
     ARRAY(struct entry) entries;
     ARRAY(struct anchor) anchors;
-    bool *taken; /* by AFTER's function */
-    struct diff_match match;
+    bool *taken;              /* by AFTER's function */
+    index_array counterparts; /* by BEFORE's function */
 };
 
 /* GCC names the instantiations for two lambdas alike, so their signature is " [lambda at FILE:LINE]". */
@@ -197,11 +197,11 @@ static int compare_pairs(const void *first, const void *second) {
 }
 
 static bool is_free(const struct matcher *matcher, const struct pair *pair) {
-    return matcher->match.functions.items[pair->before->index] == NONE && !matcher->taken[pair->after->index];
+    return matcher->counterparts.items[pair->before->index] == NONE && !matcher->taken[pair->after->index];
 }
 
 static void take(struct matcher *matcher, const struct entry *before, const struct entry *after) {
-    matcher->match.functions.items[before->index] = after->index;
+    matcher->counterparts.items[before->index] = after->index;
     matcher->taken[after->index] = true;
 }
 
@@ -274,69 +274,53 @@ static int compare_anchors(const void *first, const void *second) {
 }
 
 static void find_anchors(struct matcher *matcher) {
-    for (size_t at = BUILT_IN_FUNCTIONS; at < matcher->match.functions.count; at++) {
-        if (matcher->match.functions.items[at] == NONE)
+    for (size_t at = BUILT_IN_FUNCTIONS; at < matcher->counterparts.count; at++) {
+        if (matcher->counterparts.items[at] == NONE)
             continue;
         const struct function *before = &matcher->profiles[DIFF_BEFORE]->symbols.functions.items[at];
         const struct function *after =
-            &matcher->profiles[DIFF_AFTER]->symbols.functions.items[matcher->match.functions.items[at]];
+            &matcher->profiles[DIFF_AFTER]->symbols.functions.items[matcher->counterparts.items[at]];
         if (before->line && after->line)
             ARRAY_PUSH(matcher->anchors, {key_pair(before->file, before->line), (int64_t)after->line - before->line});
     }
     ARRAY_SORT(matcher->anchors, compare_anchors);
 }
 
-/* A module's counterpart has its path, else its file name, else most of its functions. */
-static void match_modules(struct matcher *matcher) {
-    const struct profile *before = matcher->profiles[DIFF_BEFORE];
-    const struct profile *after = matcher->profiles[DIFF_AFTER];
-    SCOPED(map_free) struct map votes = {0};
-    for (size_t at = BUILT_IN_FUNCTIONS; at < matcher->match.functions.count; at++) {
-        uint32_t counterpart = matcher->match.functions.items[at];
-        if (counterpart == NONE)
-            continue;
-        uint64_t key =
-            key_pair(before->symbols.functions.items[at].module, after->symbols.functions.items[counterpart].module);
-        uint32_t count = map_get(&votes, key);
-        map_put(&votes, key, count == NONE ? 1 : count + 1);
-    }
-    uint32_t *modules = matcher->match.modules.items;
-    OWNED uint32_t *most = memory_zeroed(before->trace.modules.count, sizeof *most);
-    ARRAY_EACH (vote, votes.entries) {
-        const char *name = module_name(&after->trace.modules.items[(uint32_t)vote->key]);
-        if (vote->value > most[vote->key >> 32] && pool_find(&matcher->module_names[DIFF_BEFORE], name) == NONE) {
-            most[vote->key >> 32] = vote->value;
-            modules[vote->key >> 32] = (uint32_t)vote->key;
+/* An export has no signatures or places: it has put them into the names, as our rows do. */
+static void match_labels(struct matcher *matcher) {
+    SCOPED(map_free) struct map befores = {0};
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
+        SCOPED(labels_free) struct labels labels = {0};
+        labels_update(&labels, matcher->profiles[side], TEMPLATES_FULL);
+        for (uint32_t at = 0; at < matcher->entries.count; at++) {
+            const struct entry *entry = &matcher->entries.items[at];
+            if (entry->side != side)
+                continue;
+            uint64_t key = hash_text(labels_text(&labels, entry->index), hash_text(module_name(entry->module), 0));
+            if (side == DIFF_BEFORE) {
+                map_put(&befores, key, at);
+            } else if (map_get(&befores, key) != NONE) {
+                struct pair pair = {&matcher->entries.items[map_get(&befores, key)], entry};
+                if (is_free(matcher, &pair) && !text_equal(pair.before->name, entry->name))
+                    take(matcher, pair.before, entry);
+            }
         }
-    }
-    SCOPED(map_free) struct map by_name = {0};
-    for (uint32_t at = 0; at < after->trace.modules.count; at++) {
-        map_put(&by_name, hash_text(after->trace.modules.items[at].path, 0), at);
-        map_put(&by_name, hash_text(module_name(&after->trace.modules.items[at]), 1), at);
-    }
-    for (uint32_t at = 0; at < before->trace.modules.count; at++) {
-        uint32_t namesake = map_get(&by_name, hash_text(before->trace.modules.items[at].path, 0));
-        if (namesake == NONE)
-            namesake = map_get(&by_name, hash_text(module_name(&before->trace.modules.items[at]), 1));
-        if (namesake != NONE)
-            modules[at] = namesake;
     }
 }
 
-struct diff_match diff_match_find(const struct profile *before, const struct profile *after) {
+index_array diff_match_functions(const struct profile *before, const struct profile *after) {
     OWNED bool *taken = memory_zeroed(after->symbols.functions.count, sizeof *taken);
     struct matcher matcher = {.profiles = {before, after}, .taken = taken};
-    ARRAY_RESIZE(matcher.match.functions, before->symbols.functions.count, 0xff);
-    ARRAY_RESIZE(matcher.match.modules, before->trace.modules.count, 0xff);
+    ARRAY_RESIZE(matcher.counterparts, before->symbols.functions.count, 0xff);
     for (uint32_t function = 0; function < BUILT_IN_FUNCTIONS; function++)
-        matcher.match.functions.items[function] = function;
+        matcher.counterparts.items[function] = function;
     list_functions(&matcher, DIFF_BEFORE);
     list_functions(&matcher, DIFF_AFTER);
     ARRAY_SORT(matcher.entries, compare_entries);
     match_names(&matcher, false);
     find_anchors(&matcher);
     match_names(&matcher, true);
-    match_modules(&matcher);
+    match_labels(&matcher);
 
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
         pool_free(&matcher.module_names[side]);
@@ -345,10 +329,5 @@ struct diff_match diff_match_find(const struct profile *before, const struct pro
     map_free(&matcher.file_by_name);
     ARRAY_FREE(matcher.entries);
     ARRAY_FREE(matcher.anchors);
-    return matcher.match;
-}
-
-void diff_match_free(struct diff_match *match) {
-    ARRAY_FREE(match->functions);
-    ARRAY_FREE(match->modules);
+    return matcher.counterparts;
 }

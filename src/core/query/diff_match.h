@@ -3,10 +3,7 @@
 
 #include "core/profile.h"
 
-/* For each of BEFORE's, its counterpart in AFTER, or NONE. No two functions have the same counterpart. */
-struct diff_match {
-    index_array functions, modules;
-};
-
-struct diff_match diff_match_find(const struct profile *before, const struct profile *after);
-void diff_match_free(struct diff_match *match);
+/* For each of BEFORE's functions, its counterpart in AFTER, or NONE. No two have the same. The caller frees it. */
+index_array diff_match_functions(const struct profile *before, const struct profile *after);
+/* The same for modules, given the result for functions. Several may have one counterpart. */
+index_array diff_match_modules(const struct profile *before, const struct profile *after, const index_array *functions);
