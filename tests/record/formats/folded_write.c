@@ -22,6 +22,7 @@ Test(folded_write, lines_have_the_command_the_marks_and_the_summed_period) {
 Test(folded_write, a_file_that_was_read_is_written_as_it_was) {
     static const char *const files[] = {
         "app;_start;read;read_[k];copy_[i] 3\napp;_start;run_[j];get_[i] 4\n",
+        ";# 5\n",
         "a;b 0.25\na;c 12\n",
         "main;sum<[u8\xef\xbc\x9b 4]> 9223372036854775807\n",
     };
@@ -36,7 +37,7 @@ Test(folded_write, names_stay_one_field_of_text) {
     symbols->functions.items[sketch_function(&file->profile, "f")].name =
         pool_add(&symbols->texts, "f<[u8; 4]>\n\x1b 7");
     memcpy(file->profile.trace.threads.items[0].name, "# a;b", sizeof "# a;b");
-    cr_assert_str_eq(written(file, &(struct query){0}), "#_a；b;_start;f<[u8； 4]>�� 7 5\n");
+    cr_assert_str_eq(written(file, &(struct query){0}), ";# a；b;_start;f<[u8； 4]>�� 7 5\n");
     cr_assert_str_eq(exchange_rows(&exchange_round_trip(&folded_format, &file->analysis)->analysis),
                      "_start 0/5, f<[u8; 4]>�� 7 5/5");
 }

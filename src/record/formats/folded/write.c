@@ -31,8 +31,8 @@ static char *to_field(char *text) {
     for (const char *at = text; *at; at++) {
         if (*at == ';')
             buffer_add_text(&field, FOLDED_SEMICOLON);
-        else /* A line that starts "# " is a comment. */
-            ARRAY_PUSH(field, (uint8_t)(at == text + 1 && text_starts_with(text, "# ") ? '_' : *at));
+        else
+            ARRAY_PUSH(field, (uint8_t)*at);
     }
     if (!text[strspn(text, " ")])
         buffer_add_text(&field, "[unnamed]");
@@ -129,6 +129,9 @@ static void write_lines(const struct writer *writer, FILE *out) {
         }
         add_weight(&text, line->weight, analysis->profile->trace.events.items[analysis->query.filter.event].divisor);
         buffer_add_text(&text, "\n");
+        /* An empty first field keeps the line from being a comment. */
+        if (text_starts_with(buffer_text(&text), "# "))
+            fputc(';', out);
         fwrite(text.items, 1, text.count, out);
     }
 }
