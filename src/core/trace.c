@@ -30,6 +30,8 @@ void trace_free(struct trace *trace) {
     ARRAY_FREE(trace->modules);
     ARRAY_FREE(trace->placements);
     ARRAY_FREE(trace->addresses);
+    ARRAY_FREE(trace->labels);
+    pool_free(&trace->label_texts);
     ARRAY_FREE(trace->stacks);
     ARRAY_FREE(trace->samples);
     ARRAY_FREE(trace->counts);
@@ -138,6 +140,12 @@ void trace_add_placement(struct trace *trace, struct placement placement) {
     uint32_t hash;
     if (find_placement(trace, placement, &hash) == NONE)
         intern_add(&trace->placement_table, hash, ARRAY_PUSH(trace->placements, placement));
+}
+
+void trace_add_label(struct trace *trace, struct label label) {
+    label.name = pool_text(&trace->label_texts, pool_add(&trace->label_texts, label.name));
+    label.file = pool_text(&trace->label_texts, pool_add(&trace->label_texts, label.file));
+    ARRAY_PUSH(trace->labels, label);
 }
 
 bool trace_recorded_address(const struct trace *trace, uint32_t thread, uint32_t address, uint64_t *recorded) {

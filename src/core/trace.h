@@ -2,7 +2,7 @@
  * Its tables only grow, and a row refers only to rows that came before it. */
 #pragma once
 
-#include "core/base/intern.h"
+#include "core/base/pool.h"
 
 /* Saved recordings hold the values of the enums in this file: add new ones at the end. */
 enum architecture {
@@ -78,6 +78,14 @@ struct placement {
     uint64_t bias;
 };
 
+/* A name that only the recorder could know, as a JIT's for its code. */
+struct label {
+    uint32_t address;
+    uint32_t line; /* 0 if unknown */
+    const char *name;
+    const char *file; /* NULL if unknown */
+};
+
 struct stack {
     uint32_t parent; /* the caller's stack, or NONE */
     uint32_t address;
@@ -113,12 +121,14 @@ struct trace {
     ARRAY(struct module) modules;
     ARRAY(struct placement) placements;
     ARRAY(struct address) addresses;
+    ARRAY(struct label) labels;
     ARRAY(struct stack) stacks;
     ARRAY(struct sample) samples; /* nearly in time order */
     ARRAY(uint64_t) counts;       /* how many samples each row stands for; empty while that is 1 for all */
     uint64_t lost, throttled;
     uint64_t sample_generation; /* changes when rows of `samples` are removed or merged */
 
+    struct pool label_texts;
     struct intern thread_table, track_table, module_table, placement_table, address_table, stack_table;
 };
 
@@ -139,6 +149,7 @@ uint32_t trace_add_module(struct trace *trace, const char *path, struct module m
 uint32_t trace_add_address(struct trace *trace, struct address address);
 uint32_t trace_add_stack(struct trace *trace, uint32_t parent, uint32_t address);
 void trace_add_placement(struct trace *trace, struct placement placement);
+void trace_add_label(struct trace *trace, struct label label);
 
 /* The stack of `count` addresses, innermost first. `count` is at least 1. */
 uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, size_t count);

@@ -3,10 +3,11 @@
 #include "core/base/text.h"
 #include "core/merge.h"
 #include "record/formats/format.h"
-#include "record/symbolizer.h"
+#include "record/symbolize/symbolizer.h"
 #include "sym/files.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 static bool is_folder(const char *path) {
     struct stat status;
@@ -46,6 +47,15 @@ static char *first_file(const char *path) {
     return is_folder(path) ? text_format("%s/data", path) : text_copy(path);
 }
 
+static bool resolve_all(struct symbolizer *symbolizer) {
+    while (symbolizer_resolve(symbolizer)) {
+        if (!symbolizer_is_downloading(symbolizer))
+            return true;
+        usleep(DOWNLOAD_POLL_MICROSECONDS);
+    }
+    return false;
+}
+
 static bool load_file(const char *path, const struct load_options *options, struct profile *profile,
                       struct error *error) {
     OWNED char *file = first_file(path);
@@ -55,10 +65,10 @@ static bool load_file(const char *path, const struct load_options *options, stru
                    ? false
                    : FAIL(error, "%s is a folder, and not one that perf record made. Name a recording", path);
     struct reading reading = {&input, profile, options, binaries_create(&options->paths)};
-    struct symbolizer *symbolizer = symbolizer_create(profile, reading.binaries, options);
+    struct symbolizer *symbolizer = symbolizer_create(profile, reading.binaries, options, SYMBOLIZE_NAMES);
     bool succeeded = load_input(&reading, error);
     trace_shrink(&profile->trace);
-    succeeded = succeeded && (symbolizer_resolve(symbolizer) || fail_as_cancelled(error));
+    succeeded = succeeded && (resolve_all(symbolizer) || fail_as_cancelled(error));
     if (!trace_fact(&profile->trace, FACT_TARGET))
         trace_set_fact(&profile->trace, FACT_TARGET, "%s", text_file_name(input.name));
     symbolizer_free(symbolizer);
@@ -93,7 +103,7 @@ void load_code(struct profile *profile, const struct load_options *options, cons
     for (size_t at = 0; functions && at < count; at++)
         map_put(&wanted, functions[at], 0);
     struct binaries *binaries = binaries_create(&options->paths);
-    struct symbolizer *symbolizer = symbolizer_create(profile, binaries, options);
+    struct symbolizer *symbolizer = symbolizer_create(profile, binaries, options, SYMBOLIZE_NAMES_AND_CODE);
     for (uint32_t address = 0; address < profile->trace.addresses.count; address++)
         if (!functions || holds_any(&profile->symbols, address, &wanted))
             symbolizer_capture(symbolizer, address);

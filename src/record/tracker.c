@@ -2,6 +2,8 @@
 #include "record/tracker.h"
 
 static void renew(struct tracker *tracker, struct process *process) {
+    jit_finish(process->jit);
+    process->jit = NULL;
     process->space = tracker->next_space++;
     process->epoch = ++tracker->next_epoch;
     process->mappings.count = process->placements.count = 0;
@@ -15,6 +17,7 @@ void tracker_init(struct tracker *tracker, struct trace *trace, struct binaries 
 }
 
 static void empty_process(struct process *process) {
+    jit_finish(process->jit);
     ARRAY_FREE(process->mappings);
     ARRAY_FREE(process->placements);
 }
@@ -150,6 +153,7 @@ void tracker_add_sample(struct tracker *tracker, struct task *task, struct track
     uint32_t stack = trace_add_addresses(tracker->trace, addresses->items, addresses->count);
     trace_add_sample(tracker->trace,
                      (struct sample){sample.time, sample.weight, stack, find_track(tracker, task, sample)}, 1);
+    tracker->now = sample.time;
     tracker->samples++;
     tracker->truncated += ARRAY_LAST(*addresses) == ADDRESS_TRUNCATED;
 }

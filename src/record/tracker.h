@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/pool.h"
+#include "record/jit/jit.h"
 #include "sym/binaries.h"
 
 /* An executable mapping, as a recording or /proc announces it. */
@@ -30,6 +31,7 @@ struct process {
     uint32_t task_count;
     ARRAY(struct mapping) mappings; /* sorted and disjoint */
     ARRAY(struct placement) placements;
+    struct jit *jit; /* NULL until it maps generated code */
 };
 
 struct task {
@@ -68,6 +70,7 @@ struct tracker {
     struct tracker_source source;
     struct process kernel; /* its mappings are the kernel and its modules */
     uint64_t samples, truncated;
+    uint64_t now; /* the time of the last sample */
 
     struct pool texts;
     struct map process_of_pid, task_of_tid;

@@ -53,6 +53,13 @@ static bool is_anonymous(const char *path) {
            text_starts_with(path, "/anon_hugepage") || text_starts_with(path, "/SYSV");
 }
 
+static struct jit *jit_of(struct tracker *tracker, struct process *process) {
+    if (!process->jit)
+        process->jit = jit_create(tracker->trace, process->pid, tracker->source.open != NULL,
+                                  binaries_search_paths(tracker->binaries));
+    return process->jit;
+}
+
 void tracker_map(struct tracker *tracker, int32_t pid, struct mapping_report report) {
     uint32_t known = map_get(&tracker->process_of_pid, (uint32_t)pid);
     struct process *process =
@@ -60,6 +67,12 @@ void tracker_map(struct tracker *tracker, int32_t pid, struct mapping_report rep
     report.deleted = text_ends_with(report.path, DELETED);
     OWNED char *path = text_copy_bytes(report.path, strlen(report.path) - (report.deleted ? strlen(DELETED) : 0));
     report.path = path;
+    if (jit_is_dump(path)) {
+        jit_follow_dump(jit_of(tracker, process), path);
+        return;
+    }
+    if (is_anonymous(path) && path[0] == '/') /* while the process still lives */
+        jit_of(tracker, process);
     if (tracker->source.open && (!is_anonymous(path) || text_equal(path, "[vdso]")))
         tracker->source.open(tracker->source.context, pid, &report);
     add_mapping(tracker, process, &report);
@@ -99,6 +112,13 @@ static void place(struct tracker *tracker, struct process *process, struct mappi
     trace_add_placement(tracker->trace, placement);
 }
 
+/* Some JITs keep their code in a memfd, to map it twice. */
+static bool is_generated(const struct mapping *mapping) {
+    if (text_starts_with(mapping->path, "/memfd:"))
+        return !mapping->build_id.size;
+    return is_anonymous(mapping->path) && !text_equal(mapping->path, "[vdso]");
+}
+
 static void bind(struct tracker *tracker, struct process *process, struct mapping *mapping) {
     struct module module = {.architecture = tracker->architecture};
     mapping->bias = mapping->copy = 0;
@@ -107,7 +127,7 @@ static void bind(struct tracker *tracker, struct process *process, struct mappin
         module.build_id = mapping->build_id;
         module.base = mapping->offset;
         mapping->module = trace_add_module(tracker->trace, mapping->path, module);
-    } else if (is_anonymous(mapping->path) && !text_equal(mapping->path, "[vdso]")) {
+    } else if (is_generated(mapping)) {
         OWNED char *name = text_format("[jit %d]", process->pid);
         module.kind = MODULE_ANONYMOUS;
         mapping->module =
@@ -139,8 +159,10 @@ uint32_t tracker_look_up_address(struct tracker *tracker, struct process *proces
     const struct mapping *mapping = tracker_mapping(tracker, process, exact ? ip : ip - 1);
     if (!mapping) /* not cached, since a later mapping may cover it without changing the epoch */
         return trace_add_address(tracker->trace, (struct address){ip, MODULE_OF_UNMAPPED, 0, exact});
-    uint32_t address =
-        trace_add_address(tracker->trace, (struct address){ip - mapping->bias, mapping->module, mapping->copy, exact});
+    struct address row = {ip - mapping->bias, mapping->module, mapping->copy, exact};
+    if (tracker->trace->modules.items[row.module].kind == MODULE_ANONYMOUS) /* nor this, which a JIT may reuse */
+        return jit_address(jit_of(tracker, process), row, tracker->now);
+    uint32_t address = trace_add_address(tracker->trace, row);
     uint32_t tag = process->epoch * 2 + exact;
     *tracker_cache_slot(tracker, ip, tag) = (struct address_cache_slot){ip, tag, address};
     return address;

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "sym/code/references.h"
+#include "sym/code/source_paths.h"
 #include "sym/files.h"
 
 /* Beyond these it is generated data, not something that anyone reads line by line. */
@@ -16,11 +17,19 @@ void capture_free(struct capture *capture) {
 }
 
 static void embed_text(const struct capture *capture, struct source *source) {
-    SCOPED(buffer_free) struct buffer text = {0};
-    if (!file_read(symbols_text(capture->symbols, source->file), LARGEST_SOURCE, &text))
-        return;
-    source->size = text.count;
-    source->text = buffer_take_text(&text);
+    SCOPED(text_array_free)
+    text_array places = source_places(symbols_text(capture->symbols, source->file), capture->embed_source);
+    for (size_t at = 0; at < places.count && !source->text; at++) {
+        SCOPED(buffer_free) struct buffer text = {0};
+        struct stat status;
+        SCOPED(descriptor_close) int file = file_open_regular(places.items[at], &status);
+        /* Once embedded it has no time, so only a checksum could show that it is newer than the binary. */
+        if (file < 0 || (!source->has_md5 && status.st_mtime > source->built) ||
+            !file_read_rest(file, LARGEST_SOURCE, &text))
+            continue;
+        source->size = text.count;
+        source->text = buffer_take_text(&text);
+    }
 }
 
 static void capture_files(struct capture *capture, uint32_t frame) {

@@ -96,20 +96,21 @@ const struct build_id *resolver_lacks(const struct resolver *resolver) {
     return image && !image->build_id_is_made ? &image->build_id : NULL;
 }
 
-void resolver_supply(struct resolver *resolver, const char *path) {
+bool resolver_supply(struct resolver *resolver, const char *path) {
     const struct build_id *lacking = resolver_lacks(resolver);
     struct image *image = image_open(path);
-    if (!image || !lacking || !image_is_build(image, lacking)) {
+    if (!image || !lacking || !image_is_build(image, lacking) || !(resolver->dwarf || image_has_dwarf(image))) {
         image_free(image);
-        return;
+        return false;
     }
     unload(&resolver->loaded);
     if (resolver->dwarf) {
         resolver->shared = image;
-        return;
+    } else {
+        image_free(resolver->separate);
+        choose_dwarf(resolver, resolver->separate = image);
     }
-    image_free(resolver->separate);
-    choose_dwarf(resolver, resolver->separate = image);
+    return true;
 }
 
 static uint64_t hash_image(const struct image *image, uint64_t seed) {
@@ -120,10 +121,6 @@ static uint64_t hash_image(const struct image *image, uint64_t seed) {
 uint64_t resolver_fingerprint(const struct resolver *resolver) {
     const struct module *module = &resolver->module;
     uint64_t hash = hash_text(module->path, hash_bytes(module->build_id.bytes, module->build_id.size, module->base));
-    if (module->kind == MODULE_KERNEL)
-        return module->build_id.size && !resolver->paths->kallsyms ? hash : 0;
-    if (module->kind != MODULE_FILE || !resolver->binary.image)
-        return 0;
     return hash_image(resolver->shared, hash_image(resolver->separate, hash_image(resolver->binary.image, hash)));
 }
 
@@ -230,6 +227,8 @@ static uint32_t add_linked_function(struct resolver *resolver, const char *linka
 static uint32_t function_without_dwarf(void *context, uint64_t address) {
     struct resolver *resolver = context;
     const struct symbol *symbol = find_symbol(resolver, address);
+    if (!symbol && resolver->module.kind == MODULE_ANONYMOUS)
+        return symbols_add_named_function(resolver->symbols, resolver->index, resolver->module.path);
     if (!symbol) {
         const struct frame_description *description = find_description(resolver, address);
         OWNED char *name =
@@ -265,8 +264,8 @@ struct module_status resolver_status(struct resolver *resolver) {
     struct module_status status = {resolver->index, SYMBOLS_MISSING, NONE, NONE};
     const char *origin = NULL;
     const char *problem = loaded->problem;
-    if (loaded->debug_info) {
-        problem = debug_info_problem(loaded->debug_info);
+    if (loaded->debug_info || (resolver->dwarf && !loaded->done)) {
+        problem = loaded->done ? debug_info_problem(loaded->debug_info) : NULL;
         status.level = SYMBOLS_DEBUG_INFO;
         origin = resolver->separate ? resolver->separate->path : resolver->module.path;
     } else if (resolver->module.kind == MODULE_KERNEL && loaded->table.symbols.count) {
@@ -277,6 +276,9 @@ struct module_status resolver_status(struct resolver *resolver) {
         origin = resolver->separate ? resolver->separate->path : resolver->module.path;
     } else if (resolver->module.kind == MODULE_UNMAPPED) {
         problem = "these addresses lie in no mapping that was recorded";
+    } else if (resolver->module.kind == MODULE_ANONYMOUS) {
+        problem = "it is generated code, and no perf map or jitdump names it. Ask the runtime for one, as with node "
+                  "--perf-basic-prof";
     }
     status.origin = pool_add(&resolver->symbols->texts, origin);
     status.problem = pool_add(&resolver->symbols->texts, problem);

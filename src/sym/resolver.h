@@ -15,9 +15,9 @@ void resolver_free(struct resolver *resolver);
 
 /* The build-id of a debug file that it lacks and that a server might have; NULL if there is none. */
 const struct build_id *resolver_lacks(const struct resolver *resolver);
-/* Gives it that file. Everything that it has resolved is then to be resolved again. */
-void resolver_supply(struct resolver *resolver, const char *path);
-/* A hash of all that its answers depend on, for a cache; 0 if they are not worth keeping or might change. */
+/* Gives it that file. Everything that it has resolved is then to be resolved again. False if it is another. */
+bool resolver_supply(struct resolver *resolver, const char *path);
+/* A hash of all that its answers depend on, for a cache. */
 uint64_t resolver_fingerprint(const struct resolver *resolver);
 /* Roughly the bytes that resolver_load has to read. */
 uint64_t resolver_load_size(const struct resolver *resolver);
@@ -27,6 +27,7 @@ void resolver_load(struct resolver *resolver);
 
 /* The innermost frame at an address. Lowers *until, which may be NULL, to where the answer may change. */
 uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *until);
+/* Before resolver_load, what that will give if the DWARF that it has found is sound. */
 struct module_status resolver_status(struct resolver *resolver);
 
 /* For sym/capture.c. */

@@ -1,17 +1,19 @@
 /* The symbolizer's thread: it resolves new addresses and captures their code, however long that takes. */
 #include "record/session/shared.h"
 
-#include "record/symbolizer.h"
+#include "core/base/text.h"
+#include "record/symbolize/symbolizer.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static bool show_activity(void *context, const char *doing, uint64_t done, uint64_t total) {
-    (void)done, (void)total;
     struct session *session = context;
     pthread_mutex_lock(&session->lock);
-    snprintf(session->status.symbolizing, sizeof session->status.symbolizing, "%s", doing);
+    snprintf(session->status.symbolizing, sizeof session->status.symbolizing, total ? "%s: %.0f%%" : "%s", doing,
+             100 * (double)done / (double)GREATER(total, 1));
     pthread_mutex_unlock(&session->lock);
-    return true;
+    return !session->cancel_downloads || !text_starts_with(doing, PROGRESS_DOWNLOADING);
 }
 
 static void publish(struct session *session, struct section_writer *writer, const struct profile *profile) {
@@ -19,19 +21,23 @@ static void publish(struct session *session, struct section_writer *writer, cons
     while (section_write(writer, profile, TABLES_OF_SYMBOLS, &sections))
         continue;
     pthread_mutex_lock(&session->lock);
-    session->status.symbolizing[0] = '\0';
     session_pass_on(session, &sections);
     pthread_mutex_unlock(&session->lock);
 }
 
-/* Empty once the recorder has finished. */
-static struct buffer wait_for_addresses(struct session *session) {
+/* False once there will be no more to do. */
+static bool wait_for_work(struct session *session, bool downloading, struct buffer *sections) {
+    if (downloading)
+        usleep(DOWNLOAD_POLL_MICROSECONDS);
     pthread_mutex_lock(&session->lock);
-    while (!session->for_symbolizer.count && !session->trace_is_complete)
+    if (!downloading)
+        session->status.symbolizing[0] = '\0';
+    while (!downloading && !session->for_symbolizer.count && !session->trace_is_complete)
         pthread_cond_wait(&session->changed, &session->lock);
-    struct buffer sections = queue_take(&session->for_symbolizer);
+    buffer_free(sections);
+    *sections = queue_take(&session->for_symbolizer);
     pthread_mutex_unlock(&session->lock);
-    return sections;
+    return downloading || sections->count;
 }
 
 void *session_run_symbolizer(void *context) {
@@ -42,16 +48,13 @@ void *session_run_symbolizer(void *context) {
     profile_init(&profile);
     SCOPED(section_reader_free) struct section_reader reader = {&profile, TABLES_ALL};
     struct section_writer writer = section_writer_start();
-    struct symbolizer *symbolizer = symbolizer_create(&profile, session->binaries, &options);
-    for (uint32_t captured = 0;;) {
-        SCOPED(buffer_free) struct buffer sections = wait_for_addresses(session);
-        if (!sections.count)
-            break;
+    struct symbolizer *symbolizer = symbolizer_create(&profile, session->binaries, &options, SYMBOLIZE_NAMES_AND_CODE);
+    SCOPED(buffer_free) struct buffer sections = {0};
+    while (wait_for_work(session, symbolizer_is_downloading(symbolizer), &sections)) {
         sections_read(&reader, sections.items, sections.count);
         symbolizer_resolve(symbolizer);
         publish(session, &writer, &profile);
-        while (captured < profile.trace.addresses.count)
-            symbolizer_capture(symbolizer, captured++);
+        symbolizer_capture_new(symbolizer);
         publish(session, &writer, &profile);
     }
     pthread_mutex_lock(&session->lock);

@@ -137,8 +137,10 @@ static bool find_unit_root(struct debug_info *info, struct compilation *unit, Dw
     OWNED char *beside = text_copy_bytes(debug_path, (size_t)(text_file_name(debug_path) - debug_path));
     if (is_safe_to_open(beside, name) &&
         is_safe_to_open(dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &attribute)), name) &&
-        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) == 0 && root->addr)
+        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) == 0 && root->addr) {
+        entries_share_files(&info->entries, root->cu, unit->die.cu);
         return true;
+    }
     OWNED char *package = text_format("%s.dwp", debug_path);
     SCOPED(descriptor_close) int packaged = file_open_regular(package, NULL);
     if (!info->problem)

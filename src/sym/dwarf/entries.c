@@ -63,19 +63,14 @@ bool entries_parent(struct entries *entries, Dwarf_Die *die, Dwarf_Die *parent) 
 }
 
 struct unit_files *entries_files(struct entries *entries, Dwarf_CU *unit) {
-    uint8_t type = 0;
-    Dwarf_Die root = {0};
-    Dwarf_Die skeleton = {0};
-    dwarf_cu_info(unit, NULL, &type, &root, NULL, NULL, NULL, NULL);
-    if (type == DW_UT_split_compile && dwarf_cu_info(unit, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL) == 0 &&
-        skeleton.cu)
-        unit = (root = skeleton).cu;
     uint32_t known = map_get(&entries->files_of_unit, (uintptr_t)unit);
     if (known != NONE)
         return entries->files.items[known];
 
     struct unit_files *files = memory_zeroed(1, sizeof *files);
     Dwarf *owner = dwarf_cu_getdwarf(unit);
+    Dwarf_Die root = {0};
+    dwarf_cu_info(unit, NULL, NULL, &root, NULL, NULL, NULL, NULL);
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
     if ((owner == entries->main.dwarf || owner == entries->shared.dwarf) && root.addr &&
@@ -85,6 +80,11 @@ struct unit_files *entries_files(struct entries *entries, Dwarf_CU *unit) {
     ARRAY_RESIZE(files->texts, files->table.files.count, 0xff);
     map_put(&entries->files_of_unit, (uintptr_t)unit, ARRAY_PUSH(entries->files, files));
     return files;
+}
+
+void entries_share_files(struct entries *entries, Dwarf_CU *split, Dwarf_CU *skeleton) {
+    entries_files(entries, skeleton);
+    map_put(&entries->files_of_unit, (uintptr_t)split, map_get(&entries->files_of_unit, (uintptr_t)skeleton));
 }
 
 uint32_t entries_path(struct entries *entries, struct unit_files *files, uint64_t file) {

@@ -32,6 +32,8 @@ void entries_free(struct entries *entries);
 /* False for a unit's own entry. */
 bool entries_parent(struct entries *entries, Dwarf_Die *die, Dwarf_Die *parent);
 struct unit_files *entries_files(struct entries *entries, Dwarf_CU *unit);
+/* A split unit's files are those of its skeleton. */
+void entries_share_files(struct entries *entries, Dwarf_CU *split, Dwarf_CU *skeleton);
 /* A file's path as an index into the symbols' texts, or NONE. */
 uint32_t entries_path(struct entries *entries, struct unit_files *files, uint64_t file);
 /* The same for DW_AT_decl_file or DW_AT_call_file, which may be NULL. It counts in its own unit's table. */

@@ -145,6 +145,15 @@ static void get_address(struct row_reader *reader) {
     ADD_AT_END(reader, reader->trace->addresses, trace_add_address(reader->trace, address));
 }
 
+static void get_label(struct row_reader *reader) {
+    uint32_t address = get_below(reader, reader->trace->addresses.count);
+    const char *name = get_text(reader);
+    const char *file = get_text(reader);
+    uint32_t line = get_u32(reader);
+    if (!reader->in.failed)
+        trace_add_label(reader->trace, (struct label){address, line, name, *file ? file : NULL});
+}
+
 static void get_stack(struct row_reader *reader) {
     struct stack stack = {
         .parent = get_earlier(reader, &reader->owner->stack_depths, reader->trace->stacks.count, LIMIT_STACK_DEPTH)};
@@ -258,12 +267,16 @@ static void get_source(struct row_reader *reader) {
 
 bool sections_read(struct section_reader *reader, const void *bytes, size_t size) {
     static void (*const get_row[TABLE_COUNT])(struct row_reader *) = {
-        [TABLE_FACTS] = get_fact,           [TABLE_NOTICES] = get_notice,    [TABLE_EVENTS] = get_event,
-        [TABLE_THREADS] = get_thread,       [TABLE_TRACKS] = get_track,      [TABLE_MODULES] = get_module,
-        [TABLE_PLACEMENTS] = get_placement, [TABLE_ADDRESSES] = get_address, [TABLE_STACKS] = get_stack,
-        [TABLE_SAMPLES] = get_sample,       [TABLE_LOSSES] = get_losses,     [TABLE_TEXTS] = get_pooled_text,
-        [TABLE_FUNCTIONS] = get_function,   [TABLE_FRAMES] = get_frame,      [TABLE_RESOLUTIONS] = get_resolution,
-        [TABLE_STATUSES] = get_status,      [TABLE_CODE] = get_code,         [TABLE_SOURCES] = get_source,
+        [TABLE_FACTS] = get_fact,           [TABLE_NOTICES] = get_notice,
+        [TABLE_EVENTS] = get_event,         [TABLE_THREADS] = get_thread,
+        [TABLE_TRACKS] = get_track,         [TABLE_MODULES] = get_module,
+        [TABLE_PLACEMENTS] = get_placement, [TABLE_ADDRESSES] = get_address,
+        [TABLE_LABELS] = get_label,         [TABLE_STACKS] = get_stack,
+        [TABLE_SAMPLES] = get_sample,       [TABLE_LOSSES] = get_losses,
+        [TABLE_TEXTS] = get_pooled_text,    [TABLE_FUNCTIONS] = get_function,
+        [TABLE_FRAMES] = get_frame,         [TABLE_RESOLUTIONS] = get_resolution,
+        [TABLE_STATUSES] = get_status,      [TABLE_CODE] = get_code,
+        [TABLE_SOURCES] = get_source,
     };
     for (struct reader sections = reader_over(bytes, size, false); reader_left(&sections);) {
         uint64_t table = reader_varint(&sections);

@@ -101,6 +101,14 @@ static void put_address(struct row_writer *writer, size_t row) {
     put(writer, address->value);
 }
 
+static void put_label(struct row_writer *writer, size_t row) {
+    const struct label *label = &writer->trace->labels.items[row];
+    put(writer, label->address);
+    put_text(writer, label->name);
+    put_text(writer, label->file ? label->file : "");
+    put(writer, label->line);
+}
+
 static void put_stack(struct row_writer *writer, size_t row) {
     const struct stack *stack = &writer->trace->stacks.items[row];
     put(writer, stack->parent == NONE ? 0 : row - stack->parent);
@@ -200,6 +208,7 @@ bool section_write(struct section_writer *writer, const struct profile *profile,
         [TABLE_MODULES] = {trace->modules.count, put_module},
         [TABLE_PLACEMENTS] = {trace->placements.count, put_placement},
         [TABLE_ADDRESSES] = {trace->addresses.count, put_address},
+        [TABLE_LABELS] = {trace->labels.count, put_label},
         [TABLE_STACKS] = {trace->stacks.count, put_stack},
         [TABLE_SAMPLES] = {trace->samples.count, put_sample},
         [TABLE_TEXTS] = {symbols->texts.texts.count, put_pooled_text},

@@ -1,0 +1,192 @@
+#include "record/symbolize/cache.h"
+
+#include "core/base/text.h"
+#include "record/destination.h"
+#include "record/formats/format.h"
+#include "record/formats/native/file.h"
+#include "sym/elf/image.h"
+#include "sym/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    FOLDER_BYTES = 256 << 20,
+    MOST_ADDRESSES = 1 << 20,
+    KEPT_MODULE = MODULE_OF_UNMAPPED + 1,
+};
+
+/* Copies frames from one set of symbols into another. */
+struct copier {
+    const struct symbols *from;
+    struct symbols *to;
+    uint32_t module;
+    struct map copied;
+};
+
+struct cache {
+    char *folder, *path;
+    struct profile kept;
+    struct copier out, in;
+    bool grown;
+};
+
+static uint32_t copy_text(const struct copier *copier, uint32_t text) {
+    return pool_add(&copier->to->texts, symbols_text(copier->from, text));
+}
+
+static uint32_t copy_frame(struct copier *copier, uint32_t innermost) {
+    SCOPED(index_array_free) index_array chain = {0};
+    uint32_t copy = NONE;
+    for (uint32_t at = innermost; at != NONE && (copy = map_get(&copier->copied, at)) == NONE;
+         at = copier->from->frames.items[at].caller)
+        ARRAY_PUSH(chain, at);
+    while (chain.count) {
+        uint32_t original = chain.items[--chain.count];
+        struct frame frame = copier->from->frames.items[original];
+        struct function function = copier->from->functions.items[frame.function];
+        frame.function = symbols_find_function(copier->to, copier->module, function.identity);
+        if (frame.function == NONE) {
+            function.module = copier->module;
+            function.name = copy_text(copier, function.name);
+            function.signature = copy_text(copier, function.signature);
+            function.file = copy_text(copier, function.file);
+            frame.function = symbols_add_function(copier->to, function);
+        }
+        frame.file = copy_text(copier, frame.file);
+        frame.caller = copy;
+        map_put(&copier->copied, original, copy = symbols_add_frame(copier->to, frame));
+    }
+    return copy;
+}
+
+static char *find_folder(void) {
+    const char *base = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (base && base[0] == '/')
+        return text_format("%s/tuiprof", base);
+    return home && *home ? text_format("%s/.cache/tuiprof", home) : NULL;
+}
+
+/* Another build of tuiprof may name things differently. */
+static uint64_t hash_own_build(uint64_t seed) {
+    struct image *own = image_open("/proc/self/exe");
+    uint64_t hash = own ? hash_bytes(own->build_id.bytes, own->build_id.size, seed) : hash_text(TUIPROF_VERSION, seed);
+    image_free(own);
+    return hash;
+}
+
+static bool read_kept(struct cache *cache) {
+    struct stat status;
+    SCOPED(input_close)
+    struct input input = {.name = cache->path, .descriptor = file_open_regular(cache->path, &status), .seekable = true};
+    struct error only_a_miss;
+    if (input.descriptor < 0 || status.st_uid != geteuid())
+        return false;
+    futimens(input.descriptor, NULL); /* the least recently used go first */
+    const struct trace *trace = &cache->kept.trace;
+    return native_format.read(&(struct reading){&input, &cache->kept}, &only_a_miss) && !trace->notices.count &&
+           trace->modules.count == KEPT_MODULE + 1;
+}
+
+struct cache *cache_open(const struct build_id *id, uint64_t fingerprint, struct symbols *symbols, uint32_t module) {
+    struct cache *cache = memory_zeroed(1, sizeof *cache);
+    cache->folder = find_folder();
+    if (cache->folder)
+        cache->path =
+            text_format("%s/%s-%016" PRIx64, cache->folder, build_id_format(id).text, hash_own_build(fingerprint));
+    profile_init(&cache->kept);
+    if (!cache->path || !read_kept(cache)) {
+        profile_free(&cache->kept);
+        profile_init(&cache->kept);
+        trace_add_event(&cache->kept.trace, "none", UNIT_COUNT, 1);
+        trace_add_module(&cache->kept.trace, "", (struct module){.build_id = *id, .kind = MODULE_FILE});
+    }
+    cache->out = (struct copier){&cache->kept.symbols, symbols, module};
+    cache->in = (struct copier){symbols, &cache->kept.symbols, KEPT_MODULE};
+    return cache;
+}
+
+static uint32_t kept_address(struct cache *cache, uint64_t address) {
+    return trace_add_address(&cache->kept.trace, (struct address){address, KEPT_MODULE, 0, true});
+}
+
+uint32_t cache_find(struct cache *cache, uint64_t address) {
+    uint32_t frame = symbols_frame_of(&cache->kept.symbols, kept_address(cache, address));
+    return frame < BUILT_IN_FUNCTIONS ? NONE : copy_frame(&cache->out, frame);
+}
+
+void cache_add(struct cache *cache, uint64_t address, uint32_t frame) {
+    symbols_resolve(&cache->kept.symbols, kept_address(cache, address), copy_frame(&cache->in, frame));
+    cache->grown = true;
+}
+
+struct cached_file {
+    char *name;
+    uint64_t size;
+    int64_t used;
+};
+
+static int compare_newest_first(const void *first, const void *second) {
+    return COMPARE(((const struct cached_file *)second)->used, ((const struct cached_file *)first)->used);
+}
+
+static void trim_folder(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    ARRAY(struct cached_file) files = {0};
+    struct stat status;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode))
+            ARRAY_PUSH(files, {text_copy(entry->d_name), (uint64_t)status.st_size, status.st_mtime});
+    ARRAY_SORT(files, compare_newest_first);
+    uint64_t total = 0;
+    ARRAY_EACH (file, files) {
+        total += file->size;
+        if (total > FOLDER_BYTES)
+            unlinkat(dirfd(folder), file->name, 0);
+        free(file->name);
+    }
+    ARRAY_FREE(files);
+    closedir(folder);
+}
+
+/* Under sudo, HOME may be somebody else's, who could then not remove what we made there. */
+static bool make_folder(char *path) {
+    struct stat status;
+    char *missing = path + strlen(path);
+    for (int level = 0; stat(path, &status) != 0 && level < 2 && strrchr(path, '/') > path; level++)
+        *strrchr(path, '/') = '\0';
+    bool ours = stat(path, &status) == 0 && (status.st_uid == geteuid() || (status.st_mode & S_ISVTX));
+    while (path + strlen(path) < missing) {
+        path[strlen(path)] = '/';
+        ours = ours && (mkdir(path, 0700) == 0 || access(path, W_OK) == 0);
+    }
+    return ours;
+}
+
+static void write_kept(const struct cache *cache) {
+    SCOPED(destination_close) struct destination destination = {.descriptor = -1};
+    struct error ignored;
+    if (cache->kept.trace.addresses.count > MOST_ADDRESSES)
+        unlink(cache->path);
+    else if (make_folder(cache->folder) && destination_open(&destination, cache->path, false, &ignored) &&
+             native_write_profile(&cache->kept, destination.descriptor) && destination_commit(&destination, &ignored))
+        trim_folder(cache->folder);
+}
+
+void cache_close(struct cache *cache) {
+    if (!cache)
+        return;
+    if (cache->grown && cache->path)
+        write_kept(cache);
+    profile_free(&cache->kept);
+    map_free(&cache->out.copied);
+    map_free(&cache->in.copied);
+    free(cache->folder);
+    free(cache->path);
+    free(cache);
+}

@@ -1,0 +1,276 @@
+#include "record/symbolize/symbolizer.h"
+
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+#include "record/symbolize/cache.h"
+#include "sym/capture.h"
+#include "sym/downloads.h"
+
+enum {
+    /* Less debug information than this is read faster than the cache is. */
+    SMALLEST_CACHED_BYTES = 1 << 19,
+};
+
+struct module_work {
+    struct resolver *resolver;
+    struct capture capture;
+    struct cache *cache;
+    index_array pending; /* addresses */
+    bool met, improves, asked_server;
+};
+
+struct symbolizer {
+    struct profile *profile;
+    struct binaries *binaries;
+    const struct load_options *options;
+    enum symbolizer_use use;
+    struct downloads *downloads;
+    ARRAY(struct module_work) modules;
+    size_t addresses_read, labels_read, resolutions_captured;
+};
+
+struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *binaries,
+                                     const struct load_options *options, enum symbolizer_use use) {
+    struct symbolizer *symbolizer = memory_zeroed(1, sizeof *symbolizer);
+    *symbolizer = (struct symbolizer){profile, binaries, options, use, .addresses_read = ADDRESS_TRUNCATED + 1};
+    return symbolizer;
+}
+
+void symbolizer_free(struct symbolizer *symbolizer) {
+    if (!symbolizer)
+        return;
+    downloads_free(symbolizer->downloads);
+    ARRAY_EACH (work, symbolizer->modules) {
+        cache_close(work->cache);
+        resolver_free(work->resolver);
+        capture_free(&work->capture);
+        ARRAY_FREE(work->pending);
+    }
+    ARRAY_FREE(symbolizer->modules);
+    free(symbolizer);
+}
+
+static struct resolver *resolver_of(struct symbolizer *symbolizer, uint32_t module) {
+    struct profile *profile = symbolizer->profile;
+    struct module_work *work = &symbolizer->modules.items[module];
+    if (!work->resolver) {
+        work->resolver =
+            resolver_create(&profile->trace.modules.items[module], module, symbolizer->binaries, &profile->symbols);
+        work->capture = (struct capture){work->resolver, &profile->symbols,
+                                         symbolizer->options->embed_source ? &symbolizer->options->paths : NULL};
+    }
+    return work->resolver;
+}
+
+static void ask_server(struct symbolizer *symbolizer, uint32_t module) {
+    struct module_work *work = &symbolizer->modules.items[module];
+    const struct build_id *lacking = resolver_lacks(resolver_of(symbolizer, module));
+    if (!lacking || work->asked_server || !downloads_are_wanted())
+        return;
+    work->asked_server = true;
+    if (!symbolizer->downloads)
+        symbolizer->downloads = downloads_create();
+    downloads_request(symbolizer->downloads, module, lacking);
+}
+
+/* Whether a saved recording lacks something of this module that is at hand now. */
+static bool can_improve(struct symbolizer *symbolizer, uint32_t module) {
+    struct module_status status = symbols_module_status(&symbolizer->profile->symbols, module);
+    enum module_kind kind = symbolizer->profile->trace.modules.items[module].kind;
+    if (kind == MODULE_KERNEL)
+        return status.level == SYMBOLS_MISSING && symbolizer->options->paths.kallsyms;
+    if (kind != MODULE_FILE || status.problem == NONE)
+        return false;
+    ask_server(symbolizer, module);
+    return resolver_load_size(resolver_of(symbolizer, module)) != 0;
+}
+
+static void gather_pending(struct symbolizer *symbolizer) {
+    const struct profile *profile = symbolizer->profile;
+    for (uint32_t address = (uint32_t)symbolizer->addresses_read; address < profile->trace.addresses.count; address++) {
+        uint32_t module = profile->trace.addresses.items[address].module;
+        struct module_work *work = &symbolizer->modules.items[module];
+        if (!work->met)
+            work->improves = can_improve(symbolizer, module);
+        work->met = true;
+        if (work->improves || symbols_frame_of(&profile->symbols, address) == FUNCTION_PENDING)
+            ARRAY_PUSH(work->pending, address);
+    }
+    symbolizer->addresses_read = profile->trace.addresses.count;
+}
+
+static void set_status(struct symbols *symbols, struct module_status status) {
+    struct module_status known = symbols_module_status(symbols, status.module);
+    if (status.level >= known.level && memcmp(&status, &known, sizeof status) != 0)
+        ARRAY_PUSH(symbols->statuses, status);
+}
+
+static void take_downloads(struct symbolizer *symbolizer) {
+    struct profile *profile = symbolizer->profile;
+    for (struct download download; symbolizer->downloads && downloads_take(symbolizer->downloads, &download);
+         free(download.path)) {
+        struct module_work *work = &symbolizer->modules.items[download.module];
+        if (download.library_is_missing) {
+            struct module_status status = symbols_module_status(&profile->symbols, download.module);
+            status.problem =
+                pool_add(&profile->symbols.texts,
+                         "DEBUGINFOD_URLS is set, but libdebuginfod is not installed. Install libdebuginfod1");
+            set_status(&profile->symbols, status);
+        }
+        if (!download.path || !resolver_supply(work->resolver, download.path))
+            continue;
+        capture_free(&work->capture);
+        cache_close(work->cache);
+        work->cache = NULL;
+        work->asked_server = false; /* it may need a dwz file next */
+        for (uint32_t address = 0; address < symbolizer->addresses_read; address++)
+            if (profile->trace.addresses.items[address].module == download.module)
+                ARRAY_PUSH(work->pending, address);
+    }
+}
+
+static void apply_labels(struct symbolizer *symbolizer) {
+    const struct trace *trace = &symbolizer->profile->trace;
+    struct symbols *symbols = &symbolizer->profile->symbols;
+    for (; symbolizer->labels_read < trace->labels.count; symbolizer->labels_read++) {
+        const struct label *label = &trace->labels.items[symbolizer->labels_read];
+        uint32_t module = trace->addresses.items[label->address].module;
+        struct frame frame = {symbols_add_named_function(symbols, module, label->name),
+                              pool_add(&symbols->texts, label->file), label->line, NONE};
+        symbols_resolve(symbols, label->address, symbols_add_frame(symbols, frame));
+        set_status(symbols, (struct module_status){module, SYMBOLS_NAMES, NONE, NONE});
+    }
+}
+
+static uint64_t lookup_value(const struct symbolizer *symbolizer, uint32_t address) {
+    return address_lookup_value(&symbolizer->profile->trace.addresses.items[address]);
+}
+
+static void resolve_from_cache(struct symbolizer *symbolizer, uint32_t module) {
+    struct profile *profile = symbolizer->profile;
+    struct module_work *work = &symbolizer->modules.items[module];
+    if (symbolizer->use != SYMBOLIZE_NAMES || resolver_load_size(work->resolver) < SMALLEST_CACHED_BYTES ||
+        resolver_lacks(work->resolver))
+        return;
+    if (!work->cache)
+        work->cache = cache_open(&profile->trace.modules.items[module].build_id, resolver_fingerprint(work->resolver),
+                                 &profile->symbols, module);
+    size_t kept = 0;
+    ARRAY_EACH (address, work->pending) {
+        uint32_t frame = cache_find(work->cache, lookup_value(symbolizer, *address));
+        if (frame == NONE)
+            work->pending.items[kept++] = *address;
+        else
+            symbols_resolve(&profile->symbols, *address, frame);
+    }
+    work->pending.count = kept;
+    if (!kept)
+        set_status(&profile->symbols, resolver_status(work->resolver));
+}
+
+static void resolve_from_binary(struct symbolizer *symbolizer, uint32_t module) {
+    struct symbols *symbols = &symbolizer->profile->symbols;
+    struct module_work *work = &symbolizer->modules.items[module];
+    bool is_worse = resolver_status(work->resolver).level < symbols_module_status(symbols, module).level;
+    ARRAY_EACH (address, work->pending)
+        if (!is_worse || symbols_frame_of(symbols, *address) == FUNCTION_PENDING)
+            symbols_resolve(symbols, *address,
+                            resolver_frame(work->resolver, lookup_value(symbolizer, *address), NULL));
+    struct module_status status = resolver_status(work->resolver);
+    set_status(symbols, status);
+    /* What lacks something, such as a .dwo file, is not kept: that may be there next time. */
+    if (work->cache && status.problem == NONE && !is_worse)
+        ARRAY_EACH (address, work->pending)
+            cache_add(work->cache, lookup_value(symbolizer, *address), symbols_frame_of(symbols, *address));
+    work->pending.count = 0;
+}
+
+struct load_job {
+    struct resolver *resolver;
+    uint64_t size;
+    uint32_t module;
+};
+
+static int compare_jobs(const void *first, const void *second) {
+    const struct load_job *a = first;
+    const struct load_job *b = second;
+    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->module, b->module);
+}
+
+static void run_job(void *jobs, size_t index) {
+    resolver_load(((struct load_job *)jobs)[index].resolver);
+}
+
+bool symbolizer_resolve(struct symbolizer *symbolizer) {
+    const struct trace *trace = &symbolizer->profile->trace;
+    ARRAY_RESIZE(symbolizer->modules, trace->modules.count, 0);
+    take_downloads(symbolizer);
+    apply_labels(symbolizer);
+    gather_pending(symbolizer);
+    ARRAY(struct load_job) jobs = {0};
+    for (uint32_t module = 0; module < symbolizer->modules.count; module++) {
+        const struct module_work *work = &symbolizer->modules.items[module];
+        if (!work->pending.count)
+            continue;
+        ask_server(symbolizer, module);
+        resolve_from_cache(symbolizer, module);
+        if (work->pending.count)
+            ARRAY_PUSH(jobs, {work->resolver, resolver_load_size(work->resolver), module});
+    }
+    ARRAY_SORT(jobs, compare_jobs);
+    bool going = true;
+    for (size_t at = 0; at < jobs.count && going; at++) {
+        OWNED char *doing =
+            text_format("Reading the symbols of %s", module_name(&trace->modules.items[jobs.items[at].module]));
+        going = progress_report(&symbolizer->options->progress, doing, 0, 0);
+        if (going && at == 0)
+            parallel_each(jobs.count, run_job, jobs.items);
+        if (going)
+            resolve_from_binary(symbolizer, jobs.items[at].module);
+    }
+    ARRAY_FREE(jobs);
+    return going;
+}
+
+bool symbolizer_is_downloading(struct symbolizer *symbolizer) {
+    struct download_progress progress =
+        symbolizer->downloads ? downloads_progress(symbolizer->downloads) : (struct download_progress){0};
+    if (!progress.busy)
+        return false;
+    OWNED char *doing = text_format(PROGRESS_DOWNLOADING " debug information for %s",
+                                    module_name(&symbolizer->profile->trace.modules.items[progress.module]));
+    if (progress_report(&symbolizer->options->progress, doing, progress.done, progress.total))
+        return true;
+    downloads_cancel(symbolizer->downloads);
+    return false;
+}
+
+void symbolizer_capture(struct symbolizer *symbolizer, uint32_t address) {
+    struct profile *profile = symbolizer->profile;
+    const struct address *row = &profile->trace.addresses.items[address];
+    enum module_kind kind = profile->trace.modules.items[row->module].kind;
+    if (kind != MODULE_FILE && kind != MODULE_VDSO)
+        return;
+    uint64_t value = address_lookup_value(row);
+    const struct code *code = symbols_code_at(&profile->symbols, row->module, value);
+    bool is_current = code && code->spans.items[ARRAY_COUNT_UP_TO(code->spans, address, value) - 1].frame ==
+                                  symbols_frame_of(&profile->symbols, address);
+    if (is_current && !symbolizer->options->embed_source)
+        return;
+    ARRAY_RESIZE(symbolizer->modules, profile->trace.modules.count, 0);
+    struct resolver *resolver = resolver_of(symbolizer, row->module);
+    struct module_status status = symbols_module_status(&profile->symbols, row->module);
+    /* A debug file that a server gave is in none of the places that the resolver looks. */
+    if (status.level == SYMBOLS_DEBUG_INFO && status.origin != NONE && resolver_lacks(resolver))
+        resolver_supply(resolver, symbols_text(&profile->symbols, status.origin));
+    resolver_load(resolver);
+    /* Code from less debug information than the addresses had would contradict them. */
+    if (resolver_status(resolver).level >= status.level)
+        capture_function(&symbolizer->modules.items[row->module].capture, row->module, value);
+}
+
+void symbolizer_capture_new(struct symbolizer *symbolizer) {
+    const struct symbols *symbols = &symbolizer->profile->symbols;
+    while (symbolizer->resolutions_captured < symbols->resolutions.count)
+        symbolizer_capture(symbolizer, symbols->resolutions.items[symbolizer->resolutions_captured++].address);
+}

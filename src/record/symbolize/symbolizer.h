@@ -1,0 +1,32 @@
+/* Fills a profile's symbols for the addresses in its trace. One thread at a time uses it. */
+#pragma once
+
+#include "record/load.h"
+#include "sym/binaries.h"
+
+struct symbolizer;
+
+enum symbolizer_use {
+    SYMBOLIZE_NAMES, /* earlier runs' answers may spare it reading a module at all */
+    SYMBOLIZE_NAMES_AND_CODE,
+};
+
+/* All arguments must outlive it. Of the trace, it reads only the modules, the addresses and their labels. */
+struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *binaries,
+                                     const struct load_options *options, enum symbolizer_use use);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+/* Resolves the addresses that are new since the last call and have no frames, and those of a module for which there is
+ * now better information than when they were resolved. False if it was cancelled. */
+bool symbolizer_resolve(struct symbolizer *symbolizer);
+enum {
+    DOWNLOAD_POLL_MICROSECONDS = 20000,
+};
+/* Whether debug files are on their way, for a later symbolizer_resolve to use. It reports their progress, and gives up
+ * on them if that report says to. */
+bool symbolizer_is_downloading(struct symbolizer *symbolizer);
+
+/* Captures the code of the function at a resolved address, unless the symbols have it. */
+void symbolizer_capture(struct symbolizer *symbolizer, uint32_t address);
+/* The same for each address that has been resolved since the last call. */
+void symbolizer_capture_new(struct symbolizer *symbolizer);

@@ -1,0 +1,140 @@
+#include "sym/downloads.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <pthread.h>
+#include <unistd.h>
+
+/* The library brings libcurl and some thirty others with it, which would slow every start. So it is loaded on demand.
+ */
+struct client_library {
+    __typeof__(debuginfod_begin) *begin;
+    __typeof__(debuginfod_end) *end;
+    __typeof__(debuginfod_find_debuginfo) *find_debuginfo;
+    __typeof__(debuginfod_set_progressfn) *set_progressfn;
+};
+
+struct downloads {
+    pthread_t thread;
+    bool started;
+    pthread_mutex_t lock;
+    pthread_cond_t requested;
+    ARRAY(struct download) requests;
+    size_t finished, taken;
+    bool cancelled;
+    uint64_t done, total;
+};
+
+/* For the library's progress callback, which comes on the thread that called it. */
+static _Thread_local struct downloads *serving;
+
+bool downloads_are_wanted(void) {
+    const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
+    return servers && servers[strspn(servers, " ")];
+}
+
+static bool load_library(struct client_library *library) {
+    void *handle = dlopen("libdebuginfod.so.1", RTLD_NOW);
+    if (!handle)
+        return false;
+    *library =
+        (struct client_library){dlsym(handle, "debuginfod_begin"), dlsym(handle, "debuginfod_end"),
+                                dlsym(handle, "debuginfod_find_debuginfo"), dlsym(handle, "debuginfod_set_progressfn")};
+    return library->begin && library->end && library->find_debuginfo && library->set_progressfn;
+}
+
+static int note_progress(debuginfod_client *client, long done, long total) {
+    (void)client;
+    pthread_mutex_lock(&serving->lock);
+    serving->done = (uint64_t)GREATER(done, 0);
+    serving->total = (uint64_t)GREATER(total, 0);
+    bool cancelled = serving->cancelled;
+    pthread_mutex_unlock(&serving->lock);
+    return cancelled;
+}
+
+static void *serve(void *context) {
+    struct downloads *downloads = serving = context;
+    struct client_library library;
+    debuginfod_client *client = load_library(&library) ? library.begin() : NULL;
+    if (client)
+        library.set_progressfn(client, note_progress);
+    pthread_mutex_lock(&downloads->lock);
+    while (!downloads->cancelled) {
+        if (downloads->finished == downloads->requests.count) {
+            pthread_cond_wait(&downloads->requested, &downloads->lock);
+            continue;
+        }
+        struct download request = downloads->requests.items[downloads->finished];
+        downloads->done = downloads->total = 0;
+        pthread_mutex_unlock(&downloads->lock);
+        int descriptor = client ? library.find_debuginfo(client, request.id.bytes, request.id.size, &request.path) : -1;
+        if (descriptor >= 0)
+            close(descriptor);
+        request.library_is_missing = !client;
+        pthread_mutex_lock(&downloads->lock);
+        downloads->requests.items[downloads->finished++] = request;
+    }
+    pthread_mutex_unlock(&downloads->lock);
+    if (client)
+        library.end(client);
+    return NULL;
+}
+
+struct downloads *downloads_create(void) {
+    struct downloads *downloads = memory_zeroed(1, sizeof *downloads);
+    pthread_mutex_init(&downloads->lock, NULL);
+    pthread_cond_init(&downloads->requested, NULL);
+    downloads->started = pthread_create(&downloads->thread, NULL, serve, downloads) == 0;
+    if (!downloads->started)
+        downloads->cancelled = true;
+    return downloads;
+}
+
+void downloads_free(struct downloads *downloads) {
+    if (!downloads)
+        return;
+    downloads_cancel(downloads);
+    if (downloads->started)
+        pthread_join(downloads->thread, NULL);
+    while (downloads->taken < downloads->finished)
+        free(downloads->requests.items[downloads->taken++].path);
+    ARRAY_FREE(downloads->requests);
+    pthread_cond_destroy(&downloads->requested);
+    pthread_mutex_destroy(&downloads->lock);
+    free(downloads);
+}
+
+void downloads_request(struct downloads *downloads, uint32_t module, const struct build_id *id) {
+    pthread_mutex_lock(&downloads->lock);
+    ARRAY_PUSH(downloads->requests, {module, *id});
+    pthread_cond_signal(&downloads->requested);
+    pthread_mutex_unlock(&downloads->lock);
+}
+
+void downloads_cancel(struct downloads *downloads) {
+    pthread_mutex_lock(&downloads->lock);
+    downloads->cancelled = true;
+    pthread_cond_signal(&downloads->requested);
+    pthread_mutex_unlock(&downloads->lock);
+}
+
+bool downloads_take(struct downloads *downloads, struct download *finished) {
+    pthread_mutex_lock(&downloads->lock);
+    bool any = downloads->taken < downloads->finished;
+    if (any)
+        *finished = downloads->requests.items[downloads->taken++];
+    pthread_mutex_unlock(&downloads->lock);
+    return any;
+}
+
+struct download_progress downloads_progress(struct downloads *downloads) {
+    pthread_mutex_lock(&downloads->lock);
+    struct download_progress progress = {downloads->taken <
+                                             (downloads->cancelled ? downloads->finished : downloads->requests.count),
+                                         NONE, downloads->done, downloads->total};
+    if (progress.busy)
+        progress.module = downloads->requests.items[LESSER(downloads->finished, downloads->requests.count - 1)].module;
+    pthread_mutex_unlock(&downloads->lock);
+    return progress;
+}
