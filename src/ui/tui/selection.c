@@ -28,20 +28,22 @@ static uint32_t function_of_line(const struct analysis *analysis, uint32_t key) 
     return NONE;
 }
 
+struct selection selection_of_key(const struct analysis *analysis, const struct keys *keys, uint32_t key) {
+    if (keys->grouping == GROUP_BY_FUNCTION)
+        return (struct selection){.function = key, .merged = labels_is_merged(&keys->labels, key)};
+    return (struct selection){.function = keys->grouping == GROUP_BY_LINE ? function_of_line(analysis, key) : NONE,
+                              .module = keys_module(keys, analysis->profile, key)};
+}
+
 struct selection selection_of_branch(const struct outline *outline, uint32_t branch) {
+    if (branch == OUTLINE_ROOT)
+        return (struct selection){.function = NONE};
     const struct branch *branches = outline->branches.items;
     const struct keys *keys = &outline_tree(outline, branch)->keys;
-    struct selection selection = {.function = NONE, .shape = outline->shape, .order = outline->order};
-    if (branch == OUTLINE_ROOT)
-        return selection;
-    if (keys->grouping != GROUP_BY_FUNCTION) {
-        if (keys->grouping == GROUP_BY_LINE)
-            selection.function = function_of_line(outline->analysis, branches[branch].key);
-        return selection;
-    }
-    selection.function = branches[branch].key;
-    selection.merged = labels_is_merged(&keys->labels, selection.function);
-    if (branches[branch].listed)
+    struct selection selection = selection_of_key(outline->analysis, keys, branches[branch].key);
+    selection.shape = outline->shape;
+    selection.order = outline->order;
+    if (branches[branch].listed || keys->grouping != GROUP_BY_FUNCTION)
         return selection;
     size_t depth = 0;
     for (uint32_t above = branch; above != OUTLINE_ROOT; above = branches[above].parent)
@@ -67,4 +69,16 @@ uint8_t *selection_scope(const struct selection *selection, const struct analysi
     }
     *tree = outline_tree(&outline, branch);
     return outline_scope(&outline, branch);
+}
+
+uint32_t selection_find(const struct selection *selection, struct forest *forest, enum outline_shape shape) {
+    forest_path path = {0};
+    if (shape == OUTLINE_TOP_DOWN && selection->shape == shape)
+        ARRAY_EACH (key, selection->path)
+            ARRAY_PUSH(path, *key);
+    if (!path.count)
+        forest_path_to_function(forest, selection->function, &path);
+    uint32_t row = forest_follow(forest, &path);
+    ARRAY_FREE(path);
+    return row;
 }

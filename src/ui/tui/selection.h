@@ -1,11 +1,12 @@
 /* What a view's cursor is on, in terms that outlive an analysis_update: a function, and the path that led to it. */
 #pragma once
 
-#include "core/query/outline.h"
+#include "core/query/forest.h"
 
 struct selection {
-    uint32_t function; /* NONE for a row that is no one function, such as a module's */
-    bool merged;       /* it stands for every instantiation of the function's template */
+    uint32_t function;           /* NONE for a row that is no one function, such as a module's */
+    bool merged;                 /* it stands for every instantiation of the function's template */
+    const struct module *module; /* of a row that is no function, or NULL; good only until the profile grows */
 
     /* The keys from a top row of an outline down to the row itself. Empty for the function as a whole. */
     index_array path;
@@ -15,10 +16,13 @@ struct selection {
 
 void selection_free(struct selection *selection);
 struct selection selection_copy(const struct selection *selection);
-/* What an outline's row stands for. */
+/* What a key as a whole, or an outline's row, stands for. */
+struct selection selection_of_key(const struct analysis *analysis, const struct keys *keys, uint32_t key);
 struct selection selection_of_branch(const struct outline *outline, uint32_t branch);
 
 /* outline_scope's marks for the path as the analysis now is, and the tree whose nodes they mark. NULL if the path is
  * empty or leads nowhere any more. The caller frees the result. */
 uint8_t *selection_scope(const struct selection *selection, const struct analysis *analysis,
                          const struct call_tree **tree);
+/* The row of a forest of this shape that is most like the selection; OUTLINE_ROOT if there is none. */
+uint32_t selection_find(const struct selection *selection, struct forest *forest, enum outline_shape shape);

@@ -1,10 +1,61 @@
 #include "ui/tui/state.h"
 
 #include "core/base/text.h"
+#include "ui/tui/search.h"
+
+void browser_init(struct browser *browser, const struct browser_request *request) {
+    *browser = (struct browser){.request = request, .generation = 1};
+    profile_init(&browser->profile);
+    analysis_init(&browser->analysis, &browser->profile);
+    timeline_init(&browser->timeline, &browser->profile);
+}
+
+void browser_free(struct browser *browser) {
+    while (browser->stack.count)
+        browser_pop(browser);
+    for (size_t tab = 0; tab < TAB_COUNT; tab++)
+        if (browser->tabs[tab])
+            ARRAY_PUSH(browser->closed, browser->tabs[tab]);
+    browser_sweep(browser);
+    ARRAY_FREE(browser->stack);
+    ARRAY_FREE(browser->closed);
+    if (browser->session)
+        session_free(browser->session);
+    if (browser->comparison) {
+        diff_free(&browser->comparison->diff);
+        profile_free(&browser->comparison->after);
+        free(browser->comparison);
+    }
+    ARRAY_EACH (step, browser->undo)
+        query_free(&step->query);
+    ARRAY_FREE(browser->undo);
+    health_free(&browser->health);
+    timeline_free(&browser->timeline);
+    analysis_free(&browser->analysis);
+    query_free(&browser->query);
+    profile_free(&browser->profile);
+    search_clear(&browser->search);
+    prompt_close(&browser->prompt);
+    free(browser->message);
+    free(browser->title);
+    free(browser->theme_name);
+}
 
 void browser_update(struct browser *browser) {
-    analysis_update(&browser->analysis, &browser->query);
     browser->generation++;
+    if (browser->comparison) {
+        diff_update(&browser->comparison->diff, &browser->query);
+        return;
+    }
+    timeline_update(&browser->timeline, &browser->query);
+    if (browser->recent) {
+        uint64_t last = browser->timeline.span.last;
+        browser->query.filter.from = last > browser->recent ? last - browser->recent : 0;
+        browser->query.filter.until = 0;
+    }
+    analysis_update(&browser->analysis, &browser->query);
+    health_free(&browser->health);
+    browser->health = health_assess(&browser->analysis);
 }
 
 void browser_load_code(struct browser *browser, const uint32_t *functions, size_t count) {
@@ -22,6 +73,29 @@ void browser_load_code(struct browser *browser, const uint32_t *functions, size_
 
 struct cost browser_whole(const struct browser *browser) {
     return browser->settings.absolute_percent ? browser->analysis.costs.whole : analysis_total(&browser->analysis);
+}
+
+const struct event *browser_event(const struct browser *browser) {
+    static char no_name[] = "";
+    static const struct event nameless = {no_name, UNIT_COUNT, 1};
+    const struct trace *trace = &browser->profile.trace;
+    uint32_t event = browser->query.filter.event;
+    return event < trace->events.count ? &trace->events.items[event] : &nameless;
+}
+
+const struct analysis *browser_analysis(const struct browser *browser) {
+    return browser->comparison ? &browser->comparison->diff.sides[DIFF_AFTER] : &browser->analysis;
+}
+
+void browser_forest(const struct browser *browser, enum outline_shape shape, enum outline_order order,
+                    struct forest *forest) {
+    forest_init(forest, &browser->analysis, browser->comparison ? &browser->comparison->diff : NULL, shape, order,
+                browser->settings.diff_shares ? DIFF_SHARES : DIFF_ABSOLUTE);
+}
+
+struct selection browser_selection(struct browser *browser) {
+    struct view *view = browser_view(browser);
+    return view->type->selection ? view->type->selection(view, browser) : (struct selection){.function = NONE};
 }
 
 struct view *browser_view(struct browser *browser) {
@@ -42,6 +116,28 @@ void browser_push(struct browser *browser, struct view *view) {
 void browser_pop(struct browser *browser) {
     if (browser->stack.count)
         ARRAY_PUSH(browser->closed, browser->stack.items[--browser->stack.count]);
+}
+
+void browser_show_tab(struct browser *browser, enum tab tab) {
+    SCOPED(selection_free) struct selection carried = browser_selection(browser);
+    while (browser->stack.count)
+        browser_pop(browser);
+    if (carried.function == NONE) {
+        selection_free(&carried);
+        carried = browser_selection(browser);
+    }
+    browser->tab = tab;
+    SCOPED(selection_free) struct selection own = browser_selection(browser);
+    struct view *view = browser_view(browser);
+    bool has_place = carried.path.count && carried.shape == OUTLINE_TOP_DOWN;
+    if (view->type->select && carried.function != NONE && (carried.function != own.function || has_place))
+        view->type->select(view, browser, &carried);
+}
+
+void browser_sweep(struct browser *browser) {
+    ARRAY_EACH (view, browser->closed)
+        (*view)->type->free(*view);
+    browser->closed.count = 0;
 }
 
 PRINTF_LIKE(3, 0)

@@ -1,7 +1,9 @@
 /* The browser's state, and what it does for its views. */
 #pragma once
 
-#include "core/query/analysis.h"
+#include "core/health.h"
+#include "core/query/forest.h"
+#include "core/query/timeline.h"
 #include "ui/tui/browser.h"
 #include "ui/tui/config/settings.h"
 #include "ui/tui/prompt.h"
@@ -14,6 +16,34 @@ struct search {
     regex_t pattern;
     bool is_pattern, ignore_case;
     size_t origin; /* the row that the cursor was on when typing began */
+    size_t depth;  /* how many views lay over the tabs then */
+};
+
+struct undo_step {
+    struct query query;
+    uint64_t recent;
+};
+
+struct live {
+    struct session_options options;
+    struct session_status status;
+    bool paused, unsaved, saved_on_quitting;
+    bool finished; /* the session has settled, and all of it is absorbed */
+    double due;    /* the time of the next refresh */
+    size_t notices_told;
+};
+
+/* While two recordings are compared, the browser's profile is the two joined. */
+struct comparison {
+    struct diff diff;
+    struct profile after; /* for annotating */
+    uint64_t first_time;
+};
+
+/* Where the last frame had what the mouse can hit. */
+struct layout {
+    struct area strip, tabs[TAB_COUNT];
+    int drag_from; /* the strip's column where the button went down, plus 1; or 0 */
 };
 
 struct browser {
@@ -21,12 +51,22 @@ struct browser {
     struct settings settings;
     struct canvas canvas;
 
-    /* In a diff, these are of the later recording. The analysis is always up to date with the other two. */
+    char *theme_name;
+
+    /* The analysis, timeline and health are always up to date with the profile and the query; but in a comparison,
+     * only its diff is. */
+    char *title; /* NULL until there is a profile */
     struct profile profile;
     struct query query;
     struct analysis analysis;
-    struct session *session; /* NULL unless it is, or was, live */
-    uint64_t generation;     /* counts browser_update's calls, from 1 */
+    struct timeline timeline;
+    struct health health;
+    struct comparison *comparison; /* NULL unless it is a diff */
+    struct session *session;       /* NULL unless it is, or was, live */
+    struct live live;
+    uint64_t recent; /* only the last so many nanoseconds count; or 0 */
+    ARRAY(struct undo_step) undo;
+    uint64_t generation; /* counts browser_update's calls, from 1 */
 
     struct view *tabs[TAB_COUNT];
     enum tab tab;
@@ -37,8 +77,15 @@ struct browser {
     struct prompt prompt;
     char *message;
     enum role message_role;
+    struct layout layout;
+    double drawing_seconds; /* that the last frame took */
+    double waiting_due;     /* the time of the waiting screen's next frame */
     bool quitting;
 };
+
+/* The settings and the canvas are the caller's to fill and to free. */
+void browser_init(struct browser *browser, const struct browser_request *request);
+void browser_free(struct browser *browser);
 
 /* Updates the analysis after a change to the query, the toggles or the profile. Each view is refreshed before its next
  * call, so a view that calls this itself must not use what it derived earlier. */
@@ -49,12 +96,27 @@ void browser_load_code(struct browser *browser, const uint32_t *functions, size_
 /* What percentages of the profile are of: what the filters leave, or the whole event. */
 struct cost browser_whole(const struct browser *browser);
 
+/* The event that the query counts; a nameless one if the profile has none. */
+const struct event *browser_event(const struct browser *browser);
+/* The analysis; in a comparison, AFTER's. */
+const struct analysis *browser_analysis(const struct browser *browser);
+/* The rows of the analysis or the comparison. */
+void browser_forest(const struct browser *browser, enum outline_shape shape, enum outline_order order,
+                    struct forest *forest);
+/* What the cursor of the view on top is on. The caller frees it. */
+struct selection browser_selection(struct browser *browser);
+
 /* The view on top, refreshed. */
 struct view *browser_view(struct browser *browser);
 /* The browser owns the view from now on. */
 void browser_push(struct browser *browser, struct view *view);
 /* Closes the view on top, which may be the caller. */
 void browser_pop(struct browser *browser);
+
+/* Closes what lies over the tabs, and goes to one, taking the selection along. */
+void browser_show_tab(struct browser *browser, enum tab tab);
+/* Frees the views that were closed. No view's call may be under way. */
+void browser_sweep(struct browser *browser);
 
 /* Each shows a sentence in the bottom line until the next key. */
 PRINTF_LIKE(2, 3) void browser_say(struct browser *browser, const char *format, ...);

@@ -197,3 +197,18 @@ int pen_width(const char *text) {
     size_t cells = text_cells(text, strlen(text));
     return (int)LESSER(cells, INT_MAX / 4);
 }
+
+text_array pen_wrap(const char *text, int width) {
+    text_array lines = {0};
+    do {
+        size_t length = text_bytes_within(text, (size_t)GREATER(width, 2));
+        size_t word_end = length;
+        while (text[length] && word_end > length / 2 && text[word_end] != ' ')
+            word_end--;
+        if (word_end && text[word_end] == ' ')
+            length = word_end;
+        ARRAY_PUSH(lines, text_copy_bytes(text, length));
+        text += length + (text[length] == ' ');
+    } while (*text);
+    return lines;
+}

@@ -67,3 +67,5 @@ void pen_skip(struct pen *pen, int width);
 
 /* The cells that a pen takes for the text. */
 int pen_width(const char *text);
+/* The text as at least one line of at most `width` cells, broken at spaces where it has them. */
+text_array pen_wrap(const char *text, int width);

@@ -96,15 +96,19 @@ bool terminal_open(bool mouse, struct error *error) {
     return true;
 }
 
-void terminal_close(void) {
+void terminal_leave(void) {
     if (terminal.screen) {
         endwin();
         delscreen(terminal.screen);
     }
+    terminal.screen = NULL;
+}
+
+void terminal_close(void) {
+    terminal_leave();
     signals_release();
     if (terminal.keys != stdin)
         fclose(terminal.keys);
-    terminal.screen = NULL;
 }
 
 int terminal_ending_signal(void) {
@@ -119,7 +123,7 @@ static void fit_to_window(void) {
     clearok(curscr, true);
 }
 
-static void leave(void) {
+static void lend(void) {
     endwin();
     signals_lend_terminal(true);
 }
@@ -209,7 +213,7 @@ struct input_event terminal_read(void) {
     if (number == SIGINT)
         return (struct input_event){INPUT_INTERRUPT};
     if (number == SIGTSTP) {
-        leave();
+        lend();
         signals_stop();
         come_back();
     } else {
@@ -245,7 +249,7 @@ static int spawn_on_terminal(char *const *arguments, pid_t *child) {
 }
 
 bool terminal_run(char *const *arguments, struct error *error) {
-    leave();
+    lend();
     pid_t child;
     int status = 0;
     int failure = spawn_on_terminal(arguments, &child);

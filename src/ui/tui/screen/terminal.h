@@ -22,6 +22,8 @@ struct input_event {
 };
 
 bool terminal_open(bool mouse, struct error *error);
+/* Puts the screen and the modes back. The signals stay caught until terminal_close. */
+void terminal_leave(void);
 void terminal_close(void);
 /* The signal behind INPUT_TERMINATE, or 0. */
 int terminal_ending_signal(void);

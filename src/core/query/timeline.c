@@ -1,0 +1,203 @@
+#include "core/query/timeline.h"
+
+#include "core/base/text.h"
+
+void timeline_init(struct timeline *timeline, const struct profile *profile) {
+    *timeline = (struct timeline){0};
+    analysis_init(&timeline->analysis, profile);
+}
+
+static void forget_samples(struct timeline *timeline) {
+    ARRAY_EACH (lane, timeline->lanes) {
+        free(lane->bins);
+        *lane = (struct lane){.thread = lane->thread};
+    }
+    timeline->samples_read = timeline->bin_shift = 0;
+}
+
+void timeline_free(struct timeline *timeline) {
+    forget_samples(timeline);
+    ARRAY_FREE(timeline->lanes);
+    ARRAY_FREE(timeline->lane_of_thread);
+    map_free(&timeline->lane_table);
+    query_free(&timeline->query);
+    analysis_free(&timeline->analysis);
+}
+
+static const struct trace *trace_of(const struct timeline *timeline) {
+    return &timeline->analysis.profile->trace;
+}
+
+static bool leaves_stacks_out(const struct query *query) {
+    ARRAY_EACH (transform, query->transforms)
+        if (transform->kind != TRANSFORM_MERGE && transform->kind != TRANSFORM_COLLAPSE)
+            return true;
+    return query->modules.count != 0;
+}
+
+static bool count_the_same(const struct query *first, const struct query *second) {
+    if (!sample_filter_equal(&first->filter, &second->filter))
+        return false;
+    if (!leaves_stacks_out(first) && !leaves_stacks_out(second))
+        return true;
+    if (first->transforms.count != second->transforms.count || first->modules.count != second->modules.count)
+        return false;
+    for (size_t at = 0; at < first->transforms.count; at++) {
+        const struct transform *a = &first->transforms.items[at];
+        const struct transform *b = &second->transforms.items[at];
+        if (a->kind != b->kind || a->selector != b->selector || a->function != b->function ||
+            !text_equal(a->text, b->text))
+            return false;
+    }
+    for (size_t at = 0; at < first->modules.count; at++)
+        if (!text_equal(first->modules.items[at], second->modules.items[at]))
+            return false;
+    return true;
+}
+
+static void add_lanes(struct timeline *timeline) {
+    const struct trace *trace = trace_of(timeline);
+    for (uint32_t row = (uint32_t)timeline->lane_of_thread.count; row < trace->threads.count; row++) {
+        const struct thread *thread = &trace->threads.items[row];
+        uint64_t key = thread->tid < 0 ? hash_text(thread->name ? thread->name : "", 0)
+                                       : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
+        uint32_t lane = map_get(&timeline->lane_table, key);
+        if (lane == NONE)
+            map_put(&timeline->lane_table, key, lane = ARRAY_PUSH(timeline->lanes, {0}));
+        timeline->lanes.items[lane].thread = row;
+        ARRAY_PUSH(timeline->lane_of_thread, lane);
+    }
+}
+
+static void widen_span(struct timeline *timeline, size_t first_new) {
+    const struct trace *trace = trace_of(timeline);
+    struct time_span span = timeline->span;
+    for (size_t at = first_new; at < trace->samples.count; at++) {
+        uint64_t time = trace->samples.items[at].time;
+        if (time && (!span.first || time < span.first))
+            span.first = time;
+        span.last = GREATER(span.last, time);
+    }
+    if (span.first != timeline->span.first)
+        forget_samples(timeline);
+    timeline->span = span;
+    for (; (span.last - span.first) >> timeline->bin_shift >= TIMELINE_BINS; timeline->bin_shift++)
+        ARRAY_EACH (lane, timeline->lanes)
+            for (size_t bin = 0; lane->bins && bin < TIMELINE_BINS; bin++)
+                lane->bins[bin] = bin < TIMELINE_BINS / 2 ? lane->bins[2 * bin] + lane->bins[2 * bin + 1] : 0;
+}
+
+/* By track; NONE where its samples do not count. */
+static uint32_t *lanes_of_tracks(const struct timeline *timeline) {
+    const struct trace *trace = trace_of(timeline);
+    OWNED bool *passes = sample_filter_tracks(&timeline->query.filter, trace);
+    uint32_t *lanes = memory_allocate(trace->tracks.count, sizeof *lanes);
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        lanes[track] = passes[track] ? timeline->lane_of_thread.items[trace->tracks.items[track].thread] : NONE;
+    return lanes;
+}
+
+static void read_samples(struct timeline *timeline) {
+    const struct trace *trace = trace_of(timeline);
+    OWNED uint32_t *lanes = lanes_of_tracks(timeline);
+    bool narrowed = leaves_stacks_out(&timeline->query);
+    if (narrowed && timeline->samples_read < trace->samples.count)
+        analysis_update(&timeline->analysis, &timeline->query);
+    for (size_t at = timeline->samples_read; at < trace->samples.count; at++) {
+        const struct sample *sample = &trace->samples.items[at];
+        if (lanes[sample->track] == NONE ||
+            (narrowed && analysis_stack_node(&timeline->analysis, sample->stack) == NONE))
+            continue;
+        struct lane *lane = &timeline->lanes.items[lanes[sample->track]];
+        cost_add(&lane->cost, (struct cost){sample->weight, trace_sample_count(trace, at)});
+        if (!sample->time)
+            continue;
+        if (!lane->bins)
+            lane->bins = memory_zeroed(TIMELINE_BINS, sizeof *lane->bins);
+        lane->bins[(sample->time - timeline->span.first) >> timeline->bin_shift] += (float)sample->weight;
+    }
+    timeline->samples_read = trace->samples.count;
+}
+
+void timeline_update(struct timeline *timeline, const struct query *query) {
+    const struct profile *profile = timeline->analysis.profile;
+    struct query wide = query_copy(query);
+    wide.filter.from = wide.filter.until = wide.filter.tids.count = 0;
+    text_array_free(&wide.filter.thread_names);
+    wide.templates = TEMPLATES_FULL;
+    wide.grouping = GROUP_BY_FUNCTION;
+
+    size_t first_new = timeline->samples_read;
+    bool rewritten = timeline->sample_generation != profile->trace.sample_generation;
+    /* An address that has got its name may put stacks that were already read on the other side of a transform. */
+    bool renamed = leaves_stacks_out(&wide) && timeline->resolutions_read != profile->symbols.resolutions.count;
+    if (rewritten || renamed || !count_the_same(&timeline->query, &wide))
+        forget_samples(timeline);
+    if (rewritten)
+        timeline->span = (struct time_span){first_new = 0, 0};
+    timeline->sample_generation = profile->trace.sample_generation;
+    timeline->resolutions_read = profile->symbols.resolutions.count;
+    query_free(&timeline->query);
+    timeline->query = wide;
+
+    add_lanes(timeline);
+    widen_span(timeline, first_new);
+    read_samples(timeline);
+}
+
+static uint64_t length_of(const struct timeline *timeline) {
+    return timeline->span.last - timeline->span.first + 1;
+}
+
+uint64_t timeline_column_start(const struct timeline *timeline, size_t column, size_t count) {
+    uint64_t length = length_of(timeline);
+    return timeline->span.first + length / count * column + (length % count * column + count - 1) / count;
+}
+
+size_t timeline_column_at(const struct timeline *timeline, uint64_t time, size_t count) {
+    size_t column = 0;
+    while (column + 1 < count && timeline_column_start(timeline, column + 1, count) <= time)
+        column++;
+    return column;
+}
+
+void timeline_add_columns(const struct timeline *timeline, uint32_t lane, double *columns, size_t count) {
+    const float *bins = timeline->lanes.items[lane].bins;
+    double step = (double)((uint64_t)1 << timeline->bin_shift) * (double)count / (double)length_of(timeline);
+    for (size_t bin = 0; bins && bin < TIMELINE_BINS; bin++) {
+        double start = (double)bin * step;
+        double end = LESSER(start + step, (double)count);
+        for (size_t column = (size_t)start; bins[bin] > 0 && (double)column < end; column++) {
+            double overlap = LESSER(end, (double)column + 1) - GREATER(start, (double)column);
+            columns[column] += bins[bin] * overlap / (end - start);
+        }
+    }
+}
+
+struct cost *timeline_lane_costs(const struct timeline *timeline, const struct sample_filter *filter) {
+    const struct trace *trace = trace_of(timeline);
+    struct cost *costs = memory_zeroed(timeline->lanes.count, sizeof *costs);
+    if (!filter->from && !filter->until) {
+        for (size_t lane = 0; lane < timeline->lanes.count; lane++)
+            costs[lane] = timeline->lanes.items[lane].cost;
+        return costs;
+    }
+    OWNED uint32_t *lanes = lanes_of_tracks(timeline);
+    bool narrowed = leaves_stacks_out(&timeline->query);
+    for (size_t at = 0; at < timeline->samples_read; at++) {
+        const struct sample *sample = &trace->samples.items[at];
+        if (lanes[sample->track] != NONE && sample_filter_holds_time(filter, sample->time) &&
+            (!narrowed || analysis_stack_node(&timeline->analysis, sample->stack) != NONE))
+            cost_add(&costs[lanes[sample->track]], (struct cost){sample->weight, trace_sample_count(trace, at)});
+    }
+    return costs;
+}
+
+bool *timeline_chosen_lanes(const struct timeline *timeline, const struct sample_filter *filter) {
+    const struct trace *trace = trace_of(timeline);
+    OWNED bool *passes = sample_filter_tracks(filter, trace);
+    bool *chosen = memory_zeroed(timeline->lanes.count, sizeof *chosen);
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        chosen[timeline->lane_of_thread.items[trace->tracks.items[track].thread]] |= passes[track];
+    return chosen;
+}

@@ -1,0 +1,44 @@
+/* Each thread's cost over time. It counts what a query counts, but for all times and all threads, since those are what
+ * the user chooses from it. As a live profile grows it reads only the new samples. */
+#pragma once
+
+#include "core/query/analysis.h"
+
+enum {
+    TIMELINE_BINS = 1024,
+};
+
+/* One tid; or one name, where the format has no tids. */
+struct lane {
+    uint32_t thread; /* its latest row, and so its latest name */
+    struct cost cost;
+    float *bins; /* NULL until it has a sample with a time */
+};
+
+struct timeline {
+    struct time_span span; /* of all the profile's samples; zeros if they have no times */
+    ARRAY(struct lane) lanes;
+    index_array lane_of_thread;
+
+    unsigned bin_shift; /* a bin is 2 to this power nanoseconds, from span.first on */
+    struct map lane_table;
+    struct query query;       /* without times and threads */
+    struct analysis analysis; /* of `query`, only while that leaves stacks out */
+    size_t samples_read, resolutions_read;
+    uint64_t sample_generation;
+};
+
+void timeline_init(struct timeline *timeline, const struct profile *profile);
+void timeline_free(struct timeline *timeline);
+void timeline_update(struct timeline *timeline, const struct query *query);
+
+/* The time at which a column begins, when the span is cut into `count`. Column `count` begins after the last sample. */
+uint64_t timeline_column_start(const struct timeline *timeline, size_t column, size_t count);
+size_t timeline_column_at(const struct timeline *timeline, uint64_t time, size_t count);
+/* Adds the lane's weight in each of `count` columns. This is for pictures: a bin is shared out among its columns. */
+void timeline_add_columns(const struct timeline *timeline, uint32_t lane, double *columns, size_t count);
+
+/* The exact cost of each lane within the filter's times. The caller frees it. */
+struct cost *timeline_lane_costs(const struct timeline *timeline, const struct sample_filter *filter);
+/* Whether the filter's tids and thread names let the lane through. The caller frees it. */
+bool *timeline_chosen_lanes(const struct timeline *timeline, const struct sample_filter *filter);

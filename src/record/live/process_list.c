@@ -1,0 +1,90 @@
+#include "record/live/process_list.h"
+
+#include "core/base/intern.h"
+#include "core/base/text.h"
+#include "sym/files.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    COMMAND_BYTES = 1024,
+};
+
+void process_list_free(struct process_list *list) {
+    ARRAY_EACH (process, list->processes)
+        free(process->command);
+    ARRAY_FREE(list->processes);
+}
+
+/* NULL for a kernel thread, a zombie, or another user's process. */
+static char *read_command(int32_t pid) {
+    OWNED char *path = text_format("/proc/%d/cmdline", pid);
+    struct stat status;
+    SCOPED(descriptor_close) int file = file_open_regular(path, &status);
+    if (file < 0 || (geteuid() != 0 && status.st_uid != geteuid()))
+        return NULL;
+    char words[COMMAND_BYTES];
+    ssize_t size = read(file, words, sizeof words);
+    while (size > 0 && !words[size - 1])
+        size--;
+    for (ssize_t at = 0; at < size; at++)
+        if (strchr("\n\t", words[at])) /* the NULs between arguments too */
+            words[at] = ' ';
+    return size > 0 ? text_copy_bytes(words, (size_t)size) : NULL;
+}
+
+static bool read_times(struct listed_process *process) {
+    OWNED char *line = file_read_line("/proc/%d/stat", process->pid);
+    const char *rest = line ? strrchr(line, ')') : NULL;
+    uint64_t user;
+    uint64_t system;
+    if (!rest ||
+        sscanf(rest,
+               ") %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64 " %*s %*s %*s %*s %*s %*s %" SCNu64,
+               &user, &system, &process->started) != 3)
+        return false;
+    process->ticks = user + system;
+    return true;
+}
+
+static int compare_processes(const void *first, const void *second) {
+    const struct listed_process *a = first;
+    const struct listed_process *b = second;
+    int order = COMPARE(b->cpu_percent, a->cpu_percent);
+    return order ? order : COMPARE(b->pid, a->pid);
+}
+
+void process_list_update(struct process_list *list) {
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    struct process_list fresh = {.uptime = (double)now.tv_sec + (double)now.tv_nsec / 1e9};
+    double tick = 1 / (double)sysconf(_SC_CLK_TCK);
+    SCOPED(map_free) struct map earlier = {0};
+    for (uint32_t at = 0; at < list->processes.count; at++)
+        map_put(&earlier, (uint64_t)list->processes.items[at].pid, at);
+
+    DIR *folder = opendir("/proc");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        struct listed_process process = {.pid = (int32_t)strtol(entry->d_name, NULL, 10)};
+        if (process.pid <= 0 || process.pid == getpid() || !read_times(&process))
+            continue;
+        process.command = read_command(process.pid);
+        if (!process.command)
+            continue;
+        uint32_t at = map_get(&earlier, (uint64_t)process.pid);
+        bool known = at != NONE && list->processes.items[at].started == process.started;
+        double seconds = fresh.uptime - (known ? list->uptime : (double)process.started * tick);
+        uint64_t ticks = process.ticks - (known ? LESSER(list->processes.items[at].ticks, process.ticks) : 0);
+        process.cpu_percent = 100 * (double)ticks * tick / GREATER(seconds, 10 * tick);
+        ARRAY_PUSH(fresh.processes, process);
+    }
+    if (folder)
+        closedir(folder);
+    ARRAY_SORT(fresh.processes, compare_processes);
+    process_list_free(list);
+    *list = fresh;
+}

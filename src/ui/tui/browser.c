@@ -1,0 +1,98 @@
+#include "ui/tui/browser.h"
+
+#include "core/base/text.h"
+#include "ui/text/output.h"
+#include "ui/tui/commands.h"
+#include "ui/tui/live.h"
+#include "ui/tui/loop.h"
+#include "ui/tui/opening.h"
+#include "ui/tui/saving.h"
+#include "ui/tui/screen/terminal.h"
+#include "ui/tui/views/picker.h"
+
+#include <signal.h>
+
+static void apply_choice(enum choice choice, bool *setting) {
+    if (choice != CHOICE_UNMADE)
+        *setting = choice == CHOICE_YES;
+}
+
+static void apply_request(struct settings *settings, const struct browser_request *request) {
+    apply_choice(request->children, &settings->children);
+    apply_choice(request->inlines, &settings->inlines);
+    apply_choice(request->absolute_percent, &settings->absolute_percent);
+    apply_choice(request->intel_syntax, &settings->intel_syntax);
+    apply_choice(request->diff_shares, &settings->diff_shares);
+    if (request->callers != CHOICE_UNMADE)
+        settings->other_direction = (request->callers == CHOICE_YES) == settings->children;
+}
+
+static const char *first_theme(const struct browser *browser) {
+    const char *no_colour = getenv("NO_COLOR");
+    const char *colours = getenv("COLORFGBG");
+    if (browser->request->theme)
+        return browser->request->theme;
+    if (browser->settings.theme)
+        return browser->settings.theme;
+    if (no_colour && *no_colour)
+        return "mono";
+    return colours && (text_ends_with(colours, ";15") || text_ends_with(colours, ";7")) ? "light" : "dark";
+}
+
+static bool open_profile(struct browser *browser, struct record_options *picked, struct error *error) {
+    const struct browser_request *request = browser->request;
+    if (request->record || request->follow)
+        return opening_start(browser, request->record, error);
+    if (request->files && request->files->count)
+        return opening_load(browser, request->files->items, request->files->count, error);
+    picker_run(browser, picked);
+    return true;
+}
+
+static bool browse(struct browser *browser, struct record_options *picked, struct error *error) {
+    browser->canvas.ascii = browser->settings.ascii || !browser->request->utf8;
+    if (!commands_use_theme(browser, first_theme(browser), error) || !open_profile(browser, picked, error))
+        return false;
+    while (!browser->quitting) {
+        live_refresh(browser);
+        loop_turn(browser, live_wait(browser));
+    }
+    return true;
+}
+
+/* The signals stay caught until a live profile is safe, since a hangup often comes twice. */
+static bool browse_on_terminal(struct browser *browser, struct record_options *picked, struct error *error) {
+    if (!terminal_open(browser->settings.mouse, error))
+        return false;
+    bool succeeded = browse(browser, picked, error);
+    terminal_leave();
+    OWNED char *saved = browser->live.saved_on_quitting ? text_copy(browser->request->save_path) : NULL;
+    if (succeeded && terminal_ending_signal() && !saved)
+        succeeded = saving_rescue(browser, &saved, error);
+    if (succeeded && saved)
+        output_message("saved the profile to %s", saved);
+    if (browser->session)
+        session_free(browser->session);
+    browser->session = NULL;
+    terminal_close();
+    return succeeded;
+}
+
+bool browser_run(const struct browser_request *request, struct error *error) {
+    struct browser browser;
+    struct record_options picked = {0};
+    browser_init(&browser, request);
+    bool succeeded =
+        settings_load(&browser.settings, error) && theme_load(first_theme(&browser), &(struct theme){0}, error);
+    if (succeeded) {
+        apply_request(&browser.settings, request);
+        succeeded = browse_on_terminal(&browser, &picked, error);
+    }
+    settings_free(&browser.settings);
+    browser_free(&browser);
+    ARRAY_FREE(picked.pids);
+    /* Whoever sent the signal expects to see us end by it. */
+    if (terminal_ending_signal() && (succeeded || error->kind == ERROR_CANCELLED))
+        raise(terminal_ending_signal());
+    return succeeded;
+}

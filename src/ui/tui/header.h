@@ -1,0 +1,6 @@
+/* The top line: what is profiled, how much of it counts, and how far it can be trusted. */
+#pragma once
+
+#include "ui/tui/state.h"
+
+void header_draw(struct browser *browser, struct pen *pen);

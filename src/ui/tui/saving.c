@@ -1,0 +1,119 @@
+#include "ui/tui/saving.h"
+
+#include "core/base/text.h"
+#include "record/save.h"
+#include "ui/tui/live.h"
+#include "ui/tui/screen/terminal.h"
+#include "ui/tui/waiting.h"
+
+#include <unistd.h>
+
+/* How long a rescue waits for names. Whoever sent the signal may not wait much longer. */
+#define RESCUE_SECONDS 5
+
+static const char *export_format(const char *path) {
+    static const char *const endings[][2] = {
+        {".svg", "svg"}, {".folded", "folded"}, {".pprof", "pprof"}, {".pb.gz", "pprof"}, {".json", "firefox"}};
+    for (size_t at = 0; at < COUNT_OF(endings); at++)
+        if (text_ends_with(path, endings[at][0]))
+            return endings[at][1];
+    return NULL;
+}
+
+static bool save_to(struct browser *browser, const char *path, struct error *error) {
+    if (text_equal(path, "-"))
+        return FAIL(error, "standard output is the screen. Give a file's name");
+    const char *format = export_format(path);
+    if (format)
+        return save_analysis(&browser->analysis, format, path, error);
+    browser_load_code(browser, NULL, 0);
+    if (!save_profile(&browser->profile, path, error))
+        return false;
+    browser->live.unsaved = false;
+    return true;
+}
+
+static void take_path(struct browser *browser, enum prompt_event event, const char *text) {
+    if (event != PROMPT_ENTERED || !*text)
+        return;
+    const char *home = getenv("HOME");
+    OWNED char *path = home && text_starts_with(text, "~/") ? text_format("%s%s", home, text + 1) : text_copy(text);
+    struct error error;
+    if (export_format(path) && access(path, F_OK) == 0)
+        browser_warn(browser, "%s exists already. Choose another name", path);
+    else if (!save_to(browser, path, &error))
+        browser_warn(browser, "%s", error.text);
+    else
+        browser_say(browser, export_format(path) ? "Exported what the filters leave to %s" : "Saved to %s", path);
+}
+
+void saving_ask(struct browser *browser) {
+    if (browser->comparison)
+        browser_warn(browser, "A diff cannot be saved. `tuiprof diff --stdio` or `--json` prints it");
+    else
+        prompt_open(&browser->prompt, "Save to: ", browser->request->save_path, take_path);
+}
+
+static bool has_unsaved(const struct browser *browser) {
+    return browser->session && browser->live.unsaved && browser->profile.trace.samples.count;
+}
+
+/* Ends the sampling and waits for the last names, unless the user will not. */
+static void finish_session(struct browser *browser) {
+    session_stop(browser->session);
+    for (live_absorb(browser); !browser->live.finished; live_absorb(browser)) {
+        const char *symbolizing = browser->live.status.symbolizing;
+        if (!waiting_show(browser, *symbolizing ? symbolizing : "Finishing", 0, 0, "saves what there is"))
+            return;
+        terminal_wait(session_descriptor(browser->session), 100);
+    }
+}
+
+static void take_answer(struct browser *browser, enum prompt_event event, const char *text) {
+    if (event != PROMPT_ENTERED)
+        return;
+    if (*text == 'n' || *text == 'N') {
+        browser->live.unsaved = false;
+        browser->quitting = true;
+    } else if (*text == 'y' || *text == 'Y' || !*text) {
+        struct error error;
+        finish_session(browser);
+        browser->quitting = save_to(browser, browser->request->save_path, &error);
+        browser->live.saved_on_quitting = browser->quitting;
+        if (!browser->quitting)
+            browser_warn(browser, "Not saved; %s saves elsewhere. %s",
+                         keymap_first(&browser->settings.keymap, ACTION_SAVE).text, error.text);
+    } else {
+        saving_quit(browser);
+    }
+}
+
+void saving_quit(struct browser *browser) {
+    if (browser->session)
+        live_absorb(browser);
+    browser->quitting = !has_unsaved(browser);
+    if (browser->quitting)
+        return;
+    OWNED char *question = text_format("Save to %s before quitting? (y, n, Esc stays) ", browser->request->save_path);
+    prompt_open_question(&browser->prompt, question, take_answer);
+}
+
+bool saving_rescue(struct browser *browser, char **path, struct error *error) {
+    if (!browser->session)
+        return true;
+    session_cancel_downloads(browser->session);
+    session_stop(browser->session);
+    double deadline = terminal_clock() + RESCUE_SECONDS;
+    for (live_absorb(browser); !browser->live.finished && terminal_clock() < deadline; live_absorb(browser))
+        usleep(20000);
+    if (!has_unsaved(browser))
+        return true;
+    *path = text_copy(browser->request->save_path);
+    if (save_profile(&browser->profile, *path, error))
+        return true;
+    /* On a server, the folder that one happens to be in is often not one's own. */
+    const char *home = getenv("HOME");
+    free(*path);
+    *path = home ? text_format("%s/%s", home, text_file_name(browser->request->save_path)) : NULL;
+    return home && save_profile(&browser->profile, *path, &(struct error){0});
+}

@@ -1,0 +1,11 @@
+/* Saving the profile, and not losing a live one on the way out. */
+#pragma once
+
+#include "ui/tui/state.h"
+
+/* Asks for a path, whose ending chooses the format, and saves there. */
+void saving_ask(struct browser *browser);
+/* Quits, but first offers to save what is live and unsaved. */
+void saving_quit(struct browser *browser);
+/* For when nobody can be asked: saves what is live and unsaved. Sets `path`, which the caller frees, if it did. */
+bool saving_rescue(struct browser *browser, char **path, struct error *error);

@@ -1,0 +1,9 @@
+/* The actions that change how the same samples are shown, or which event's. */
+#pragma once
+
+#include "ui/tui/state.h"
+
+/* False if it is not one of them. */
+bool toggles_act(struct browser *browser, enum action action);
+/* "Function", "Line", "File" or "Module". */
+const char *toggles_row_title(enum grouping grouping);

@@ -1,0 +1,37 @@
+#include "core/base/text.h"
+#include "ui/tui/views/page.h"
+#include "ui/tui/views/pages.h"
+
+static void write_indented(struct page *page, const char *name) {
+    SCOPED(text_array_free) text_array lines = template_indent(name, (size_t)page->width);
+    ARRAY_EACH (line, lines)
+        page_add(page, ROLE_TEXT, "%s", *line);
+}
+
+static void write_name(struct page *page, struct browser *browser) {
+    const struct symbols *symbols = &browser->profile.symbols;
+    const struct function *function = &symbols->functions.items[page->subject];
+    const struct module *module = profile_function_module(&browser->profile, page->subject);
+    const char *name = symbols_text(symbols, function->name);
+    OWNED char *simple = template_simplify(name);
+    page->lead_width = 13;
+    if (!text_equal(simple, name)) {
+        page_add_heading(page, "As one would write it");
+        write_indented(page, simple);
+    }
+    page_add_heading(page, "In full");
+    write_indented(page, name);
+    page_add(page, ROLE_TEXT, "%s", "");
+    if (function->signature != NONE)
+        page_add_pair(page, "signature", ROLE_TEXT, "%s", symbols_text(symbols, function->signature));
+    if (function->file != NONE)
+        page_add_pair(page, "declared", ROLE_TEXT, "%s%s%.0u", symbols_text(symbols, function->file),
+                      function->line ? ":" : "", function->line);
+    if (module)
+        page_add_pair(page, "module", ROLE_TEXT, "%s", module->path);
+}
+
+void name_page_toggle(struct browser *browser, uint32_t function) {
+    static const struct page_kind kind = {"Name", write_name};
+    page_toggle(browser, &kind, function);
+}

@@ -1,0 +1,130 @@
+#include "ui/tui/views/page.h"
+
+#include "core/base/text.h"
+
+static void clear_lines(struct page *page) {
+    ARRAY_EACH (line, page->lines) {
+        free(line->lead);
+        free(line->text);
+    }
+    page->lines.count = 0;
+}
+
+static void free_page(struct view *view) {
+    struct page *page = (struct page *)view;
+    clear_lines(page);
+    ARRAY_FREE(page->lines);
+    free(page);
+}
+
+static int lead_cells(const struct page *page) {
+    return LESSER(page->lead_width, page->width / 2);
+}
+
+PRINTF_LIKE(4, 0)
+static void add(struct page *page, const char *lead, enum role role, const char *format, va_list arguments) {
+    SCOPED(buffer_free) struct buffer text = {0};
+    buffer_format_list(&text, format, arguments);
+    text_array wrapped = pen_wrap(buffer_text(&text), page->width - (lead ? lead_cells(page) : 0));
+    for (size_t at = 0; at < wrapped.count; at++)
+        ARRAY_PUSH(page->lines, {text_copy(lead && at ? "" : lead), wrapped.items[at], role});
+    ARRAY_FREE(wrapped);
+}
+
+void page_add(struct page *page, enum role role, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add(page, NULL, role, format, arguments);
+    va_end(arguments);
+}
+
+void page_add_pair(struct page *page, const char *lead, enum role role, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add(page, lead, role, format, arguments);
+    va_end(arguments);
+}
+
+void page_add_heading(struct page *page, const char *text) {
+    if (page->lines.count)
+        page_add(page, ROLE_TEXT, "%s", "");
+    page_add(page, ROLE_COLUMNS, "%s", text);
+}
+
+static void refresh_page(struct view *view, struct browser *browser) {
+    (void)browser;
+    struct page *page = (struct page *)view;
+    page->stale |= !page->kind->progress;
+}
+
+static void rewrite(struct page *page, struct browser *browser, struct area area) {
+    uint64_t progress = page->kind->progress ? page->kind->progress(browser) : 0;
+    if (!page->stale && page->width == area.width && page->progress == progress)
+        return;
+    bool follows_end = page->kind->progress && scroll_end(&page->scroll) == page->scroll.count;
+    page->stale = false;
+    page->width = area.width;
+    page->progress = progress;
+    clear_lines(page);
+    page->kind->write(page, browser);
+    page->scroll.count = page->lines.count;
+    if (follows_end)
+        page->scroll.top = page->lines.count;
+}
+
+static bool line_matches(struct view *view, struct browser *browser, size_t row) {
+    const struct page_line *line = &((struct page *)view)->lines.items[row];
+    return browser_matches(browser, line->lead) || browser_matches(browser, line->text);
+}
+
+static void draw_page(struct view *view, struct browser *browser, struct area area) {
+    struct page *page = (struct page *)view;
+    struct area bar = area_take_right(&area, area.width > 20);
+    area_take_left(&area, area.width > 20);
+    rewrite(page, browser, area);
+    scroll_place(&page->scroll, area);
+    for (size_t row = page->scroll.top; row < scroll_end(&page->scroll); row++) {
+        const struct page_line *line = &page->lines.items[row];
+        struct pen pen = pen_line(&browser->canvas, area, (int)(row - page->scroll.top), ROLE_TEXT);
+        if (line->lead) {
+            struct pen lead = pen_take(&pen, lead_cells(page));
+            pen_skip(&lead, 1);
+            pen_take_right(&lead, 1);
+            pen_clipped(&lead, ROLE_KEY, line->lead);
+        }
+        pen_text(&pen, line_matches(view, browser, row) ? ROLE_MATCH : line->role, line->text);
+    }
+    scroll_draw_bar(&page->scroll, &browser->canvas, bar);
+}
+
+/* A page takes only the general keys, and those that open pages or leave for another view. */
+static bool act_on_page(struct view *view, struct browser *browser, enum action action) {
+    (void)view;
+    bool leads_away = (action >= ACTION_FUNCTIONS && action <= ACTION_THREADS) || action == ACTION_INFORMATION ||
+                      action == ACTION_OUTPUT || action == ACTION_PAUSE || action == ACTION_CANCEL_DOWNLOADS;
+    return action_rows[action].context != CONTEXT_GENERAL && !(leads_away && browser->title);
+}
+
+void page_toggle(struct browser *browser, const struct page_kind *kind, uint32_t subject) {
+    static const struct hint hints[] = {{ACTION_DOWN, "scroll"}, {ACTION_SEARCH, "search"}, {0}};
+    struct view *top = browser_view(browser);
+    if (top->type->draw == draw_page && ((struct page *)top)->kind == kind) {
+        browser_pop(browser);
+        return;
+    }
+    struct page *page = memory_zeroed(1, sizeof *page);
+    page->type = (struct view_type){.contexts = PROFILE_CONTEXTS,
+                                    .title = kind->title,
+                                    .hints = hints,
+                                    .page = true,
+                                    .free = free_page,
+                                    .refresh = refresh_page,
+                                    .draw = draw_page,
+                                    .act = act_on_page,
+                                    .matches = line_matches};
+    page->view = (struct view){&page->type, &page->scroll};
+    page->kind = kind;
+    page->subject = subject;
+    page->scroll.no_cursor = page->stale = true;
+    browser_push(browser, &page->view);
+}

@@ -1,0 +1,40 @@
+/* A view of text to read, which is written anew when the width or the profile changes. */
+#pragma once
+
+#include "ui/tui/state.h"
+
+struct page;
+
+struct page_kind {
+    const char *title;
+    void (*write)(struct page *page, struct browser *browser);
+    /* For a page that grows by itself, and whose end stays in sight: a number that changes with it. Else NULL. */
+    uint64_t (*progress)(struct browser *browser);
+};
+
+struct page_line {
+    char *lead, *text; /* two columns; `lead` may be NULL */
+    enum role role;
+};
+
+struct page {
+    struct view view;
+    struct view_type type;
+    const struct page_kind *kind;
+    uint32_t subject; /* the kind's own */
+    int width;        /* for `write` */
+    int lead_width;   /* `write` may set it */
+
+    struct scroll scroll;
+    ARRAY(struct page_line) lines;
+    uint64_t progress;
+    bool stale;
+};
+
+/* Opens it; but closes it if such a page is on top. */
+void page_toggle(struct browser *browser, const struct page_kind *kind, uint32_t subject);
+
+/* Each wraps what is too long. */
+PRINTF_LIKE(3, 4) void page_add(struct page *page, enum role role, const char *format, ...);
+PRINTF_LIKE(4, 5) void page_add_pair(struct page *page, const char *lead, enum role role, const char *format, ...);
+void page_add_heading(struct page *page, const char *text);
