@@ -10,6 +10,9 @@ struct binary {
     const char *root;          /* the folder that stands for / where it ran, if that is not ours; else "" */
 };
 
+/* For a mapping whose inode is known to have had other contents since. */
+#define INODE_OF_NO_FILE UINT64_MAX
+
 struct binaries;
 
 /* `paths` must outlive it. */

@@ -62,6 +62,21 @@ uint64_t kernel_text_base(void) {
     return found ? entry.address : 0;
 }
 
+bool kernel_has_bounds(uint64_t start, uint64_t end) {
+    if (start != kernel_text_base())
+        return false;
+    FILE *file = fopen("/proc/kallsyms", "re");
+    char line[1024];
+    struct entry entry;
+    bool found = false;
+    while (file && !found && fgets(line, sizeof line, file))
+        found = parse_entry(line, &entry) && entry.address == end &&
+                (text_equal(entry.name, "_etext") || text_equal(entry.name, "_edata"));
+    if (file)
+        fclose(file);
+    return found;
+}
+
 kernel_modules kernel_loaded_modules(void) {
     kernel_modules modules = {0};
     SCOPED(buffer_free) struct buffer listing = {0};

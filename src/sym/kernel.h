@@ -9,6 +9,8 @@
 struct build_id kernel_build_id(void);
 /* Where the running kernel's text begins, or 0 if that is hidden from us. */
 uint64_t kernel_text_base(void);
+/* Whether the running kernel has symbols at exactly these addresses to mark its start and an end. */
+bool kernel_has_bounds(uint64_t start, uint64_t end);
 
 struct kernel_module {
     char name[64]; /* "[ext4]" */

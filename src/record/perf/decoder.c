@@ -58,31 +58,39 @@ static bool apply_sample(struct perf_decoder *decoder, const struct perf_record 
     return true;
 }
 
-static bool apply_mapping(struct perf_decoder *decoder, const struct perf_record *record) {
+bool perf_mapping_parse(const struct perf_record *record, struct perf_mapping *mapping) {
     struct reader body = record->body;
-    int32_t pid = (int32_t)reader_u32(&body);
+    struct mapping_report *report = &mapping->report;
+    *mapping = (struct perf_mapping){(int32_t)reader_u32(&body), !(record->misc & PERF_RECORD_MISC_MMAP_DATA)};
     reader_u32(&body);
-    struct mapping_report report = {.start = reader_u64(&body)};
-    report.size = reader_u64(&body);
-    report.offset = reader_u64(&body);
-    bool executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+    report->start = reader_u64(&body);
+    report->size = reader_u64(&body);
+    report->offset = reader_u64(&body);
     if (record->type == PERF_RECORD_MMAP2) {
         struct reader file = reader_part(&body, 24, 1);
         if (record->misc & MISC_MMAP_BUILD_ID) {
             uint8_t size = reader_u8(&file);
             reader_take(&file, 3, 1);
-            reader_copy(&file, report.build_id.bytes, report.build_id.size = LESSER(size, 20));
+            reader_copy(&file, report->build_id.bytes, report->build_id.size = LESSER(size, 20));
         } else {
             uint32_t major_number = reader_u32(&file);
-            report.device = makedev(major_number, reader_u32(&file));
-            report.inode = reader_u64(&file);
+            report->device = makedev(major_number, reader_u32(&file));
+            report->inode = reader_u64(&file);
+            mapping->generation = reader_u64(&file);
         }
         reader_u64(&body); /* protection and flags */
     }
-    report.path = reader_string(&body);
-    if (!body.failed && executable)
-        tracker_map(decoder->tracker, pid, report);
+    report->path = reader_string(&body);
     return !body.failed;
+}
+
+static bool apply_mapping(struct perf_decoder *decoder, const struct perf_record *record) {
+    struct perf_mapping mapping;
+    if (!perf_mapping_parse(record, &mapping))
+        return false;
+    if (mapping.executable)
+        tracker_map(decoder->tracker, mapping.pid, mapping.report);
+    return true;
 }
 
 static bool apply_name(struct perf_decoder *decoder, const struct perf_record *record) {
@@ -140,4 +148,12 @@ bool perf_decoder_apply(struct perf_decoder *decoder, const struct perf_record *
     default:
         return true;
     }
+}
+
+bool perf_decoder_wants(uint32_t type) {
+    return type <= PERF_RECORD_LOST_SAMPLES;
+}
+
+void perf_decoder_finish(struct perf_decoder *decoder) {
+    (void)decoder;
 }

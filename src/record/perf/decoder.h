@@ -15,7 +15,9 @@ struct perf_decoder {
     bool swap;
     ARRAY(struct perf_source) sources;
     struct map source_of_id;
-    uint64_t out_of_copy; /* how many stacks were deeper than their copy */
+    uint32_t branch_depth;  /* how many calls the processor's branch stack holds; 0 if unknown */
+    bool stitches_branches; /* continue a branch stack that overflowed with the thread's previous one */
+    uint64_t out_of_copy;   /* how many stacks were deeper than their copy */
     index_array addresses;
 };
 
@@ -36,8 +38,22 @@ struct perf_record {
 struct perf_record perf_record_at(const void *bytes, size_t size, bool swap);
 /* The event that a record belongs to, or NULL. */
 const struct perf_source *perf_decoder_source(const struct perf_decoder *decoder, const struct perf_record *record);
-/* Records of other kinds are ignored. False if it is malformed. */
+/* Whether perf_decoder_apply does anything with a kind of record. */
+bool perf_decoder_wants(uint32_t type);
+/* False if it is malformed. */
 bool perf_decoder_apply(struct perf_decoder *decoder, const struct perf_record *record);
+/* Adds the samples that still wait for their user parts. */
+void perf_decoder_finish(struct perf_decoder *decoder);
 /* Leaves a parsed sample's addresses in decoder->addresses, as tracker_add_sample takes them. */
 void perf_decoder_stack(struct perf_decoder *decoder, const struct perf_source *source,
                         const struct perf_sample *sample, struct process *process);
+
+struct perf_mapping {
+    int32_t pid;
+    bool executable;
+    struct mapping_report report; /* its path points into the record */
+    uint64_t generation;          /* of the inode; 0 if unknown */
+};
+
+/* For either kind of mapping record. False if it is malformed. */
+bool perf_mapping_parse(const struct perf_record *record, struct perf_mapping *mapping);

@@ -21,6 +21,16 @@ struct perf_sample {
     bool stack_is_full;  /* the copy ended because it was as large as was asked for */
 };
 
+/* Whether the event's branches are the calls that are under way, rather than a history. */
+static inline bool perf_has_call_stack_branches(const struct perf_event_attr *attributes) {
+    return (attributes->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+           (attributes->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+static inline bool perf_has_stack_copies(const struct perf_event_attr *attributes) {
+    return (attributes->sample_type & PERF_SAMPLE_STACK_USER) && (attributes->sample_type & PERF_SAMPLE_REGS_USER);
+}
+
 /* `body` is the record after its header. False if it is too short. */
 bool perf_sample_parse(const struct perf_event_attr *attributes, struct reader body, struct perf_sample *sample);
 /* The same for the identifying fields that end every other record, given sample_id_all. */

@@ -1,0 +1,78 @@
+/* Judges whether this machine's kernel and files are the recorded ones. It is needed because pipes and unfinished files
+ * have no build-ids, and a finished file has them only for binaries that a sample landed in. */
+#include "record/formats/perf_data/recording.h"
+
+#include "core/base/text.h"
+#include "sym/files.h"
+#include "sym/kernel.h"
+
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+
+static bool is_of_this_host(const struct recording *recording) {
+    struct utsname system;
+    return uname(&system) == 0 && text_equal(trace_fact(recording->trace, "host"), system.nodename);
+}
+
+static bool was_written_before(const struct recording *recording, struct timespec moment) {
+    const struct timespec *written = &recording->written;
+    if (written->tv_sec == moment.tv_sec)
+        return written->tv_nsec < moment.tv_nsec;
+    return written->tv_sec && written->tv_sec < moment.tv_sec;
+}
+
+static struct timespec time_of_boot(void) {
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return (struct timespec){time(NULL) - uptime.tv_sec};
+}
+
+static bool judge_kernel(const struct recording *recording) {
+    const struct mapping_report *kernel = &recording->kernel;
+    if (kernel->build_id.size) {
+        struct build_id running = kernel_build_id();
+        return build_id_equal(&running, &kernel->build_id);
+    }
+    /* A release keeps its name through rebuilds, so only a recording made since the boot is surely of this one. */
+    struct utsname system;
+    const char *release = trace_fact(recording->trace, "kernel");
+    if (uname(&system) != 0 || was_written_before(recording, time_of_boot()) ||
+        (release && !text_equal(release, system.release)))
+        return false;
+    if (release && is_of_this_host(recording)) {
+        uint64_t base = kernel_text_base();
+        if (!base || !kernel->offset || base == kernel->offset)
+            return true;
+    }
+    return kernel->start && kernel_has_bounds(kernel->start, kernel->start + kernel->size);
+}
+
+bool recording_is_of_running_kernel(struct recording *recording) {
+    if (!recording->kernel_is_judged)
+        recording->is_of_running_kernel = judge_kernel(recording);
+    recording->kernel_is_judged = true;
+    return recording->is_of_running_kernel;
+}
+
+/* A linker's new file often gets the inode of the one that it replaces, and cp keeps it. */
+static bool judge_file(const struct recording *recording, const struct perf_mapping *mapping) {
+    struct stat status;
+    SCOPED(descriptor_close) int descriptor = file_open_regular(mapping->report.path, &status);
+    if (descriptor < 0 || status.st_ino != mapping->report.inode || was_written_before(recording, status.st_ctim))
+        return false;
+    unsigned generation[2] = {0}; /* file systems write an int, though the request says long */
+    if (mapping->generation && ioctl(descriptor, FS_IOC_GETVERSION, generation) == 0)
+        return generation[0] == (uint32_t)mapping->generation;
+    return trace_fact(recording->trace, "host") ? is_of_this_host(recording) : status.st_dev == mapping->report.device;
+}
+
+bool recording_is_of_file(struct recording *recording, const struct perf_mapping *mapping) {
+    if (!mapping->report.inode || mapping->report.path[0] != '/')
+        return false;
+    uint64_t identity[] = {mapping->report.device, mapping->report.inode, mapping->generation};
+    uint64_t key = hash_text(mapping->report.path, hash_bytes(identity, sizeof identity, 0));
+    if (map_get(&recording->verdict_of_file, key) == NONE)
+        map_put(&recording->verdict_of_file, key, judge_file(recording, mapping));
+    return map_get(&recording->verdict_of_file, key);
+}
