@@ -30,13 +30,26 @@ int64_t procfs_status_number(int32_t tid, const char *field) {
     return last ? strtoll(last, NULL, 10) : -1;
 }
 
+index_array procfs_read_list(const char *path) {
+    index_array numbers = {0};
+    SCOPED(buffer_free) struct buffer contents = {0};
+    file_read(path, LIMIT_RECORD_BYTES, &contents);
+    OWNED char *list = buffer_take_text(&contents);
+    for (char *at = list; *at >= '0' && *at <= '9'; at += *at != '\0') {
+        uint32_t first = (uint32_t)strtoul(at, &at, 10);
+        uint32_t last = *at == '-' ? (uint32_t)strtoul(at + 1, &at, 10) : first;
+        while (first <= last)
+            ARRAY_PUSH(numbers, first++);
+    }
+    return numbers;
+}
+
 int64_t procfs_kernel_setting(const char *name, int64_t otherwise) {
     OWNED char *line = file_read_line("/proc/sys/kernel/%s", name);
     return line && *line ? strtoll(line, NULL, 10) : otherwise;
 }
 
-/* Once the main thread has exited, only the other threads' folders show the process's root and mappings. */
-static int32_t find_living_thread(int32_t pid) {
+int32_t procfs_living_thread(int32_t pid) {
     SCOPED(index_array_free) index_array tids = {0};
     if (procfs_status_number(pid, "VmSize") < 0 && procfs_list_threads(pid, &tids))
         ARRAY_EACH (tid, tids)
@@ -62,16 +75,33 @@ static bool parse_executable_mapping(char *line, struct mapping_report *report) 
     return true;
 }
 
-bool procfs_read_mappings(struct procfs *procfs, int32_t pid) {
-    OWNED char *path = text_format("/proc/%d/maps", find_living_thread(pid));
+bool procfs_update_mappings(struct procfs *procfs, int32_t pid, uint64_t *hash) {
     SCOPED(buffer_free) struct buffer listing = {0};
-    bool shown = file_read(path, LIMIT_RECORD_BYTES, &listing) && listing.count;
+    for (int attempt = 0; attempt < 2 && !listing.count; attempt++) {
+        OWNED char *path = text_format("/proc/%d/maps", attempt ? procfs_living_thread(pid) : pid);
+        file_read(path, LIMIT_RECORD_BYTES, &listing);
+    }
+    if (!listing.count)
+        return false;
     OWNED char *text = buffer_take_text(&listing);
+    ARRAY(struct mapping_report) reports = {0};
     struct mapping_report report;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        if (parse_executable_mapping(line, &report))
-            tracker_map(procfs->tracker, pid, report);
-    return shown;
+    uint64_t before = *hash;
+    *hash = 0;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        if (parse_executable_mapping(line, &report)) {
+            ARRAY_PUSH(reports, report);
+            *hash = hash_text(line, *hash);
+        }
+    }
+    for (size_t at = 0; *hash != before && at < reports.count; at++)
+        tracker_map(procfs->tracker, pid, reports.items[at]);
+    ARRAY_FREE(reports);
+    return true;
+}
+
+bool procfs_read_mappings(struct procfs *procfs, int32_t pid) {
+    return procfs_update_mappings(procfs, pid, &(uint64_t){0});
 }
 
 static void describe(void *context, int32_t pid, int32_t tid, bool new_process) {
@@ -153,7 +183,7 @@ static void open_mapped(void *context, int32_t pid, struct mapping_report *repor
     struct procfs *procfs = context;
     bool is_vdso = text_equal(report->path, "[vdso]");
     const struct image *image = is_vdso ? open_vdso(procfs, report) : open_file(procfs, pid, report, false);
-    int32_t tid = image || is_vdso ? pid : find_living_thread(pid);
+    int32_t tid = image || is_vdso ? pid : procfs_living_thread(pid);
     if (!image && tid != pid)
         image = open_file(procfs, tid, report, false);
     if (!image && !is_vdso && !report->deleted)

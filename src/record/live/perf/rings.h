@@ -24,7 +24,7 @@ bool rings_open(struct rings *rings, size_t wanted_bytes, size_t least_bytes, st
 void rings_close(struct rings *rings);
 
 /* Waits until one is a quarter full, or `other` hangs up. `other` may be -1. */
-void rings_wait(const struct rings *rings, int other, int milliseconds);
+void rings_wait(const struct rings *rings, int other, uint64_t nanoseconds);
 /* Passes on, in time order, the records that nothing earlier can still arrive for. `layout` is any event's
  * attributes. */
 void rings_drain(struct rings *rings, const struct perf_event_attr *layout,

@@ -10,7 +10,9 @@
 enum {
     DEFAULT_FREQUENCY = 999,
     LARGEST_STACK_COPY = 65528,
-    READ_FORMAT_LOST = 1 << 4, /* newer than some systems' headers */
+    /* These are newer than some systems' headers. */
+    READ_FORMAT_LOST = 1 << 4,
+    BRANCH_HARDWARE_INDEX = 1 << 17,
 };
 
 struct requested_event {
@@ -20,7 +22,6 @@ struct requested_event {
 
 struct request {
     ARRAY(struct requested_event) events; /* the first also brings the mappings, names, forks and exits */
-    bool refused;                         /* on failure: perf events are not allowed here at all */
 };
 
 /* The attributes for one event, before the machine has had its say. */
@@ -30,3 +31,8 @@ bool request_describe(const struct record_options *options, const char *name, st
 bool request_make(struct request *request, const struct record_options *options, struct trace *trace,
                   struct error *error);
 void request_free(struct request *request);
+
+/* 0 if we may sample ourselves with this event and kind of stack, or else the kernel's reason. */
+int request_try(const char *name, enum call_graph call_graph);
+/* NULL if perf events are allowed here at all; else a few words on why not, which the caller frees. */
+char *request_refusal(void);

@@ -1,14 +1,15 @@
-#include "record/live/request.h"
+#include "record/live/perf/request.h"
 
 #include "core/base/text.h"
+#include "record/live/perf/rings.h"
 #include "record/live/procfs.h"
-#include "record/live/rings.h"
 #include "record/perf/event_names.h"
 #include "sym/arch/arch.h"
 #include "sym/files.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 static bool describe_stacks(const struct record_options *options, struct perf_event_attr *attributes,
                             struct error *error) {
@@ -23,6 +24,15 @@ static bool describe_stacks(const struct record_options *options, struct perf_ev
         attributes->sample_stack_user =
             options->stack_bytes ? LESSER((options->stack_bytes + 7) / 8 * 8, LARGEST_STACK_COPY) : LARGEST_STACK_COPY;
         attributes->exclude_callchain_user = 1;
+    } else if (options->call_graph == CALL_GRAPH_LBR) {
+        if (attributes->type == PERF_TYPE_SOFTWARE)
+            return FAIL_AS(
+                error, ERROR_USAGE,
+                "--call-graph lbr needs a hardware event, such as cycles. Use --call-graph dwarf for others");
+        attributes->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+        attributes->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+                                         PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS |
+                                         BRANCH_HARDWARE_INDEX;
     }
     return true;
 }
@@ -48,6 +58,7 @@ bool request_describe(const struct record_options *options, const char *name, st
     if (!event_name_parse(name, attributes, error))
         return false;
     attributes->exclude_callchain_kernel = attributes->exclude_kernel;
+    attributes->exclude_idle = options->whole_system && attributes->type == PERF_TYPE_SOFTWARE;
     return describe_stacks(options, attributes, error);
 }
 
@@ -71,6 +82,8 @@ static int negotiate(struct perf_event_attr *attributes) {
             attributes->read_format = 0;
         else if (reason == EINVAL && attributes->build_id)
             attributes->build_id = 0;
+        else if (reason == EINVAL && (attributes->branch_sample_type & BRANCH_HARDWARE_INDEX))
+            attributes->branch_sample_type &= ~(uint64_t)BRANCH_HARDWARE_INDEX;
         else if ((reason == EINVAL || reason == EOPNOTSUPP) && attributes->exclude_guest)
             attributes->exclude_guest = attributes->exclude_hv = 0;
         else
@@ -78,23 +91,46 @@ static int negotiate(struct perf_event_attr *attributes) {
     }
 }
 
-static bool explain(struct request *request, const char *name, const struct perf_event_attr *attributes, int reason,
-                    struct error *error) {
+int request_try(const char *name, enum call_graph call_graph) {
+    struct perf_event_attr attributes;
+    struct error error;
+    if (!request_describe(&(struct record_options){.frequency = 1, .call_graph = call_graph}, name, &attributes,
+                          &error))
+        return EINVAL;
+    return negotiate(&attributes);
+}
+
+char *request_refusal(void) {
+    int reason = request_try("cpu-clock:u", CALL_GRAPH_FRAME_POINTERS);
+    int64_t paranoid = procfs_kernel_setting("perf_event_paranoid", 0);
+    if (!reason)
+        return NULL;
+    if (reason == EACCES && paranoid > 2)
+        return text_format("perf_event_paranoid is %" PRId64, paranoid);
+    return text_copy(procfs_status_number(getpid(), "Seccomp") > 0 ? "by seccomp, as in most containers"
+                                                                   : strerror(reason));
+}
+
+static bool explain(const char *name, const struct perf_event_attr *attributes, int reason, struct error *error) {
     int64_t paranoid = procfs_kernel_setting("perf_event_paranoid", 0);
     if (is_refusal(reason) && attributes->exclude_user)
         return FAIL(error,
                     "%s samples the kernel, which perf_event_paranoid %" PRId64
                     " forbids. Run as root, or allow it with: sudo sysctl kernel.perf_event_paranoid=1",
                     name, paranoid);
-    request->refused = is_refusal(reason);
-    if (request->refused && paranoid > 2)
+    if (is_refusal(reason) && paranoid > 2)
         return FAIL(error,
                     "perf events are refused: perf_event_paranoid is %" PRId64
                     ". Allow them with: sudo sysctl kernel.perf_event_paranoid=2",
                     paranoid);
-    if (request->refused)
+    if (is_refusal(reason))
         return FAIL(error,
                     "perf events are refused (%s), as in most containers. `tuiprof doctor` says how to allow them",
+                    strerror(reason));
+    if (attributes->branch_sample_type)
+        return FAIL(error,
+                    "this machine cannot record LBR call stacks (%s): they take an Intel processor from Haswell on, "
+                    "and virtual machines seldom have them. Use --call-graph dwarf, or fp",
                     strerror(reason));
     if (reason == ENOENT || reason == ENODEV || reason == EOPNOTSUPP)
         return FAIL(
@@ -115,17 +151,18 @@ static bool add_event(struct request *request, const struct record_options *opti
     bool wanted_kernel = !attributes.exclude_kernel;
     int reason = negotiate(&attributes);
     if (reason)
-        return explain(request, name, &attributes, reason, error);
+        return explain(name, &attributes, reason, error);
     bool is_in_kernel = attributes.type == PERF_TYPE_SOFTWARE && (attributes.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
                                                                   attributes.config == PERF_COUNT_SW_CPU_MIGRATIONS);
     if (wanted_kernel && attributes.exclude_kernel && is_in_kernel) {
         attributes.exclude_user = 1;
-        return explain(request, name, &attributes, EACCES, error);
+        return explain(name, &attributes, EACCES, error);
     }
     if (wanted_kernel && attributes.exclude_kernel)
         trace_notice(trace,
-                     "Only user space is sampled, so time in the kernel is not counted: perf_event_paranoid is %" PRId64
+                     "Only user space is sampled, so time in the kernel %s: perf_event_paranoid is %" PRId64
                      ". To see the kernel: sudo sysctl kernel.perf_event_paranoid=1",
+                     options->wall ? "has no stack, and counts under [truncated]" : "is not counted",
                      procfs_kernel_setting("perf_event_paranoid", 2));
     ARRAY_PUSH(request->events, {text_copy(name), attributes});
     return true;
@@ -147,8 +184,11 @@ bool request_make(struct request *request, const struct record_options *options,
     ARRAY_EACH (name, options->events)
         if (!add_event(request, &allowed, *name, trace, error))
             return false;
-    return request->events.count || add_event(request, &allowed, "cycles", trace, error) ||
-           add_event(request, &allowed, "cpu-clock", trace, error);
+    if (request->events.count || (!options->wall && add_event(request, &allowed, "cycles", trace, error)))
+        return true;
+    if (options->call_graph == CALL_GRAPH_LBR)
+        return options->wall && FAIL_AS(error, ERROR_USAGE, "--wall cannot use LBR. Use --call-graph dwarf, or fp");
+    return add_event(request, &allowed, "cpu-clock", trace, error);
 }
 
 void request_free(struct request *request) {

@@ -1,5 +1,7 @@
-#include "record/live/rings.h"
+#include "record/live/perf/rings.h"
 
+#include "core/base/clock.h"
+#include "record/live/procfs.h"
 #include "sym/files.h"
 
 #include <errno.h>
@@ -29,17 +31,9 @@ static void unmap_rings(struct rings *rings) {
     rings->each.count = 0;
 }
 
-/* The list is like "0-3,8". */
 static index_array list_online_cpus(void) {
-    index_array cpus = {0};
-    OWNED char *list = file_read_line("/sys/devices/system/cpu/online");
-    for (char *at = list; at && *at; at += *at != '\0') {
-        uint32_t first = (uint32_t)strtoul(at, &at, 10);
-        uint32_t last = *at == '-' ? (uint32_t)strtoul(at + 1, &at, 10) : first;
-        while (first <= last)
-            ARRAY_PUSH(cpus, first++);
-    }
-    while (!list && (long)cpus.count < sysconf(_SC_NPROCESSORS_ONLN))
+    index_array cpus = procfs_read_list("/sys/devices/system/cpu/online");
+    for (long left = cpus.count ? 0 : sysconf(_SC_NPROCESSORS_ONLN); left > 0; left--)
         ARRAY_PUSH(cpus, (uint32_t)cpus.count);
     return cpus;
 }
@@ -93,12 +87,13 @@ void rings_close(struct rings *rings) {
     rings->unwrapped = NULL;
 }
 
-void rings_wait(const struct rings *rings, int other, int milliseconds) {
+void rings_wait(const struct rings *rings, int other, uint64_t nanoseconds) {
     OWNED struct pollfd *watched = memory_zeroed(rings->each.count + 1, sizeof *watched);
     for (size_t at = 0; at < rings->each.count; at++)
         watched[at] = (struct pollfd){.fd = rings->each.items[at].descriptor, .events = POLLIN};
     watched[rings->each.count].fd = other;
-    poll(watched, rings->each.count + 1, milliseconds);
+    ppoll(watched, rings->each.count + 1,
+          &(struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)}, NULL);
 }
 
 static const uint8_t *ring_data(const struct ring *ring) {

@@ -1,0 +1,239 @@
+#include "record/live/ptrace/sampler.h"
+
+#include "core/base/clock.h"
+#include "core/base/text.h"
+#include "record/live/ptrace/stops.h"
+#include "record/live/target.h"
+#include "record/live/waits.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum {
+    USUAL_FREQUENCY = 250,
+    HIGHEST_FREQUENCY = 1000,
+    /* A thread stops only once it has a processor, and has left the kernel. */
+    PATIENCE_MILLISECONDS = 50,
+    LAST_PATIENCE_MILLISECONDS = 2000,
+};
+
+struct capture {
+    struct watched_thread *thread;
+    struct snapshot snapshot;
+    struct schedule schedule;
+    uint64_t time;
+    bool was_queued_in_call, is_in_wait;
+};
+
+struct ptrace_sampler {
+    struct sampler base;
+    struct sampling sampling;
+    struct roster roster;
+    struct snapshots snapshots;
+    struct waits waits;
+    struct stops stops;
+    uint32_t event;
+    size_t awaited;                 /* how many threads of this round have yet to stop */
+    ARRAY(struct capture) captures; /* the first `caught` are of this round; the rest keep their memory */
+    size_t caught;
+};
+
+static void capture_thread(struct ptrace_sampler *sampler, struct watched_thread *thread, const struct stop *stop) {
+    if (sampler->caught == sampler->captures.count)
+        ARRAY_PUSH(sampler->captures, {0});
+    struct capture *capture = &sampler->captures.items[sampler->caught];
+    if (!roster_read_schedule(thread, &capture->schedule))
+        return;
+    capture->thread = thread;
+    capture->time = clock_now();
+    capture->was_queued_in_call =
+        stop->thread.system_call != NO_SYSTEM_CALL && capture->schedule.turns != thread->stop.turns_when_asked;
+    capture->is_in_wait = stop_is_in_wait(stop);
+    capture->snapshot.registers = stop->thread.registers;
+    if (!stop->thread.is_native)
+        capture->snapshot.registers.known = 0;
+    snapshots_copy_stack(&sampler->snapshots, thread, &capture->snapshot);
+    sampler->caught++;
+}
+
+/* Releases each thread as soon as it has stopped, until none is awaited or the deadline has passed. */
+static void serve_stops(struct ptrace_sampler *sampler, uint64_t deadline) {
+    for (struct stop stop; stops_next(&sampler->stops, sampler->awaited ? deadline : 0, &stop);) {
+        struct watched_thread *thread = roster_find(&sampler->roster, stop.tid);
+        if (thread && thread->stop.is_asked && stop.is_read)
+            capture_thread(sampler, thread, &stop);
+        stops_release(&stop);
+        if (thread && thread->stop.is_asked) {
+            thread->stop.is_asked = false;
+            sampler->awaited -= sampler->awaited && thread->stop.asked_at == sampler->roster.looked_at;
+        }
+    }
+}
+
+static void ask_to_stop(struct ptrace_sampler *sampler, struct watched_thread *thread) {
+    struct schedule schedule;
+    if (!roster_read_schedule(thread, &schedule))
+        return;
+    roster_read_state(&sampler->roster, thread); /* as late as can be, so as not to wake one that has blocked since */
+    if (thread->state != THREAD_RUNNABLE)
+        return;
+    if (stops_request(&sampler->stops, thread->tid)) {
+        thread->stop.is_asked = true;
+        thread->stop.asked_at = sampler->roster.looked_at;
+        thread->stop.turns_when_asked = schedule.turns;
+        sampler->awaited++;
+    } else if (errno == EPERM && procfs_status_number(thread->tid, "VmSize") >= 0) { /* else it is exiting */
+        trace_notice(sampler->sampling.procfs->tracker->trace,
+                     "Some of %s's time is not counted: a debugger traces it, or we may not.", thread->name);
+        thread->stop.charged_cpu = schedule.cpu;
+    }
+}
+
+/* A thread that has been woken counts as runnable while it is queued, but its CPU time was not spent where it slept. */
+static bool was_only_waking(const struct capture *capture) {
+    if (!capture->was_queued_in_call || capture->is_in_wait)
+        return capture->was_queued_in_call;
+    uint64_t before = capture->thread->stop.preemptions;
+    capture->thread->stop.preemptions =
+        (uint64_t)procfs_status_number(capture->thread->tid, "nonvoluntary_ctxt_switches");
+    return capture->thread->stop.preemptions == before;
+}
+
+/* A sample weighs the CPU time since the thread's last one. A new thread's first stands for a whole interval, which
+ * makes up for the time after threads' last samples, and for those that came and went between two looks. */
+static uint64_t weigh(const struct ptrace_sampler *sampler, const struct capture *capture) {
+    struct stop_account *account = &capture->thread->stop;
+    const struct schedule *schedule = &capture->schedule;
+    uint64_t weight = schedule->cpu - LESSER(account->charged_cpu, schedule->cpu);
+    if (account->is_newborn && weight) {
+        double running = (double)schedule->cpu / (double)(schedule->cpu + schedule->queued);
+        weight = GREATER(weight, (uint64_t)(running * (double)sampler->roster.interval));
+    }
+    account->is_newborn = false;
+    account->charged_cpu = schedule->cpu;
+    return weight;
+}
+
+static void add_samples(struct ptrace_sampler *sampler) {
+    for (size_t at = 0; at < sampler->caught; at++) {
+        const struct capture *capture = &sampler->captures.items[at];
+        uint64_t weight = was_only_waking(capture) ? 0 : weigh(sampler, capture);
+        if (!weight)
+            continue;
+        uint32_t stack = snapshots_unwind(&sampler->snapshots, capture->thread, &capture->snapshot);
+        snapshots_add_sample(&sampler->snapshots, capture->thread, stack,
+                             (struct tracked_sample){sampler->event, false, capture->time, weight});
+        waits_note_sample(&sampler->waits, capture->thread->tid, stack, weight);
+    }
+    sampler->caught = 0;
+}
+
+/* Whatever may be slow, such as opening binaries and unwinding, is done while no thread waits for us. */
+static bool sample_once(struct ptrace_sampler *sampler) {
+    struct roster *roster = &sampler->roster;
+    bool any_lives = roster_look(roster, false);
+    if (sampler->sampling.options->wall)
+        waits_account(&sampler->waits);
+    ARRAY_EACH (thread, roster->threads)
+        if ((*thread)->state == THREAD_RUNNABLE)
+            roster_read_mappings(roster, (*thread)->process, false);
+    stops_begin_round();
+    sampler->awaited = 0;
+    ARRAY_EACH (thread, roster->threads) {
+        if ((*thread)->state != THREAD_RUNNABLE || (*thread)->stop.is_asked)
+            continue;
+        if (sampler->awaited)
+            serve_stops(sampler, 0);
+        ask_to_stop(sampler, *thread);
+    }
+    serve_stops(sampler, clock_now() + PATIENCE_MILLISECONDS * MILLISECOND);
+    stops_end_round();
+    add_samples(sampler);
+    return any_lives;
+}
+
+static bool collect(struct sampler *base, int milliseconds) {
+    struct ptrace_sampler *sampler = (struct ptrace_sampler *)base;
+    uint64_t due = sampler->roster.due;
+    uint64_t wake = clock_now() + (uint64_t)milliseconds * MILLISECOND;
+    wake = LESSER(wake, due);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){(time_t)(wake / SECOND), (long)(wake % SECOND)},
+                    NULL);
+    bool any_lives = wake < due || sample_once(sampler);
+    return sampler->sampling.child ? !child_poll(sampler->sampling.child) : any_lives;
+}
+
+static void release(struct ptrace_sampler *sampler) {
+    ARRAY_EACH (capture, sampler->captures)
+        buffer_free(&capture->snapshot.stack);
+    ARRAY_FREE(sampler->captures);
+    waits_free(&sampler->waits);
+    snapshots_free(&sampler->snapshots);
+    roster_free(&sampler->roster);
+    free(sampler);
+}
+
+/* A thread that is still in the kernel after this is let go when the calling thread ends. */
+static void finish(struct sampler *base) {
+    struct ptrace_sampler *sampler = (struct ptrace_sampler *)base;
+    sampler->awaited = 0;
+    ARRAY_EACH (thread, sampler->roster.threads) {
+        (*thread)->stop.asked_at = sampler->roster.looked_at;
+        sampler->awaited += (*thread)->stop.is_asked && (*thread)->state < THREAD_ZOMBIE;
+    }
+    serve_stops(sampler, clock_now() + LAST_PATIENCE_MILLISECONDS * MILLISECOND);
+    add_samples(sampler);
+    if (sampler->sampling.options->wall)
+        waits_finish(&sampler->waits);
+    stops_close(&sampler->stops);
+    release(sampler);
+}
+
+static bool is_clock(const char *event) {
+    return text_equal(event, "cpu-clock") || text_equal(event, "task-clock");
+}
+
+static bool check_options(const struct record_options *options, struct error *error) {
+    if (!HOST_READS_THREADS)
+        return FAIL(error, "the ptrace sampler works on x86-64 and aarch64 only");
+    if (options->cgroup || options->whole_system)
+        return FAIL(error, "--cgroup and -a need perf events. With ptrace, name processes with -p");
+    if (options->call_graph == CALL_GRAPH_LBR)
+        return FAIL(error, "--call-graph lbr needs perf events. With ptrace, use --call-graph dwarf");
+    for (size_t at = 0; at < options->events.count; at++)
+        if (at || !is_clock(options->events.items[at]))
+            return FAIL(error, "%s needs perf events. With ptrace, leave out -e: it measures CPU time alone",
+                        options->events.items[at]);
+    return true;
+}
+
+static uint64_t choose_interval(const struct record_options *options, struct trace *trace) {
+    uint64_t interval =
+        options->period ? options->period : SECOND / (options->frequency ? options->frequency : USUAL_FREQUENCY);
+    if (interval < SECOND / HIGHEST_FREQUENCY)
+        trace_notice(trace, "Each ptrace sample stops its thread, so the rate is held to %d Hz.", HIGHEST_FREQUENCY);
+    return GREATER(LESSER(interval, SECOND), SECOND / HIGHEST_FREQUENCY);
+}
+
+struct sampler *ptrace_sampler_start(const struct sampling *sampling, struct error *error) {
+    const struct record_options *options = sampling->options;
+    struct trace *trace = sampling->procfs->tracker->trace;
+    if (!check_options(options, error) || !target_check_readable(sampling, true, error))
+        return NULL;
+    struct ptrace_sampler *sampler = memory_zeroed(1, sizeof *sampler);
+    *sampler = (struct ptrace_sampler){.base = {collect, finish}, .sampling = *sampling};
+    uint64_t interval = choose_interval(options, trace);
+    if (!roster_init(&sampler->roster, sampling, interval, true, error) ||
+        !stops_open(&sampler->stops, sampling->child, error)) {
+        release(sampler);
+        return NULL;
+    }
+    const char *name = options->events.count ? options->events.items[0] : "cpu-clock";
+    sampler->event = trace_add_event(trace, options->wall ? WALL_EVENT_NAME : name, UNIT_NANOSECONDS, 1);
+    snapshots_init(&sampler->snapshots, &sampler->roster, sampling);
+    sampler->waits = (struct waits){&sampler->snapshots, sampler->event};
+    trace_set_fact(trace, FACT_RATE, "%" PRIu64 " Hz", SECOND / interval);
+    trace_set_fact(trace, FACT_CALL_GRAPH, "dwarf");
+    trace_set_fact(trace, "backend", "ptrace");
+    return &sampler->base;
+}
