@@ -1,27 +1,63 @@
-# `make` builds build/tuiprof. See README.md for the other targets.
+# `make` builds build/tuiprof. The other targets: deps, demo, test, lint, fuzz, bench, install, uninstall, deb, clean.
 
 VERSION := 0.1.0
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+
+# `make deps GOAL...` installs the Debian packages that those goals lack, and then makes them on every processor.
+GOALS := $(filter-out deps,$(MAKECMDGOALS))
+FOR_BUILD := gcc g++ libc6-dev pkgconf protobuf-c-compiler libncurses-dev libdw-dev libelf-dev libunwind-dev \
+	libcapstone-dev libzydis-dev libiberty-dev libzstd-dev libdeflate-dev liblzma-dev libxxhash-dev libinih-dev \
+	libjansson-dev libprotobuf-c-dev libdebuginfod-dev
+FOR_test := libcriterion-dev libvterm-dev ncurses-base procps binutils xz-utils zstd dwz mandoc linux-perf clang lld llvm \
+	debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross
+FOR_lint := $(FOR_test) clang-format clang-tidy
+FOR_fuzz := clang libclang-rt-dev
+FOR_sanitize := $(FOR_test) libclang-rt-dev
+FOR_bench := linux-perf time python3
+FOR_deb := dpkg-dev file
+PACKAGES := $(sort $(FOR_BUILD) $(foreach goal,$(GOALS),$(FOR_$(goal))))
+
+.PHONY: deps $(GOALS)
+.NOTPARALLEL:
+deps:
+	@command -v apt-get >/dev/null || { echo "This is not Debian. Install your system's packages for: $(PACKAGES)"; exit 1; }
+	@missing=$$(for package in $(PACKAGES); do \
+		dpkg-query -W -f '$${db:Status-Status}\n' $$package 2>/dev/null | grep -qx installed || echo $$package; done); \
+	[ -z "$$missing" ] || { echo Installing $$missing; as_root=$$([ $$(id -u) = 0 ] || echo sudo); \
+		$$as_root apt-get update -qq; \
+		$$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing </dev/null; }
+ifneq ($(GOALS),)
+$(GOALS): deps
+	@$(MAKE) --no-print-directory -j$$(nproc) $@
+endif
+
+else
 
 LIBRARIES := ncursesw libdw libelf libunwind-generic capstone libzstd libdeflate liblzma libxxhash inih jansson \
 	libprotobuf-c
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wcast-qual \
-	-Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough -Wno-missing-field-initializers
+	-Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 
-# These are expanded late, so that `make deps demo` asks for the libraries only after installing them.
-library_flags = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))
-OWN_CPPFLAGS = -std=gnu17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DNCURSES_WIDECHAR=1 -DTUIPROF_VERSION='"$(VERSION)"' \
-	-Isrc -isystem $(BUILD)/generated $(library_flags)
-OWN_LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis -liberty -lm -pthread
+ifneq ($(filter-out clean uninstall,$(or $(MAKECMDGOALS),all)),)
+LIBRARY_FLAGS := $(shell $(PKG_CONFIG) --cflags --libs $(LIBRARIES))
+$(if $(LIBRARY_FLAGS),,$(error Some libraries are missing. On Debian, `make deps` installs them))
+endif
+OWN_CPPFLAGS := -std=gnu17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DNCURSES_WIDECHAR=1 -DTUIPROF_VERSION='"$(VERSION)"' \
+	-Isrc -isystem $(BUILD)/generated $(patsubst -I%,-isystem %,$(filter -I%,$(LIBRARY_FLAGS)))
+OWN_LDLIBS := $(filter -L% -l%,$(LIBRARY_FLAGS)) -lZydis -liberty -lm -pthread
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -pthread -MD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(OWN_LDLIBS) $(LDLIBS) -o $@
 
 SOURCES := $(filter-out src/main.c,$(sort $(shell find src -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 GENERATED :=
 
-.PHONY: all clean
+.PHONY: all demo clean
 .DELETE_ON_ERROR:
 all: $(BUILD)/tuiprof
 
@@ -30,15 +66,67 @@ include $(sort $(shell find src themes -name '*.mk'))
 
 $(BUILD)/tuiprof: $(BUILD)/src/main.o $(OBJECTS)
 	@echo "  LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(OWN_LDLIBS) $(LDLIBS) -o $@
+	@$(LINK)
 
-$(BUILD)/src/%.o: src/%.c | $(GENERATED) $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/src/%.o: src/%.c | $(GENERATED)
 	@mkdir -p $(@D)
 	@echo "  CC $<"
 	@$(COMPILE) -c $< -o $@
 
+$(BUILD)/demo: tests/programs/demo.cpp
+	@mkdir -p $(@D)
+	@echo "  CXX $<"
+	@$(CXX) -O2 -g $< -o $@
+
+demo: $(BUILD)/tuiprof $(BUILD)/demo
+	@if [ -t 1 ]; then $(BUILD)/tuiprof -- $(BUILD)/demo 600; else $(BUILD)/tuiprof --templates short -- $(BUILD)/demo 3; fi
+
 clean:
 	rm -rf $(BUILD)
 
+# Installing. Set PREFIX, and DESTDIR to stage it elsewhere.
+
+SHARE := $(DESTDIR)$(PREFIX)/share
+MANUALS := $(wildcard man/*.[15])
+COMMAND_MANUALS := $(foreach command,record report annotate script diff export info doctor,$(SHARE)/man/man1/tuiprof-$(command).1)
+manual_place = $(SHARE)/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
+
+.PHONY: install uninstall deb
+install: $(BUILD)/tuiprof
+	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/tuiprof
+	install -D -m 644 -t $(SHARE)/tuiprof/themes $(THEMES)
+	install -D -m 644 -t $(SHARE)/man/man1 $(filter %.1,$(MANUALS))
+	install -D -m 644 -t $(SHARE)/man/man5 $(filter %.5,$(MANUALS))
+	for page in $(COMMAND_MANUALS); do ln -sf tuiprof.1 $$page; done
+	install -D -m 644 src/ui/cli/completion.bash $(SHARE)/bash-completion/completions/tuiprof
+	install -D -m 644 src/ui/cli/completion.zsh $(SHARE)/zsh/site-functions/_tuiprof
+
+uninstall:
+	rm -f $(DESTDIR)$(PREFIX)/bin/tuiprof $(foreach page,$(MANUALS),$(call manual_place,$(page))) $(COMMAND_MANUALS)
+	rm -f $(SHARE)/bash-completion/completions/tuiprof $(SHARE)/zsh/site-functions/_tuiprof
+	rm -f $(addprefix $(SHARE)/tuiprof/,$(THEMES))
+	rmdir $(SHARE)/tuiprof/themes $(SHARE)/tuiprof 2>/dev/null || true
+
+# dpkg-shlibdeps works out the dependencies from the program itself. It wants a debian/control to exist.
+STAGE := $(abspath $(BUILD))/package/debian/tuiprof
+deb: $(BUILD)/tuiprof
+	rm -rf $(BUILD)/package
+	$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR=$(STAGE)
+	strip --strip-debug $(STAGE)/usr/bin/tuiprof
+	mv $(STAGE)/usr/share/zsh/site-functions $(STAGE)/usr/share/zsh/vendor-completions
+	install -D -m 644 LICENSE $(STAGE)/usr/share/doc/tuiprof/copyright
+	install -m 644 -t $(STAGE)/usr/share/doc/tuiprof README.md docs/*.md
+	install -d -m 755 $(STAGE)/DEBIAN
+	touch $(STAGE)/../control
+	cd $(BUILD)/package && depends=$$(dpkg-shlibdeps -O $(STAGE)/usr/bin/tuiprof) && printf '%s\n' \
+		'Package: tuiprof' 'Version: $(VERSION)' "Architecture: $$(dpkg --print-architecture)" \
+		'Maintainer: The tuiprof authors' 'Section: devel' 'Priority: optional' \
+		"Installed-Size: $$(du -sk $(STAGE)/usr | cut -f1)" "Depends: $${depends#*=}" 'Recommends: libdebuginfod1' \
+		'Suggests: libc6-dbg' 'Description: profiler for the terminal, with inlined functions in its call trees' \
+		>$(STAGE)/DEBIAN/control
+	dpkg-deb --root-owner-group --build $(STAGE) $(BUILD)
+
 include tests/tests.mk
 -include $(OBJECTS:.o=.d) $(BUILD)/src/main.d
+
+endif

@@ -7,8 +7,6 @@
         (void)invocation;                                                                                              \
         return FAIL(error, "not built yet");                                                                           \
     }
-PENDING(command_annotate)
-PENDING(command_diff)
 PENDING(command_doctor)
 
 __attribute__((weak)) bool browser_run(const struct browser_request *request, struct error *error) {
@@ -17,4 +15,3 @@ __attribute__((weak)) bool browser_run(const struct browser_request *request, st
 }
 
 __attribute__((weak)) const struct format perf_data_format = {"perf.data"};
-__attribute__((weak)) const struct format pprof_format = {"pprof"};

@@ -1,4 +1,4 @@
-# `make test` runs every test; `make test ONLY='call_tree/*'` runs some.
+# Tests, checks of the source, fuzzing and benchmarks. docs/development.md says how to use them.
 
 TEST_SOURCES := $(sort $(shell find tests -name '*.c' -not -path 'tests/programs/*' -not -path 'tests/fuzz/*' \
 	-not -path 'tests/bench/*'))
@@ -6,18 +6,61 @@ TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 TEST_CPPFLAGS = -Itests -DSOURCE_DIR='"$(CURDIR)"' -DBUILD_DIR='"$(abspath $(BUILD))"'
 TEST_JOBS ?= 2
 
-.PHONY: test
-test: $(BUILD)/tuiprof $(BUILD)/run-tests
+.PHONY: test test-programs
+test-programs: $(BUILD)/tuiprof $(BUILD)/run-tests
+test: test-programs
 	$(BUILD)/run-tests -j$(TEST_JOBS) $(if $(ONLY),--filter '$(ONLY)')
 
 $(BUILD)/run-tests: $(TEST_OBJECTS) $(OBJECTS)
 	@echo "  LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(OWN_LDLIBS) $(shell $(PKG_CONFIG) --libs criterion vterm) $(LDLIBS) -o $@
+	@$(LINK) $(shell $(PKG_CONFIG) --libs criterion vterm)
 
 # Criterion's macros expand to a great deal of code, which is not worth optimizing.
-$(BUILD)/tests/%.o: tests/%.c | $(GENERATED) $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 	@mkdir -p $(@D)
 	@echo "  CC $<"
-	@$(COMPILE) $(TEST_CPPFLAGS) -Wno-conversion -Wno-format-nonliteral -O0 -c $< -o $@
+	@$(COMPILE) $(TEST_CPPFLAGS) -Wno-conversion -Wno-format-nonliteral $(if $(filter $<,$(TEST_SOURCES)),-O0) -c $< -o $@
 
--include $(TEST_OBJECTS:.o=.d)
+.PHONY: lint
+C_FILES = $(sort $(shell find src tests -name '*.[ch]' -o -name '*.[ch]pp'))
+TIDIED = $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))
+lint: $(TIDIED)
+	clang-format --dry-run -Werror $(C_FILES)
+
+# The analyzer's usual budget for each function takes several times as long.
+tidy/%: | $(GENERATED)
+	@clang-tidy --quiet $* -- $(if $(filter %.cpp,$*),-std=c++17,$(OWN_CPPFLAGS) $(TEST_CPPFLAGS)) \
+		-Xclang -analyzer-config -Xclang max-nodes=4000 -fno-caret-diagnostics
+
+.PHONY: sanitize
+SANITIZER ?= address,undefined
+comma := ,
+SANITIZED = $(MAKE) --no-print-directory CC=clang
+sanitize:
+	$(SANITIZED) test BUILD=$(BUILD)/$(subst $(comma),-,$(SANITIZER)) \
+		CFLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=$(SANITIZER) -fno-sanitize-recover=all'
+
+.PHONY: fuzz fuzz-here
+FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS ?= 300
+fuzz:
+	$(SANITIZED) fuzz-here BUILD=$(BUILD)/fuzz \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+fuzz-here: $(FUZZERS:%=run-fuzzer/%)
+
+run-fuzzer/%: $(BUILD)/fuzz-%
+	@sh tests/fuzz/seed.sh $* $(BUILD)/corpus/$*
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$*
+
+$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(OBJECTS)
+	@$(LINK) -fsanitize=fuzzer
+
+.PHONY: bench
+bench: $(BUILD)/tuiprof $(patsubst tests/bench/%.c,$(BUILD)/bench-%,$(wildcard tests/bench/*.c))
+	python3 tests/bench/compare.py $(BUILD) $(BENCH_FLAGS)
+
+$(BUILD)/bench-%: $(BUILD)/tests/bench/%.o $(OBJECTS)
+	@$(LINK)
+
+.SECONDARY:
+-include $(shell find $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -2,6 +2,7 @@
 #include "record/jit/code_map.h"
 
 #include "core/base/reader.h"
+#include "core/base/text.h"
 #include "core/limits.h"
 
 #define MAGIC UINT32_C(0x4a695444)
@@ -53,6 +54,9 @@ static void read_lines(struct code_map *map, struct reader record) {
             return;
         if (map->pending_lines && strcmp(line.file, "\xff") == 0) /* the same file as before */
             line.file = ARRAY_LAST(map->lines).file;
+        OWNED char *printable = map->line_offset && line.file ? text_printable(line.file) : NULL;
+        if (printable && !text_equal(printable, line.file)) /* some releases of V8 write a stray pointer here */
+            line.file = NULL;
         ARRAY_PUSH(map->lines, line);
         map->pending_lines++;
     }

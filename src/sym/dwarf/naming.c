@@ -202,7 +202,9 @@ struct function naming_describe(struct entries *entries, Dwarf_Die *die, const c
     struct demangled linked = symbol && scopes.count == 1 ? demangle(symbol) : (struct demangled){0};
     bool is_same_function =
         linked.mangled && memmem(linked.name, strlen(linked.name), own_name, strcspn(own_name, "<"));
-    function.name = pool_add(&entries->symbols->texts, is_same_function ? linked.name : name);
+    /* Otherwise the entry's name wins, as it must for inlined copies: the two spell template arguments differently. */
+    bool has_scopes = is_same_function && strncmp(linked.name, own_name, strcspn(own_name, "<")) != 0;
+    function.name = pool_add(&entries->symbols->texts, has_scopes ? linked.name : name);
     if (is_same_function)
         function.signature = pool_add(&entries->symbols->texts, linked.signature);
     if (symbol && !place.line && scopes.count == 1 && (is_same_function || !linked.mangled))

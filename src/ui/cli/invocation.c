@@ -47,7 +47,8 @@ static bool choose_event(const struct invocation *invocation, const struct profi
         return true;
     SCOPED(buffer_free) struct buffer known = {0};
     ARRAY_EACH (event, profile->trace.events)
-        buffer_format(&known, known.count ? ", %s" : "%s", event->name);
+        if (event == &profile->trace.events.items[profile_find_event(profile, event->name)]) /* a diff has each twice */
+            buffer_format(&known, known.count ? ", %s" : "%s", event->name);
     return FAIL(error, "the recording has no event %s. It has %s", invocation->events.items[0], buffer_text(&known));
 }
 

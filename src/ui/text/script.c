@@ -69,13 +69,19 @@ static void print_text(const struct printer *printer, const struct event *event)
     const struct sample *sample = printer->sample;
     const struct thread *thread = printer->thread;
     FILE *out = printer->out;
-    output_line(out, "%s %d/%d %" PRIu64 ".%06" PRIu64 ": %.15g %s:%s", thread->name ? thread->name : "[unnamed]",
-                thread->pid, thread->tid, sample->time / SECOND, sample->time % SECOND / 1000,
-                (double)sample->weight / (double)event->divisor, event->name,
+    output_text(out, "%s", thread->name ? thread->name : "[unnamed]");
+    if (thread->tid >= 0)
+        fprintf(out, " %d/%d", thread->pid, thread->tid);
+    if (sample->time)
+        fprintf(out, " %" PRIu64 ".%06" PRIu64, sample->time / SECOND, sample->time % SECOND / 1000);
+    output_line(out, ": %.15g %s:%s", (double)sample->weight / (double)event->divisor, event->name,
                 printer->track->off_cpu ? " off-cpu" : "");
     ARRAY_EACH (shown, printer->frames) {
         struct frame_facts facts = describe(printer, shown);
-        fprintf(out, "\t%16" PRIx64 " ", facts.has_ip ? facts.ip : 0);
+        if (facts.has_ip)
+            fprintf(out, "\t%16" PRIx64 " ", facts.ip);
+        else
+            fprintf(out, "\t%16s ", "");
         output_text(out, "%s%s", facts.function, facts.inlined ? " (inlined)" : "");
         if (facts.file && facts.line)
             output_text(out, " %s:%u", facts.file, facts.line);

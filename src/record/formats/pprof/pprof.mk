@@ -5,7 +5,7 @@ PPROF_CODEC := $(BUILD)/generated/pprof.pb-c
 GENERATED += $(PPROF_CODEC).h
 OBJECTS += $(PPROF_CODEC).o
 
-$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: src/record/formats/pprof/%.proto | $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: src/record/formats/pprof/%.proto
 	@mkdir -p $(@D)
 	@echo "  GEN $<"
 	@$(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $<

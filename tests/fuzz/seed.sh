@@ -1,0 +1,32 @@
+#!/bin/sh
+# Usage: seed.sh FUZZER FOLDER. Gives a fuzzer something sound to start from, using build/tuiprof and perf if they exist.
+set -eu
+fuzzer=$1 folder=$2 recording=tests/data/version-1.tuiprof
+[ -d "$folder" ] && exit 0
+mkdir -p "$folder"
+case $fuzzer in
+native)
+    cp $recording "$folder"
+    # The sections of its chunks: the header is 12 bytes, and each chunk's 20 with its stored size second.
+    at=12
+    while size=$(od -An -tu4 -j $((at + 4)) -N 4 $recording | tr -d ' ') && [ "${size:-0}" -gt 0 ]; do
+        tail -c +$((at + 21)) $recording | head -c "$size" | zstd -qdc >>"$folder/sections"
+        at=$((at + 20 + size))
+    done
+    ;;
+folded) build/tuiprof export --format folded -o "$folder/seed" $recording || true ;;
+pprof) build/tuiprof export --format pprof -o - $recording | gzip -dc >"$folder/seed" || true ;;
+perf_data)
+    perf record -q -N -e cpu-clock:u -g -o "$folder/file" true || true
+    perf record -q -N -e cpu-clock:u,page-faults:u -g -z -o - true >"$folder/pipe" || true
+    ;;
+jitdump)
+    { printf 'DTiJ\1\0\0\0(' && head -c 31 /dev/zero && printf '\0\0\0\0:' && head -c 35 /dev/zero &&
+        printf '\20' && head -c 15 /dev/zero && printf 'f\0'; } >"$folder/seed"
+    ;;
+perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;
+names)
+    echo 'std::map<std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >, void (*)(int)>::operator<<[abi:cxx11]' >"$folder/c++"
+    echo '<core::iter::Map<I, main::{closure#0}> as core::Iterator>::fold::<fn(u8) -> [u8; 4]>' >"$folder/rust"
+    ;;
+esac

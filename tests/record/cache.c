@@ -1,0 +1,34 @@
+/* The cache of resolved addresses, through recordings made by perf. */
+#include "support/support.h"
+
+SCRATCH_SUITE(cache);
+
+static void record_demo(const char *afterwards) {
+    require_tool("perf");
+    require_perf_events();
+    build_program("demo", "demo.cpp", NULL, "-O1");
+    run_ok("%s", afterwards);
+    run_ok("env -i \"$(command -v perf)\" record -q -N -e cpu-clock:u --call-graph dwarf -o perf.data ./demo 0.2");
+}
+
+Test(cache, changes_no_answer_and_hides_nothing) {
+    record_demo("objcopy --only-keep-debug demo away && objcopy --strip-debug demo");
+    ASSERT_LACKS(run_ok("tuiprof report perf.data"), "Mixer<24>::mix \\(inlined");
+    run_ok("mv away demo.debug; rm -rf .cache");
+    const char *cold = run_ok("tuiprof script perf.data");
+    ASSERT_MATCHES(cold, "Mixer<24[a-z]*>::mix \\(inlined");
+    cr_assert_str_eq(run_ok("ls .cache/tuiprof | grep -c $(readelf -n demo | sed -n 's/.*Build ID: //p')"), "1\n");
+    cr_assert(text_equal(cold, run_ok("tuiprof script perf.data")));
+
+    run_ok("for f in .cache/tuiprof/*; do truncate -s -30 $f; done");
+    cr_assert(text_equal(cold, run_ok("tuiprof script perf.data")), "a damaged entry is only a miss");
+    run_ok("rm -rf .cache; tuiprof script perf.data >one & tuiprof script perf.data >two; wait");
+    cr_assert(text_equal(cold, read_file("one", NULL)) && text_equal(cold, read_file("two", NULL)));
+    cr_assert(text_equal(cold, run_ok("XDG_CACHE_HOME=/proc/none tuiprof script perf.data")));
+
+    run_ok("rm -rf .cache; mkdir -p .cache/tuiprof; truncate -s 300M .cache/tuiprof/old; touch -d 2001-01-01 "
+           ".cache/tuiprof/old; tuiprof report perf.data");
+    ASSERT_LACKS(run_ok("ls .cache/tuiprof"), "old");
+    run_ok("rm demo.debug");
+    ASSERT_LACKS(run_ok("tuiprof report perf.data"), "Mixer<24[a-z]*>::mix \\(inlined");
+}

@@ -1,0 +1,147 @@
+/* Every instruction of a program is resolved, and held to llvm-symbolizer. */
+#include "sym/resolver.h"
+#include "core/base/buffer.h"
+#include "core/names/labels.h"
+#include "support/support.h"
+#include "sym/demangle.h"
+
+#include <inttypes.h>
+
+SCRATCH_SUITE(resolver);
+
+static struct profile profile;
+
+static void resolve_every_instruction(const char *path) {
+    run_ok("objdump -d --no-show-raw-insn %s | grep -vE 'nop|int3|xchg +%%ax,%%ax' | sed -n 's/^ "
+           "*\\([0-9a-f]*\\):\t.*/0x\\1/p' >addresses",
+           path);
+    struct image *image = image_open(path);
+    struct search_paths paths = {0};
+    struct binaries *binaries = binaries_create(&paths);
+    profile_free(&profile);
+    profile_init(&profile);
+    uint32_t module =
+        trace_add_module(&profile.trace, path, (struct module){.build_id = image->build_id, .kind = MODULE_FILE});
+    struct resolver *resolver =
+        resolver_create(&profile.trace.modules.items[module], module, binaries, &profile.symbols);
+    resolver_load(resolver);
+    for (char *line = read_file("addresses", NULL); *line; line++) {
+        uint64_t value = strtoull(line, &line, 16);
+        symbols_resolve(&profile.symbols, trace_add_address(&profile.trace, (struct address){value, module, 0, true}),
+                        resolver_frame(resolver, value, NULL));
+    }
+    resolver_free(resolver);
+    binaries_free(binaries);
+    image_free(image);
+}
+
+static void add_place(struct buffer *chain, const char *file, uint32_t line) {
+    buffer_format(chain, " %s:%u", file && line ? text_file_name(file) : "", line);
+}
+
+static void expect_llvm_chains(const char *path) {
+    require_tool("llvm-symbolizer");
+    resolve_every_instruction(path);
+    json_t *answers = run_json_lines("llvm-symbolizer --output-style=JSON --functions=none --obj=%s <addresses", path);
+    const struct symbols *symbols = &profile.symbols;
+    size_t inlined = 0;
+    for (uint32_t at = 0; at < json_array_size(answers); at++) {
+        SCOPED(buffer_free) struct buffer ours = {0};
+        SCOPED(buffer_free) struct buffer theirs = {0};
+        json_t *links = json_object_get(json_array_get(answers, at), "Symbol");
+        for (size_t link = 0; link < json_array_size(links); link++)
+            add_place(&theirs, text_in(json_array_get(links, link), "FileName"),
+                      number_in(json_array_get(links, link), "Line"));
+        for (uint32_t frame = symbols_frame_of(symbols, at + 1); frame != NONE;
+             frame = symbols->frames.items[frame].caller)
+            add_place(&ours, symbols_text(symbols, symbols->frames.items[frame].file),
+                      symbols->frames.items[frame].line);
+        if (!text_equal(buffer_text(&ours), buffer_text(&theirs)))
+            cr_assert_fail("at %#" PRIx64 ":%s, but llvm has%s", profile.trace.addresses.items[at + 1].value,
+                           ours.items, theirs.items);
+        inlined += json_array_size(links) > 2;
+    }
+    cr_assert(inlined > 100);
+}
+
+#define AGREES(name, compiler, flags)                                                                                  \
+    Test(resolver, name) {                                                                                             \
+        build_program("names", "names.cpp", compiler, flags);                                                          \
+        expect_llvm_chains("./names");                                                                                 \
+    }
+
+AGREES(gcc, "g++", "")
+AGREES(gcc_lto, "g++", "-flto")
+AGREES(gcc_dwarf4, "g++", "-gdwarf-4")
+AGREES(clang, "clang++", "")
+
+Test(resolver, units_from_two_compilers) {
+    build_program("first.o", "names.cpp", "clang++", "-c");
+    build_program("names", "costs_other.cpp", "g++", "first.o");
+    expect_llvm_chains("./names");
+}
+
+static size_t count_labels(const char *pattern) {
+    SCOPED(labels_free) struct labels labels = {0};
+    labels_update(&labels, &profile, TEMPLATES_FULL);
+    size_t count = 0;
+    for (uint32_t function = 0; function < profile.symbols.functions.count; function++)
+        count += matches(labels_text(&labels, function), pattern);
+    return count;
+}
+
+Test(resolver, identities) {
+    for (int clang = 0; clang < 2; clang++) {
+        build_program("names", "names.cpp", clang ? "clang++" : "g++", "");
+        resolve_every_instruction("./names");
+        cr_assert(count_labels("^\\(anonymous namespace\\)::tucked$") == 1);
+        cr_assert(count_labels("^shop::price") == 2, "overloads are two, and a cold part is no third");
+        cr_assert(count_labels("^shop::price\\((int|double)\\)$") == 2);
+        cr_assert(count_labels("^main::.*::operator\\(\\)") == 2, "two lambdas are two");
+        cr_assert(count_labels("^std::__introsort_loop<") == 2, "and so is a template over each");
+        cr_assert(count_labels("^main$") == 1);
+    }
+}
+
+Test(resolver, stubs_have_their_targets_names) {
+    static const char *const links[] = {"", "-fcf-protection -Wl,-z,ibtplt", "-Wl,-z,now", "-fuse-ld=gold"};
+    for (size_t at = 0; at < COUNT_OF(links); at++) {
+        build_program("corners", "corners.c", NULL, links[at]);
+        resolve_every_instruction("./corners");
+        const char *stubs = run_ok("objdump -d corners | sed -n 's/^0*\\([0-9a-f]*\\) <\\([a-z_]*@plt\\)>:/\\1 \\2/p'");
+        ASSERT_MATCHES(stubs, "qsort@plt");
+        for (char *line = kept(text_copy(stubs)); *line;) {
+            uint32_t address =
+                trace_add_address(&profile.trace, (struct address){strtoull(line, &line, 16), 1, 0, true});
+            uint32_t function = profile.symbols.frames.items[symbols_frame_of(&profile.symbols, address)].function;
+            const char *name = strsep(&line, "\n") + 1;
+            cr_assert_str_eq(symbols_function_name(&profile.symbols, function), name);
+        }
+    }
+}
+
+Test(resolver, clones_and_variants_are_one_function) {
+    SCOPED(demangled_free) struct demangled plain = demangle("_ZN4shop4CartD2Ev");
+    SCOPED(demangled_free) struct demangled clone = demangle("_ZN4shop4CartD0Ev.isra.0.cold");
+    SCOPED(demangled_free) struct demangled dotted = demangle("runtime.partition");
+    cr_assert(plain.identity == clone.identity);
+    cr_assert_str_eq(clone.name, "shop::Cart::~Cart");
+    cr_assert_str_eq(dotted.name, "runtime.partition");
+}
+
+Test(resolver, long_names_are_demangled) {
+    SCOPED(buffer_free) struct buffer itanium = {0};
+    SCOPED(buffer_free) struct buffer rust = {0};
+    buffer_add_text(&itanium, "_Z4wideI");
+    buffer_add_text(&rust, "_RINvC4demo4wide");
+    for (int at = 0; at < 500; at++) {
+        buffer_format(&itanium, "201A%0200d", at);
+        buffer_format(&rust, "NtC4demo201A%0200d", at);
+    }
+    buffer_add_text(&itanium, "Evv");
+    buffer_add_text(&rust, "E");
+    SCOPED(demangled_free) struct demangled first = demangle(buffer_text(&itanium));
+    SCOPED(demangled_free) struct demangled second = demangle(buffer_text(&rust));
+    cr_assert(text_starts_with(first.name, "wide<A000") && strlen(first.name) >= 100000);
+    cr_assert(text_starts_with(second.name, "demo::wide::<demo::A000") && strlen(second.name) > 100000);
+}
