@@ -68,10 +68,13 @@ Test(annotation, inlined_lines_carry_cost_and_the_hosts_do_not) {
 }
 
 Test(annotation, a_lambdas_lines_have_their_cost_in_the_function_around_it) {
-    sketch_sample(&profile, "rank:12;sort:50>lambda:13", 4, 1);
+    sketch_sample(&profile, "rank:12;sort:50>operator():13", 4, 1);
     sketch_sample(&profile, "rank:15", 2, 1);
-    sketch_sample(&profile, "other:30;lambda:13", 1, 1);
-    static const struct { const char *name; uint32_t line; } declarations[] = {{"rank", 10}, {"lambda", 12}, {"sort", 49}};
+    sketch_sample(&profile, "other:30;operator():13", 1, 1);
+    static const struct {
+        const char *name;
+        uint32_t line;
+    } declarations[] = {{"rank", 10}, {"operator()", 12}, {"sort", 49}};
     for (size_t at = 0; at < COUNT_OF(declarations); at++) {
         struct function *function = &profile.symbols.functions.items[sketch_function(&profile, declarations[at].name)];
         function->file = file();

@@ -73,7 +73,7 @@ static bool opens_arguments(const struct scanner *scanner, size_t at) {
         return !text_starts_with(name + at, "<lambda") && !text_starts_with(name + at, "<unnamed") &&
                !text_starts_with(name + at, "<anonymous") && !text_starts_with(name + at, "<impl ") &&
                !text_starts_with(name, "py::") && at >= 2 && name[at - 2] == ':';
-    return name_is_word(before) || before == ']' || before == '}';
+    return name_is_word(before) || strchr("]}>", before);
 }
 
 static bool opens_parameters(const struct scanner *scanner, size_t at) {

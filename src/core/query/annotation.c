@@ -16,7 +16,7 @@ struct trail {
     bool in_subject; /* that frame is the subject's, not an inlined callee's */
     /* If it ends in the subject's code, at which address and on which line. Else `address` is NONE. */
     uint32_t address, last_line;
-bool passed_subject;
+    bool passed_subject;
 };
 
 struct callee_sums {
@@ -33,8 +33,8 @@ struct walker {
     bool first_step_shows;    /* it has a row, so only the frames that the row stands for count */
     struct cost *before;      /* by position: the cost that counts at all earlier positions */
     ARRAY(struct link) chain; /* outermost first */
-    bool *nested; /* by function: it is written inside the subject, as a lambda is */
-struct callee_sums of_lines, of_addresses;
+    bool *nested;             /* by function: it is written inside the subject, as a lambda is */
+    struct callee_sums of_lines, of_addresses;
     struct tally whole;
 };
 
@@ -75,6 +75,11 @@ static void mark_functions(struct annotation *annotation, const struct annotatio
     }
 }
 
+bool annotation_may_nest(const struct symbols *symbols, uint32_t function) {
+    const char *name = symbols_function_name(symbols, function);
+    return strstr(name, "operator()") || strstr(name, "{closure#") || strstr(name, "{closure}");
+}
+
 static bool *find_nested(const struct annotation *annotation, uint32_t subject) {
     const struct symbols *symbols = &annotation->analysis->profile->symbols;
     const struct function *outer = &symbols->functions.items[subject];
@@ -85,7 +90,9 @@ static bool *find_nested(const struct annotation *annotation, uint32_t subject) 
     bool *nested = memory_zeroed(symbols->functions.count, sizeof *nested);
     for (size_t id = 0; outer->line && id < symbols->functions.count; id++) {
         const struct function *function = &symbols->functions.items[id];
-        nested[id] = function->file == outer->file && function->line > outer->line && function->line <= last_line;
+        nested[id] = function->file == outer->file && function->line >= outer->line &&
+                     !annotation_is_subject(annotation, (uint32_t)id) && function->line <= last_line &&
+                     annotation_may_nest(symbols, (uint32_t)id);
     }
     return nested;
 }
@@ -179,6 +186,7 @@ static uint32_t line_of_frame(struct annotation *annotation, const struct frame 
         line = ARRAY_PUSH(annotation->lines, {(uint32_t)(key >> 32), (uint32_t)key, frame->function});
         map_put(&annotation->line_table, key, line);
     }
+    annotation->lines.items[line].shared |= annotation->lines.items[line].function != frame->function;
     return line;
 }
 
@@ -203,7 +211,8 @@ static void add_call(struct walker *walker, const struct trail *caller, const st
 /* A lambda that the subject hands to std::sort runs in other code, but its lines show among the subject's. */
 static void add_nested_lines(struct walker *walker, const struct visit *visit) {
     const struct frame *frames = walker->symbols->frames.items;
-    for (uint32_t frame = symbols_frame_of(walker->symbols, visit->address); frame != NONE; frame = frames[frame].caller) {
+    for (uint32_t frame = symbols_frame_of(walker->symbols, visit->address); frame != NONE;
+         frame = frames[frame].caller) {
         if (!walker->nested[frames[frame].function] || !frames[frame].line)
             continue;
         uint32_t line = line_of_frame(walker->annotation, &frames[frame]);
@@ -234,7 +243,7 @@ static void add_visit(struct walker *walker, const struct visit *visit, uint32_t
     }
     trail->address = visit->address;
     trail->last_line = line;
-trail->passed_subject = true;
+    trail->passed_subject = true;
 }
 
 static void walk_stacks(struct walker *walker) {
@@ -253,8 +262,8 @@ static void walk_stacks(struct walker *walker) {
         if (trail.address != NONE)
             add_call(walker, &trail, &visit);
         trail.address = NONE;
-if (trail.passed_subject)
-add_nested_lines(walker, &visit);
+        if (trail.passed_subject)
+            add_nested_lines(walker, &visit);
         uint32_t subject = NONE;
         if (meets_any_step(walker, visit.address)) {
             read_chain(walker, &visit);
@@ -305,7 +314,7 @@ void annotation_init(struct annotation *annotation, const struct analysis *analy
     };
     OWNED struct cost *before = walker.before = sum_counted(&walker);
     OWNED bool *nested = walker.nested = find_nested(annotation, request->steps[request->step_count - 1].function);
-walk_stacks(&walker);
+    walk_stacks(&walker);
     annotation->total = walker.whole.total;
     ARRAY_SORT(annotation->line_callees, compare_callees);
     ARRAY_SORT(annotation->address_callees, compare_callees);

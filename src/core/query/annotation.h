@@ -45,9 +45,10 @@ struct tally {
 void tally_add(struct tally *tally, const struct visit *visit);
 
 struct line_cost {
-    uint32_t file, line; /* NONE and 0 for code without lines */
-    uint32_t function;   /* the outermost that has code on it */
-    struct cost self;    /* of the samples that the query charges to a frame on this line */
+    uint32_t file, line;    /* NONE and 0 for code without lines */
+    uint32_t function;      /* the outermost that has code on it */
+    bool shared;            /* other functions have too, such as other instantiations */
+    struct cost self;       /* of the samples that the query charges to a frame on this line */
     struct tally inclusive; /* on a lambda's line, also of the samples in which the subject calls it through others */
 };
 
@@ -85,6 +86,8 @@ static inline bool annotation_is_subject(const struct annotation *annotation, ui
 /* The subject's innermost frame in the inline chain of `frame`. NONE if the code is only its host's, or belongs to a
  * copy that the call path does not lead to. */
 uint32_t annotation_own_frame(const struct annotation *annotation, uint32_t frame);
+/* Whether it may be written inside another function: a lambda, a closure or a local class's call operator. */
+bool annotation_may_nest(const struct symbols *symbols, uint32_t function);
 /* An index into `lines`; NONE if the line has no cost. */
 uint32_t annotation_find_line(const struct annotation *annotation, uint32_t file, uint32_t line);
 /* The heaviest, which the others from there follow; NULL if there is none. */

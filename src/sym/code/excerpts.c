@@ -68,18 +68,49 @@ static void charge(excerpt_array *excerpts, const struct line_cost *line) {
         return;
     struct excerpt *excerpt = &excerpts->items[low - 1];
     cost_add(&excerpt->self, line->self);
+    excerpt->shared |= line->shared;
     excerpt->heaviest = GREATER(excerpt->heaviest, GREATER(line->inclusive.total.weight, 1));
 }
 
-/* Joins sorted excerpts: those of one function that are near, or those of any that overlap. */
-static void join(excerpt_array *excerpts, bool by_function) {
+struct declaration {
+    uint64_t place; /* its file and line, as a pair */
+};
+typedef ARRAY(struct declaration) declaration_array;
+
+static int compare_declarations(const void *first, const void *second) {
+    return COMPARE(((const struct declaration *)first)->place, ((const struct declaration *)second)->place);
+}
+
+/* Where functions begin, in the files that the annotation has lines in. */
+static declaration_array find_declarations(const struct annotation *annotation) {
+    const struct symbols *symbols = &annotation->analysis->profile->symbols;
+    SCOPED(map_free) struct map files = {0};
+    ARRAY_EACH (line, annotation->lines)
+        map_put(&files, line->file, 0);
+    declaration_array declarations = {0};
+    for (uint32_t id = 0; id < symbols->functions.count; id++) {
+        const struct function *function = &symbols->functions.items[id];
+        if (function->line && map_get(&files, function->file) != NONE && !annotation_may_nest(symbols, id))
+            ARRAY_PUSH(declarations, {key_pair(function->file, function->line)});
+    }
+    ARRAY_SORT(declarations, compare_declarations);
+    return declarations;
+}
+
+/* Compilers give a function the odd line of its caller, which must not draw in all that lies between. */
+static bool continues(const struct excerpt *last, const struct excerpt *next, const declaration_array *declarations) {
+    return last->function == next->function && next->first <= (uint64_t)last->last + WIDEST_GAP &&
+           ARRAY_COUNT_UP_TO(*declarations, place, key_pair(last->file, last->last - LINES_AFTER)) ==
+               ARRAY_COUNT_UP_TO(*declarations, place, key_pair(next->file, next->first));
+}
+
+/* Joins sorted excerpts: with `declarations`, those that continue a function; without, any that overlap. */
+static void join(excerpt_array *excerpts, const declaration_array *declarations) {
     size_t kept = 0;
     ARRAY_EACH (next, *excerpts) {
         struct excerpt *last = kept ? &excerpts->items[kept - 1] : NULL;
-        bool joins = last && last->file == next->file &&
-                     (by_function ? last->function == next->function && next->first <= (uint64_t)last->last + WIDEST_GAP
-                                  : next->first <= last->last);
-        if (!joins) {
+        if (!last || last->file != next->file ||
+            !(declarations ? continues(last, next, declarations) : next->first <= last->last)) {
             excerpts->items[kept++] = *next;
             continue;
         }
@@ -95,9 +126,11 @@ static void join(excerpt_array *excerpts, bool by_function) {
 excerpt_array excerpts_find(const struct annotation *annotation) {
     excerpt_array excerpts = find_known_lines(annotation);
     ARRAY_SORT(excerpts, compare_by_function);
-    join(&excerpts, true);
+    declaration_array declarations = find_declarations(annotation);
+    join(&excerpts, &declarations);
+    ARRAY_FREE(declarations);
     ARRAY_SORT(excerpts, compare_by_place);
-    join(&excerpts, false);
+    join(&excerpts, NULL);
     ARRAY_EACH (line, annotation->lines)
         charge(&excerpts, line);
     ARRAY_SORT(excerpts, compare_by_cost);

@@ -7,6 +7,7 @@ struct excerpt {
     uint32_t file, first, last;
     uint32_t function; /* the subject if it has lines here, else the first function that does */
     bool own;          /* that is the subject */
+    bool shared;       /* its costs are not that function's alone */
     struct cost self;
     uint64_t heaviest; /* the inclusive weight of its heaviest line */
 };

@@ -55,7 +55,8 @@ static void write_source_row(const struct printer *printer, const struct source_
     SCOPED(buffer_free) struct buffer text = {0};
     struct figure total = percent(printer, source_row_total(row));
     if (row->kind == ROW_HEADING) {
-        OWNED char *name = words_fit(words_function(printer->analysis, row->function), printer->name_cells);
+        OWNED char *heading = source_row_heading(printer->analysis, row);
+        OWNED char *name = words_fit(heading, printer->name_cells);
         output_line(printer->out, "%s", "");
         buffer_format(&text, "%7s %8s %6s  %s", "Self", "Children", "Line", name);
         if (row->text)

@@ -1,6 +1,8 @@
 #include "ui/text/annotate_rows.h"
 
+#include "core/base/text.h"
 #include "sym/code/excerpts.h"
+#include "ui/text/annotate_words.h"
 
 /* A callee that takes less of the subject's cost than this gets no row of its own. */
 static const double least_callee_percent = 0.5;
@@ -42,7 +44,7 @@ static void add_lines_beyond_text(source_rows *rows, const struct annotation *an
 static void add_excerpt(source_rows *rows, const struct annotation *annotation, const struct excerpt *excerpt,
                         struct source_shelf *shelf) {
     const struct source_text *text = source_shelf_get(shelf, &annotation->analysis->profile->symbols, excerpt->file);
-    struct source_row row = {ROW_HEADING, excerpt->file, excerpt->first, excerpt->function, excerpt->own, text};
+    struct source_row row = {ROW_HEADING, excerpt->file, excerpt->first, excerpt->function, excerpt->shared, text};
     ARRAY_PUSH(*rows, row);
     row.kind = ROW_PROBLEM;
     if (text->problem)
@@ -65,10 +67,16 @@ source_rows source_rows_make(const struct annotation *annotation, struct source_
         if (line->line)
             continue;
         row.function = line->function;
+        row.shared = line->shared;
         ARRAY_PUSH(rows, row);
         add_line(&rows, annotation, row);
     }
     return rows;
+}
+
+char *source_row_heading(const struct analysis *analysis, const struct source_row *row) {
+    const char *name = words_function(analysis, row->function);
+    return row->shared ? template_merge(name) : text_copy(name);
 }
 
 struct cost source_row_total(const struct source_row *row) {

@@ -11,7 +11,7 @@ char *annotate_source_text(const struct annotate_view *view, size_t row) {
     const struct analysis *analysis = view->annotation.analysis;
     switch (at->kind) {
     case ROW_HEADING:
-        return text_copy(words_function(analysis, at->function));
+        return source_row_heading(analysis, at);
     case ROW_PROBLEM:
         return text_copy(at->text->problem);
     case ROW_CALLEE:
