@@ -103,15 +103,11 @@ static void draw_row(struct annotate_view *view, const struct browser *browser, 
 
 static void draw_reason(const struct annotate_view *view, const struct browser *browser, struct area *area) {
     OWNED char *reason = words_no_code(&browser->profile, view->site);
-    const char *rest = reason;
-    for (int lines = GREATER(area->height / 2, 1); *rest && lines--;) {
+    SCOPED(text_array_free) text_array lines = pen_wrap(reason, GREATER(area->width - 2, 1));
+    size_t shown = LESSER(lines.count, (size_t)GREATER(area->height / 2, 1));
+    for (size_t line = 0; line < shown; line++) {
         struct pen pen = pen_line(&browser->canvas, area_take_top(area, 1), 0, ROLE_TEXT);
-        pen_skip(&pen, 1);
-        size_t length = text_bytes_within(rest, (size_t)pen_room(&pen));
-        const char *space = rest[length] ? memrchr(rest, ' ', length) : NULL;
-        length = space ? (size_t)(space - rest) + 1 : length;
-        pen_format(&pen, ROLE_WARNING, "%.*s", (int)length, rest);
-        rest += length;
+        pen_format(&pen, ROLE_WARNING, " %s", lines.items[line]);
     }
 }
 

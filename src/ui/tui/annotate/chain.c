@@ -6,16 +6,17 @@
 
 enum {
     LEAST_CELLS = 13,
-    CELLS_FOR_A_PLACE = 36,
 };
 
 static void draw_frame(const struct annotate_view *view, const struct browser *browser, struct pen pen, uint32_t id) {
     const struct frame *frame = &browser->profile.symbols.frames.items[id];
     OWNED char *place = words_place(&browser->profile.symbols, frame->file, frame->line);
-    bool has_place = pen_room(&pen) >= CELLS_FOR_A_PLACE && pen_width(place) <= pen_room(&pen) / 2;
+    const char *whole = words_function(&browser->analysis, frame->function);
     pen_text(&pen, ROLE_GUIDE, frame->caller == NONE ? "   " : " › ");
-    int room = pen_room(&pen) - (has_place ? pen_width(place) + 1 : 0);
-    OWNED char *name = template_fit(words_function(&browser->analysis, frame->function), (size_t)room);
+    /* The place goes before the function's own name is cut. */
+    OWNED char *beside_place = template_fit(whole, (size_t)GREATER(pen_room(&pen) - pen_width(place) - 1, 1));
+    bool has_place = !text_ends_with(beside_place, "…") && pen_width(beside_place) + pen_width(place) < pen_room(&pen);
+    OWNED char *name = has_place ? text_copy(beside_place) : template_fit(whole, (size_t)pen_room(&pen));
     enum role role = annotation_own_frame(&view->annotation, id) == NONE ? ROLE_HOST : ROLE_TEXT;
     pen_text(&pen, annotation_is_subject(&view->annotation, frame->function) ? ROLE_HEADING : role, name);
     if (has_place)
@@ -24,12 +25,6 @@ static void draw_frame(const struct annotate_view *view, const struct browser *b
 
 void annotate_draw_chain(const struct annotate_view *view, const struct browser *browser, struct area area) {
     const struct instruction *instruction = annotate_instruction(view);
-    if (area.height > 1 && (area.height > view->deepest_chain || area.height > 4)) {
-        struct pen rule = pen_line(&browser->canvas, area_take_top(&area, 1), 0, ROLE_TEXT);
-        pen_text(&rule, ROLE_GUIDE, "── ");
-        pen_text(&rule, ROLE_DIM, "inline chain ");
-        pen_repeat(&rule, ROLE_GUIDE, "─", area.width);
-    }
     if (!instruction || area.height < 1)
         return;
     SCOPED(index_array_free) index_array chain = {0};

@@ -9,7 +9,9 @@
 
 enum {
     SIDE_BY_SIDE_CELLS = 110, /* on a narrower screen the source stands above the assembly */
+    ASSEMBLY_CELLS = 66,
     LEAST_NAME_CELLS = 24,
+    LINES_FOR_A_RULE = 24,
 };
 
 void annotate_draw_percent(const struct annotate_view *view, struct pen *pen, struct cost cost) {
@@ -34,7 +36,7 @@ void annotate_place(struct scroll *pane, struct area area) {
 }
 
 static void draw_title(const struct annotate_view *view, struct pen pen) {
-    OWNED char *costs = text_format("  self %s  children %s  %% of %s ",
+    OWNED char *costs = text_format("  self %s  children %s  rows: %% of %s ",
                                     figure_percent(cost_percent(view->annotation.self, view->whole)).text,
                                     figure_percent(cost_percent(view->annotation.total, view->whole)).text,
                                     view->of_profile ? "profile" : "function");
@@ -80,10 +82,17 @@ static void draw_panes(struct annotate_view *view, struct browser *browser, stru
         return;
     }
     if (view->panes == PANES_BOTH) {
+        int assembly_cells = GREATER(area.width * 2 / 5, LESSER(area.width / 2, ASSEMBLY_CELLS));
         /* Without instructions there are only a heading and the reason to show. */
         struct area source = area.width >= SIDE_BY_SIDE_CELLS && view->assembly.count
-                                 ? area_take_left(&area, area.width * 21 / 40)
+                                 ? area_take_left(&area, area.width - assembly_cells)
                                  : area_take_top(&area, view->assembly.count ? area.height / 2 : area.height - 2);
+        /* The source's scroll bar, where it has one, takes the divider's place. */
+        struct area divider = {source.x + source.width - 1, source.y + 1, source.y == area.y, source.height - 1};
+        for (int line = 0; line < divider.height; line++) {
+            struct pen pen = pen_line(&browser->canvas, divider, line, ROLE_TEXT);
+            pen_text(&pen, ROLE_GUIDE, "│");
+        }
         annotate_draw_source(view, browser, source);
     }
     annotate_draw_assembly(view, browser, area);
@@ -102,7 +111,13 @@ void annotate_draw(struct annotate_view *view, struct browser *browser, struct a
     }
     if (view->panes != PANES_SOURCE && view->deepest_chain > 1) {
         int lines = LESSER(view->deepest_chain, GREATER(area.height / 6, 1));
-        annotate_draw_chain(view, browser, area_take_bottom(&area, lines + (area.height > 24)));
+        annotate_draw_chain(view, browser, area_take_bottom(&area, lines));
+        if (area.height >= LINES_FOR_A_RULE) {
+            struct pen rule = pen_line(canvas, area_take_bottom(&area, 1), 0, ROLE_TEXT);
+            pen_text(&rule, ROLE_GUIDE, "── ");
+            pen_text(&rule, ROLE_DIM, "inline chain ");
+            pen_repeat(&rule, ROLE_GUIDE, "─", area.width);
+        }
     }
     draw_panes(view, browser, area);
 }

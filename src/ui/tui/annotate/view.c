@@ -114,7 +114,7 @@ static void refresh(struct view *base, struct browser *browser) {
         scroll_jump(&view->assembly, view->site->hottest);
     }
     if (!view->assembly.count)
-annotate_focus(view, &view->source);
+        annotate_focus(view, &view->source);
     if (mark.set && restore_source(view, &mark))
         return;
     view->source.cursor = 0;
@@ -190,17 +190,12 @@ static struct selection select_subject(struct view *base, struct browser *browse
 }
 
 static const struct hint hints[] = {
-    {ACTION_FOLLOW, "follow"},
-    {ACTION_BACK, "back"},
-    {ACTION_NEXT_HOT, "next hot"},
-    {ACTION_PANES, "panes"},
-    {ACTION_LEFT_PANE, "source"},
-    {ACTION_NEXT_SITE, "next site"},
-    {ACTION_EDITOR, "edit"},
-    {ACTION_SEARCH, "search"},
-    {ACTION_PERCENT_BASE, "of profile"},
-    {ACTION_SYNTAX, "syntax"},
-    {0},
+    {ACTION_FOLLOW, "follow"},       {ACTION_BACK, "back"},
+    {ACTION_NEXT_HOT, "next hot"},   {ACTION_PANES, "panes"},
+    {ACTION_LEFT_PANE, "source"},    {ACTION_RIGHT_PANE, "assembly"},
+    {ACTION_NEXT_SITE, "next site"}, {ACTION_EDITOR, "edit"},
+    {ACTION_SEARCH, "search"},       {ACTION_PERCENT_BASE, "of profile"},
+    {ACTION_SYNTAX, "syntax"},       {0},
 };
 
 static const struct view_type annotate_type = {
