@@ -128,6 +128,13 @@ struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address) {
     return rule;
 }
 
+Dwarf_Frame *cfi_frame(struct cfi *cfi, uint64_t address) {
+    Dwarf_Frame *frame;
+    bool found = dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0 ||
+                 dwarf_cfi_addrframe(debug_frame(cfi), address, &frame) == 0;
+    return found ? frame : NULL;
+}
+
 const struct frame_description *cfi_description(struct cfi *cfi, uint64_t address) {
     if (!cfi->listed)
         cfi->descriptions = eh_frame_list(cfi->binary.image);

@@ -6,6 +6,8 @@
 #include "sym/binaries.h"
 #include "sym/elf/eh_frame.h"
 
+#include <elfutils/libdw.h>
+
 enum rule_kind {
     RULE_UNASKED, /* for caches of rules: cfi_rule never gives it */
     RULE_MISSING,
@@ -35,5 +37,7 @@ void cfi_free(struct cfi *cfi);
 
 /* From .eh_frame, or else .debug_frame. A return address is looked up less 1. */
 struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address);
+/* The rules in full, or NULL. The caller frees them. */
+Dwarf_Frame *cfi_frame(struct cfi *cfi, uint64_t address);
 /* The .eh_frame entry for an address, or NULL. */
 const struct frame_description *cfi_description(struct cfi *cfi, uint64_t address);

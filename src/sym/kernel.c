@@ -11,7 +11,7 @@
 
 enum {
     /* Randomization moves the kernel by a multiple of this. */
-    KERNEL_ALIGNMENT = 2 << 20,
+    KERNEL_ALIGNMENT = 64 << 10,
     /* kallsyms gives no sizes, and we will not name an address that is further than this from its symbol. */
     LARGEST_FUNCTION = 1 << 18,
 };
@@ -106,34 +106,47 @@ static bool is_running_here(const struct module *module) {
     return found;
 }
 
-bool kernel_read_symbols(const struct module *module, const char *kallsyms, struct symbol_table *table,
-                         struct error *error) {
-    if (!kallsyms && !is_running_here(module))
-        return FAIL(error, "this machine does not run the recorded kernel. Pass a copy of that machine's "
-                           "/proc/kallsyms with --kallsyms");
-    const char *path = kallsyms ? kallsyms : "/proc/kallsyms";
+/* How far the recorded kernel lay from the listed one. The recording's base is _text or, failing that, _stext. False if
+ * the listing has those, and neither can be it. */
+static bool find_shift(const struct symbol_table *table, uint64_t base, uint64_t *shift) {
+    bool listed = false;
+    bool found = false;
+    *shift = 0;
+    ARRAY_EACH (symbol, table->symbols) {
+        if (!base || !is_text_start(symbol->name))
+            continue;
+        listed = true;
+        uint64_t distance = base - symbol->start;
+        if (distance % KERNEL_ALIGNMENT == 0 &&
+            (!found || !distance || (*shift && text_equal(symbol->name, "_text")))) {
+            *shift = distance;
+            found = true;
+        }
+    }
+    return found || !listed;
+}
+
+static bool read_listing(const struct module *module, const char *path, struct symbol_table *table) {
     SCOPED(buffer_free) struct buffer listing = {0};
     if (!file_read(path, LIMIT_RECORD_BYTES, &listing))
-        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+        return false;
     char *rest = buffer_take_text(&listing);
     ARRAY_PUSH(table->owned, rest);
-
     bool is_core = text_equal(module->path, KERNEL_MODULE_NAME);
-    uint64_t shift = 0;
     for (char *line; (line = strsep(&rest, "\n"));) {
         struct entry entry;
-        if (!parse_entry(line, &entry) || !entry.address || !strchr("tTwW", entry.type))
-            continue;
-        if (is_core && module->base && is_text_start(entry.name) &&
-            (module->base - entry.address) % KERNEL_ALIGNMENT == 0)
-            shift = module->base - entry.address;
-        /* Code that the kernel makes, such as BPF programs, is tagged like a module but has no mapping of its own. */
-        if (is_core || text_equal(entry.module, module->path))
+        /* Code that the kernel makes, such as BPF programs, is tagged like a module but may have no mapping. */
+        if (parse_entry(line, &entry) && entry.address && strchr("tTwW", entry.type) &&
+            (is_core || text_equal(entry.module, module->path)))
             ARRAY_PUSH(table->symbols, {.start = entry.address,
                                         .name = entry.name,
                                         .file = entry.module,
                                         .binding = entry.type == 't' ? STB_LOCAL : STB_GLOBAL});
     }
+    return true;
+}
+
+static void place_symbols(struct symbol_table *table, uint64_t shift) {
     ARRAY_EACH (symbol, table->symbols) {
         bool from_another_boot = shift && symbol->file;
         symbol->start += shift;
@@ -141,9 +154,43 @@ bool kernel_read_symbols(const struct module *module, const char *kallsyms, stru
         symbol->file = NULL;
     }
     symbol_table_finish(table);
+    /* These only end the function before them. */
+    ARRAY_EACH (symbol, table->symbols)
+        if (text_equal(symbol->name, "_etext") || text_equal(symbol->name, "_einittext"))
+            symbol->end = symbol->start;
+}
+
+static void name_bpf_program(const struct module *module, struct symbol_table *table) {
+    ARRAY_PUSH(table->owned, text_copy_bytes(module->path + 1, strlen(module->path) - 2));
+    ARRAY_PUSH(table->symbols, {.end = UINT64_MAX, .name = ARRAY_LAST(table->owned), .binding = STB_GLOBAL});
+}
+
+bool kernel_read_symbols(const struct module *module, const char *kallsyms, struct symbol_table *table,
+                         struct error *error) {
+    static const char remedy[] = "Pass a copy of /proc/kallsyms from the recorded boot with --kallsyms";
+    if (text_starts_with(module->path, BPF_MODULE_PREFIX)) {
+        name_bpf_program(module, table);
+        return true;
+    }
+    if (text_equal(module->path, HYPERVISOR_MODULE_NAME) || text_starts_with(module->path, "[guest"))
+        return FAIL(error, "this code ran outside the recorded machine's own kernel. Record where it runs");
+    if (!kallsyms && !is_running_here(module))
+        return FAIL(error, "this machine is not known to run the recorded kernel. %s", remedy);
+    const char *path = kallsyms ? kallsyms : "/proc/kallsyms";
+    if (!read_listing(module, path, table))
+        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
     if (!table->symbols.count)
         return FAIL(error,
                     "%s shows no addresses for it. Run as root, or allow them with: sudo sysctl kernel.kptr_restrict=0",
                     path);
-    return true;
+    uint64_t shift;
+    bool is_placed = kallsyms || module->base;
+    if (is_placed && find_shift(table, module->base, &shift)) {
+        place_symbols(table, shift);
+        return true;
+    }
+    table->symbols.count = 0;
+    if (is_placed)
+        return FAIL(error, "%s is of another kernel. %s", path, remedy);
+    return FAIL(error, "the recording does not say where the kernel lay, which differs from boot to boot. %s", remedy);
 }

@@ -5,6 +5,12 @@
 #include "sym/elf/symbol_table.h"
 
 #define KERNEL_MODULE_NAME "[kernel.kallsyms]"
+/* Code that is not the recorded machine's own, and that has no symbols. */
+#define HYPERVISOR_MODULE_NAME "[hypervisor]"
+#define GUEST_KERNEL_MODULE_NAME "[guest.kernel.kallsyms]"
+#define GUEST_USER_MODULE_NAME "[guest]"
+/* A module whose name starts like this is one BPF program, and the name in the brackets is its function's. */
+#define BPF_MODULE_PREFIX "[bpf_prog_"
 
 struct build_id kernel_build_id(void);
 /* Where the running kernel's text begins, or 0 if that is hidden from us. */

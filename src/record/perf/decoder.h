@@ -1,13 +1,16 @@
 /* Applies the kernel's perf records, in time order, to a tracker. It serves live recording and perf.data alike. */
 #pragma once
 
-#include "record/perf/sample.h"
+#include "record/perf/counters.h"
 #include "record/unwind/unwinder.h"
 
 struct perf_source {
     struct perf_event_attr attributes;
-    uint32_t event; /* in the trace; NONE for one that only brings mappings and names */
+    uint32_t event;  /* in the trace; NONE for one that only brings mappings and names */
+    bool is_off_cpu; /* it is `perf record --off-cpu`'s, whose samples wrap one of the thread that waited */
 };
+
+struct perf_thread;
 
 struct perf_decoder {
     struct tracker *tracker;
@@ -18,7 +21,15 @@ struct perf_decoder {
     uint32_t branch_depth;  /* how many calls the processor's branch stack holds; 0 if unknown */
     bool stitches_branches; /* continue a branch stack that overflowed with the thread's previous one */
     uint64_t out_of_copy;   /* how many stacks were deeper than their copy */
+    bool could_not_stitch;
     index_array addresses;
+
+    size_t deepest_branches;
+    uint64_t latest_time;
+    uint64_t lost_in_buffers, lost_by_events; /* two counts of the same losses */
+    struct counters counters;
+    struct map thread_of_tid;
+    ARRAY(struct perf_thread) threads;
 };
 
 void perf_decoder_init(struct perf_decoder *decoder, struct unwinder *unwinder);

@@ -2,7 +2,7 @@
 
 /* Newer than some systems' headers. */
 enum {
-    FORMAT_LOST = 1 << 4,
+    REGISTERS_WITH_VECTORS = 1 << 2,
     BRANCH_HW_INDEX = 1 << 17,
     BRANCH_COUNTERS = 1 << 19,
 };
@@ -34,15 +34,27 @@ static struct reader read_counts(struct reader *body, uint64_t format) {
     struct reader whole = *body;
     uint64_t members = format & PERF_FORMAT_GROUP ? reader_u64(body) : 1;
     reader_take(body, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)), 8);
-    reader_take(body, members, 8 * (1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST))));
+    reader_take(body, members, 8 * (1 + count_bits(format & (PERF_FORMAT_ID | COUNTS_WITH_LOST))));
     return reader_part(&whole, body->at - whole.at, 1);
 }
 
 static void read_branches(struct reader *body, uint64_t branch_type, struct perf_sample *sample) {
     uint64_t count = reader_u64(body);
-    sample->branch_index = word_if(body, branch_type & BRANCH_HW_INDEX);
+    sample->branch_index = branch_type & BRANCH_HW_INDEX ? reader_u64(body) : UINT64_MAX;
     sample->branches = reader_part(body, count, 24);
     reader_take(body, branch_type & BRANCH_COUNTERS ? count : 0, 8);
+}
+
+static void read_registers(struct reader *body, uint64_t mask, struct perf_sample *sample) {
+    uint64_t abi = reader_u64(body);
+    sample->register_abi = abi & ~(uint64_t)REGISTERS_WITH_VECTORS;
+    if (abi)
+        sample->registers = reader_part(body, count_bits(mask), 8);
+    if (abi & REGISTERS_WITH_VECTORS) {
+        uint64_t vector_words = reader_u64(body) * reader_u64(body);
+        uint64_t predicate_words = reader_u64(body) * reader_u64(body);
+        reader_take(body, vector_words + predicate_words, 8);
+    }
 }
 
 static void read_stack(struct reader *body, struct perf_sample *sample) {
@@ -67,15 +79,26 @@ bool perf_sample_parse(const struct perf_event_attr *attributes, struct reader b
     if (type & PERF_SAMPLE_CALLCHAIN)
         sample->callchain = reader_part(&body, reader_u64(&body), 8);
     if (type & PERF_SAMPLE_RAW)
-        reader_take(&body, reader_u32(&body), 1);
+        sample->raw = reader_part(&body, reader_u32(&body), 1);
     if (type & PERF_SAMPLE_BRANCH_STACK)
         read_branches(&body, attributes->branch_sample_type, sample);
-    sample->register_abi = word_if(&body, type & PERF_SAMPLE_REGS_USER);
-    if (sample->register_abi)
-        sample->registers = reader_part(&body, count_bits(attributes->sample_regs_user), 8);
+    if (type & PERF_SAMPLE_REGS_USER)
+        read_registers(&body, attributes->sample_regs_user, sample);
     if (type & PERF_SAMPLE_STACK_USER)
         read_stack(&body, sample);
     return !body.failed;
+}
+
+bool perf_sample_unwrap_off_cpu(struct perf_sample *sample) {
+    struct reader raw = sample->raw;
+    read_thread(&raw, PERF_SAMPLE_TID, sample);
+    sample->period = reader_u64(&raw);
+    sample->callchain = reader_part(&raw, reader_u64(&raw), 8);
+    struct reader chain = sample->callchain;
+    reader_u64(&chain); /* the marker of user space */
+    sample->ip = reader_u64(&chain);
+    sample->misc = PERF_RECORD_MISC_USER;
+    return !raw.failed;
 }
 
 static struct reader trailer_of(const struct perf_event_attr *attributes, struct reader body) {
@@ -118,6 +141,10 @@ uint64_t perf_record_time(const struct perf_event_attr *attributes, uint32_t typ
 uint64_t perf_record_id(const struct perf_event_attr *attributes, uint32_t type, struct reader body) {
     uint64_t fields = attributes->sample_type;
     struct perf_sample trailer;
+    if (type != PERF_RECORD_SAMPLE && attributes->sample_id_all && (fields & PERF_SAMPLE_IDENTIFIER)) {
+        reader_take(&body, reader_left(&body) - 8, 1); /* the rest of the trailer may differ between events */
+        return reader_u64(&body);
+    }
     if (type != PERF_RECORD_SAMPLE)
         return perf_trailer_parse(attributes, body, &trailer) ? trailer.id : 0;
     if (fields & PERF_SAMPLE_IDENTIFIER)

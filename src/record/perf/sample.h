@@ -5,6 +5,11 @@
 
 #include <linux/perf_event.h>
 
+/* Newer than some systems' headers. */
+enum {
+    COUNTS_WITH_LOST = 1 << 4,
+};
+
 /* Its readers point into the record. A field that the event does not sample is 0 or empty; pid and tid are then -1. */
 struct perf_sample {
     uint16_t misc;
@@ -13,8 +18,9 @@ struct perf_sample {
     uint32_t cpu;
     struct reader counts; /* PERF_SAMPLE_READ, whole */
     struct reader callchain;
+    struct reader raw;
     struct reader branches; /* from, to and flags for each */
-    uint64_t branch_index;
+    uint64_t branch_index;  /* the newest one's slot in the processor; UINT64_MAX if unknown */
     uint64_t register_abi;
     struct reader registers;
     struct reader stack; /* only the bytes that are real */
@@ -33,7 +39,9 @@ static inline bool perf_has_stack_copies(const struct perf_event_attr *attribute
 
 /* `body` is the record after its header. False if it is too short. */
 bool perf_sample_parse(const struct perf_event_attr *attributes, struct reader body, struct perf_sample *sample);
-/* The same for the identifying fields that end every other record, given sample_id_all. */
+/* Replaces the thread, period and chain with those in the raw data of an off-CPU sample. */
+bool perf_sample_unwrap_off_cpu(struct perf_sample *sample);
+/* The same as perf_sample_parse for the identifying fields that end every other record, given sample_id_all. */
 bool perf_trailer_parse(const struct perf_event_attr *attributes, struct reader body, struct perf_sample *sample);
 /* A record's time, without parsing the rest. 0 if it has none. */
 uint64_t perf_record_time(const struct perf_event_attr *attributes, uint32_t type, struct reader body);

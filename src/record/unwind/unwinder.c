@@ -1,14 +1,8 @@
 #include "record/unwind/unwinder.h"
 
 #include "core/limits.h"
+#include "record/unwind/expressions.h"
 #include "record/unwind/general.h"
-
-enum step {
-    STEP_MADE,
-    STEP_AT_END,
-    STEP_OUT_OF_COPY,
-    STEP_FAILED,
-};
 
 struct walk {
     const struct arch *arch;
@@ -66,19 +60,23 @@ const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t addr
     return rule;
 }
 
-static bool knows(const struct registers *registers, uint8_t number) {
-    return number < REGISTER_LIMIT && (registers->known >> number & 1);
+bool unwinder_is_same_function(struct unwinder *unwinder, uint32_t first, uint32_t second) {
+    const struct address *rows = unwinder->tracker->trace->addresses.items;
+    struct cfi *table = rows[first].module == rows[second].module ? table_of(unwinder, rows[first].module) : NULL;
+    const struct frame_description *function =
+        table ? cfi_description(table, address_lookup_value(&rows[first])) : NULL;
+    return function && function == cfi_description(table, address_lookup_value(&rows[second]));
 }
 
 static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule) {
     struct registers *registers = &walk->registers;
-    if (!knows(registers, rule->frame_register))
+    if (!registers_know(registers, rule->frame_register))
         return STEP_FAILED;
     uint64_t frame = registers->values[rule->frame_register] + (uint64_t)(int64_t)rule->frame_offset;
     if (rule->return_register == NO_REGISTER) {
         if (!stack_copy_word(walk->stack, frame + (uint64_t)(int64_t)rule->return_offset, &registers->pc))
             return STEP_OUT_OF_COPY;
-    } else if (knows(registers, rule->return_register)) {
+    } else if (registers_know(registers, rule->return_register)) {
         registers->pc = registers->values[rule->return_register];
     } else {
         return STEP_FAILED;
@@ -104,7 +102,8 @@ static enum step step_by_frame_pointer(struct walk *walk) {
     const struct arch *arch = walk->arch;
     struct registers *registers = &walk->registers;
     uint64_t record = registers->values[arch->frame_pointer];
-    if (!knows(registers, arch->frame_pointer) || record % 8 || record < registers->values[arch->stack_pointer] ||
+    if (!registers_know(registers, arch->frame_pointer) || record % 8 ||
+        record < registers->values[arch->stack_pointer] ||
         !stack_copy_word(walk->stack, record, &registers->values[arch->frame_pointer]) ||
         !stack_copy_word(walk->stack, record + 8, &registers->pc) || !registers->pc)
         return STEP_FAILED;
@@ -138,6 +137,12 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
     if (rule->kind == RULE_MISSING)
         return unwinder->tracker->trace->modules.items[row->module].file_offsets ? STEP_FAILED
                                                                                  : step_by_frame_pointer(walk);
+    if (!unwinder->always_general) {
+        OWNED Dwarf_Frame *rules = cfi_frame(table_of(unwinder, row->module), address_lookup_value(row));
+        enum step outcome = rules ? step_by_expressions(rules, walk->arch, walk->stack, &walk->registers) : STEP_FAILED;
+        if (outcome != STEP_FAILED)
+            return outcome;
+    }
     struct general_frame frame = {
         .image = tracker_binary(unwinder->tracker, row->module).image,
         .description = cfi_description(table_of(unwinder, row->module), address_lookup_value(row)),
@@ -162,7 +167,7 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process
         ARRAY_PUSH(*addresses, address);
         uint64_t before = walk.registers.values[arch->stack_pointer];
         outcome = step(unwinder, &walk, address);
-        walk.registers.pc &= arch->address_mask;
+        walk.registers.pc &= ~arch->authentication_bits;
         /* Only a signal moves to another stack. */
         if (outcome == STEP_MADE && !walk.exact && walk.registers.values[arch->stack_pointer] < before)
             outcome = STEP_FAILED;

@@ -31,6 +31,8 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process
                               index_array *addresses);
 /* The rule at one of the trace's addresses, good until the next call. It is RULE_MISSING without the binary. */
 const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t address);
+/* Whether the unwind tables give two of the trace's addresses to one function. */
+bool unwinder_is_same_function(struct unwinder *unwinder, uint32_t first, uint32_t second);
 
 /* Picks the registers out of the values that a perf event sampled under `mask`. False if the pc is not among them. */
 bool registers_from_perf(const struct arch *arch, uint64_t mask, struct reader values, struct registers *registers);

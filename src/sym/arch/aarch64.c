@@ -3,6 +3,7 @@
 enum {
     X29 = 29,
     SP = 31,
+    PC = 32,
 };
 
 static const uint8_t register_of_perf[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,         16,
@@ -30,13 +31,15 @@ const struct arch arch_aarch64 = {
     .architecture = ARCHITECTURE_AARCH64,
     .plt_header_bytes = 32,
     .plt_stub_bytes = 16,
+    .link_register = LINK_REGISTER_SAMPLED,
+    .authentication_bits = UINT64_MAX << 48,
     .perf_registers = (UINT64_C(1) << 33) - 1,
     .register_of_perf = register_of_perf,
     .perf_register_count = COUNT_OF(register_of_perf),
     .perf_pc = 32,
     .stack_pointer = SP,
     .frame_pointer = X29,
+    .pc_register = PC,
     .callee_saved = (1U << (X29 + 1)) - (1U << 19),
-    .address_mask = (UINT64_C(1) << 48) - 1,
     .leave_signal_frame = leave_signal_frame,
 };

@@ -15,10 +15,15 @@ struct registers {
     uint32_t known; /* a bit for each of `values` */
 };
 
+static inline bool registers_know(const struct registers *registers, uint64_t number) {
+    return number < REGISTER_LIMIT && (registers->known >> number & 1);
+}
+
 /* A piece of a thread's stack. It is only ever in memory. */
 struct stack_copy {
     const uint8_t *bytes;
     uint64_t start, size;
+    bool swap; /* its byte order is not the host's */
 };
 
 static inline bool stack_copy_word(const struct stack_copy *stack, uint64_t address, uint64_t *word) {
@@ -26,6 +31,7 @@ static inline bool stack_copy_word(const struct stack_copy *stack, uint64_t addr
     if (stack->size < sizeof *word || offset > stack->size - sizeof *word)
         return false;
     memcpy(word, stack->bytes + offset, sizeof *word);
+    *word = stack->swap ? __builtin_bswap64(*word) : *word;
     return true;
 }
 
@@ -37,6 +43,13 @@ struct plt_stub {
 };
 typedef ARRAY(struct plt_stub) plt_stubs;
 
+/* How a frame-pointer chain tells of a return address that a call left in a register. */
+enum link_register {
+    LINK_REGISTER_NONE,
+    LINK_REGISTER_IN_CHAIN, /* the kernel puts it after the sampled address, stale or not */
+    LINK_REGISTER_SAMPLED,  /* the chain lacks it, and it may be among the sample's registers */
+};
+
 struct arch {
     enum architecture architecture;
 
@@ -45,14 +58,16 @@ struct arch {
     uint8_t plt_header_bytes, plt_stub_bytes;
     bool odd_addresses_are_thumb;
 
+    enum link_register link_register;
+    uint64_t authentication_bits; /* where a return address in user space may carry a signature */
+
     /* The rest is for unwinding stack copies, which is possible where `perf_registers` is not 0. */
     uint64_t perf_registers;         /* the sample_regs_user to ask for */
     const uint8_t *register_of_perf; /* by perf's number */
     uint8_t perf_register_count, perf_pc;
-    uint8_t stack_pointer, frame_pointer;
+    uint8_t stack_pointer, frame_pointer, pc_register;
     bool frame_record_ends_frame; /* else a frame pointer does not tell where the caller's stack pointer was */
     uint32_t callee_saved;
-    uint64_t address_mask; /* clears pointer-authentication bits */
     /* Where the kernel's signal trampoline has no usable unwind rules: if `code` is that trampoline, replaces the
      * registers with those of the interrupted frame. May be NULL. */
     bool (*leave_signal_frame)(const uint8_t *code, size_t size, const struct stack_copy *stack,

@@ -19,6 +19,7 @@ enum {
     R13,
     R14,
     R15,
+    RIP,
 };
 
 /* After the first eight come the instruction pointer, the flags and six segment registers. */
@@ -64,7 +65,7 @@ const struct arch arch_x86_64 = {
     .perf_pc = 8,
     .stack_pointer = RSP,
     .frame_pointer = RBP,
+    .pc_register = RIP,
     .frame_record_ends_frame = true,
     .callee_saved = 1U << RBX | 1U << RBP | 1U << R12 | 1U << R13 | 1U << R14 | 1U << R15,
-    .address_mask = UINT64_MAX,
 };

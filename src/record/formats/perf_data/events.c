@@ -92,10 +92,13 @@ static void describe_sampling(struct recording *recording, const struct perf_eve
                      recording->name);
 }
 
-static enum unit unit_of(const struct perf_event_attr *attributes, const char *name) {
-    if (attributes->freq && !(attributes->sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ)))
-        return UNIT_COUNT; /* the weights are all alike, and measure nothing */
-    return text_equal(name, "offcpu-time") ? UNIT_NANOSECONDS : event_unit_of(attributes);
+static enum unit unit_of(const struct perf_source *source) {
+    const struct perf_event_attr *attributes = &source->attributes;
+    if (source->is_off_cpu)
+        return UNIT_NANOSECONDS;
+    /* Sampled by frequency without their periods, the weights are all alike and measure nothing. */
+    bool is_weighed = !attributes->freq || (attributes->sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ));
+    return is_weighed ? event_unit_of(attributes) : UNIT_COUNT;
 }
 
 void recording_publish_events(struct recording *recording) {
@@ -106,7 +109,8 @@ void recording_publish_events(struct recording *recording) {
             continue;
         const char *given = recording->event_names.items[recording->published_sources];
         OWNED char *name = given ? text_copy(given) : event_name_of(attributes);
-        source->event = trace_add_event(recording->trace, name, unit_of(attributes, name), 1);
+        source->is_off_cpu = text_equal(name, "offcpu-time");
+        source->event = trace_add_event(recording->trace, name, unit_of(source), 1);
         describe_sampling(recording, attributes);
     }
 }

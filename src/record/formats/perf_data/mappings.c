@@ -76,11 +76,18 @@ bool recording_add_build_id(struct recording *recording, struct perf_record reco
     return true;
 }
 
+/* A module takes its symbols from this machine if one of its name is loaded at its base, so it gets a base only under
+ * the same kernel. */
+static void map_kernel_module(struct recording *recording, struct mapping_report report) {
+    report.offset = recording_is_of_running_kernel(recording) ? report.start : 0;
+    tracker_map_kernel(&recording->tracker, report);
+}
+
 static void add_kernel_module(struct recording *recording, const char *name, uint64_t start, uint64_t size) {
-    struct mapping_report report = {start, size, start, pool_text(&recording->build_paths, add_path(recording, name))};
+    struct mapping_report report = {start, size, 0, pool_text(&recording->build_paths, add_path(recording, name))};
     ARRAY_PUSH(recording->kernel_modules, report);
     if (recording->kernel_is_mapped)
-        tracker_map_kernel(&recording->tracker, report);
+        map_kernel_module(recording, report);
 }
 
 static void add_kernel_mapping(struct recording *recording, const struct mapping_report *report) {
@@ -109,10 +116,8 @@ void recording_map_kernel(struct recording *recording) {
     kernel.start = kernel.offset >= UPPER_HALF ? UPPER_HALF : 0;
     kernel.size = UINT64_MAX - kernel.start;
     tracker_map_kernel(tracker, kernel);
-    ARRAY_EACH (module, recording->kernel_modules) {
-        module->build_id = kernel.build_id; /* its symbols come from that kernel's kallsyms */
-        tracker_map_kernel(tracker, *module);
-    }
+    ARRAY_EACH (module, recording->kernel_modules)
+        map_kernel_module(recording, *module);
     recording->kernel_is_mapped = true;
 }
 

@@ -141,6 +141,11 @@ static void report_records(const struct recording *recording) {
                      "%" PRIu64 " of the mappings in %s came too far out of order, so samples just after them may be "
                      "charged to the wrong code.",
                      recording->late, recording->name);
+    if (recording->decoder.could_not_stitch)
+        trace_notice(recording->trace,
+                     "--stitch-lbr needs the branch stack's size and hardware index, which %s lacks. "
+                     "Linux and perf record them from 5.8 on.",
+                     recording->name);
     if (recording->decoder.out_of_copy)
         trace_notice(recording->trace,
                      "%" PRIu64 " of the stacks were deeper than perf's copy of them. Record with: perf record "

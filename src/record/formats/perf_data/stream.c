@@ -1,7 +1,10 @@
 #include "record/formats/perf_data/stream.h"
 
+#include "core/limits.h"
+
 enum {
     HEADER_BYTES = sizeof(struct perf_event_header),
+    ALIGNED_HEADER_BYTES = HEADER_BYTES + 8,
     UNPACK_BYTES = 1 << 18,
     /* Records differ at least in their times, so real ones take a byte or more each however well they compress. */
     MOST_RECORDS_IN_A_BYTE = 16,
@@ -32,11 +35,17 @@ static bool unpack_more(struct record_stream *stream) {
     unpacked->count -= stream->unpacked_at;
     memmove(unpacked->items, unpacked->items + stream->unpacked_at, unpacked->count);
     stream->unpacked_at = 0;
+    if (stream->packed.pos == stream->packed.size && reader_left(&stream->batch)) {
+        reader_take(&stream->batch, stream->batch.at ? ALIGNED_HEADER_BYTES : 0, 1);
+        size_t size = LESSER(reader_left(&stream->batch), stream->piece_bytes);
+        stream->packed = (ZSTD_inBuffer){reader_take(&stream->batch, size, 1), size, 0};
+    }
     ZSTD_outBuffer out = {unpacked->items, UNPACK_BYTES, unpacked->count};
     if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed)))
         return stop(stream, "a compressed record cannot be unpacked");
     unpacked->count = out.pos;
-    stream->may_unpack_more = stream->packed.pos < stream->packed.size || out.pos == out.size;
+    stream->may_unpack_more =
+        stream->packed.pos < stream->packed.size || reader_left(&stream->batch) || out.pos == out.size;
     return true;
 }
 
@@ -62,26 +71,30 @@ static bool next_unpacked(struct record_stream *stream, struct perf_record *reco
 
 static bool start_unpacking(struct record_stream *stream, struct perf_record *record) {
     uint64_t size = record->type == RECORD_COMPRESSED ? reader_left(&record->body) : reader_u64(&record->body);
-    const uint8_t *bytes = reader_take(&record->body, size, 1);
-    if (!bytes)
+    stream->batch = reader_part(&record->body, size, 1);
+    if (stream->batch.failed)
         return stop(stream, "a compressed record has an impossible size");
     if (!stream->zstd && !(stream->zstd = ZSTD_createDStream()))
         abort();
-    stream->packed = (ZSTD_inBuffer){bytes, size, 0};
     stream->packed_bytes += size;
+    stream->piece_bytes = size > UINT16_MAX - ALIGNED_HEADER_BYTES && record->type == RECORD_COMPRESSED_ALIGNED
+                              ? UINT16_MAX - ALIGNED_HEADER_BYTES
+                              : size;
     stream->may_unpack_more = true;
     return true;
 }
 
-/* Padding can take an aligned compressed record past the 16 bits of its size, which perf then lets wrap. */
+/* Some versions of perf write several aligned compressed records as a batch: the first has the size of them all, which
+ * wraps in its 16 bits, and every one but the last is as large as a record can be. */
 static size_t whole_size(struct record_stream *stream, const uint8_t *header) {
     size_t size = stated_size(header, stream->swap);
-    if (size > 2 * HEADER_BYTES || perf_record_at(header, HEADER_BYTES, stream->swap).type != RECORD_COMPRESSED_ALIGNED)
+    if (perf_record_at(header, HEADER_BYTES, stream->swap).type != RECORD_COMPRESSED_ALIGNED)
         return size;
-    size_t got = input_peek(stream->input, 2 * HEADER_BYTES, &header);
+    size_t got = input_peek(stream->input, ALIGNED_HEADER_BYTES, &header);
     struct reader body = perf_record_at(header, got, stream->swap).body;
-    size_t unwrapped = size + UINT16_MAX + 1;
-    return unwrapped - 2 * HEADER_BYTES - reader_u64(&body) < 8 ? unwrapped : size;
+    uint64_t data_size = reader_u64(&body);
+    size_t whole = (ALIGNED_HEADER_BYTES + data_size + 7) / 8 * 8;
+    return data_size < LIMIT_RECORD_BYTES && (uint16_t)whole == size ? whole : size;
 }
 
 static bool next_stored(struct record_stream *stream, struct perf_record *record) {

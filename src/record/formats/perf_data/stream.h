@@ -32,6 +32,8 @@ struct record_stream {
     bool had_hardware_trace;
 
     ZSTD_DStream *zstd;
+    struct reader batch; /* what is left of the last compressed record */
+    size_t piece_bytes;
     ZSTD_inBuffer packed;
     bool may_unpack_more;
     struct buffer unpacked;
