@@ -129,6 +129,7 @@ struct trace {
     uint64_t sample_generation; /* changes when rows of `samples` are removed or merged */
 
     struct pool label_texts;
+    index_array stack_hashes;
     struct intern thread_table, track_table, module_table, placement_table, address_table, stack_table;
 };
 

@@ -56,6 +56,17 @@ static bool resolve_all(struct symbolizer *symbolizer) {
     return false;
 }
 
+struct overlap {
+    struct symbolizer *symbolizer;
+    const struct progress *progress;
+};
+
+static bool look_ahead(void *context, const char *doing, uint64_t done, uint64_t total) {
+    const struct overlap *overlap = context;
+    symbolizer_look_ahead(overlap->symbolizer);
+    return progress_report(overlap->progress, doing, done, total);
+}
+
 static bool load_file(const char *path, const struct load_options *options, struct profile *profile,
                       struct error *error) {
     OWNED char *file = first_file(path);
@@ -66,6 +77,9 @@ static bool load_file(const char *path, const struct load_options *options, stru
                    : FAIL(error, "%s is a folder, and not one that perf record made. Name a recording", path);
     struct reading reading = {&input, profile, options, binaries_create(&options->paths)};
     struct symbolizer *symbolizer = symbolizer_create(profile, reading.binaries, options, SYMBOLIZE_NAMES);
+    struct overlap overlap = {symbolizer, &options->progress};
+    if (format_recognize(&input) == &perf_data_format) /* the others bring their names */
+        input.progress = (struct progress){look_ahead, &overlap};
     bool succeeded = load_input(&reading, error);
     trace_shrink(&profile->trace);
     succeeded = succeeded && (resolve_all(symbolizer) || fail_as_cancelled(error));

@@ -36,6 +36,11 @@ static inline uint32_t intern_next(const struct intern *table, uint32_t hash, ui
     }
 }
 
+static inline void intern_prefetch(const struct intern *table, uint32_t hash) {
+    if (table->slots)
+        __builtin_prefetch(&table->slots[hash & table->mask]);
+}
+
 #define INTERN_EACH(id, table, hash)                                                                                   \
     for (uint32_t id##_at = (hash), id; (id = intern_next(table, hash, &id##_at)) != NONE;)
 

@@ -5,10 +5,14 @@
 #include "record/symbolize/cache.h"
 #include "sym/capture.h"
 #include "sym/downloads.h"
+#include "sym/kernel.h"
+
+#include <pthread.h>
 
 enum {
     /* Less debug information than this is read faster than the cache is. */
     SMALLEST_CACHED_BYTES = 1 << 19,
+    MOST_EARLY_LOADS = 4,
 };
 
 struct module_work {
@@ -26,7 +30,9 @@ struct symbolizer {
     enum symbolizer_use use;
     struct downloads *downloads;
     ARRAY(struct module_work) modules;
-    size_t addresses_read, labels_read, resolutions_captured;
+    size_t modules_read, addresses_read, labels_read, resolutions_captured;
+    pthread_t loaders[MOST_EARLY_LOADS];
+    size_t loader_count;
 };
 
 struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *binaries,
@@ -36,9 +42,15 @@ struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *b
     return symbolizer;
 }
 
+static void wait_for_loaders(struct symbolizer *symbolizer) {
+    while (symbolizer->loader_count)
+        pthread_join(symbolizer->loaders[--symbolizer->loader_count], NULL);
+}
+
 void symbolizer_free(struct symbolizer *symbolizer) {
     if (!symbolizer)
         return;
+    wait_for_loaders(symbolizer);
     downloads_free(symbolizer->downloads);
     ARRAY_EACH (work, symbolizer->modules) {
         cache_close(work->cache);
@@ -146,15 +158,42 @@ static uint64_t lookup_value(const struct symbolizer *symbolizer, uint32_t addre
     return address_lookup_value(&symbolizer->profile->trace.addresses.items[address]);
 }
 
+/* NULL for a module that is not worth one. */
+static struct cache *cache_of(struct symbolizer *symbolizer, uint32_t module) {
+    struct profile *profile = symbolizer->profile;
+    struct module_work *work = &symbolizer->modules.items[module];
+    const struct resolver *resolver = resolver_of(symbolizer, module);
+    if (!work->cache && symbolizer->use == SYMBOLIZE_NAMES && resolver_load_size(resolver) >= SMALLEST_CACHED_BYTES &&
+        !resolver_lacks(resolver))
+        work->cache = cache_open(&profile->trace.modules.items[module].build_id, resolver_fingerprint(resolver),
+                                 &profile->symbols, module);
+    return work->cache;
+}
+
+static void *load_early(void *resolver) {
+    resolver_load(resolver);
+    return NULL;
+}
+
+void symbolizer_look_ahead(struct symbolizer *symbolizer) {
+    const struct trace *trace = &symbolizer->profile->trace;
+    ARRAY_RESIZE(symbolizer->modules, trace->modules.count, 0);
+    while (symbolizer->modules_read < trace->modules.count && symbolizer->loader_count < MOST_EARLY_LOADS) {
+        uint32_t module = (uint32_t)symbolizer->modules_read++;
+        const struct cache *cache = cache_of(symbolizer, module);
+        bool is_slow =
+            cache ? cache_is_empty(cache) : text_equal(trace->modules.items[module].path, KERNEL_MODULE_NAME);
+        if (is_slow && pthread_create(&symbolizer->loaders[symbolizer->loader_count], NULL, load_early,
+                                      resolver_of(symbolizer, module)) == 0)
+            symbolizer->loader_count++;
+    }
+}
+
 static void resolve_from_cache(struct symbolizer *symbolizer, uint32_t module) {
     struct profile *profile = symbolizer->profile;
     struct module_work *work = &symbolizer->modules.items[module];
-    if (symbolizer->use != SYMBOLIZE_NAMES || resolver_load_size(work->resolver) < SMALLEST_CACHED_BYTES ||
-        resolver_lacks(work->resolver))
+    if (!cache_of(symbolizer, module))
         return;
-    if (!work->cache)
-        work->cache = cache_open(&profile->trace.modules.items[module].build_id, resolver_fingerprint(work->resolver),
-                                 &profile->symbols, module);
     size_t kept = 0;
     ARRAY_EACH (address, work->pending) {
         uint32_t frame = cache_find(work->cache, lookup_value(symbolizer, *address));
@@ -204,6 +243,9 @@ static void run_job(void *jobs, size_t index) {
 bool symbolizer_resolve(struct symbolizer *symbolizer) {
     const struct trace *trace = &symbolizer->profile->trace;
     ARRAY_RESIZE(symbolizer->modules, trace->modules.count, 0);
+    if (symbolizer->loader_count && !progress_report(&symbolizer->options->progress, "Reading symbols", 0, 0))
+        return false;
+    wait_for_loaders(symbolizer);
     take_downloads(symbolizer);
     apply_labels(symbolizer);
     gather_pending(symbolizer);

@@ -16,6 +16,8 @@ struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *b
                                      const struct load_options *options, enum symbolizer_use use);
 void symbolizer_free(struct symbolizer *symbolizer);
 
+/* While a trace is still being read: starts loading, in the background, the slow modules that it has met so far. */
+void symbolizer_look_ahead(struct symbolizer *symbolizer);
 /* Resolves the addresses that are new since the last call and have no frames, and those of a module for which there is
  * now better information than when they were resolved. False if it was cancelled. */
 bool symbolizer_resolve(struct symbolizer *symbolizer);
