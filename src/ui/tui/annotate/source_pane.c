@@ -45,7 +45,7 @@ static void draw_heading(const struct browser *browser, const struct source_row 
                          const char *name) {
     pen_text(pen, ROLE_GUIDE, "── ");
     pen_format(pen, ROLE_PLACE, "%s%s", file_name_of(browser, row), row->text ? "  " : "");
-    OWNED char *fitted = template_fit(name, (size_t)GREATER(pen_room(pen) - 3, 0));
+    OWNED char *fitted = words_fit(name, (size_t)GREATER(pen_room(pen) - 3, 0));
     pen_format(pen, role, "%s ", fitted);
     pen_repeat(pen, ROLE_GUIDE, "─", pen_room(pen));
 }
@@ -53,7 +53,7 @@ static void draw_heading(const struct browser *browser, const struct source_row 
 static void draw_callee(const struct source_row *row, struct pen *pen, enum role role, const char *name) {
     const char *mark = row->callee->inlined ? " (inlined)" : "";
     pen_text(pen, ROLE_GUIDE, "  └ ");
-    OWNED char *fitted = template_fit(name, (size_t)GREATER(pen_room(pen) - pen_width(mark), 0));
+    OWNED char *fitted = words_fit(name, (size_t)GREATER(pen_room(pen) - pen_width(mark), 0));
     pen_text(pen, role, fitted);
     pen_text(pen, ROLE_INLINED, mark);
 }
