@@ -11,6 +11,7 @@ struct sampling {
     struct unwinder *unwinder; /* and through it the tracker and the trace */
     struct procfs *procfs;
     struct child *child; /* held, and released by the caller after the start; NULL unless we launch */
+    bool stitches_branches;
 };
 
 struct sampler {

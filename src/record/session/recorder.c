@@ -154,7 +154,8 @@ static enum session_state record(struct recorder *recorder) {
     unwinder_init(&unwinder, &tracker);
     procfs_init(&procfs, &tracker);
     const struct record_options *options = session->options.record;
-    return sample(recorder, &(struct sampling){options, &unwinder, &procfs, options->command ? &session->child : NULL});
+    return sample(recorder, &(struct sampling){options, &unwinder, &procfs, options->command ? &session->child : NULL,
+                                               session->options.load->stitch_lbr});
 }
 
 static bool tend_while_reading(void *context, const char *doing, uint64_t done, uint64_t total) {

@@ -1,5 +1,6 @@
 /* tuiprof record */
 #include "core/base/text.h"
+#include "record/live/ptrace/stops.h"
 #include "sym/files.h"
 #include "ui/cli/options.h"
 #include "ui/text/figures.h"
@@ -55,6 +56,17 @@ static void summarize(const struct session_status *status, const char *output) {
                    figure_count(status->truncated).text, throttled, output, figure_bytes(status->bytes_written).text);
 }
 
+/* The signal that came, or 0. Ctrl-Z is dealt with here. */
+static struct signalfd_siginfo take_signal(int signals) {
+    struct signalfd_siginfo signal;
+    if (read(signals, &signal, sizeof signal) != sizeof signal)
+        return (struct signalfd_siginfo){0};
+    if (signal.ssi_signo != SIGTSTP)
+        return signal;
+    stops_suspend_ourselves();
+    return (struct signalfd_siginfo){0};
+}
+
 /* Returns the last signal that came, or 0. */
 static int wait_until_settled(struct session *session, int signals, bool quiet, struct profile *profile) {
     struct meter meter = meter_start();
@@ -64,8 +76,8 @@ static int wait_until_settled(struct session *session, int signals, bool quiet, 
                                    {.fd = signals, .events = POLLIN}};
         poll(watched, COUNT_OF(watched), PROGRESS_MILLISECONDS);
         struct session_status status = session_status(session);
-        struct signalfd_siginfo signal;
-        if (watched[1].revents && read(signals, &signal, sizeof signal) == sizeof signal) {
+        struct signalfd_siginfo signal = take_signal(signals);
+        if (signal.ssi_signo) {
             if (status.state != SESSION_RUNNING || signal.ssi_signo != SIGINT)
                 session_cancel_downloads(session);
             session_stop(session);
@@ -88,10 +100,11 @@ bool invocation_record(struct invocation *invocation, const char *output, struct
     sigemptyset(&stoppers);
     sigaddset(&stoppers, SIGINT);
     sigaddset(&stoppers, SIGTERM);
+    sigaddset(&stoppers, SIGTSTP);
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
         sigaddset(&stoppers, SIGHUP);
-    SCOPED(descriptor_close) int signals = signalfd(-1, &stoppers, SFD_CLOEXEC);
+    SCOPED(descriptor_close) int signals = signalfd(-1, &stoppers, SFD_CLOEXEC | SFD_NONBLOCK);
     sigaddset(&stoppers, SIGPIPE); /* standard error may go away before the file is finished */
     sigprocmask(SIG_BLOCK, &stoppers, NULL);
 
@@ -110,6 +123,9 @@ bool invocation_record(struct invocation *invocation, const char *output, struct
         status = session_status(session);
     }
     session_free(session);
+    sigemptyset(&stoppers);
+    sigaddset(&stoppers, SIGTSTP);
+    sigprocmask(SIG_UNBLOCK, &stoppers, NULL);
     invocation->exit_status = GREATER(status.exit_status, 0);
     if (status.state == SESSION_FAILED)
         return FAIL(error, "%s%s", status.failure.text, output ? ". What was recorded until then is in the file" : "");

@@ -15,6 +15,10 @@ struct cores cores_read(const char *devices) {
         OWNED char *path = text_format("%s/%s/cpus", devices, entry->d_name);
         SCOPED(index_array_free) index_array cpus = procfs_read_list(path);
         OWNED char *type = cpus.count ? file_read_line("%s/%s/type", devices, entry->d_name) : NULL;
+        OWNED char *branches = file_read_line("%s/%s/caps/branches", devices, entry->d_name);
+        uint32_t depth = branches ? (uint32_t)strtoul(branches, NULL, 10) : 0;
+        if (depth && (!cores.branch_depth || depth < cores.branch_depth))
+            cores.branch_depth = depth;
         kinds += type != NULL;
         for (size_t at = 0; type && at < cpus.count; at++)
             map_put(&cores.type_of_cpu, cpus.items[at], (uint32_t)strtoul(type, NULL, 10));
@@ -24,7 +28,7 @@ struct cores cores_read(const char *devices) {
     if (kinds > 1)
         return cores;
     map_free(&cores.type_of_cpu);
-    return (struct cores){0};
+    return (struct cores){.branch_depth = cores.branch_depth};
 }
 
 bool cores_adapt(const struct cores *cores, int cpu, struct perf_event_attr *attributes) {

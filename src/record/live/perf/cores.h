@@ -8,6 +8,7 @@
 
 struct cores {
     struct map type_of_cpu; /* each processor's PMU; empty where there is only one */
+    uint32_t branch_depth;  /* the fewest calls that a kind's branch stack holds; 0 if unknown */
 };
 
 /* `devices` is the kernel's folder of PMUs. */

@@ -1,21 +1,14 @@
 #include "record/live/perf/sampler.h"
 
 #include "core/base/clock.h"
-#include "record/live/perf/cgroup.h"
-#include "record/live/perf/cores.h"
-#include "record/live/perf/request.h"
-#include "record/live/perf/rings.h"
+#include "record/live/perf/events.h"
 #include "record/live/target.h"
 #include "record/live/waits.h"
 #include "record/perf/event_names.h"
-#include "sym/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <signal.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
@@ -24,7 +17,6 @@ enum {
     SMALLEST_USUAL_RING = 1 << 19,
     LARGEST_RING = 1 << 25,
     ALL_RINGS_BYTES = 1 << 29,
-    MOST_RESCANS = 4,
     MOST_LOOKS_A_SECOND = 250, /* for blocked threads */
     RECOVERY_MILLISECONDS = 250,
 };
@@ -35,16 +27,10 @@ struct perf_sampler {
     struct request request;
     struct rings rings;
     struct perf_decoder decoder;
-    ARRAY(int) events;
-    size_t ended_events; /* how many from the start are known to have lost their threads */
-    struct map opened_threads;
-    /* A thread that started while we attached may have both an inherited event and its own. For each thread, processor
-     * and event, this is the one id whose samples count. */
-    bool may_have_twins;
+    struct events events;
+    /* With twin events: for each thread, processor and event, the one id whose samples count. */
     struct map counted_ids;
     uint64_t lost_when_mapped, recovery_due;
-    struct cores cores;
-    char *cgroup; /* its folder */
 
     /* For --wall. */
     struct roster roster;
@@ -73,7 +59,7 @@ static bool is_twin(struct perf_sampler *sampler, const struct perf_record *reco
 
 static void consume(void *context, const struct perf_record *record, int cpu) {
     struct perf_sampler *sampler = context;
-    if (sampler->may_have_twins && is_twin(sampler, record, cpu))
+    if (sampler->events.may_have_twins && is_twin(sampler, record, cpu))
         return;
     const struct trace *trace = sampler->decoder.tracker->trace;
     size_t before = trace->samples.count;
@@ -87,16 +73,6 @@ static void consume(void *context, const struct perf_record *record, int cpu) {
 
 static void drain(struct perf_sampler *sampler) {
     rings_drain(&sampler->rings, &sampler->request.events.items[0].attributes, consume, sampler);
-}
-
-/* An event hangs up when its thread, and all that inherited from it, have ended. -1 once all have. */
-static int first_living_event(struct perf_sampler *sampler) {
-    for (; sampler->ended_events < sampler->events.count; sampler->ended_events++) {
-        struct pollfd event = {.fd = sampler->events.items[sampler->ended_events]};
-        if (poll(&event, 1, 0) <= 0)
-            return event.fd;
-    }
-    return -1;
 }
 
 /* What was lost may have been mappings and exits. Looking them up takes time, in which more may be lost. */
@@ -119,7 +95,7 @@ static void recover_mappings(struct perf_sampler *sampler) {
 
 static bool collect(struct sampler *base, int milliseconds) {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
-    int living = first_living_event(sampler);
+    int living = events_first_living(&sampler->events);
     drain(sampler); /* looking at an event takes the wake-up of its ring */
     bool is_wall = sampler->sampling.options->wall;
     uint64_t now = clock_now();
@@ -133,169 +109,35 @@ static bool collect(struct sampler *base, int milliseconds) {
         roster_look(&sampler->roster, false);
         waits_account(&sampler->waits);
     }
-    if (sampler->cgroup)
-        return access(sampler->cgroup, F_OK) == 0;
+    if (sampler->events.cgroup)
+        return access(sampler->events.cgroup, F_OK) == 0;
     return sampler->sampling.child ? !child_poll(sampler->sampling.child) : living >= 0;
 }
 
 static void release(struct perf_sampler *sampler) {
-    ARRAY_EACH (event, sampler->events)
-        descriptor_close(event);
-    ARRAY_FREE(sampler->events);
+    events_close(&sampler->events);
     rings_close(&sampler->rings);
     request_free(&sampler->request);
     perf_decoder_free(&sampler->decoder);
-    map_free(&sampler->opened_threads);
     map_free(&sampler->counted_ids);
-    map_free(&sampler->cores.type_of_cpu);
     waits_free(&sampler->waits);
     snapshots_free(&sampler->snapshots);
     roster_free(&sampler->roster);
-    free(sampler->cgroup);
     free(sampler);
 }
 
 static void finish(struct sampler *base) {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     /* A loss is reported only with the next record that fits, so the last one is known to the counters alone. */
-    uint64_t lost = 0;
-    ARRAY_EACH (event, sampler->events) {
-        uint64_t count_and_lost[2];
-        ioctl(*event, PERF_EVENT_IOC_DISABLE, 0);
-        if (read(*event, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
-            lost += count_and_lost[1];
-    }
+    uint64_t lost = events_disable(&sampler->events);
     drain(sampler);
     drain(sampler);
+    perf_decoder_finish(&sampler->decoder);
     if (sampler->sampling.options->wall)
         waits_finish(&sampler->waits);
     struct trace *trace = sampler->decoder.tracker->trace;
     trace->lost = GREATER(trace->lost, lost);
     release(sampler);
-}
-
-static bool explain_open(int32_t target, bool is_thread, int reason, struct error *error) {
-    bool is_refusal = reason == EACCES || reason == EPERM;
-    if (is_refusal && !is_thread)
-        return FAIL(error,
-                    "no permission to sample a cgroup or the whole system: perf_event_paranoid is %" PRId64
-                    ". Run tuiprof with sudo, or allow it with: sudo sysctl kernel.perf_event_paranoid=0",
-                    procfs_kernel_setting("perf_event_paranoid", 2));
-    if (is_refusal)
-        return FAIL(error, "no permission to profile %d: it is %s. Run tuiprof with sudo", target,
-                    target_is_kernel_thread(target) ? "a kernel thread"
-                                                    : "another user's, or has changed its privileges");
-    if (reason == EMFILE || reason == ENFILE)
-        return FAIL(error, "too many open files: each thread takes one for each processor and event. Raise the hard "
-                           "limit with ulimit -Hn, name threads with -t, or use --backend ptrace");
-    if (!is_thread && target >= 0)
-        return FAIL(error, "cannot sample the cgroup: %s. It must be in the hierarchy with the perf_event controller",
-                    strerror(reason));
-    return FAIL(error, "cannot sample on every processor: %s. Try -e cpu-clock", strerror(reason));
-}
-
-/* `target` is a thread; or else a cgroup's descriptor, or -1 for everything. An event that is inherited cannot follow a
- * thread from processor to processor, so in each case there is one on each. */
-static bool open_events(struct perf_sampler *sampler, int target, bool is_thread, struct error *error) {
-    unsigned long flags = !is_thread && target >= 0 ? PERF_FLAG_PID_CGROUP : 0;
-    for (uint32_t source = 0; source < sampler->request.events.count; source++) {
-        struct perf_event_attr attributes = sampler->request.events.items[source].attributes;
-        attributes.inherit = is_thread;
-        attributes.enable_on_exec = sampler->sampling.child != NULL;
-        ARRAY_EACH (ring, sampler->rings.each) {
-            struct perf_event_attr own = attributes;
-            int event =
-                cores_adapt(&sampler->cores, ring->cpu, &own) ? perf_event_open_on(&own, target, ring->cpu, flags) : -1;
-            if (event < 0) /* older arm64 kernels take no kind, but go by the processor */
-                event = perf_event_open_on(&attributes, target, ring->cpu, flags);
-            if (event < 0)
-                return errno == ESRCH || explain_open(target, is_thread, errno, error);
-            ARRAY_PUSH(sampler->events, event);
-            uint64_t id;
-            if (ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 ||
-                ioctl(event, PERF_EVENT_IOC_ID, &id) != 0)
-                return explain_open(target, is_thread, errno, error);
-            perf_decoder_add_id(&sampler->decoder, id, source);
-        }
-    }
-    return true;
-}
-
-static bool open_thread(struct perf_sampler *sampler, int32_t tid, struct error *error) {
-    map_put(&sampler->opened_threads, (uint32_t)tid, 0);
-    return open_events(sampler, tid, true, error);
-}
-
-/* Names and mappings are read twice: first so that the slow opening of binaries costs no samples, and again once the
- * kernel reports changes, so that none is missed. */
-static void enable(struct perf_sampler *sampler, const index_array *tids) {
-    struct tracker *tracker = sampler->decoder.tracker;
-    ARRAY_EACH (tid, *tids) {
-        int64_t pid = procfs_status_number((int32_t)*tid, "Tgid");
-        if (pid > 0)
-            tracker_task(tracker, (int32_t)pid, (int32_t)*tid);
-    }
-    ARRAY_EACH (event, sampler->events)
-        ioctl(*event, PERF_EVENT_IOC_ENABLE, 0);
-    for (size_t at = 0; at < tracker->processes.count; at++)
-        procfs_read_mappings(sampler->sampling.procfs, tracker->processes.items[at]->pid);
-}
-
-/* Processes that are not listed here are looked up in /proc when they are first sampled. */
-static bool watch_processors(struct perf_sampler *sampler, struct error *error) {
-    const char *name = sampler->sampling.options->cgroup;
-    if (name && !(sampler->cgroup = cgroup_find(name, error)))
-        return false;
-    SCOPED(descriptor_close) int folder = name ? open(sampler->cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (name && folder < 0)
-        return FAIL(error, "cannot open the cgroup %s: %s", sampler->cgroup, strerror(errno));
-    if (!open_events(sampler, folder, false, error))
-        return false;
-    SCOPED(index_array_free) index_array pids = {0};
-    if (name)
-        cgroup_list_processes(sampler->cgroup, &pids);
-    enable(sampler, &pids);
-    return true;
-}
-
-static bool open_new_threads(struct perf_sampler *sampler, struct error *error) {
-    const struct record_options *options = sampler->sampling.options;
-    SCOPED(index_array_free) index_array tids = {0};
-    ARRAY_EACH (tid, options->tids)
-        ARRAY_PUSH(tids, *tid);
-    ARRAY_EACH (pid, options->pids)
-        procfs_list_threads((int32_t)*pid, &tids);
-    ARRAY_EACH (tid, tids)
-        if (map_get(&sampler->opened_threads, *tid) == NONE && !open_thread(sampler, (int32_t)*tid, error))
-            return false;
-    return true;
-}
-
-static bool attach(struct perf_sampler *sampler, struct error *error) {
-    size_t known = 0;
-    for (int scan = 0; scan <= MOST_RESCANS; scan++) {
-        if (!open_new_threads(sampler, error))
-            return false;
-        if (sampler->opened_threads.entries.count == known)
-            break;
-        sampler->may_have_twins = scan > 0;
-        known = sampler->opened_threads.entries.count;
-    }
-    if (!sampler->events.count)
-        return FAIL(error, "%s has exited already", trace_fact(sampler->decoder.tracker->trace, FACT_TARGET));
-    SCOPED(index_array_free) index_array tids = {0};
-    ARRAY_EACH (thread, sampler->opened_threads.entries)
-        ARRAY_PUSH(tids, (uint32_t)thread->key);
-    enable(sampler, &tids);
-    return true;
-}
-
-static bool open_target(struct perf_sampler *sampler, struct error *error) {
-    const struct sampling *sampling = &sampler->sampling;
-    if (sampling->child)
-        return open_thread(sampler, sampling->child->pid, error);
-    return sampling->options->cgroup || sampling->options->whole_system ? watch_processors(sampler, error)
-                                                                        : attach(sampler, error);
 }
 
 static bool watch_waits(struct perf_sampler *sampler, struct error *error) {
@@ -341,6 +183,8 @@ static void describe_events(struct perf_sampler *sampler, struct trace *trace) {
         perf_decoder_add_source(&sampler->decoder, &event->attributes,
                                 trace_add_event(trace, sampler->sampling.options->wall ? WALL_EVENT_NAME : event->name,
                                                 event_unit_of(&event->attributes), 1));
+    sampler->decoder.branch_depth = sampler->events.cores.branch_depth;
+    sampler->decoder.stitches_branches = sampler->sampling.stitches_branches;
     const struct perf_event_attr *first = &sampler->request.events.items[0].attributes;
     trace_set_fact(trace, FACT_RATE, first->freq ? "%" PRIu64 " Hz" : "every %" PRIu64, (uint64_t)first->sample_period);
     trace_set_fact(trace, FACT_CALL_GRAPH, "%s", call_graphs[sampler->sampling.options->call_graph]);
@@ -352,9 +196,9 @@ struct sampler *perf_sampler_start(const struct sampling *sampling, struct error
     *sampler = (struct perf_sampler){.base = {collect, finish}, .sampling = *sampling};
     perf_decoder_init(&sampler->decoder, sampling->unwinder);
     struct trace *trace = sampler->decoder.tracker->trace;
-    sampler->cores = cores_read("/sys/bus/event_source/devices");
+    sampler->events = (struct events){&sampler->sampling, &sampler->request, &sampler->rings, &sampler->decoder};
     if (request_make(&sampler->request, sampling->options, trace, error) && open_rings(sampler, trace, error) &&
-        open_target(sampler, error)) {
+        events_open(&sampler->events, error)) {
         describe_events(sampler, trace);
         if (!sampling->options->wall || watch_waits(sampler, error))
             return &sampler->base;

@@ -103,7 +103,13 @@ void stops_end_round(void) {
 void stops_suspend_ourselves(void) {
     suspending = true;
     pthread_mutex_lock(&round_lock);
+    sigset_t suspension;
+    sigset_t before;
+    sigemptyset(&suspension);
+    sigaddset(&suspension, SIGTSTP);
+    pthread_sigmask(SIG_UNBLOCK, &suspension, &before);
     raise(SIGTSTP);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_mutex_unlock(&round_lock);
     suspending = false;
 }
