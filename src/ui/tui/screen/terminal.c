@@ -72,7 +72,7 @@ bool terminal_open(bool mouse, struct error *error) {
         return false;
     }
     OWNED char *farewell =
-        text_format("%s%s%s%s%s", mouse && *capability("kmous") ? "\033[?1006;1000l" : "", capability("sgr0"),
+        text_format("%s%s%s%s%s", mouse && *capability("kmous") ? "\033[?1006l\033[?1000l" : "", capability("sgr0"),
                     capability("cnorm"), capability("rmkx"), capability("rmcup"));
     signals_set_farewell(farewell);
     cbreak();
