@@ -72,7 +72,8 @@ void browser_load_code(struct browser *browser, const uint32_t *functions, size_
 }
 
 struct cost browser_whole(const struct browser *browser) {
-    return browser->settings.absolute_percent ? browser->analysis.costs.whole : analysis_total(&browser->analysis);
+    const struct analysis *analysis = browser_analysis(browser);
+    return browser->settings.absolute_percent ? analysis->costs.whole : analysis_total(analysis);
 }
 
 const struct event *browser_event(const struct browser *browser) {
@@ -119,6 +120,10 @@ void browser_pop(struct browser *browser) {
 }
 
 void browser_show_tab(struct browser *browser, enum tab tab) {
+    /* The Threads view has no function of its own, so the selection passes through it. */
+    if (browser->tab != TAB_THREADS)
+        browser->function_tab = browser->tab;
+    browser->tab = browser->function_tab;
     SCOPED(selection_free) struct selection carried = browser_selection(browser);
     while (browser->stack.count)
         browser_pop(browser);
@@ -127,6 +132,8 @@ void browser_show_tab(struct browser *browser, enum tab tab) {
         carried = browser_selection(browser);
     }
     browser->tab = tab;
+    if (tab == TAB_THREADS)
+        return;
     SCOPED(selection_free) struct selection own = browser_selection(browser);
     struct view *view = browser_view(browser);
     bool has_place = carried.path.count && carried.shape == OUTLINE_TOP_DOWN;

@@ -70,6 +70,7 @@ struct browser {
 
     struct view *tabs[TAB_COUNT];
     enum tab tab;
+    enum tab function_tab;       /* the last one before the Threads view */
     ARRAY(struct view *) stack;  /* over the tab */
     ARRAY(struct view *) closed; /* freed once their own calls have returned */
 

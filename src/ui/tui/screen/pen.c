@@ -6,6 +6,7 @@
 
 #include <curses.h>
 #include <limits.h>
+#include <math.h>
 #include <wchar.h>
 
 int canvas_colour_count(void) {
@@ -29,8 +30,12 @@ void canvas_set_theme(struct canvas *canvas, const struct theme *theme) {
 static void use_style(const struct canvas *canvas, enum role role, enum role base) {
     static const attr_t attributes[] = {A_BOLD, A_DIM, A_ITALIC, A_UNDERLINE, A_REVERSE};
     struct style style = style_over(canvas->styles[base], canvas->styles[ROLE_TEXT]);
+    struct style top = canvas->styles[role];
+    /* Colours that were chosen for the plain background are hard to read on the cursor's. */
+    if (base == ROLE_SELECTED && canvas->styles[base].foreground != COLOUR_UNSET && top.background == COLOUR_UNSET)
+        top.foreground = COLOUR_UNSET;
     if (role != ROLE_TEXT)
-        style = style_over(canvas->styles[role], style);
+        style = style_over(top, style);
     attr_t chosen = A_NORMAL;
     for (size_t at = 0; at < COUNT_OF(attributes); at++)
         if (style.attributes & 1U << at)
@@ -119,8 +124,8 @@ void pen_skip(struct pen *pen, int width) {
 }
 
 static char stand_in(wchar_t wide) {
-    static const wchar_t glyphs[] = L"─│┃┌┐└┘╭╮╰╯├┤┬┴┼→←↑↓▸▾▶◀►◄▲▼›‹…·•●×−±▁▂▃▄▅▆▇█▏▎▍▌▋▊▉";
-    static const char plain[] = "-|#,.`',.`'|++++><^v+-><><^v><~.**x-~_.:-=+*#|||####";
+    static const wchar_t glyphs[] = L"─│┃┌┐└┘╭╮╰╯├┤┬┴┼→←↑↓▸▾▶◀►◄▲▼›‹…·•●×−±▁▂▃▄▅▆▇█▏▎▍▌▋▊▉━╸";
+    static const char plain[] = "-|#,.`',.`'|++++><^v+-><><^v><~.**x-~_.:-=+*#|||####=-";
     _Static_assert(COUNT_OF(glyphs) == COUNT_OF(plain), "each glyph has a stand-in");
     const wchar_t *found = wcschr(glyphs, wide);
     return (char)(found ? plain[found - glyphs] : '?');
@@ -186,11 +191,10 @@ void pen_repeat(struct pen *pen, enum role role, const char *text, int count) {
 }
 
 void pen_bar(struct pen *pen, enum role role, int width, double fraction) {
-    static const char *const partial[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     struct pen cell = pen_take(pen, width);
-    int eighths = (int)(LESSER(GREATER(fraction, 0), 1) * width * 8 + 0.5);
-    pen_repeat(&cell, role, "█", eighths / 8);
-    pen_text(&cell, role, partial[eighths % 8]);
+    int halves = (int)lround(LESSER(GREATER(fraction, 0), 1) * width * 2);
+    pen_repeat(&cell, role, "━", halves / 2);
+    pen_repeat(&cell, role, "╸", halves % 2);
 }
 
 int pen_width(const char *text) {

@@ -2,7 +2,7 @@
  *
  * Text is UTF-8. Outside UTF-8 locales the pen draws an ASCII stand-in of the same width for each of
  *
- *     ─ │ ┃ ┌ ┐ └ ┘ ╭ ╮ ╰ ╯ ├ ┤ ┬ ┴ ┼  → ← ↑ ↓ ▸ ▾ ▶ ◀ ► ◄ ▲ ▼ › ‹  … · • ● × − ±  ▁▂▃▄▅▆▇█  ▏▎▍▌▋▊▉
+ *     ─ ━ ╸ │ ┃ ┌ ┐ └ ┘ ╭ ╮ ╰ ╯ ├ ┤ ┬ ┴ ┼  → ← ↑ ↓ ▸ ▾ ▶ ◀ ► ◄ ▲ ▼ › ‹  … · • ● × − ±  ▁▂▃▄▅▆▇█  ▏▎▍▌▋▊▉
  *
  * and '?' for the rest. */
 #pragma once
@@ -61,7 +61,7 @@ void pen_clipped(struct pen *pen, enum role role, const char *text);
 /* A function's name, shortened by template_fit to the room that is left. */
 void pen_name(struct pen *pen, enum role role, const char *name);
 void pen_repeat(struct pen *pen, enum role role, const char *text, int count);
-/* A bar in eighths of a cell, within `width` cells; `fraction` is from 0 to 1. */
+/* A bar in half cells, within `width` cells; `fraction` is from 0 to 1. */
 void pen_bar(struct pen *pen, enum role role, int width, double fraction);
 void pen_skip(struct pen *pen, int width);
 

@@ -188,8 +188,8 @@ void cells_describe(const struct browser *browser, struct pen *pen, const struct
     struct forest_row at = forest_row(forest, row);
     const struct module *module =
         row == OUTLINE_ROOT ? NULL : keys_module(forest_keys(forest, row), &browser->profile, at.key);
-    const char *self = is_caller(forest, row) ? "callee's self" : "self";
-    const char *total = is_caller(forest, row) ? "callee's children" : "children";
+    const char *self = is_caller(forest, row) ? "self by this path" : "self";
+    const char *total = is_caller(forest, row) ? "children by this path" : "children";
     if (module)
         cells_detail(pen, "%s", module_name(module));
     if (site.address != NONE)

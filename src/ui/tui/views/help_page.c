@@ -35,6 +35,8 @@ static void write_help(struct page *page, struct browser *browser) {
                   "Self and all that it calls; a sample counts once, however deep the recursion");
     page_add_pair(page, "Under a function", ROLE_TEXT,
                   "A caller's row has the part of the function's cost that came by that path");
+    page_add_pair(page, "Where", ROLE_TEXT,
+                  "A function's declaration; in a tree, the line of the call, with ↑ if it is in the row above");
     page_add_pair(page, "(i) (±i)", ROLE_TEXT, "Inlined, and partly inlined");
 }
 

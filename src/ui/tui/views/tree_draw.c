@@ -32,7 +32,7 @@ static struct columns plan_columns(const struct browser *browser, int width) {
     if (width >= 110 && !browser->comparison)
         columns.bar = BAR_CELLS;
     if (width >= 76 && by_function)
-        columns.place = width >= 130 ? 26 : 17;
+        columns.place = LESSER(17 + (width - 76) / 6, 28);
     if (width >= (by_function ? 140 : 100) && browser->query.grouping != GROUP_BY_MODULE)
         columns.module = 18;
     return columns;
@@ -197,6 +197,9 @@ static void draw_where(struct tree_view *tree, const struct browser *browser, st
     bool placed = false;
     if (columns.place && site_of(tree, row).frame != NONE) {
         const struct frame *frame = &symbols->frames.items[row->site.frame];
+        /* The line is in the row above, not in this one. */
+        if (tree->shape != OUTLINE_CALLERS && frame->file != NONE)
+            pen_text(&place_cell, ROLE_GUIDE, "↑");
         placed = cells_place(browser, &place_cell, frame->file, frame->line);
     } else if (columns.place) {
         placed = cells_place(browser, &place_cell, symbols->functions.items[at.key].file,
