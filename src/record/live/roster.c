@@ -128,7 +128,9 @@ static void add_thread(struct roster *roster, struct watched_process *process, i
                                     open_thread_file(process->pid, tid, "stat"),
                                     .looked_at = roster->looked_at,
                                     .moved_at = roster->looked_at};
-    if (thread.state_file < 0 && (errno == EMFILE || errno == ENFILE))
+    bool is_crowded_out = thread.state_file < 0 && (errno == EMFILE || errno == ENFILE);
+    roster->lacks_descriptors |= is_crowded_out;
+    if (is_crowded_out)
         trace_notice(roster->procfs->tracker->trace,
                      "Some threads are left out, because each takes two open files. Raise the limit with ulimit -Hn.");
     if (thread.state_file < 0 || !roster_read_schedule(&thread, &thread.schedule)) {
@@ -254,6 +256,9 @@ bool roster_init(struct roster *roster, const struct sampling *sampling, uint64_
         add_process(roster, (int32_t)procfs_status_number((int32_t)*tid, "Tgid"), (int32_t)*tid);
     ARRAY_EACH (thread, roster->threads)
         add_children(roster, *thread, true);
+    if (roster->lacks_descriptors)
+        return FAIL(error, "too many open files: each thread takes two. Raise the hard limit with ulimit -Hn, or name "
+                           "threads with -t");
     return roster->threads.count ||
            FAIL(error, "%s has exited already", trace_fact(sampling->procfs->tracker->trace, FACT_TARGET));
 }

@@ -62,6 +62,7 @@ struct roster {
     ARRAY(struct watched_thread *) threads;
     struct map thread_of_tid;
     struct map strangers; /* children from before we attached */
+    bool lacks_descriptors;
     uint64_t interval, looked_at, due, looks;
 };
 
