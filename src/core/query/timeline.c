@@ -97,16 +97,29 @@ static uint32_t *lanes_of_tracks(const struct timeline *timeline) {
     return lanes;
 }
 
+/* By stack, whether its samples count; NULL if all do. A byte for each stays in the cache while the samples stream by.
+ */
+static bool *counting_stacks(const struct timeline *timeline) {
+    const struct analysis *analysis = &timeline->analysis;
+    if (!leaves_stacks_out(&timeline->query))
+        return NULL;
+    bool *counting = memory_zeroed(trace_of(timeline)->stacks.count, sizeof *counting);
+    for (size_t at = 0; at < analysis->costs.order.count; at++)
+        counting[analysis->costs.order.items[at].stack] = analysis->tree.of_stack.items[at].charged != NONE;
+    return counting;
+}
+
 static void read_samples(struct timeline *timeline) {
     const struct trace *trace = trace_of(timeline);
     OWNED uint32_t *lanes = lanes_of_tracks(timeline);
-    bool narrowed = leaves_stacks_out(&timeline->query);
-    if (narrowed && timeline->samples_read < trace->samples.count)
+    if (timeline->samples_read == trace->samples.count)
+        return;
+    if (leaves_stacks_out(&timeline->query))
         analysis_update(&timeline->analysis, &timeline->query);
+    OWNED bool *counting = counting_stacks(timeline);
     for (size_t at = timeline->samples_read; at < trace->samples.count; at++) {
         const struct sample *sample = &trace->samples.items[at];
-        if (lanes[sample->track] == NONE ||
-            (narrowed && analysis_stack_node(&timeline->analysis, sample->stack) == NONE))
+        if (lanes[sample->track] == NONE || (counting && !counting[sample->stack]))
             continue;
         struct lane *lane = &timeline->lanes.items[lanes[sample->track]];
         cost_add(&lane->cost, (struct cost){sample->weight, trace_sample_count(trace, at)});
@@ -183,11 +196,11 @@ struct cost *timeline_lane_costs(const struct timeline *timeline, const struct s
         return costs;
     }
     OWNED uint32_t *lanes = lanes_of_tracks(timeline);
-    bool narrowed = leaves_stacks_out(&timeline->query);
+    OWNED bool *counting = counting_stacks(timeline);
     for (size_t at = 0; at < timeline->samples_read; at++) {
         const struct sample *sample = &trace->samples.items[at];
         if (lanes[sample->track] != NONE && sample_filter_holds_time(filter, sample->time) &&
-            (!narrowed || analysis_stack_node(&timeline->analysis, sample->stack) != NONE))
+            (!counting || counting[sample->stack]))
             cost_add(&costs[lanes[sample->track]], (struct cost){sample->weight, trace_sample_count(trace, at)});
     }
     return costs;

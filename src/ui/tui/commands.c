@@ -104,6 +104,8 @@ static bool act_on_profile(struct browser *browser, enum action action) {
             browser_show_tab(browser, tab);
         else if (browser->comparison)
             browser_warn(browser, "A diff has the function list, the top-down tree and the flame graph");
+        else
+            comparison_leave_annotation(browser, tab);
     } else if (action == ACTION_ANNOTATE || action == ACTION_WHOLE_NAME) {
         open_selected(browser, action);
     } else if (action == ACTION_INFORMATION) {

@@ -64,6 +64,7 @@ void comparison_annotate(struct browser *browser, const struct selection *select
     browser_init(&inner, browser->request);
     inner.settings = browser->settings;
     inner.canvas = browser->canvas;
+    inner.tab = browser->tab;
     inner.theme_name = text_copy(browser->theme_name);
     inner.title = text_format("%s, unfiltered", browser->request->files->items[DIFF_AFTER]);
     swap_profiles(&inner.profile, after);
@@ -79,5 +80,13 @@ void comparison_annotate(struct browser *browser, const struct selection *select
         browser_warn(browser, "%s", inner.message);
     browser->quitting = inner.quitting;
     swap_profiles(&inner.profile, after);
+    if (inner.tab != browser->tab && browser->tabs[inner.tab])
+        browser_show_tab(browser, inner.tab);
     browser_free(&inner);
+}
+
+void comparison_leave_annotation(struct browser *inner, enum tab tab) {
+    while (inner->stack.count)
+        browser_pop(inner);
+    inner->tab = tab;
 }

@@ -8,3 +8,5 @@ bool comparison_load(struct browser *browser, char *const *files, const struct l
                      struct error *error);
 /* Shows the function's code in AFTER, until the user goes back. */
 void comparison_annotate(struct browser *browser, const struct selection *selection);
+/* For the browser that comparison_annotate runs, which has no tabs: goes back to one of the diff's. */
+void comparison_leave_annotation(struct browser *inner, enum tab tab);

@@ -53,7 +53,7 @@ Test(browser_robustness, any_keys_at_any_size) {
                 terminal_press(terminal, keys[random_below(&seed, COUNT_OF(keys))]);
             terminal_screen(terminal);
         }
-        terminal_press(terminal, "1 U w");
+        terminal_press(terminal, "1 1 U w");
         SCREEN_SHOWS(terminal, diff ? "cannot be saved" : "Save to: ");
         terminal_press(terminal, "Esc q");
         cr_assert_eq(terminal_finish(terminal), 0);

@@ -12,7 +12,7 @@ static void write_settings(const char *text) {
 Test(browser_settings, as_users_save_them) {
     write_settings(
         "\xef\xbb\xbf# mine\r\n[ Browser ]\r\n  Sort = Children  # by default\r\n\tINLINES: Off ; why not\r\n"
-        "theme = \"Color_Blind\"\r\n\r\n[KEYS]\r\nUnfold_All = ctrl+e, Z\r\nup = e");
+        "theme = \"Color_Blind\"\r\n\r\n[KEYS]\r\nUnfold_All = ctrl+e,\u00a0Z\r\nup = e");
     SCOPED(settings_free) struct settings settings;
     struct error error;
     cr_assert(settings_load(&settings, &error), "%s", error.text);

@@ -94,6 +94,9 @@ bool ini_file_read(const char *path, ini_entry_handler *handler, void *context, 
         return FAIL(error, "cannot read %s: %s", path, errno == EINVAL ? "it is not a regular file" : strerror(errno));
     if (strlen(buffer_text(&contents)) != contents.count)
         return FAIL(error, "%s holds NUL bytes, as UTF-16 text does. Save it as UTF-8", path);
+    /* What is pasted from a web page has no-break spaces, which no editor shows. */
+    for (uint8_t *space = contents.items; (space = (uint8_t *)strstr((char *)space, "\u00a0"));)
+        space[0] = space[1] = ' ';
     return ini_text_read(path, buffer_text(&contents), handler, context, error);
 }
 

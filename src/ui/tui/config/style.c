@@ -43,6 +43,8 @@ static bool parse_attribute(const char *word, uint8_t *attributes) {
 
 bool style_parse(const char *text, struct style *style, struct error *error) {
     *style = (struct style){COLOUR_UNSET, COLOUR_UNSET, 0};
+    if (!*text)
+        return FAIL(error, "no style is given. Write 'plain' for none");
     OWNED char *copy = text_copy(text);
     colour *next = &style->foreground;
     char *rest;

@@ -82,6 +82,9 @@ static void draw_headings(const struct tree_view *tree, const struct browser *br
     pen_text(&module, ROLE_TEXT, " Module");
     pen_text(&place, ROLE_TEXT, " Where");
     pen_text(pen, ROLE_TEXT, toggles_row_title(browser->query.grouping));
+    /* The cursor holds its line while a live list moves, which can push heavier rows out of sight. */
+    if (tree->scroll.top)
+        pen_format(pen, ROLE_TRAIL, "  ↑ %s above", figure_count(tree->scroll.top).text);
     if (pen_room(pen) > pen_width(directions[tree->shape]) + 2)
         pen_format(pen, ROLE_DIM, "  %s", directions[tree->shape]);
 }
@@ -247,8 +250,8 @@ void tree_draw(struct view *view, struct browser *browser, struct area area) {
     struct columns columns = plan_columns(browser, area.width);
     headings.width = area.width;
     struct pen pen = pen_line(&browser->canvas, headings, 0, ROLE_COLUMNS);
-    draw_headings(tree, browser, &pen, columns);
     scroll_place(&tree->scroll, area);
+    draw_headings(tree, browser, &pen, columns);
     if (!tree->rows.list.count) {
         cells_explain_emptiness(browser, area);
         return;
