@@ -1,7 +1,9 @@
 #include "sym/cfi.h"
 
+#include "core/base/text.h"
 #include "sym/dwarf/sections.h"
 #include "sym/elf/debug_files.h"
+#include "sym/elf/symbol_table.h"
 
 #include <dwarf.h>
 
@@ -16,6 +18,8 @@ struct cfi {
     const struct search_paths *paths;
     Elf *elf;
     Dwarf_CFI *eh_frame;
+    bool is_go;
+    struct symbol_table go_symbols;
 
     /* These are opened on first need. */
     bool tried_debug_frame, listed;
@@ -28,6 +32,11 @@ struct cfi *cfi_open(struct binary binary, const char *path, const struct search
     struct cfi *cfi = memory_zeroed(1, sizeof *cfi);
     *cfi = (struct cfi){.binary = binary, .path = path, .paths = paths, .elf = image_elf(binary.image)};
     cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
+    cfi->is_go = elf_find_section(cfi->elf, ".go.buildinfo", NULL);
+    if (cfi->is_go) {
+        symbol_table_add_elf(&cfi->go_symbols, cfi->elf, binary.image->architecture);
+        symbol_table_finish(&cfi->go_symbols);
+    }
     return cfi;
 }
 
@@ -35,6 +44,7 @@ void cfi_free(struct cfi *cfi) {
     if (!cfi)
         return;
     dwarf_cfi_end(cfi->eh_frame);
+    symbol_table_free(&cfi->go_symbols);
     elf_end(cfi->elf);
     dwarf_file_close(&cfi->debug);
     image_free(cfi->debug_image);
@@ -116,15 +126,52 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
     return RULE_PLAIN;
 }
 
-struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address) {
+/* Go's rules do not say where its runtime begins a stack or moves to another, and there they lead to stale frames. */
+static enum rule_kind kind_in_go_runtime(const struct cfi *cfi, uint64_t address) {
+    static const struct {
+        const char *name;
+        enum rule_kind kind;
+    } functions[] = {
+        {"runtime.goexit", RULE_OUTERMOST},       {"runtime.mstart", RULE_OUTERMOST},
+        {"runtime.rt0_go", RULE_OUTERMOST},       {"runtime.mcall", RULE_OUTERMOST},
+        {"runtime.morestack", RULE_OTHER_STACK},  {"runtime.systemstack", RULE_OTHER_STACK},
+        {"runtime.asmcgocall", RULE_OTHER_STACK}, {"runtime.nanotime1", RULE_OTHER_STACK},
+        {"runtime.walltime", RULE_OTHER_STACK},   {"time.now", RULE_OTHER_STACK},
+    };
+    const struct symbol *symbol = symbol_table_find(&cfi->go_symbols, address);
+    for (size_t at = 0; symbol && at < COUNT_OF(functions); at++) {
+        size_t length = strlen(functions[at].name);
+        if (text_starts_with(symbol->name, functions[at].name) &&
+            (!symbol->name[length] || text_equal(symbol->name + length, ".abi0")))
+            return functions[at].kind;
+    }
+    return RULE_UNASKED;
+}
+
+static bool is_signal_return(const struct image *image, uint64_t address) {
+    const struct arch *arch = arch_of(image->architecture);
+    size_t size;
+    const uint8_t *code = image_bytes_at(image, address, &size);
+    return code && arch->signal_return && size >= arch->signal_return_bytes &&
+           memcmp(code, arch->signal_return, arch->signal_return_bytes) == 0;
+}
+
+struct unwind_rule cfi_rule(struct cfi *cfi, const struct address *address) {
     const struct image *image = cfi->binary.image;
-    struct unwind_rule rule = {.kind = RULE_MISSING};
+    if (is_signal_return(image, address->value))
+        return (struct unwind_rule){.kind = RULE_SIGNAL_RETURN, .is_signal_frame = true};
+    uint64_t value = address_lookup_value(address);
+    struct unwind_rule rule = {.kind = (uint8_t)kind_in_go_runtime(cfi, value), .ends_at_null_frame = cfi->is_go};
+    if (rule.kind != RULE_UNASKED)
+        return rule;
     OWNED Dwarf_Frame *frame = NULL;
-    bool found = dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0;
-    if (!found && image->entry && address - image->entry < ENTRY_STUB_BYTES && !has_debug_frame(image))
+    bool found = dwarf_cfi_addrframe(cfi->eh_frame, value, &frame) == 0;
+    if (!found && image->entry && value - image->entry < ENTRY_STUB_BYTES && !has_debug_frame(image))
         rule.kind = RULE_OUTERMOST;
-    else if (found || dwarf_cfi_addrframe(debug_frame(cfi), address, &frame) == 0)
+    else if (found || dwarf_cfi_addrframe(debug_frame(cfi), value, &frame) == 0)
         rule.kind = (uint8_t)fill_rule(&rule, frame, arch_of(image->architecture));
+    else
+        rule.kind = RULE_MISSING;
     return rule;
 }
 

@@ -13,7 +13,9 @@ enum rule_kind {
     RULE_MISSING,
     RULE_PLAIN,
     RULE_OUTERMOST,
-    RULE_COMPLEX, /* it takes a DWARF expression, as signal frames and PLT stubs do */
+    RULE_COMPLEX,       /* it takes a DWARF expression, as signal frames and PLT stubs do */
+    RULE_SIGNAL_RETURN, /* the kernel's layout of a signal frame stands for rules */
+    RULE_OTHER_STACK,   /* its caller is on a stack that was not copied */
 };
 
 /* The frame address is the caller's stack pointer. Offsets count from it. */
@@ -24,7 +26,8 @@ struct unwind_rule {
     uint8_t return_register; /* NO_REGISTER if the return address is in memory; its own column if it is untouched */
     uint8_t saved_count;
     int32_t return_offset;
-    bool is_signal_frame; /* its caller did not call it, but was interrupted */
+    bool is_signal_frame;    /* its caller did not call it, but was interrupted */
+    bool ends_at_null_frame; /* for RULE_MISSING: all of the binary keeps frame pointers, so a null one is a root */
     uint8_t saved_registers[11];
     int32_t saved_offsets[11];
 };
@@ -35,9 +38,9 @@ struct cfi;
 struct cfi *cfi_open(struct binary binary, const char *path, const struct search_paths *paths);
 void cfi_free(struct cfi *cfi);
 
-/* From .eh_frame, or else .debug_frame. A return address is looked up less 1. */
-struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address);
-/* The rules in full, or NULL. The caller frees them. */
+/* From .eh_frame, or else .debug_frame. */
+struct unwind_rule cfi_rule(struct cfi *cfi, const struct address *address);
+/* The rules in full, or NULL. The caller frees them. Here and below, a return address is given less 1. */
 Dwarf_Frame *cfi_frame(struct cfi *cfi, uint64_t address);
 /* The .eh_frame entry for an address, or NULL. */
 const struct frame_description *cfi_description(struct cfi *cfi, uint64_t address);

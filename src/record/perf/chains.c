@@ -29,16 +29,23 @@ static uint16_t mode_of_marker(uint64_t marker) {
     }
 }
 
+static inline uint64_t entry_at(struct reader entries, size_t at) {
+    uint64_t entry;
+    memcpy(&entry, entries.bytes + at, sizeof entry);
+    return entries.swap ? __builtin_bswap64(entry) : entry;
+}
+
 /* Entries before any marker keep the mode that `part` had. */
-static bool next_part(struct reader *callchain, struct chain_part *part) {
-    struct reader ahead = *callchain;
-    for (uint64_t entry; is_marker(entry = reader_u64(&ahead)); *callchain = ahead)
-        part->mode = mode_of_marker(entry);
-    size_t count = 0;
-    for (ahead = *callchain; reader_left(&ahead) && !is_marker(reader_u64(&ahead));)
-        count++;
-    part->entries = reader_part(callchain, count, 8);
-    return count;
+static inline bool next_part(struct reader *callchain, struct chain_part *part) {
+    struct reader whole = *callchain;
+    for (; whole.at < whole.size && is_marker(entry_at(whole, whole.at)); whole.at += 8)
+        part->mode = mode_of_marker(entry_at(whole, whole.at));
+    size_t end = whole.at;
+    while (end < whole.size && !is_marker(entry_at(whole, end)))
+        end += 8;
+    part->entries = (struct reader){whole.bytes, end, whole.at, whole.swap};
+    callchain->at = end;
+    return end > whole.at;
 }
 
 static uint32_t foreign_address(struct tracker *tracker, uint16_t mode, uint64_t ip, bool exact) {
@@ -52,12 +59,18 @@ static uint32_t foreign_address(struct tracker *tracker, uint16_t mode, uint64_t
     return trace_add_address(tracker->trace, (struct address){ip, module, 0, exact});
 }
 
-static inline void add(const struct chain *chain, uint16_t mode, uint64_t ip, bool exact) {
+/* NULL for a guest or the hypervisor. */
+static struct process *space_of(const struct chain *chain, uint16_t mode) {
+    if (mode == PERF_RECORD_MISC_KERNEL)
+        return &chain->decoder->tracker->kernel;
+    return mode == PERF_RECORD_MISC_USER ? chain->process : NULL;
+}
+
+static void add(const struct chain *chain, uint16_t mode, uint64_t ip, bool exact) {
     struct tracker *tracker = chain->decoder->tracker;
-    struct process *space = mode == PERF_RECORD_MISC_USER ? chain->process : &tracker->kernel;
-    bool is_ours = mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_KERNEL;
+    struct process *space = space_of(chain, mode);
     ARRAY_PUSH(chain->decoder->addresses,
-               is_ours ? tracker_address(tracker, space, ip, exact) : foreign_address(tracker, mode, ip, exact));
+               space ? tracker_address(tracker, space, ip, exact) : foreign_address(tracker, mode, ip, exact));
 }
 
 static void add_callers(const struct chain *chain, struct chain_part *part, uint64_t pc) {
@@ -65,13 +78,20 @@ static void add_callers(const struct chain *chain, struct chain_part *part, uint
     size_t count = chain_first_callers(chain, part, pc, callers);
     for (size_t at = 0; at < count; at++)
         add(chain, part->mode, callers[at], false);
-    bool is_user = part->mode == PERF_RECORD_MISC_USER;
-    uint64_t mask = is_user ? arch_of(chain->decoder->tracker->architecture)->authentication_bits : 0;
-    for (struct reader entries = part->entries; reader_left(&entries);) {
-        uint64_t entry = reader_u64(&entries) & ~mask;
-        if (entry)
-            add(chain, part->mode, entry, false);
+
+    struct tracker *tracker = chain->decoder->tracker;
+    struct process *space = space_of(chain, part->mode);
+    uint64_t mask = space == chain->process ? ~arch_of(tracker->architecture)->authentication_bits : UINT64_MAX;
+    struct reader entries = part->entries;
+    index_array addresses = chain->decoder->addresses;
+    ARRAY_RESERVE(addresses, addresses.count + reader_left(&entries) / 8);
+    for (size_t at = entries.at; at < entries.size; at += 8) {
+        uint64_t ip = entry_at(entries, at) & mask;
+        if (ip)
+            addresses.items[addresses.count++] =
+                space ? tracker_address(tracker, space, ip, false) : foreign_address(tracker, part->mode, ip, false);
     }
+    chain->decoder->addresses = addresses;
 }
 
 /* A precise event's address is from a little before its chain was taken. If it is a call that had been made by then,
@@ -108,7 +128,7 @@ static bool add_callchain(const struct chain *chain, uint16_t own_mode, enum use
     size_t entries = 0;
     struct chain_part part = {own_mode};
     for (struct reader callchain = chain->sample->callchain; next_part(&callchain, &part);) {
-        entries += part.entries.size / 8;
+        entries += reader_left(&part.entries) / 8;
         bool is_user = part.mode == PERF_RECORD_MISC_USER;
         if (is_user && (user_callers == CALLERS_IN_COPY || (user_callers == CALLERS_IN_BRANCHES && in_user_space)))
             continue;
@@ -141,6 +161,9 @@ static void add_unwound(const struct chain *chain, bool in_user_space) {
         ARRAY_PUSH(decoder->addresses, ADDRESS_TRUNCATED);
         return;
     }
+    /* In the middle of an exec the registers are still those of the program that is gone. */
+    if (!in_user_space && !sample->stack.size && !tracker_mapping(decoder->tracker, chain->process, registers.pc))
+        return;
     uint32_t own = decoder->addresses.items[0];
     if (in_user_space)
         decoder->addresses.count = 0;

@@ -18,7 +18,8 @@ bool counters_next(struct counters *counters, const struct perf_event_attr *attr
                    struct counter_growth *next) {
     struct reader *counts = &sample->counts;
     uint64_t format = attributes->read_format;
-    uint64_t times = !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) + !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+    uint64_t times =
+        (uint64_t)__builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
     bool is_group = format & PERF_FORMAT_GROUP;
     if (is_group && !counts->at)
         reader_take(counts, 1 + times, 8);

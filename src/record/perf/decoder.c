@@ -38,15 +38,6 @@ void perf_decoder_add_id(struct perf_decoder *decoder, uint64_t id, uint32_t sou
     map_put(&decoder->source_of_id, id, source);
 }
 
-struct perf_record perf_record_at(const void *bytes, size_t size, bool swap) {
-    struct reader reader = reader_over(bytes, size, swap);
-    struct perf_record record = {.type = reader_u32(&reader)};
-    record.misc = reader_u16(&reader);
-    reader_u16(&reader);
-    record.body = reader_part(&reader, reader_left(&reader), 1);
-    return record;
-}
-
 const struct perf_source *perf_decoder_source(const struct perf_decoder *decoder, const struct perf_record *record) {
     const struct perf_source *first = decoder->sources.items;
     if (decoder->sources.count <= 1)

@@ -46,7 +46,14 @@ struct perf_record {
 };
 
 /* `bytes` is a whole record, header included. */
-struct perf_record perf_record_at(const void *bytes, size_t size, bool swap);
+static inline struct perf_record perf_record_at(const void *bytes, size_t size, bool swap) {
+    struct reader reader = reader_over(bytes, size, swap);
+    uint32_t type = reader_u32(&reader);
+    uint16_t misc = reader_u16(&reader);
+    reader_u16(&reader);
+    return (struct perf_record){type, misc, reader_part(&reader, reader_left(&reader), 1)};
+}
+
 /* The event that a record belongs to, or NULL. */
 const struct perf_source *perf_decoder_source(const struct perf_decoder *decoder, const struct perf_record *record);
 /* Whether perf_decoder_apply does anything with a kind of record. */

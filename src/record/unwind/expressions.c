@@ -4,12 +4,14 @@
 
 enum {
     MOST_OPERANDS = 16,
+    RED_ZONE_BYTES = 128,
 };
 
 struct machine {
     const struct arch *arch;
     const struct stack_copy *stack;
     const struct registers *registers;
+    const uint64_t *below;
     uint64_t frame_address;
 
     enum step outcome;
@@ -41,6 +43,8 @@ static uint64_t register_value(struct machine *machine, uint64_t number) {
 }
 
 static uint64_t load(struct machine *machine, uint64_t address) {
+    if (machine->stack->start - address - 1 < RED_ZONE_BYTES)
+        return machine->below ? *machine->below : fail(machine, STEP_BELOW_COPY);
     uint64_t word;
     return stack_copy_word(machine->stack, address, &word) ? word : fail(machine, STEP_OUT_OF_COPY);
 }
@@ -120,8 +124,8 @@ static enum step recover(struct machine *machine, Dwarf_Frame *frame, int number
 }
 
 enum step step_by_expressions(Dwarf_Frame *frame, const struct arch *arch, const struct stack_copy *stack,
-                              struct registers *registers) {
-    struct machine machine = {arch, stack, registers, .outcome = STEP_MADE};
+                              const uint64_t *below, struct registers *registers) {
+    struct machine machine = {arch, stack, registers, below, .outcome = STEP_MADE};
     bool is_signal_frame;
     int return_column = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
     Dwarf_Op *operations;
@@ -129,6 +133,7 @@ enum step step_by_expressions(Dwarf_Frame *frame, const struct arch *arch, const
     if (return_column < 0 || dwarf_frame_cfa(frame, &operations, &count) != 0)
         return STEP_FAILED;
     machine.frame_address = evaluate(&machine, operations, count);
+    machine.below = NULL;
     struct registers caller = {0};
     enum step outcome =
         machine.outcome == STEP_MADE ? recover(&machine, frame, return_column, &caller.pc) : machine.outcome;

@@ -10,9 +10,11 @@ enum step {
     STEP_MADE,
     STEP_AT_END,
     STEP_OUT_OF_COPY,
+    STEP_BELOW_COPY, /* the frame address is kept below the stack pointer */
     STEP_FAILED,
 };
 
-/* Replaces the registers with the caller's, if it makes the step. */
+/* Replaces the registers with the caller's, if it makes the step. `below` stands for a word below the copy; it may be
+ * NULL. */
 enum step step_by_expressions(Dwarf_Frame *frame, const struct arch *arch, const struct stack_copy *stack,
-                              struct registers *registers);
+                              const uint64_t *below, struct registers *registers);

@@ -1,4 +1,5 @@
-/* One step by libunwind, for the rules that a compact one cannot say. It serves the host's architecture alone. */
+/* One step by libunwind, the reference that our own steps are tested and timed against. It serves the host's
+ * architecture alone. */
 #pragma once
 
 #include "sym/arch/arch.h"

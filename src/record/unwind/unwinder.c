@@ -4,11 +4,17 @@
 #include "record/unwind/expressions.h"
 #include "record/unwind/general.h"
 
+enum {
+    LONGEST_SLIDE_BYTES = 2048,
+};
+
 struct walk {
+    struct process *process;
     const struct arch *arch;
     const struct stack_copy *stack;
     struct registers registers;
     bool exact;
+    bool has_guessed; /* then its callers stand only if it comes to a root */
 };
 
 void unwinder_init(struct unwinder *unwinder, struct tracker *tracker) {
@@ -55,7 +61,7 @@ const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t addr
     if (rule->kind == RULE_UNASKED) {
         const struct address *row = &unwinder->tracker->trace->addresses.items[address];
         struct cfi *table = table_of(unwinder, row->module);
-        *rule = table ? cfi_rule(table, address_lookup_value(row)) : (struct unwind_rule){.kind = RULE_MISSING};
+        *rule = table ? cfi_rule(table, row) : (struct unwind_rule){.kind = RULE_MISSING};
     }
     return rule;
 }
@@ -98,10 +104,12 @@ static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule)
 }
 
 /* A frame record is the caller's frame pointer and then the return address. */
-static enum step step_by_frame_pointer(struct walk *walk) {
+static enum step step_by_frame_pointer(struct walk *walk, const struct unwind_rule *rule) {
     const struct arch *arch = walk->arch;
     struct registers *registers = &walk->registers;
     uint64_t record = registers->values[arch->frame_pointer];
+    if (!record && rule->ends_at_null_frame && registers_know(registers, arch->frame_pointer))
+        return STEP_AT_END;
     if (!registers_know(registers, arch->frame_pointer) || record % 8 ||
         record < registers->values[arch->stack_pointer] ||
         !stack_copy_word(walk->stack, record, &registers->values[arch->frame_pointer]) ||
@@ -112,59 +120,89 @@ static enum step step_by_frame_pointer(struct walk *walk) {
     return STEP_MADE;
 }
 
-static bool leave_signal_frame(struct unwinder *unwinder, struct walk *walk, const struct address *row) {
-    if (!walk->arch->leave_signal_frame || unwinder->tracker->trace->modules.items[row->module].kind != MODULE_VDSO)
-        return false;
-    const struct image *image = tracker_binary(unwinder->tracker, row->module).image;
-    size_t size;
-    const uint8_t *code = image ? image_bytes_at(image, row->value, &size) : NULL;
-    return code && walk->arch->leave_signal_frame(code, size, walk->stack, &walk->registers);
+static enum step step_out_of_signal(struct walk *walk) {
+    const struct arch *arch = walk->arch;
+    if (!registers_know(&walk->registers, arch->stack_pointer))
+        return STEP_FAILED;
+    uint64_t slot = walk->registers.values[arch->stack_pointer] + arch->signal_register_offset;
+    walk->registers.known = 0;
+    for (uint8_t at = 0; at < arch->signal_register_count; at++, slot += 8)
+        if (stack_copy_word(walk->stack, slot, &walk->registers.values[arch->signal_registers[at]]))
+            walk->registers.known |= 1U << arch->signal_registers[at];
+    return stack_copy_word(walk->stack, slot, &walk->registers.pc) ? STEP_MADE : STEP_OUT_OF_COPY;
+}
+
+static enum step step_by_libunwind(struct unwinder *unwinder, struct walk *walk, struct address row) {
+    struct general_frame frame = {
+        .image = tracker_binary(unwinder->tracker, row.module).image,
+        .description = cfi_description(table_of(unwinder, row.module), address_lookup_value(&row)),
+        .bias = walk->registers.pc - row.value,
+        .exact = row.exact,
+    };
+    return general_unwinder_step(unwinder->general, &frame, walk->stack, &walk->registers) ? STEP_MADE : STEP_FAILED;
+}
+
+/* OpenSSL's hashes slide the stack pointer down, and keep the one that they were entered with just below it, where no
+ * copy reaches. They have it further up too: the nearest word that points up the stack at a return address. */
+static bool find_entry_stack_pointer(struct unwinder *unwinder, const struct walk *walk, uint64_t *found) {
+    uint64_t return_address;
+    for (uint64_t slot = walk->stack->start; slot - walk->stack->start < LONGEST_SLIDE_BYTES; slot += 8)
+        if (stack_copy_word(walk->stack, slot, found) && *found > slot && *found % 16 == 8 &&
+            stack_copy_word(walk->stack, *found, &return_address) &&
+            tracker_mapping(unwinder->tracker, walk->process, return_address))
+            return true;
+    return false;
+}
+
+static enum step step_by_full_rules(struct unwinder *unwinder, struct walk *walk, struct address row) {
+    OWNED Dwarf_Frame *rules = cfi_frame(table_of(unwinder, row.module), address_lookup_value(&row));
+    enum step outcome =
+        rules ? step_by_expressions(rules, walk->arch, walk->stack, NULL, &walk->registers) : STEP_FAILED;
+    uint64_t guess;
+    if (outcome == STEP_BELOW_COPY && row.exact && find_entry_stack_pointer(unwinder, walk, &guess)) {
+        walk->has_guessed = true;
+        return step_by_expressions(rules, walk->arch, walk->stack, &guess, &walk->registers);
+    }
+    return outcome;
 }
 
 static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t address) {
     const struct unwind_rule *rule = unwinder_rule(unwinder, address);
-    const struct address *row = &unwinder->tracker->trace->addresses.items[address];
-    if (leave_signal_frame(unwinder, walk, row)) {
-        walk->exact = true;
-        return STEP_MADE;
-    }
     walk->exact = rule->is_signal_frame;
-    if (rule->kind == RULE_OUTERMOST)
-        return STEP_AT_END;
     if (rule->kind == RULE_PLAIN && !unwinder->always_general)
         return step_by_rule(walk, rule);
-    /* Without the binary we cannot tell whether it keeps frame pointers, and a guess might skip callers. */
-    if (rule->kind == RULE_MISSING)
-        return unwinder->tracker->trace->modules.items[row->module].file_offsets ? STEP_FAILED
-                                                                                 : step_by_frame_pointer(walk);
-    if (!unwinder->always_general) {
-        OWNED Dwarf_Frame *rules = cfi_frame(table_of(unwinder, row->module), address_lookup_value(row));
-        enum step outcome = rules ? step_by_expressions(rules, walk->arch, walk->stack, &walk->registers) : STEP_FAILED;
-        if (outcome != STEP_FAILED)
-            return outcome;
+    struct address row = unwinder->tracker->trace->addresses.items[address];
+    switch (rule->kind) {
+    case RULE_OUTERMOST:
+        return STEP_AT_END;
+    case RULE_OTHER_STACK:
+        return STEP_FAILED;
+    case RULE_MISSING:
+        /* Without the binary we cannot tell whether it keeps frame pointers, and a guess might skip callers. */
+        return unwinder->tracker->trace->modules.items[row.module].file_offsets ? STEP_FAILED
+                                                                                : step_by_frame_pointer(walk, rule);
+    default:
+        if (unwinder->always_general)
+            return step_by_libunwind(unwinder, walk, row);
+        return rule->kind == RULE_SIGNAL_RETURN ? step_out_of_signal(walk) : step_by_full_rules(unwinder, walk, row);
     }
-    struct general_frame frame = {
-        .image = tracker_binary(unwinder->tracker, row->module).image,
-        .description = cfi_description(table_of(unwinder, row->module), address_lookup_value(row)),
-        .bias = walk->registers.pc - row->value,
-        .exact = row->exact,
-    };
-    return general_unwinder_step(unwinder->general, &frame, walk->stack, &walk->registers) ? STEP_MADE : STEP_FAILED;
 }
 
 enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process, const struct arch *arch,
                               const struct registers *registers, const struct stack_copy *stack,
                               index_array *addresses) {
-    struct walk walk = {arch, stack, *registers, true};
+    struct walk walk = {process, arch, stack, *registers, true};
     size_t first = addresses->count;
     /* Each frame takes at least a word of the stack, so more frames than that is a loop. */
     size_t most = first + LESSER(stack->size / 8 + 2, LIMIT_STACK_DEPTH / 2);
+    size_t sure = first;
     enum step outcome = STEP_MADE;
     while (outcome == STEP_MADE && addresses->count < most) {
         uint32_t address = tracker_address(unwinder->tracker, process, walk.registers.pc, walk.exact);
         if (tracker_is_unmapped(unwinder->tracker, address) && addresses->count)
             break; /* not a caller, only a word that was taken for one */
         ARRAY_PUSH(*addresses, address);
+        sure += !walk.has_guessed;
         uint64_t before = walk.registers.values[arch->stack_pointer];
         outcome = step(unwinder, &walk, address);
         walk.registers.pc &= ~arch->authentication_bits;
@@ -176,6 +214,8 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process
     }
     if (outcome == STEP_AT_END)
         return UNWIND_COMPLETE;
+    if (walk.has_guessed)
+        addresses->count = sure;
     ARRAY_PUSH(*addresses, ADDRESS_TRUNCATED);
     return outcome == STEP_OUT_OF_COPY ? UNWIND_OUT_OF_COPY : UNWIND_NO_RULES;
 }

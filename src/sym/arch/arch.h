@@ -68,10 +68,12 @@ struct arch {
     uint8_t stack_pointer, frame_pointer, pc_register;
     bool frame_record_ends_frame; /* else a frame pointer does not tell where the caller's stack pointer was */
     uint32_t callee_saved;
-    /* Where the kernel's signal trampoline has no usable unwind rules: if `code` is that trampoline, replaces the
-     * registers with those of the interrupted frame. May be NULL. */
-    bool (*leave_signal_frame)(const uint8_t *code, size_t size, const struct stack_copy *stack,
-                               struct registers *registers);
+    /* The code that a signal handler returns to, which often has no usable unwind rules. It finds the interrupted
+     * registers at an offset from the stack pointer, a word each, in the order given; the pc follows them. */
+    const char *signal_return;
+    uint8_t signal_return_bytes, signal_register_count;
+    uint16_t signal_register_offset;
+    const uint8_t *signal_registers;
 };
 
 extern const struct arch arch_x86_64, arch_aarch64;

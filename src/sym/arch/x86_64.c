@@ -29,6 +29,9 @@ static const uint8_t register_of_perf[] = {
     R8,          R9,          R10,         R11,         R12,         R13,         R14,         R15,
 };
 
+static const uint8_t signal_registers[] = {R8,  R9,  R10, R11, R12, R13, R14, R15,
+                                           RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP};
+
 static bool skip_opcode(struct reader *reader, const char *opcode) {
     size_t length = strlen(opcode);
     return reader_left(reader) >= length && memcmp(reader->bytes + reader->at, opcode, length) == 0 &&
@@ -68,4 +71,9 @@ const struct arch arch_x86_64 = {
     .pc_register = RIP,
     .frame_record_ends_frame = true,
     .callee_saved = 1U << RBX | 1U << RBP | 1U << R12 | 1U << R13 | 1U << R14 | 1U << R15,
+    .signal_return = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", /* mov $15, %rax; syscall */
+    .signal_return_bytes = 9,
+    .signal_register_offset = 40, /* past the start of ucontext */
+    .signal_registers = signal_registers,
+    .signal_register_count = COUNT_OF(signal_registers),
 };

@@ -9,6 +9,7 @@ enum {
     MOST_QUEUED_BYTES = 64 << 20,
     MOST_QUEUED_BYTES_WITH_ROUNDS = 512 << 20,
     RECORDS_IN_A_TURN = 256,
+    LARGEST_COPY_BYTES = 65528,
 };
 
 static void count_malformed(struct recording *recording, uint64_t offset) {
@@ -146,11 +147,13 @@ static void report_records(const struct recording *recording) {
                      "--stitch-lbr needs the branch stack's size and hardware index, which %s lacks. "
                      "Linux and perf record them from 5.8 on.",
                      recording->name);
+    uint32_t copy_bytes = 0;
+    ARRAY_EACH (source, recording->decoder.sources)
+        copy_bytes = GREATER(copy_bytes, source->attributes.sample_stack_user);
     if (recording->decoder.out_of_copy)
-        trace_notice(recording->trace,
-                     "%" PRIu64 " of the stacks were deeper than perf's copy of them. Record with: perf record "
-                     "--call-graph dwarf,65528",
-                     recording->decoder.out_of_copy);
+        trace_notice(recording->trace, "%" PRIu64 " of the stacks went deeper than the %u bytes that perf copied.%s",
+                     recording->decoder.out_of_copy, copy_bytes,
+                     copy_bytes < LARGEST_COPY_BYTES ? " Record with: perf record --call-graph dwarf,65528" : "");
 }
 
 void recording_read_records(struct recording *recording, struct record_stream *streams, size_t count) {
