@@ -60,6 +60,7 @@ Test(templates, arguments_may_hold_anything) {
         {"token<'>', '(', '\\''>::match", "token<…>::match"},
         {"name[abi:cxx11]<int>", "name<…>"},
         {"pack<>", "pack<…>"},
+        {"Json::operator std::vector<int><int>", "Json::operator std::vector<…><…>"},
         {"größe<Maß>", "größe<…>"},
     };
     expect_all(template_merge, examples, COUNT_OF(examples));

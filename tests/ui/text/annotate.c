@@ -122,6 +122,20 @@ Test(annotate, source_that_is_moved_changed_or_embedded) {
     ASSERT_MATCHES(run_ok("%s", mapped), "changed since the build");
 }
 
+Test(annotate, a_perf_recording_gets_its_code_from_the_binary) {
+    require_perf_events();
+    require_tool("perf");
+    build_program("app", "annotated.cpp", NULL, "");
+    run_ok("env -i $(command -v perf) record -q -N -e cpu-clock:u -F 2000 -o out -- ./app");
+    ASSERT_MATCHES(run_ok("tuiprof annotate out 'stir<1>'"), "inlined into heavy\n(.*\n)*.*imul");
+    cr_assert_eq(sum_of(instructions_of(sites_of("stir<1>")), "self_samples"), reported("^stir<1>", "self_samples"));
+
+    run_ok("rm -rf app .cache");
+    const char *hottest =
+        text_in(json_array_get(json_object_get(run_json("tuiprof report --json out"), "rows"), 0), "name");
+    ASSERT_MATCHES(run_ok("tuiprof annotate out '%s'", hottest), "No instructions: .*app.*Sampled offsets");
+}
+
 Test(annotate, stripped_code_disassembles) {
     record(NULL, "-s");
     const char *hottest =
