@@ -99,9 +99,9 @@ static void follow_row(struct annotate_view *view, struct browser *browser, cons
         descend(view, browser, row->callee->function, row->file, row->line);
     else if (row->kind == ROW_HEADING && !annotation_is_subject(&view->annotation, row->function))
         open_whole(view, browser, row->function);
-else if (row->cost && !annotation_is_subject(&view->annotation, row->cost->function))
-open_whole(view, browser, row->cost->function);
-else
+    else if (row->cost && !annotation_is_subject(&view->annotation, row->cost->function))
+        open_whole(view, browser, row->cost->function);
+    else
         browser_say(browser, "Nothing that this line calls has samples");
 }
 
