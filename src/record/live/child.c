@@ -51,10 +51,16 @@ bool child_hold(struct child *child, char *const *command, const struct child_se
     int gate[2] = {-1, -1};
     int report[2] = {-1, -1};
     pid_t pid = -1;
+    /* If SIGCHLD were ignored, the kernel would drop the command's status. The command inherits it as we did. */
+    struct sigaction inherited;
+    sigaction(SIGCHLD, NULL, &inherited);
+    if (inherited.sa_handler == SIG_IGN)
+        signal(SIGCHLD, SIG_DFL);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 && pipe2(report, O_CLOEXEC) == 0)
         pid = fork();
     if (pid == 0) {
         close(gate[1]);
+        sigaction(SIGCHLD, &inherited, NULL);
         become(command, setup, gate[0], report[1]);
     }
     descriptor_close(&gate[0]);
@@ -83,20 +89,17 @@ bool child_release(struct child *child, struct error *error) {
     return FAIL_AS(error, ERROR_CANNOT_START, "cannot run %s: %s. %s", child->name, strerror(reason), remedy);
 }
 
-void child_note_wait_status(struct child *child, int wait_status) {
-    if (WIFEXITED(wait_status))
-        child->status = WEXITSTATUS(wait_status);
-    else if (WIFSIGNALED(wait_status))
-        child->status = 128 + WTERMSIG(wait_status);
-}
-
+/* The kernel reports a ptrace stop to any wait, and only once: so this looks before it takes. */
 static bool wait_for(struct child *child, int flags) {
-    int wait_status;
-    pid_t waited = child->status < 0 ? (pid_t)TEMP_FAILURE_RETRY(waitpid(child->pid, &wait_status, flags)) : 0;
-    if (waited > 0)
-        child_note_wait_status(child, wait_status);
-    else if (waited < 0) /* SIGCHLD is ignored, so its status is gone */
+    siginfo_t news = {0};
+    if (child->status >= 0)
+        return true;
+    if (TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child->pid, &news, WEXITED | WNOWAIT | flags)) != 0) {
         child->status = 0;
+    } else if (news.si_code == CLD_EXITED || news.si_code == CLD_KILLED || news.si_code == CLD_DUMPED) {
+        child->status = news.si_status + (news.si_code == CLD_EXITED ? 0 : 128);
+        waitpid(child->pid, NULL, WNOHANG);
+    }
     return child->status >= 0;
 }
 

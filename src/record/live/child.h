@@ -26,8 +26,6 @@ bool child_hold(struct child *child, char *const *command, const struct child_se
 bool child_release(struct child *child, struct error *error);
 /* Whether it has ended, waiting for it if it just has. */
 bool child_poll(struct child *child);
-/* For whoever else waited for it. */
-void child_note_wait_status(struct child *child, int wait_status);
 void child_signal(const struct child *child, int signal);
 /* Ends it, firmly if need be, and waits for it. */
 void child_end(struct child *child);

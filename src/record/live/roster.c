@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -106,7 +107,9 @@ void roster_read_state(struct roster *roster, struct watched_thread *thread) {
 
 static void start_accounts(struct watched_thread *thread, uint64_t now, bool is_newborn) {
     struct schedule before = is_newborn ? (struct schedule){0} : thread->schedule;
-    thread->stop = (struct stop_account){.charged_cpu = before.cpu, .is_newborn = is_newborn};
+    thread->stop = (struct stop_account){0};
+    thread->weights = weights_start(&before, now, is_newborn);
+    before.cpu = thread->schedule.cpu; /* which samples that we did not hear of may stand for */
     thread->wait =
         (struct wait_account){.settled_at = now, .settled = before, .blocked_stack = NONE, .running_stack = NONE};
 }
@@ -215,8 +218,10 @@ static void look_at(struct roster *roster, struct watched_thread *thread) {
 
 bool roster_look(struct roster *roster, bool at_idle_ones_too) {
     remove_gone_threads(roster);
-    roster->looked_at = clock_now();
-    roster->looks++;
+    roster->gap = clock_now() - roster->looked_at;
+    roster->looked_at += roster->gap;
+    if (!roster->looks++)
+        roster->began = roster->looked_at;
     /* Uneven steps keep us from falling into step with a periodic target. */
     roster->due =
         roster->looked_at + roster->interval * 3 / 4 + roster->interval * (hash_pair(roster->looks, 1) >> 24) / 512;
@@ -236,6 +241,15 @@ bool roster_look(struct roster *roster, bool at_idle_ones_too) {
         any_lives = roster->threads.count > known;
     }
     return any_lives;
+}
+
+void roster_note_lateness(const struct roster *roster) {
+    uint64_t span = roster->looked_at - roster->began;
+    if (span > SECOND && span > 2 * roster->interval * roster->looks)
+        trace_notice(roster->procfs->tracker->trace,
+                     "The machine was too busy for more than %" PRIu64 " of %" PRIu64
+                     " looks a second at the threads, so the shares of short bursts and short waits may be off.",
+                     roster->looks * SECOND / span, SECOND / roster->interval);
 }
 
 bool roster_init(struct roster *roster, const struct sampling *sampling, uint64_t interval, bool tells_tracker,

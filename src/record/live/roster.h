@@ -3,18 +3,13 @@
 #pragma once
 
 #include "record/live/sampler.h"
+#include "record/live/weights.h"
 
 enum thread_state {
     THREAD_RUNNABLE, /* on a processor, or queued for one */
     THREAD_BLOCKED,
     THREAD_ZOMBIE,
     THREAD_GONE, /* the next look removes it */
-};
-
-/* The scheduler's running totals. A running thread's lag by up to a scheduler tick. */
-struct schedule {
-    uint64_t cpu, queued; /* nanoseconds */
-    uint64_t turns;       /* how often it was given a processor */
 };
 
 struct watched_process {
@@ -28,8 +23,8 @@ struct watched_process {
 
 /* The ptrace sampler's notes on a thread. */
 struct stop_account {
-    uint64_t charged_cpu, asked_at, turns_when_asked, preemptions;
-    bool is_newborn, is_asked;
+    uint64_t asked_at, turns_when_asked, preemptions;
+    bool is_asked;
 };
 
 /* The notes that waits.h keeps on a thread. */
@@ -53,6 +48,7 @@ struct watched_thread {
     uint64_t moved_at;
     uint32_t stack_bytes; /* how much of its stack to copy; 0 for the usual */
     struct stop_account stop;
+    struct weights weights;
     struct wait_account wait;
 };
 
@@ -63,7 +59,8 @@ struct roster {
     struct map thread_of_tid;
     struct map strangers; /* children from before we attached */
     bool lacks_descriptors;
-    uint64_t interval, looked_at, due, looks;
+    uint64_t interval, began, looked_at, due, looks;
+    uint64_t gap; /* between the last two looks */
 };
 
 /* `interval` is the mean time between looks. Whether it succeeds or not, the roster is to be freed. */
@@ -73,6 +70,8 @@ void roster_free(struct roster *roster);
 
 /* Brings the threads up to date, and sets when the next look is due. False once all have ended. */
 bool roster_look(struct roster *roster, bool at_idle_ones_too);
+/* Adds a notice if the looks came much more seldom than they were meant to. */
+void roster_note_lateness(const struct roster *roster);
 /* Looks again at one thread's state. */
 void roster_read_state(struct roster *roster, struct watched_thread *thread);
 /* False if it has gone. */

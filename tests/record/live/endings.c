@@ -64,4 +64,5 @@ TEST_BOTH(endings, a_launched_command_ends_with_the_recording) {
     run("tuiprof record --backend %s --duration 0.3 -o out -- sh -c 'echo $$ >pid; exec ./target spin'", backend);
     cr_assert_neq(kill((pid_t)strtol(read_file("pid", NULL), NULL, 10), 0), 0);
     cr_assert_eq(run("tuiprof record --backend %s -- sh -c 'kill -ABRT $$'", backend).status, 128 + SIGABRT);
+    cr_assert_eq(run("env --ignore-signal=CHLD tuiprof record --backend %s -- sh -c 'exit 5'", backend).status, 5);
 }

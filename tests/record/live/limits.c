@@ -82,6 +82,17 @@ Test(limits, rings_shrink_to_the_locked_memory_limit) {
     cr_assert_gt(number_in(row_named(run_json("tuiprof report --json out"), "^after_exec"), "children"), 50);
 }
 
+Test(limits, a_command_that_gains_privileges_gets_a_notice) {
+    require_root();
+    const char *user = as_ordinary_user();
+    run_ok(
+        "cp $(command -v sleep) sleeper && cp $(command -v id) id && chgrp 65533 sleeper id && chmod g+s sleeper id");
+    if (!matches(run("%s ./id -g", user).out, "65533") || run("%s ./tuiprof record --backend perf true", user).status)
+        cr_skip_test("setgid programs, or ordinary users' perf events, do not work here");
+    run_ok("%s ./tuiprof record -o out ./sleeper 1", user);
+    ASSERT_MATCHES(run_ok("tuiprof info out 2>&1"), "sleeper was not sampled to its end");
+}
+
 Test(limits, several_events_are_kept_apart) {
     require_perf_events();
     build_target(NULL);

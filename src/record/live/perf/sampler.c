@@ -19,6 +19,7 @@ enum {
     ALL_RINGS_BYTES = 1 << 29,
     MOST_LOOKS_A_SECOND = 250, /* for blocked threads */
     RECOVERY_MILLISECONDS = 250,
+    EXIT_MILLISECONDS = 200, /* from a process's last event hanging up to its end */
 };
 
 struct perf_sampler {
@@ -31,6 +32,7 @@ struct perf_sampler {
     /* With twin events: for each thread, processor and event, the one id whose samples count. */
     struct map counted_ids;
     uint64_t lost_when_mapped, recovery_due;
+    uint64_t hung_up_at; /* when the last event did, or 0 */
 
     /* For --wall. */
     struct roster roster;
@@ -93,13 +95,29 @@ static void recover_mappings(struct perf_sampler *sampler) {
         procfs_read_mappings(sampler->sampling.procfs, tracker->processes.items[at]->pid);
 }
 
+/* The kernel takes the events from a process that gains privileges. True while it may merely be exiting. */
+static bool is_about_to_end(struct perf_sampler *sampler) {
+    const struct child *child = sampler->sampling.child;
+    if (!sampler->hung_up_at)
+        sampler->hung_up_at = clock_now();
+    if (!child || clock_now() - sampler->hung_up_at < EXIT_MILLISECONDS * MILLISECOND)
+        return true;
+    if (procfs_status_number(child->pid, "VmSize") >= 0)
+        trace_notice(sampler->decoder.tracker->trace,
+                     "%s was not sampled to its end, because it changed its privileges. Run tuiprof with sudo.",
+                     child->name);
+    return false;
+}
+
 static bool collect(struct sampler *base, int milliseconds) {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     int living = events_first_living(&sampler->events);
     drain(sampler); /* looking at an event takes the wake-up of its ring */
     bool is_wall = sampler->sampling.options->wall;
+    if (living < 0 && is_about_to_end(sampler))
+        milliseconds = 1;
     uint64_t now = clock_now();
-    uint64_t wake = now + (uint64_t)(living < 0 ? 1 : milliseconds) * MILLISECOND;
+    uint64_t wake = now + (uint64_t)milliseconds * MILLISECOND;
     if (is_wall)
         wake = LESSER(wake, GREATER(sampler->roster.due, now));
     rings_wait(&sampler->rings, living, wake - now);
@@ -133,8 +151,10 @@ static void finish(struct sampler *base) {
     drain(sampler);
     drain(sampler);
     perf_decoder_finish(&sampler->decoder);
-    if (sampler->sampling.options->wall)
+    if (sampler->sampling.options->wall) {
         waits_finish(&sampler->waits);
+        roster_note_lateness(&sampler->roster);
+    }
     struct trace *trace = sampler->decoder.tracker->trace;
     trace->lost = GREATER(trace->lost, lost);
     release(sampler);

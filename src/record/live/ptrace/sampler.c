@@ -85,7 +85,7 @@ static void ask_to_stop(struct ptrace_sampler *sampler, struct watched_thread *t
     } else if (errno == EPERM && procfs_status_number(thread->tid, "VmSize") >= 0) { /* else it is exiting */
         trace_notice(sampler->sampling.procfs->tracker->trace,
                      "Some of %s's time is not counted: a debugger traces it, or we may not.", thread->name);
-        thread->stop.charged_cpu = schedule.cpu;
+        thread->weights = weights_start(&schedule, clock_now(), false);
     }
 }
 
@@ -99,25 +99,12 @@ static bool was_only_waking(const struct capture *capture) {
     return capture->thread->stop.preemptions == before;
 }
 
-/* A sample weighs the CPU time since the thread's last one. A new thread's first stands for a whole interval, which
- * makes up for the time after threads' last samples, and for those that came and went between two looks. */
-static uint64_t weigh(const struct ptrace_sampler *sampler, const struct capture *capture) {
-    struct stop_account *account = &capture->thread->stop;
-    const struct schedule *schedule = &capture->schedule;
-    uint64_t weight = schedule->cpu - LESSER(account->charged_cpu, schedule->cpu);
-    if (account->is_newborn && weight) {
-        double running = (double)schedule->cpu / (double)(schedule->cpu + schedule->queued);
-        weight = GREATER(weight, (uint64_t)(running * (double)sampler->roster.interval));
-    }
-    account->is_newborn = false;
-    account->charged_cpu = schedule->cpu;
-    return weight;
-}
-
 static void add_samples(struct ptrace_sampler *sampler) {
     for (size_t at = 0; at < sampler->caught; at++) {
         const struct capture *capture = &sampler->captures.items[at];
-        uint64_t weight = was_only_waking(capture) ? 0 : weigh(sampler, capture);
+        uint64_t weight = was_only_waking(capture) ? 0
+                                                   : weights_take(&capture->thread->weights, &capture->schedule,
+                                                                  capture->time, sampler->roster.gap);
         if (!weight)
             continue;
         uint32_t stack = snapshots_unwind(&sampler->snapshots, capture->thread, &capture->snapshot);
@@ -140,7 +127,7 @@ static bool sample_once(struct ptrace_sampler *sampler) {
     stops_begin_round();
     sampler->awaited = 0;
     ARRAY_EACH (thread, roster->threads) {
-        if ((*thread)->state != THREAD_RUNNABLE || (*thread)->stop.is_asked)
+        if ((*thread)->state != THREAD_RUNNABLE)
             continue;
         if (sampler->awaited)
             serve_stops(sampler, 0);
@@ -159,6 +146,10 @@ static bool collect(struct sampler *base, int milliseconds) {
     wake = LESSER(wake, due);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){(time_t)(wake / SECOND), (long)(wake % SECOND)},
                     NULL);
+    if (wake < due) { /* one that outlasted our patience may have stopped since */
+        serve_stops(sampler, 0);
+        add_samples(sampler);
+    }
     bool any_lives = wake < due || sample_once(sampler);
     return sampler->sampling.child ? !child_poll(sampler->sampling.child) : any_lives;
 }
@@ -185,6 +176,7 @@ static void finish(struct sampler *base) {
     add_samples(sampler);
     if (sampler->sampling.options->wall)
         waits_finish(&sampler->waits);
+    roster_note_lateness(&sampler->roster);
     stops_close(&sampler->stops);
     release(sampler);
 }

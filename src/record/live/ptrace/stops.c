@@ -155,7 +155,7 @@ bool stops_next(struct stops *stops, uint64_t deadline, struct stop *stop) {
     if (!stop->has_ended) {
         stop->signal = news.si_status >> 8 ? 0 : news.si_status; /* the upper bits mark a stop that is no delivery */
         stop->is_read = host_read_thread(stop->tid, &stop->thread);
-    } else if (stops->child && stop->tid == stops->child->pid) {
+    } else if (stops->child && stops->child->status < 0 && stop->tid == stops->child->pid) {
         child_poll(stops->child);
     } else {
         waitpid(stop->tid, NULL, __WALL | WNOHANG); /* which hands it on to its parent */
