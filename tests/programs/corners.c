@@ -50,7 +50,7 @@ APART void handler(int signal) {
     NOT_A_TAIL_CALL();
 }
 
-APART void nest(int levels, size_t bytes) { // NOLINT(misc-no-recursion)
+APART void nest(int levels, size_t bytes) {
     char *room = alloca(bytes);
     __asm__ volatile("" : : "r"(room) : "memory");
     if (levels)

@@ -33,7 +33,8 @@ template <typename Mixing> struct Hash {
 };
 
 std::vector<std::string> invent(std::mt19937 &random, size_t count) {
-    std::geometric_distribution<unsigned> page(0.002), millis(0.01);
+    std::geometric_distribution<unsigned> page(0.002);
+    std::geometric_distribution<unsigned> millis(0.01);
     std::vector<std::string> lines(count);
     for (auto &line : lines)
         line = "GET /shop/item/" + std::to_string(page(random)) + " " + std::to_string(millis(random));

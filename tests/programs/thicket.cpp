@@ -9,7 +9,7 @@
 using lab::word;
 constexpr int places = 48;
 
-template <int Place> [[gnu::noinline]] word wander(word state, word turns_left) { // NOLINT(misc-no-recursion)
+template <int Place> [[gnu::noinline]] word wander(word state, word turns_left) {
     state = lab::toil<2 * Place + 1>(state, turns_left ? 1 : 500);
     if (turns_left && state >> 63)
         state = wander<(Place + 7) % places>(state, turns_left - 1);

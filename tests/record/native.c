@@ -54,11 +54,11 @@ Test(native, every_cut_and_flipped_byte_is_noticed) {
     SCOPED(profile_free) struct profile saved;
     save_random(1, "whole", &saved);
     size_t size;
-    char *bytes = read_file("whole", &size);
+    uint8_t *bytes = (uint8_t *)read_file("whole", &size);
     for (size_t at = 0; at < 2 * size; at += 7) {
-        bytes[at / 2] ^= (char)(at % 2 * 0x10);
+        bytes[at / 2] ^= at % 2 * 0x10;
         write_file("broken", bytes, at % 2 ? size : at / 2);
-        bytes[at / 2] ^= (char)(at % 2 * 0x10);
+        bytes[at / 2] ^= at % 2 * 0x10;
         SCOPED(profile_free) struct profile read;
         struct error error;
         bool opened = load("broken", &read, &error);

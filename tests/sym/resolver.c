@@ -51,7 +51,7 @@ static void expect_llvm_chains(const char *path) {
         json_t *links = json_object_get(json_array_get(answers, at), "Symbol");
         for (size_t link = 0; link < json_array_size(links); link++)
             add_place(&theirs, text_in(json_array_get(links, link), "FileName"),
-                      number_in(json_array_get(links, link), "Line"));
+                      (uint32_t)number_in(json_array_get(links, link), "Line"));
         for (uint32_t frame = symbols_frame_of(symbols, at + 1); frame != NONE;
              frame = symbols->frames.items[frame].caller)
             add_place(&ours, symbols_text(symbols, symbols->frames.items[frame].file),

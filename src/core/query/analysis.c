@@ -85,7 +85,7 @@ thread_totals analysis_threads(const struct analysis *analysis) {
         uint64_t key =
             thread->tid < 0 ? key_pair(NONE - 1, row) : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
         uint32_t at = map_get(&by_tid, key);
-        if (at == NONE)
+        if (at >= totals.count)
             map_put(&by_tid, key, at = ARRAY_PUSH(totals, {0}));
         totals.items[at].thread = row;
         cost_add(&totals.items[at].cost, costs[row]);

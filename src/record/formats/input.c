@@ -88,17 +88,15 @@ const uint8_t *input_take(struct input *input, size_t size) {
 }
 
 bool input_skip(struct input *input, uint64_t size) {
-    if (input->seekable)
-        return size <= UINT64_MAX - input->offset && input_seek(input, input->offset + size);
-    for (; size; size -= LESSER(size, READ_BYTES))
-        if (!input_take(input, LESSER(size, READ_BYTES)))
-            return false;
-    return true;
+    return size <= UINT64_MAX - input->offset && input_seek(input, input->offset + size);
 }
 
 bool input_seek(struct input *input, uint64_t offset) {
-    if (!input->seekable)
-        return offset >= input->offset && input_skip(input, offset - input->offset);
+    if (!input->seekable) {
+        while (input->offset < offset && input_take(input, LESSER(offset - input->offset, READ_BYTES)))
+            continue;
+        return input->offset == offset;
+    }
     uint64_t window_start = input->offset - input->window_at;
     if (offset >= window_start && offset - window_start <= input->window.count) {
         input->window_at = offset - window_start;

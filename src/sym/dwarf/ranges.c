@@ -31,7 +31,8 @@ void range_index_flatten(range_index *index) {
     pieces.count = distinct;
 
     ARRAY_EACH (range, *index)
-        for (size_t at = ARRAY_COUNT_UP_TO(pieces, start, range->start) - 1; pieces.items[at].start < range->end; at++)
+        for (size_t at = ARRAY_COUNT_UP_TO(pieces, start, range->start) - 1;
+             at < distinct && pieces.items[at].start < range->end; at++)
             pieces.items[at].owner = range->owner;
     index->count = 0;
     for (size_t at = 0; at + 1 < pieces.count; at++)

@@ -54,9 +54,9 @@ static void inflate_section(void *context, size_t index) {
     /* The compressed pages are not needed again, and need not count as ours. */
     size_t page = (size_t)getpagesize();
     size_t lead = -(uintptr_t)packed->bytes % page;
+    void *first_page = (void *)(uintptr_t)(packed->bytes + lead); // NOLINT(performance-no-int-to-ptr)
     if (packed->size > lead + page)
-        madvise((void *)(uintptr_t)(packed->bytes + lead), (packed->size - lead) / page * page,
-                MADV_DONTNEED); // NOLINT(performance-no-int-to-ptr)
+        madvise(first_page, (packed->size - lead) / page * page, MADV_DONTNEED);
 }
 
 static int compare_sizes(const void *first, const void *second) {
