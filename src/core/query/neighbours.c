@@ -12,7 +12,7 @@ static void count_call(neighbour_array *found, struct tally *tallies, uint32_t k
         tally->on_path--;
         return;
     }
-    if (!tally->slot_plus_one)
+    if (!tally->slot_plus_one || !found->items)
         tally->slot_plus_one = ARRAY_PUSH(*found, {.key = key}) + 1;
     struct neighbour *neighbour = &found->items[tally->slot_plus_one - 1];
     neighbour->frames |= callee->frames;
