@@ -165,7 +165,8 @@ static struct function describe_by_linkage(struct entries *entries, Dwarf_Die *d
     if (name.rust) {
         /* Rust's older mangling hides the generic arguments in a hash, which also differs from crate to crate. */
         const char *own_name = entry_text(die, DW_AT_name);
-        const char *arguments = own_name && text_starts_with(linkage, "_ZN") ? strchr(own_name, '<') : NULL;
+        bool lacks_arguments = own_name && text_starts_with(linkage, "_ZN") && !text_ends_with(name.name, ">");
+        const char *arguments = lacks_arguments ? strchr(own_name, '<') : NULL;
         OWNED char *whole = text_format("%s%s", name.name, arguments ? arguments : "");
         function.name = pool_add(texts, whole);
         if (place.line)
