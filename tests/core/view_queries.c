@@ -113,10 +113,10 @@ Test(view_queries, all_views_agree_under_any_query_as_the_profile_grows) {
         sketch_random(&profile, round, 60);
         for (int step = 0; step < 3; step++) {
             SCOPED(query_free) struct query query = random_query(&profile, &seed);
-            timeline_update(&timeline, &query);
+            timeline_update(&timeline, &query, NULL);
             sketch_random(&profile, seed, 50);
-            timeline_update(&timeline, &query);
             analysis_update(&analysis, &query);
+            timeline_update(&timeline, &query, &analysis);
             check_list(&analysis);
             check_flame(&analysis, OUTLINE_TOP_DOWN, ORDER_BY_CHILDREN);
             check_flame(&analysis, OUTLINE_CALLERS, ORDER_BY_SELF);

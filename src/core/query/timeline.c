@@ -18,6 +18,7 @@ static void forget_samples(struct timeline *timeline) {
 void timeline_free(struct timeline *timeline) {
     forget_samples(timeline);
     ARRAY_FREE(timeline->lanes);
+    ARRAY_FREE(timeline->counting);
     ARRAY_FREE(timeline->lane_of_thread);
     map_free(&timeline->lane_table);
     query_free(&timeline->query);
@@ -97,29 +98,33 @@ static uint32_t *lanes_of_tracks(const struct timeline *timeline) {
     return lanes;
 }
 
-/* By stack, whether its samples count; NULL if all do. A byte for each stays in the cache while the samples stream by.
- */
-static bool *counting_stacks(const struct timeline *timeline) {
-    const struct analysis *analysis = &timeline->analysis;
+/* A byte for each stack stays in the cache while the samples stream by. */
+static void mark_counting_stacks(struct timeline *timeline, const struct analysis *known) {
+    timeline->counting.count = 0;
     if (!leaves_stacks_out(&timeline->query))
-        return NULL;
-    bool *counting = memory_zeroed(trace_of(timeline)->stacks.count, sizeof *counting);
-    for (size_t at = 0; at < analysis->costs.order.count; at++)
-        counting[analysis->costs.order.items[at].stack] = analysis->tree.of_stack.items[at].charged != NONE;
-    return counting;
+        return;
+    if (!known || !count_the_same(&known->query, &timeline->query)) {
+        analysis_update(&timeline->analysis, &timeline->query);
+        known = &timeline->analysis;
+    }
+    ARRAY_RESIZE(timeline->counting, known->costs.order.count, 0);
+    for (size_t at = 0; at < known->costs.order.count; at++)
+        timeline->counting.items[known->costs.order.items[at].stack] = known->tree.of_stack.items[at].charged != NONE;
 }
 
-static void read_samples(struct timeline *timeline) {
+static bool stack_counts(const struct timeline *timeline, uint32_t stack) {
+    return !timeline->counting.count || timeline->counting.items[stack];
+}
+
+static void read_samples(struct timeline *timeline, const struct analysis *known) {
     const struct trace *trace = trace_of(timeline);
     OWNED uint32_t *lanes = lanes_of_tracks(timeline);
     if (timeline->samples_read == trace->samples.count)
         return;
-    if (leaves_stacks_out(&timeline->query))
-        analysis_update(&timeline->analysis, &timeline->query);
-    OWNED bool *counting = counting_stacks(timeline);
+    mark_counting_stacks(timeline, known);
     for (size_t at = timeline->samples_read; at < trace->samples.count; at++) {
         const struct sample *sample = &trace->samples.items[at];
-        if (lanes[sample->track] == NONE || (counting && !counting[sample->stack]))
+        if (lanes[sample->track] == NONE || !stack_counts(timeline, sample->stack))
             continue;
         struct lane *lane = &timeline->lanes.items[lanes[sample->track]];
         cost_add(&lane->cost, (struct cost){sample->weight, trace_sample_count(trace, at)});
@@ -132,7 +137,7 @@ static void read_samples(struct timeline *timeline) {
     timeline->samples_read = trace->samples.count;
 }
 
-void timeline_update(struct timeline *timeline, const struct query *query) {
+void timeline_update(struct timeline *timeline, const struct query *query, const struct analysis *known) {
     const struct profile *profile = timeline->analysis.profile;
     struct query wide = query_copy(query);
     wide.filter.from = wide.filter.until = wide.filter.tids.count = 0;
@@ -155,7 +160,7 @@ void timeline_update(struct timeline *timeline, const struct query *query) {
 
     add_lanes(timeline);
     widen_span(timeline, first_new);
-    read_samples(timeline);
+    read_samples(timeline, known);
 }
 
 static uint64_t length_of(const struct timeline *timeline) {
@@ -196,11 +201,10 @@ struct cost *timeline_lane_costs(const struct timeline *timeline, const struct s
         return costs;
     }
     OWNED uint32_t *lanes = lanes_of_tracks(timeline);
-    OWNED bool *counting = counting_stacks(timeline);
     for (size_t at = 0; at < timeline->samples_read; at++) {
         const struct sample *sample = &trace->samples.items[at];
         if (lanes[sample->track] != NONE && sample_filter_holds_time(filter, sample->time) &&
-            (!counting || counting[sample->stack]))
+            stack_counts(timeline, sample->stack))
             cost_add(&costs[lanes[sample->track]], (struct cost){sample->weight, trace_sample_count(trace, at)});
     }
     return costs;

@@ -24,13 +24,15 @@ struct timeline {
     struct map lane_table;
     struct query query;       /* without times and threads */
     struct analysis analysis; /* of `query`, only while that leaves stacks out */
+    ARRAY(bool) counting;     /* by stack; empty if all count */
     size_t samples_read, resolutions_read;
     uint64_t sample_generation;
 };
 
 void timeline_init(struct timeline *timeline, const struct profile *profile);
 void timeline_free(struct timeline *timeline);
-void timeline_update(struct timeline *timeline, const struct query *query);
+/* `known` is NULL, or an analysis that is up to date with the profile; where it counts the same, it saves work. */
+void timeline_update(struct timeline *timeline, const struct query *query, const struct analysis *known);
 
 /* The time at which a column begins, when the span is cut into `count`. Column `count` begins after the last sample. */
 uint64_t timeline_column_start(const struct timeline *timeline, size_t column, size_t count);

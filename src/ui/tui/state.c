@@ -47,13 +47,14 @@ void browser_update(struct browser *browser) {
         diff_update(&browser->comparison->diff, &browser->query);
         return;
     }
-    timeline_update(&browser->timeline, &browser->query);
     if (browser->recent) {
+        timeline_update(&browser->timeline, &browser->query, NULL);
         uint64_t last = browser->timeline.span.last;
         browser->query.filter.from = last > browser->recent ? last - browser->recent : 0;
         browser->query.filter.until = 0;
     }
     analysis_update(&browser->analysis, &browser->query);
+    timeline_update(&browser->timeline, &browser->query, &browser->analysis);
     health_free(&browser->health);
     browser->health = health_assess(&browser->analysis);
 }

@@ -18,9 +18,10 @@ Test(browser_live, attaches_pauses_and_leaves_the_target_alone) {
     terminal_press(terminal, "/ toil<3> Enter Esc Enter p");
     SCREEN_SHOWS(terminal, "PAUSED.*▾ lab::toil<3>.*descend");
     int line = terminal_line_of(terminal, "▾ lab::toil<3>");
-    const char *paused = terminal_screen(terminal);
+    /* The header goes on saying what the symbolizer does. */
+    const char *paused = strchr(terminal_screen(terminal), '\n');
     sleep_seconds(0.4);
-    cr_assert_str_eq(terminal_screen(terminal), paused);
+    cr_assert_str_eq(strchr(terminal_screen(terminal), '\n'), paused);
     terminal_press(terminal, "p");
     SCREEN_SHOWS(terminal, "LIVE.*▾ lab::toil<3>.*\n lab::toil<3>");
     cr_assert_leq(terminal_line_of(terminal, "▾ lab::toil<3>"), line, "the cursor is never pushed down");
