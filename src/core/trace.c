@@ -215,7 +215,7 @@ void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count)
 }
 
 void trace_clear_samples(struct trace *trace) {
-    trace->samples.count = trace->counts.count = 0;
+    trace->samples.count = trace->counts.count = trace->coarsened_rows = 0;
     trace->lost = trace->throttled = 0;
     trace->sample_generation++;
 }

@@ -127,6 +127,7 @@ struct trace {
     ARRAY(uint64_t) counts;       /* how many samples each row stands for; empty while that is 1 for all */
     uint64_t lost, throttled;
     uint64_t sample_generation; /* changes when rows of `samples` are removed or merged */
+    size_t coarsened_rows;      /* how many the last merging left */
 
     struct pool label_texts;
     index_array stack_hashes;

@@ -28,6 +28,7 @@ struct symbolizer {
     struct binaries *binaries;
     const struct load_options *options;
     enum symbolizer_use use;
+    bool came_with_code; /* else each module's capture knows what is done */
     struct downloads *downloads;
     ARRAY(struct module_work) modules;
     size_t modules_read, addresses_read, labels_read, resolutions_captured;
@@ -38,7 +39,8 @@ struct symbolizer {
 struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *binaries,
                                      const struct load_options *options, enum symbolizer_use use) {
     struct symbolizer *symbolizer = memory_zeroed(1, sizeof *symbolizer);
-    *symbolizer = (struct symbolizer){profile, binaries, options, use, .addresses_read = ADDRESS_TRUNCATED + 1};
+    *symbolizer = (struct symbolizer){
+        profile, binaries, options, use, profile->symbols.code.count != 0, .addresses_read = ADDRESS_TRUNCATED + 1};
     return symbolizer;
 }
 
@@ -294,7 +296,8 @@ void symbolizer_capture(struct symbolizer *symbolizer, uint32_t address) {
     if (kind != MODULE_FILE && kind != MODULE_VDSO)
         return;
     uint64_t value = address_lookup_value(row);
-    const struct code *code = symbols_code_at(&profile->symbols, row->module, value);
+    const struct code *code =
+        symbolizer->came_with_code ? symbols_code_at(&profile->symbols, row->module, value) : NULL;
     bool is_current = code && code->spans.items[ARRAY_COUNT_UP_TO(code->spans, address, value) - 1].frame ==
                                   symbols_frame_of(&profile->symbols, address);
     if (is_current && !symbolizer->options->embed_source)
