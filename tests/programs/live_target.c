@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -165,25 +166,17 @@ static void dynamic_frame(void) {
     exit(grows((size_t)amount));
 }
 
-static void *answer(void *pipes) {
-    for (char byte; read(((int *)pipes)[0], &byte, 1) == 1;)
-        (void)!write(((int *)pipes)[3], &byte, 1);
-    return NULL;
-}
-
 /* Enters epoll_wait so often that it is bound to be stopped on its way in. Prints how often the wait failed. */
 static void rally(void) {
-    static int pipes[4];
-    pthread_t other;
     int set = epoll_create1(0);
-    if (pipe(pipes) != 0 || pipe(pipes + 2) != 0 || pthread_create(&other, NULL, answer, pipes) != 0)
-        abort();
-    epoll_ctl(set, EPOLL_CTL_ADD, pipes[2], &(struct epoll_event){EPOLLIN});
+    int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+    epoll_ctl(set, EPOLL_CTL_ADD, timer, &(struct epoll_event){EPOLLIN});
     int interrupted = 0;
     for (double end = seconds(CLOCK_MONOTONIC) + 1; seconds(CLOCK_MONOTONIC) < end;) {
-        (void)!write(pipes[1], "", 1);
+        timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 80000}, NULL);
+        for (double pause = seconds(CLOCK_MONOTONIC) + 20e-6; seconds(CLOCK_MONOTONIC) < pause;)
+            continue;
         interrupted += polls(set, 10000);
-        (void)!read(pipes[2], (char[1]){0}, 1);
     }
     printf("%d\n", interrupted);
 }

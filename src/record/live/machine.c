@@ -23,9 +23,13 @@ enum {
 /* Takes over `detail` and `remedy`. Where all is allowed, there is nothing to remedy. */
 static void add(struct examination *examination, const char *key, const char *title, enum allowance allowance,
                 char *detail, char *remedy) {
-    ARRAY_PUSH(examination->findings, {key, title, allowance, detail, allowance == ALLOWANCE_FULL ? NULL : remedy});
+    struct finding finding = {key, title, allowance};
+    finding.detail = detail;
     if (allowance == ALLOWANCE_FULL)
         free(remedy);
+    else
+        finding.remedy = remedy;
+    ARRAY_PUSH(examination->findings, finding);
 }
 
 static enum allowance all_or_none(bool allowed) {

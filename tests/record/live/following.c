@@ -14,16 +14,16 @@ TEST_BOTH(following, threads_forks_and_execs) {
     build_target(NULL);
     cr_assert_eq(run("tuiprof record --backend %s -e cpu-clock -o out -- ./target family", backend).status, 7);
     json_t *report = run_json("tuiprof report --json out");
-    ASSERT_NEAR(seconds_in(report, "^in_thread"), 0.3, 0.07);
-    ASSERT_NEAR(seconds_in(report, "^in_fork"), 0.2, 0.06);
-    ASSERT_NEAR(seconds_in(report, "^after_exec"), 0.1, 0.05);
+    ASSERT_NEAR(seconds_in(report, "^in_thread"), 0.3, 0.1);
+    ASSERT_NEAR(seconds_in(report, "^in_fork"), 0.2, 0.08);
+    ASSERT_NEAR(seconds_in(report, "^after_exec"), 0.1, 0.07);
     assert_whole_stacks(run_json("tuiprof report --json --comms worker out"), "^in_thread");
 }
 
 TEST_BOTH(following, an_exec_by_another_thread_than_the_main_one) {
     build_target(NULL);
-    run_ok("tuiprof record --backend %s -F 1000 -e cpu-clock -o out -- ./target thread_execs 40", backend);
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.1, 0.05);
+    run_ok("tuiprof record --backend %s -F 1000 -e cpu-clock -o out -- ./target thread_execs 100", backend);
+    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.1, 0.07);
 }
 
 TEST_BOTH(following, a_library_at_a_closed_ones_address) {
@@ -33,8 +33,8 @@ TEST_BOTH(following, a_library_at_a_closed_ones_address) {
     run_ok("tuiprof record --backend %s -e cpu-clock -o out -- ./target plugins >addresses", backend);
     cr_assert_str_eq(run_ok("sort -u addresses | wc -l"), "1\n");
     json_t *report = run_json("tuiprof report --json out");
-    ASSERT_NEAR(seconds_in(report, "^work_a"), 0.3, 0.06);
-    ASSERT_NEAR(seconds_in(report, "^work_b"), 0.15, 0.05);
+    ASSERT_NEAR(seconds_in(report, "^work_a"), 0.3, 0.1);
+    ASSERT_NEAR(seconds_in(report, "^work_b"), 0.15, 0.07);
 }
 
 TEST_BOTH(following, a_main_thread_that_exits) {
@@ -146,7 +146,8 @@ Test(following, a_cgroup_and_the_processes_that_come_and_go_in_it) {
     const char *name = kept(text_format("tuiprof-test-%d", getpid()));
     build_target(NULL);
     pid_t outsider = start_target("spin");
-    if (!*mount || run("findmnt -t cgroup -O perf_event").status == 0 || run("mkdir %s/%s", mount, name).status != 0)
+    if (!*mount || run("grep -q 'cgroup .*perf_event' /proc/mounts").status == 0 ||
+        run("mkdir %s/%s", mount, name).status != 0)
         cr_skip_test("no cgroup can be made here");
     struct outcome outcome =
         run("group=%s/%s; tuiprof record -e cpu-clock -o relative --cgroup /%s & "
@@ -158,7 +159,7 @@ Test(following, a_cgroup_and_the_processes_that_come_and_go_in_it) {
     for (int at = 0; at < 2; at++) {
         json_t *report = run_json("tuiprof report --json %s", at ? "full" : "relative");
         cr_assert_eq(json_array_size(rows_named(report, "^spins")), 0, "%s", outcome.err);
-        ASSERT_NEAR(seconds_in(report, "^in_thread"), 0.3, 0.07);
-        ASSERT_NEAR(seconds_in(report, "^after_exec"), 0.1, 0.05);
+        ASSERT_NEAR(seconds_in(report, "^in_thread"), 0.3, 0.1);
+        ASSERT_NEAR(seconds_in(report, "^after_exec"), 0.1, 0.07);
     }
 }

@@ -133,7 +133,7 @@ Test(limits, doctor_agrees_with_what_recording_does) {
     ASSERT_MATCHES(text_in(check_of(confined, "seccomp"), "remedy"), "--cap-add PERFMON");
     cr_assert_null(text_in(check_of(confined, "ptrace"), "remedy"));
 
-    struct outcome outcome = run("./refuse both tuiprof doctor");
+    struct outcome outcome = run(REFUSE_BOTH " tuiprof doctor");
     cr_assert_eq(outcome.status, 1);
     ASSERT_MATCHES(outcome.out, "cannot record here.*ptrace and --wall +no +refused by seccomp");
 }

@@ -20,6 +20,9 @@
     }                                                                                                                  \
     static void name(const char *backend)
 
+/* Runs a command with perf events and ptrace refused. The leak checker needs ptrace itself. */
+#define REFUSE_BOTH "ASAN_OPTIONS=exitcode=99:detect_leaks=0 ./refuse both"
+
 /* Skips the test unless we may trace processes that we did not launch. */
 void require_ptrace(void);
 

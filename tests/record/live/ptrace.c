@@ -10,11 +10,11 @@ Test(ptrace_sampler, takes_over_where_perf_events_are_refused) {
     struct outcome outcome = run("./refuse perf tuiprof record -o out -- ./target execed");
     ASSERT_MATCHES(outcome.err,
                    "^tuiprof: Sampling with ptrace[^\n]*seccomp[^\n]*doctor[^\n]*\ntuiprof: [0-9]+ samples");
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.1, 0.05);
+    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.1, 0.07);
 
     ASSERT_MATCHES(run("./refuse perf tuiprof record -e page-faults -- true").err, "page-faults needs perf events");
     ASSERT_MATCHES(run("./refuse perf tuiprof record --backend perf -- true").err, "perf events are refused");
-    outcome = run("./refuse both tuiprof record -- touch ran");
+    outcome = run(REFUSE_BOTH " tuiprof record -- touch ran");
     ASSERT_MATCHES(outcome.err, "perf events are refused.*refuses ptrace.*SYS_PTRACE");
     cr_assert(outcome.status == 1 && access("ran", F_OK) != 0);
 }

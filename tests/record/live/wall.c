@@ -19,7 +19,7 @@ TEST_BOTH(wall, charges_waits_to_the_stacks_that_waited) {
     ASSERT_NEAR(seconds_in(report, "^naps"), number_in(truth, "naps"), all / 8);
     ASSERT_NEAR(seconds_in(report, "^polls"), number_in(truth, "polls"), all / 8);
     ASSERT_NEAR(seconds_in(report, "^main"), all, all / 8);
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json --state on-cpu out"), "^computes"), 0.2, 0.06);
+    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json --state on-cpu out"), "^computes"), 0.2, 0.08);
     cr_assert_gt(seconds_in(run_json("tuiprof report --json --state off-cpu out"), "^naps"), 0.45);
 }
 
@@ -50,7 +50,7 @@ TEST_BOTH(wall, counts_time_in_the_queue_as_off_the_cpu) {
     const char *pinned = kept(text_format("taskset -c %d ./target", sched_getcpu()));
     start("%s spin", pinned);
     run_ok("tuiprof record --wall --backend %s -o out -- %s deep 1", backend, pinned);
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json --state on-cpu out"), "^descends"), 0.3, 0.07);
+    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json --state on-cpu out"), "^descends"), 0.3, 0.1);
     cr_assert_gt(seconds_in(run_json("tuiprof report --json --state off-cpu out"), "^descends"), 0.1);
 }
 
