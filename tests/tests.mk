@@ -37,14 +37,14 @@ SANITIZER ?= address,undefined
 comma := ,
 SANITIZED = $(MAKE) --no-print-directory CC=clang
 sanitize:
-	$(SANITIZED) test BUILD=$(BUILD)/$(subst $(comma),-,$(SANITIZER)) \
+	+$(SANITIZED) test BUILD=$(BUILD)/$(subst $(comma),-,$(SANITIZER)) \
 		CFLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=$(SANITIZER) -fno-sanitize-recover=all'
 
 .PHONY: fuzz fuzz-here
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 300
 fuzz:
-	$(SANITIZED) fuzz-here BUILD=$(BUILD)/fuzz \
+	+$(SANITIZED) fuzz-here BUILD=$(BUILD)/fuzz \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 fuzz-here: $(FUZZERS:%=run-fuzzer/%)
 

@@ -18,7 +18,7 @@
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
 /* Calls release(&variable) when the variable leaves its scope. */
-#define SCOPED(release) __attribute__((cleanup(release)))
+#define SCOPED(release) __attribute__((cleanup(release), unused))
 /* A pointer that is freed when it leaves its scope. */
 #define OWNED SCOPED(memory_release)
 

@@ -43,7 +43,7 @@ const struct event *diff_event(const struct diff *diff) {
 
 /* What one more sample would add to a row's variance, per unit of its weight. */
 static double grain(const struct diff *diff, const struct cost costs[DIFF_SIDES], enum diff_side side) {
-    if (!diff->mean_weight[side])
+    if (diff->mean_weight[side] == 0)
         side = side == DIFF_BEFORE ? DIFF_AFTER : DIFF_BEFORE;
     struct cost cost = costs[side];
     double mean = cost.weight && cost.samples ? (double)cost.weight / (double)cost.samples : diff->mean_weight[side];

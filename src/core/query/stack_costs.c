@@ -1,5 +1,9 @@
 #include "core/query/stack_costs.h"
 
+enum {
+    BATCH = 256,
+};
+
 void stack_costs_free(struct stack_costs *costs) {
     ARRAY_FREE(costs->order);
     ARRAY_FREE(costs->position);
@@ -47,16 +51,34 @@ static void spread_costs(struct stack_costs *costs) {
         costs->self.items[to] = (struct cost){0};
 }
 
+/* A sample leads to its stack's position and that to its cost, each anywhere in memory. So those that pass are taken a
+ * batch at a time, one step for the whole batch after the other, which lets the cache misses overlap. */
 static void read_samples(struct stack_costs *costs, const struct trace *trace) {
     OWNED bool *passes = sample_filter_tracks(&costs->filter, trace);
-    for (size_t at = costs->samples_read; at < trace->samples.count; at++) {
-        const struct sample *sample = &trace->samples.items[at];
-        struct cost cost = {sample->weight, trace_sample_count(trace, at)};
-        if (trace->tracks.items[sample->track].event == costs->filter.event)
-            cost_add(&costs->whole, cost);
-        if (passes[sample->track] && sample_filter_holds_time(&costs->filter, sample->time))
-            cost_add(&costs->self.items[costs->position.items[sample->stack]], cost);
+    const struct sample_filter filter = costs->filter;
+    const struct sample *samples = trace->samples.items;
+    const uint32_t *position_of = costs->position.items;
+    struct cost *self = costs->self.items;
+    struct cost whole = costs->whole;
+    for (size_t next = costs->samples_read; next < trace->samples.count;) {
+        size_t rows[BATCH];
+        uint32_t positions[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && next < trace->samples.count; next++) {
+            if (trace->tracks.items[samples[next].track].event == filter.event)
+                cost_add(&whole, (struct cost){samples[next].weight, trace_sample_count(trace, next)});
+            rows[count] = next;
+            count += passes[samples[next].track] & sample_filter_holds_time(&filter, samples[next].time);
+        }
+        for (size_t at = 0; at < count; at++)
+            positions[at] = position_of[samples[rows[at]].stack];
+        for (size_t at = 0; at < count; at++)
+            __builtin_prefetch(&self[positions[at]], 1);
+        for (size_t at = 0; at < count; at++)
+            cost_add(&self[positions[at]],
+                     (struct cost){samples[rows[at]].weight, trace_sample_count(trace, rows[at])});
     }
+    costs->whole = whole;
     costs->samples_read = trace->samples.count;
 }
 

@@ -47,7 +47,8 @@ bool waiting_show(struct browser *browser, const char *doing, uint64_t done, uin
 }
 
 static bool report(void *context, const char *doing, uint64_t done, uint64_t total) {
-    return waiting_show(context, doing, done, total, "cancels");
+    return waiting_show(context, doing, done, total,
+                        text_starts_with(doing, PROGRESS_DOWNLOADING) ? "goes on without it" : "cancels");
 }
 
 struct progress waiting_progress(struct browser *browser) {
