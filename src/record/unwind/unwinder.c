@@ -87,19 +87,21 @@ static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule)
     } else {
         return STEP_FAILED;
     }
-    registers->known &= walk->arch->callee_saved;
-    for (uint8_t at = 0; at < rule->saved_count; at++) {
+    /* Copied, so that storing a register does not make the compiler read them again. */
+    const struct stack_copy stack = *walk->stack;
+    uint32_t known = registers->known & walk->arch->callee_saved;
+    for (size_t at = 0, count = rule->saved_count; at < count; at++) {
         uint8_t number = rule->saved_registers[at];
         uint64_t slot = frame + (uint64_t)(int64_t)rule->saved_offsets[at];
         /* In an epilogue the rules still name the slots of registers that have been popped. Those lie below the copy,
          * and the register itself has the value. */
-        if (stack_copy_word(walk->stack, slot, &registers->values[number]))
-            registers->known |= 1U << number;
-        else if (slot >= walk->stack->start)
-            registers->known &= ~(1U << number);
+        if (stack_copy_word(&stack, slot, &registers->values[number]))
+            known |= 1U << number;
+        else if (slot >= stack.start)
+            known &= ~(1U << number);
     }
     registers->values[walk->arch->stack_pointer] = frame;
-    registers->known |= 1U << walk->arch->stack_pointer;
+    registers->known = known | 1U << walk->arch->stack_pointer;
     return STEP_MADE;
 }
 
@@ -167,7 +169,8 @@ static enum step step_by_full_rules(struct unwinder *unwinder, struct walk *walk
 }
 
 static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t address) {
-    const struct unwind_rule *rule = unwinder_rule(unwinder, address);
+    bool is_cached = address < unwinder->rules.count && unwinder->rules.items[address].kind != RULE_UNASKED;
+    const struct unwind_rule *rule = is_cached ? &unwinder->rules.items[address] : unwinder_rule(unwinder, address);
     walk->exact = rule->is_signal_frame;
     if (rule->kind == RULE_PLAIN && !unwinder->always_general)
         return step_by_rule(walk, rule);

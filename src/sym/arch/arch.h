@@ -30,8 +30,9 @@ static inline bool stack_copy_word(const struct stack_copy *stack, uint64_t addr
     uint64_t offset = address - stack->start;
     if (stack->size < sizeof *word || offset > stack->size - sizeof *word)
         return false;
-    memcpy(word, stack->bytes + offset, sizeof *word);
-    *word = stack->swap ? __builtin_bswap64(*word) : *word;
+    uint64_t stored;
+    memcpy(&stored, stack->bytes + offset, sizeof stored);
+    *word = stack->swap ? __builtin_bswap64(stored) : stored;
     return true;
 }
 
