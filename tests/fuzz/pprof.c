@@ -1,45 +1,6 @@
-/* Reads any bytes as a pprof profile. What it accepts must keep its total through an export. */
-#include "record/formats/format.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
-static bool analyze(const void *bytes, size_t size, struct profile *profile, struct analysis *analysis) {
-    static const struct load_options options;
-    SCOPED(input_close) struct input input;
-    input_open_bytes(&input, "input", bytes, size);
-    profile_init(profile);
-    analysis_init(analysis, profile);
-    struct error error;
-    if (!pprof_format.read(&(struct reading){.input = &input, .profile = profile, .options = &options}, &error))
-        return false;
-    analysis_update(analysis, &(struct query){.filter.event = profile_default_event(profile)});
-    return true;
-}
-
-static void check_export(const struct analysis *analysis) {
-    OWNED char *bytes = NULL;
-    size_t size;
-    struct error error;
-    FILE *out = open_memstream(&bytes, &size);
-    bool written = pprof_format.write(analysis, out, &error);
-    if (fclose(out) != 0 || !written)
-        return;
-    SCOPED(profile_free) struct profile profile;
-    SCOPED(analysis_free) struct analysis again;
-    if (!analyze(bytes, size, &profile, &again))
-        abort();
-    uint64_t divisor = analysis->profile->trace.events.items[analysis->query.filter.event].divisor;
-    uint64_t divisor_again = profile.trace.events.items[again.query.filter.event].divisor;
-    if ((unsigned __int128)analysis_total(analysis).weight * divisor_again !=
-        (unsigned __int128)analysis_total(&again).weight * divisor)
-        abort();
-}
+/* Reads any bytes as a pprof profile. */
+#include "fuzz/round_trip.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    SCOPED(profile_free) struct profile profile;
-    SCOPED(analysis_free) struct analysis analysis;
-    pprof_format.recognizes(bytes, LESSER(size, FORMAT_HEAD_BYTES));
-    if (analyze(bytes, size, &profile, &analysis))
-        check_export(&analysis);
-    return 0;
+    return read_and_export(&pprof_format, bytes, size);
 }
