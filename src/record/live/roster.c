@@ -234,11 +234,14 @@ bool roster_look(struct roster *roster, bool at_idle_ones_too) {
             look_at(roster, thread);
         any_lives |= thread->state < THREAD_ZOMBIE;
     }
-    /* The threads that we knew may all have ended since they started others. */
+    /* The threads that we knew may all have ended since they started others, or one may have taken a zombie's place. */
     for (size_t at = 0, known = roster->threads.count; !any_lives && at < known; at++) {
-        if (roster->threads.items[at]->process->whole)
-            add_threads(roster, roster->threads.items[at]->process);
-        any_lives = roster->threads.count > known;
+        struct watched_thread *thread = roster->threads.items[at];
+        if (thread->process->whole)
+            add_threads(roster, thread->process);
+        if (thread->state == THREAD_ZOMBIE)
+            look_at(roster, thread);
+        any_lives = roster->threads.count > known || thread->state < THREAD_ZOMBIE;
     }
     return any_lives;
 }

@@ -24,6 +24,7 @@ struct watched_process {
 /* The ptrace sampler's notes on a thread. */
 struct stop_account {
     uint64_t asked_at, turns_when_asked, preemptions;
+    uint32_t refusals; /* in a row */
     bool is_asked;
 };
 

@@ -21,6 +21,8 @@ TEST_BOTH(following, threads_forks_and_execs) {
 }
 
 TEST_BOTH(following, an_exec_by_another_thread_than_the_main_one) {
+    if (text_equal(backend, "ptrace") && matches(run("TSAN_OPTIONS=help=1 tuiprof --version").err, "ThreadSanitizer"))
+        cr_skip_test("ThreadSanitizer holds back the signal that ends a blocked PTRACE_SEIZE");
     build_target(NULL);
     run_ok("tuiprof record --backend %s -F 1000 -e cpu-clock -o out -- ./target thread_execs 100", backend);
     ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.1, 0.07);

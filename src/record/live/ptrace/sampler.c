@@ -78,11 +78,12 @@ static void ask_to_stop(struct ptrace_sampler *sampler, struct watched_thread *t
     if (thread->state != THREAD_RUNNABLE)
         return;
     if (stops_request(&sampler->stops, thread->tid)) {
+        thread->stop.refusals = 0;
         thread->stop.is_asked = true;
         thread->stop.asked_at = sampler->roster.looked_at;
         thread->stop.turns_when_asked = schedule.turns;
         sampler->awaited++;
-    } else if (errno == EPERM && procfs_status_number(thread->tid, "VmSize") >= 0) { /* else it is exiting */
+    } else if (errno == EPERM && ++thread->stop.refusals > 1) { /* one that is ending refuses too, but only once */
         trace_notice(sampler->sampling.procfs->tracker->trace,
                      "Some of %s's time is not counted: a debugger traces it, or we may not.", thread->name);
         thread->weights = weights_start(&schedule, clock_now(), false);
