@@ -5,10 +5,10 @@
 #include <time.h>
 
 enum {
-    PASSES = 5,
-    /* A recorder unwinds a copy while it is in the processor's cache, so each is unwound several times running. */
-    REPEATS = 4,
     MOST_SAMPLES = 2000,
+    /* A recorder unwinds a copy that it has just read, so each batch is brought into the processor's cache first. */
+    BATCH_SAMPLES = 25,
+    REPEATS = 4,
 };
 
 static double cpu_nanoseconds(void) {
@@ -17,22 +17,28 @@ static double cpu_nanoseconds(void) {
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
+static size_t unwind_batch(struct replay *replay, size_t first, size_t stride, index_array *addresses) {
+    size_t frames = 0;
+    for (size_t at = first; at < LESSER(replay->samples.count, first + BATCH_SAMPLES * stride); at += stride) {
+        enum unwind_end end = replay_unwind(replay, &replay->samples.items[at], addresses);
+        frames += addresses->count - (end != UNWIND_COMPLETE);
+    }
+    return frames;
+}
+
 static double nanoseconds_a_frame(struct replay *replay) {
     SCOPED(index_array_free) index_array addresses = {0};
-    double best = 0;
-    for (int pass = 0; pass < PASSES; pass++) {
-        size_t frames = 0;
+    size_t stride = 1 + replay->samples.count / MOST_SAMPLES;
+    size_t frames = 0;
+    double spent = 0;
+    for (size_t first = 0; first < replay->samples.count; first += BATCH_SAMPLES * stride) {
+        unwind_batch(replay, first, stride, &addresses);
         double began = cpu_nanoseconds();
-        for (size_t at = 0; at < replay->samples.count; at += 1 + replay->samples.count / MOST_SAMPLES) {
-            for (int repeat = 0; repeat < REPEATS; repeat++) {
-                enum unwind_end end = replay_unwind(replay, &replay->samples.items[at], &addresses);
-                frames += addresses.count - (end != UNWIND_COMPLETE);
-            }
-        }
-        double each = (cpu_nanoseconds() - began) / (double)frames;
-        best = pass ? LESSER(best, each) : each;
+        for (int repeat = 0; repeat < REPEATS; repeat++)
+            frames += unwind_batch(replay, first, stride, &addresses);
+        spent += cpu_nanoseconds() - began;
     }
-    return best;
+    return spent / (double)frames;
 }
 
 int main(int count, char **arguments) {

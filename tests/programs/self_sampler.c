@@ -1,6 +1,5 @@
 /* Samples itself as the kernel would, so that a test has real registers, chains and stacks of a processor that is only
  * emulated. It writes them to standard output. With an argument, the work is done inside a signal handler. */
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include "self_sampler.h"
 
 #include <signal.h>

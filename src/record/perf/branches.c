@@ -47,9 +47,9 @@ static size_t find_in_previous(const struct chain *chain, const struct branch_hi
     if (!count || count > depth || sample->branch_index >= depth || history->space != chain->process->space)
         return SIZE_MAX;
     size_t at = (history->index + depth - sample->branch_index + count - 1) % depth;
+    const uint8_t *oldest = sample->branches.bytes + sample->branches.size - BRANCH_BYTES;
     bool is_same = at < history->branches.count / BRANCH_BYTES &&
-                   memcmp(history->branches.items + at * BRANCH_BYTES, branch_at(sample->branches, count - 1).bytes,
-                          BRANCH_BYTES) == 0;
+                   memcmp(history->branches.items + at * BRANCH_BYTES, oldest, BRANCH_BYTES) == 0;
     return is_same ? at : SIZE_MAX;
 }
 

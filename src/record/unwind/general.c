@@ -46,8 +46,8 @@ static void release_procedure(unw_addr_space_t space, unw_proc_info_t *info, voi
     (void)space, (void)info, (void)context;
 }
 
-static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address,
-                             void *context) { // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *context) {
     (void)space, (void)address, (void)context;
     return -UNW_ENOINFO;
 }
@@ -84,8 +84,9 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     return write ? -UNW_EREADONLYREG : 0;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter)
 static int access_float_register(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int write,
-                                 void *context) { // NOLINT(readability-non-const-parameter)
+                                 void *context) {
     (void)space, (void)number, (void)value, (void)write, (void)context;
     return -UNW_EBADREG;
 }

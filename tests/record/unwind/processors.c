@@ -22,7 +22,8 @@ enum {
 static const struct self_sample *run_sampler(const struct processor *processor, const char *flags,
                                              const char *argument) {
     require_tool(processor->emulator);
-    build_program("sampler", "self_sampler.c", processor->compiler, kept(text_format("-static %s", flags)));
+    build_program("sampler", "self_sampler.c", processor->compiler,
+                  kept(text_format("-D_GNU_SOURCE -static %s", flags)));
     /* Old and new names for stopping between any two instructions. */
     run_ok("QEMU_SINGLESTEP=1 QEMU_ONE_INSN_PER_TB=1 timeout -s KILL 60 %s %s ./sampler %s >samples",
            processor->emulator, processor->emulator_flags, argument);

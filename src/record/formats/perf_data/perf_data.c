@@ -198,7 +198,8 @@ static bool read_file(struct recording *recording, struct input *input, uint64_t
  * file that has no name. */
 static bool read_piped_file(struct recording *recording, struct input *pipe, uint64_t header_size,
                             struct error *error) {
-    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
+    const char *folder = getenv("TMPDIR");
+    folder = folder && *folder ? folder : "/tmp";
     SCOPED(input_close)
     struct input copy = {.name = pipe->name, .path = "-", .seekable = true, .progress = pipe->progress};
     copy.descriptor = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
