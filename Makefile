@@ -79,7 +79,8 @@ $(BUILD)/demo: tests/programs/demo.cpp
 	@$(CXX) -O2 -g $< -o $@
 
 demo: $(BUILD)/tuiprof $(BUILD)/demo
-	@if [ -t 1 ]; then $(BUILD)/tuiprof -- $(BUILD)/demo 600; else $(BUILD)/tuiprof --templates short -- $(BUILD)/demo 3; fi
+	@if [ -t 1 ]; then $(BUILD)/tuiprof -- $(BUILD)/demo 600; \
+	else $(BUILD)/tuiprof --templates short --percent-limit 0.5 -- $(BUILD)/demo 3; fi
 
 clean:
 	rm -rf $(BUILD)

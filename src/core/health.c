@@ -41,8 +41,9 @@ static const char *truncation_cause(const char *call_graph) {
         return "The frame pointers led nowhere, or beyond the kernel's depth limit. Record with --call-graph dwarf";
     if (text_equal(call_graph, "lbr"))
         return "They are deeper than the processor's branch stack. Try --stitch-lbr, or record with --call-graph dwarf";
-    return "They are deeper than the stack copy, or pass through code whose binary or unwind rules are missing. For "
-           "very deep stacks, build with -fno-omit-frame-pointer and record with --call-graph fp";
+    return "They are deeper than the stack copy, pass through code whose binary or unwind rules are missing, or had no "
+           "user stack to read, as in exec and exit. For very deep stacks, build with -fno-omit-frame-pointer and "
+           "record with --call-graph fp";
 }
 
 struct health health_assess(const struct analysis *analysis) {

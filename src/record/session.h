@@ -46,8 +46,9 @@ int session_descriptor(const struct session *session);
  * in the recorder's own tables. trace_clear_samples between calls starts afresh. */
 bool session_absorb(struct session *session, struct profile *profile);
 struct session_status session_status(struct session *session);
-/* The sentences that the user should hear at the start, such as "user space only". They are in the trace too. */
-const text_array *session_notices(const struct session *session);
+/* The sentences, such as "user space only", that are new since the last call. They are in the trace too. The caller
+ * frees them. */
+text_array session_take_notices(struct session *session);
 
 /* Ends the sampling, and returns at once; the status says when all has settled. A launched command runs on. */
 void session_stop(struct session *session);

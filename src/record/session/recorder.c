@@ -15,7 +15,7 @@ enum {
     PUBLISH_MILLISECONDS = 100,
     FLUSH_MILLISECONDS = 500,
     LONGEST_QUEUE_BYTES = 64 << 20,
-    SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES,
+    SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES | 1 << TABLE_LABELS,
 };
 
 struct recorder {
@@ -46,6 +46,7 @@ static void count_samples(struct recorder *recorder, struct session_status *stat
 static void publish(struct recorder *recorder) {
     struct session *session = recorder->session;
     SCOPED(buffer_free) struct buffer sections = {0};
+    size_t told = recorder->for_all.rows[TABLE_NOTICES];
     while (section_write(&recorder->for_all, &recorder->profile, TABLES_OF_TRACE, &sections))
         continue;
     pthread_mutex_lock(&session->lock);
@@ -53,8 +54,10 @@ static void publish(struct recorder *recorder) {
     while (section_write(&recorder->for_symbolizer, &recorder->profile, SYMBOLIZER_TABLES, &session->for_symbolizer))
         continue;
     count_samples(recorder, &session->status);
-    pthread_mutex_unlock(&session->lock);
     struct trace *trace = &recorder->profile.trace;
+    while (told < trace->notices.count)
+        ARRAY_PUSH(session->notices, text_copy(trace->notices.items[told++]));
+    pthread_mutex_unlock(&session->lock);
     trace->samples.count = trace->counts.count = recorder->for_all.rows[TABLE_SAMPLES] = 0;
 }
 
@@ -115,8 +118,6 @@ static bool begin(struct recorder *recorder) {
     if (recorder->failed || (session->options.output && !destination_commit(&session->destination, &recorder->failure)))
         return false;
     pthread_mutex_lock(&session->lock);
-    ARRAY_EACH (notice, recorder->profile.trace.notices)
-        ARRAY_PUSH(session->notices, text_copy(*notice));
     session->started = true;
     session_announce(session);
     pthread_mutex_unlock(&session->lock);
@@ -171,10 +172,9 @@ static enum session_state follow_pipe(struct recorder *recorder) {
         !begin(recorder))
         return SESSION_FAILED;
     struct reading reading = {&input, &recorder->profile, session->options.load, session->binaries};
-    if (format_recognize(&input) == &perf_data_format
-            ? load_input(&reading, &recorder->failure)
-            : FAIL(&recorder->failure,
-                   "only perf.data can be shown as it arrives. Save standard input to a file, and open that"))
+    bool is_perf_data =
+        format_recognize(&input) == &perf_data_format || FAIL(&recorder->failure, "standard input is not a perf.data");
+    if (is_perf_data && load_input(&reading, &recorder->failure))
         return SESSION_TARGET_EXITED;
     return input.failure == ECANCELED ? SESSION_STOPPED : SESSION_FAILED;
 }

@@ -148,8 +148,12 @@ struct session_status session_status(struct session *session) {
     return status;
 }
 
-const text_array *session_notices(const struct session *session) {
-    return &session->notices;
+text_array session_take_notices(struct session *session) {
+    pthread_mutex_lock(&session->lock);
+    text_array notices = session->notices;
+    session->notices = (text_array){0};
+    pthread_mutex_unlock(&session->lock);
+    return notices;
 }
 
 void session_stop(struct session *session) {

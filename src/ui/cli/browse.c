@@ -1,9 +1,10 @@
 /* tuiprof without a command: the browser, or without a terminal the report. */
 #include "core/base/text.h"
+#include "record/formats/format.h"
 #include "record/save.h"
 #include "ui/cli/values.h"
 
-#include <sys/stat.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 /* A file whose name is a number wins; -p says the other. */
@@ -51,6 +52,19 @@ static bool record_and_report(struct invocation *invocation, struct error *error
     return !invocation->output || save_profile(&opened.profile, invocation->output, error);
 }
 
+/* Only that can be shown as it arrives. tee looks into a pipe without taking from it. */
+static bool input_pipe_holds_perf_data(void) {
+    int copy[2];
+    uint8_t head[8];
+    if (pipe2(copy, O_CLOEXEC) != 0)
+        return false;
+    bool whole =
+        tee(STDIN_FILENO, copy[1], sizeof head, 0) == sizeof head && read(copy[0], head, sizeof head) == sizeof head;
+    close(copy[0]);
+    close(copy[1]);
+    return whole && perf_data_format.recognizes(head, sizeof head);
+}
+
 bool command_browse(struct invocation *invocation, struct error *error) {
     if (!sort_operands(invocation, error))
         return false;
@@ -63,11 +77,10 @@ bool command_browse(struct invocation *invocation, struct error *error) {
         return live ? record_and_report(invocation, error) : command_report(invocation, error);
     }
     struct browser_request request = invocation_browser_request(invocation);
-    struct stat input;
     request.record = live ? &invocation->record : NULL;
-    request.follow = files->count == 1 && text_equal(files->items[0], "-") && fstat(STDIN_FILENO, &input) == 0 &&
-                     !S_ISREG(input.st_mode);
-    if (request.follow && isatty(STDIN_FILENO))
+    bool reads_input = files->count == 1 && text_equal(files->items[0], "-");
+    request.follow = reads_input && input_pipe_holds_perf_data();
+    if (reads_input && isatty(STDIN_FILENO))
         return FAIL_AS(
             error, ERROR_USAGE,
             "standard input is the terminal. Pipe a recording into it: perf record -o - COMMAND | tuiprof -");

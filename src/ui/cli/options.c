@@ -47,7 +47,7 @@ const struct option_row option_rows[] = {
     {NULL, 'g', "TREE", FOR_BROWSE, "rows unfold into: caller or callee", read_tree, 0},
     {"sort", 's', "KEY", FOR_REPORT, "a row for each function, module, file, line or thread", read_sort, 0},
     {"templates", 0, "STYLE", NAMING, "full, short or merge", read_templates, 0},
-    {"percent-limit", 0, "N", FOR_REPORT | FOR_DIFF, "leave out rows below N percent", read_percent, AT(percent_limit)},
+    {"percent-limit", 0, "N", LISTING, "in text, leave out rows below N percent", read_percent, AT(percent_limit)},
     {"percentage", 0, "BASE", FOR_BROWSE | FOR_REPORT | FOR_ANNOTATE, "relative to what is shown, or absolute", read_percentage, 0},
     {"shares", 0, NULL, FOR_DIFF, "compare shares of the whole, not absolute cost", read_yes, AT(diff_shares)},
     {"disassembler-style", 'M', "STYLE", FOR_BROWSE | FOR_ANNOTATE, "att (the default) or intel", read_syntax, 0},

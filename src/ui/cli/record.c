@@ -48,6 +48,12 @@ static void show_progress(struct meter *meter, const struct session_status *stat
                    figure_bytes(status->bytes_written).text);
 }
 
+static void tell_notices(struct session *session) {
+    SCOPED(text_array_free) text_array notices = session_take_notices(session);
+    ARRAY_EACH (notice, notices)
+        output_message("%s", *notice);
+}
+
 static void summarize(const struct session_status *status, const char *output) {
     OWNED char *throttled =
         status->throttled ? text_format(", throttled %s times", figure_count(status->throttled).text) : text_copy("");
@@ -113,8 +119,7 @@ bool invocation_record(struct invocation *invocation, const char *output, struct
     if (!session)
         return false;
     if (!invocation->quiet)
-        ARRAY_EACH (notice, *session_notices(session))
-            output_message("%s", *notice);
+        tell_notices(session);
     int received = wait_until_settled(session, signals, invocation->quiet, profile);
     struct session_status status = session_status(session);
     for (int waited = 0; received && status.launched && status.exit_status < 0 && waited < GRACE_MILLISECONDS;
@@ -122,6 +127,8 @@ bool invocation_record(struct invocation *invocation, const char *output, struct
         usleep(1000);
         status = session_status(session);
     }
+    if (!invocation->quiet)
+        tell_notices(session);
     session_free(session);
     sigemptyset(&stoppers);
     sigaddset(&stoppers, SIGTSTP);
