@@ -102,8 +102,8 @@ Test(native, the_version_1_recording_opens_whole) {
     struct outcome info = run("tuiprof info old");
     cr_assert(info.status == 0 && !*info.err, "%s", info.err);
     json_t *report = run_json("tuiprof report --json old");
-    cr_assert(number_in(report, "samples") == 0 && number_in(report, "lost") == 0);
-    cr_assert(number_in(row_named(report, "^lab::toil<1>$"), "self_samples") == 0);
+    cr_assert(number_in(report, "samples") == 690 && number_in(report, "lost") == 0);
+    cr_assert(number_in(row_named(report, "^lab::toil<1>$"), "self_samples") == 342);
     expect_costs("old");
     ASSERT_MATCHES(run_ok("tuiprof script old"),
                    "lab::toil<1> \\(inlined\\) /fixture/toil.hpp:[0-9]+ \\(/fixture/costs\\+0x");
