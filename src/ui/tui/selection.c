@@ -31,8 +31,13 @@ static uint32_t function_of_line(const struct analysis *analysis, uint32_t key) 
 struct selection selection_of_key(const struct analysis *analysis, const struct keys *keys, uint32_t key) {
     if (keys->grouping == GROUP_BY_FUNCTION)
         return (struct selection){.function = key, .merged = labels_is_merged(&keys->labels, key)};
-    return (struct selection){.function = keys->grouping == GROUP_BY_LINE ? function_of_line(analysis, key) : NONE,
-                              .module = keys_module(keys, analysis->profile, key)};
+    struct selection selection = {.function = NONE, .module = keys_module(keys, analysis->profile, key)};
+    if (keys->grouping == GROUP_BY_LINE) {
+        selection.function = function_of_line(analysis, key);
+        selection.file = keys->groups.items[key].file;
+        selection.line = keys->groups.items[key].line;
+    }
+    return selection;
 }
 
 struct selection selection_of_branch(const struct outline *outline, uint32_t branch) {

@@ -12,6 +12,8 @@ struct selection {
     index_array path;
     enum outline_shape shape;
     enum outline_order order;
+
+    uint32_t file, line; /* of a row that is a source line; otherwise `line` is 0 */
 };
 
 void selection_free(struct selection *selection);

@@ -154,3 +154,27 @@ Test(annotate_view, live_costs_grow_under_a_still_cursor) {
     SCREEN_LACKS(terminal, kept(text_format(" %.*s samples in all", (int)strcspn(before, " "), before)));
     SCREEN_SHOWS(terminal, "annotated.hpp:4 +[0-9,]+ samples in all");
 }
+
+Test(annotate_view, a_line_row_opens_at_its_line) {
+    record("annotated.cpp", "");
+    struct terminal *terminal = browse(80, 24, "");
+    terminal_press(terminal, "s");
+    /* The hottest line of main is the call of heavy. */
+    const char *line = run_ok("grep -n '= light(' " PROGRAMS "/annotated.cpp | cut -d: -f1");
+    const char *place = kept(text_format("annotated.cpp:%ld", strtol(line, NULL, 10)));
+    annotate_named(terminal, place);
+    SCREEN_SHOWS(terminal, kept(text_format("call +light.*\n %s +[0-9,]+ samples in all", place)));
+    quit(terminal);
+}
+
+Test(annotate_view, a_short_source_has_context_and_scrolls_sideways) {
+    record("annotated.cpp", "");
+    struct terminal *terminal = browse(60, 24, "");
+    terminal_press(terminal, "a s");
+    SCREEN_SHOWS(terminal, " 1 #pragma once.*── annotated.hpp.* 3 template <int Salt>[^\n]*…");
+    terminal_press(terminal, "Right Right Right Right");
+    SCREEN_SHOWS(terminal, " 3 ‹[^\n]*long steps\\) \\{");
+    terminal_press(terminal, "Left Left Left Left");
+    SCREEN_SHOWS(terminal, " 3 template <int Salt>");
+    quit(terminal);
+}

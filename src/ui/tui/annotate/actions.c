@@ -5,6 +5,7 @@
 
 enum {
     NAME_CELLS_IN_MESSAGE = 50,
+    SHIFT_CELLS = 16,
 };
 
 void annotate_moved(struct annotate_view *view) {
@@ -18,6 +19,8 @@ void annotate_focus(struct annotate_view *view, struct scroll *pane) {
     if (!pane->count)
         return;
     view->view.scroll = pane;
+    if (pane != &view->source)
+        view->shift = 0;
     if (view->panes != PANES_BOTH)
         view->panes = pane == &view->source ? PANES_SOURCE : PANES_ASSEMBLY;
 }
@@ -72,6 +75,7 @@ static void step_by_site(struct annotate_view *view, struct browser *browser, in
     annotate_link_source(view);
     if (view->panes == PANES_SOURCE)
         view->panes = PANES_BOTH;
+    view->shift = 0;
 }
 
 static void open_whole(struct annotate_view *view, struct browser *browser, uint32_t function) {
@@ -149,10 +153,21 @@ static bool return_from_jump(struct annotate_view *view, const struct browser *b
 
 static void change_panes(struct annotate_view *view) {
     view->panes = (view->panes + 1) % PANES_COUNT;
+    view->shift = 0;
     if (view->panes == PANES_ASSEMBLY && !view->assembly.count)
         view->panes = PANES_BOTH;
     if (view->panes != PANES_BOTH)
         annotate_focus(view, view->panes == PANES_SOURCE ? &view->source : &view->assembly);
+}
+
+/* The source alone scrolls to the end of its lines before Right leaves it. */
+static void go_sideways(struct annotate_view *view, bool right) {
+    if (right && view->panes == PANES_SOURCE && view->is_cut)
+        view->shift += SHIFT_CELLS;
+    else if (!right && view->shift)
+        view->shift -= SHIFT_CELLS;
+    else
+        annotate_focus(view, right ? &view->assembly : &view->source);
 }
 
 static void widen(struct annotate_view *view, struct browser *browser) {
@@ -199,7 +214,7 @@ bool annotate_act(struct annotate_view *view, struct browser *browser, enum acti
         return true;
     case ACTION_LEFT_PANE:
     case ACTION_RIGHT_PANE:
-        annotate_focus(view, action == ACTION_LEFT_PANE ? &view->source : &view->assembly);
+        go_sideways(view, action == ACTION_RIGHT_PANE);
         return true;
     case ACTION_PERCENT_BASE:
         view->of_profile = !view->of_profile;

@@ -12,6 +12,7 @@ enum {
     ASSEMBLY_CELLS = 66,
     LEAST_NAME_CELLS = 24,
     LINES_FOR_A_RULE = 24,
+    SPARE_LINES = 5, /* for the column headings and some context, where a short source stands above the assembly */
 };
 
 void annotate_draw_percent(const struct annotate_view *view, struct pen *pen, struct cost cost) {
@@ -84,9 +85,11 @@ static void draw_panes(struct annotate_view *view, struct browser *browser, stru
     if (view->panes == PANES_BOTH) {
         int assembly_cells = GREATER(area.width * 2 / 5, LESSER(area.width / 2, ASSEMBLY_CELLS));
         /* Without instructions there are only a heading and the reason to show. */
+        int source_lines = view->assembly.count ? (int)LESSER((size_t)area.height / 2, view->rows.count + SPARE_LINES)
+                                                : area.height - 2;
         struct area source = area.width >= SIDE_BY_SIDE_CELLS && view->assembly.count
                                  ? area_take_left(&area, area.width - assembly_cells)
-                                 : area_take_top(&area, view->assembly.count ? area.height / 2 : area.height - 2);
+                                 : area_take_top(&area, source_lines);
         /* The source's scroll bar, where it has one, takes the divider's place. */
         struct area divider = {source.x + source.width - 1, source.y + 1, source.y == area.y, source.height - 1};
         for (int line = 0; line < divider.height; line++) {

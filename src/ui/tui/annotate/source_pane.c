@@ -58,7 +58,16 @@ static void draw_callee(const struct source_row *row, struct pen *pen, enum role
     pen_text(pen, ROLE_INLINED, mark);
 }
 
-static void draw_row(const struct annotate_view *view, const struct browser *browser, size_t at, struct pen pen,
+static void draw_text(struct annotate_view *view, struct pen *pen, enum role role, const char *text) {
+    if (view->shift && *text) {
+        pen_text(pen, ROLE_GUIDE, "‹");
+        text += text_bytes_within(text, (size_t)view->shift + 1);
+    }
+    view->is_cut |= pen_room(pen) && pen_width(text) > pen_room(pen);
+    pen_clipped(pen, role, text);
+}
+
+static void draw_row(struct annotate_view *view, const struct browser *browser, size_t at, struct pen pen,
                      int number_cells) {
     const struct source_row *row = &view->rows.items[at];
     OWNED char *text = annotate_source_text(view, at);
@@ -79,19 +88,63 @@ static void draw_row(const struct annotate_view *view, const struct browser *bro
     if (row->kind == ROW_CALLEE)
         draw_callee(row, &pen, match ? ROLE_MATCH : ROLE_CALL_TARGET, text);
     else
-        pen_clipped(&pen, match ? ROLE_MATCH : ROLE_SOURCE, text);
+        draw_text(view, &pen, match ? ROLE_MATCH : ROLE_SOURCE, text);
+}
+
+/* How many lines next to the row's, upwards or downwards, the file has and the pane does not list. */
+static int count_context(const struct annotate_view *view, const struct source_row *row, int step, int most) {
+    if (!row->text || row->line > source_line_count(row->text))
+        return 0;
+    int64_t count = LESSER(step < 0 ? (int64_t)row->line - 1 : (int64_t)source_line_count(row->text) - row->line, most);
+    ARRAY_EACH (other, view->rows) {
+        int64_t distance = ((int64_t)other->line - row->line) * step;
+        if (other->file == row->file && distance > 0)
+            count = LESSER(count, distance - 1);
+    }
+    return (int)GREATER(count, 0);
+}
+
+static void draw_context(struct annotate_view *view, const struct canvas *canvas, struct area area,
+                         const struct source_text *source, uint32_t first, int number_cells) {
+    for (int line = 0; line < area.height; line++) {
+        struct pen pen = pen_line(canvas, area, line, ROLE_TEXT);
+        OWNED char *text = source_line(source, first + (uint32_t)line);
+        pen_skip(&pen, 2 * PERCENT_CELLS + 1);
+        pen_format(&pen, ROLE_GUIDE, " %*u ", number_cells, first + (uint32_t)line);
+        draw_text(view, &pen, ROLE_DIM, text);
+    }
+}
+
+/* Fills the room that a few rows leave with the lines around them, and returns the rows' part of the area. */
+static struct area surround(struct annotate_view *view, const struct canvas *canvas, struct area area,
+                            int number_cells) {
+    const struct source_row *first = view->rows.items;
+    const struct source_row *last = &ARRAY_LAST(view->rows);
+    int spare = area.height - (int)view->rows.count;
+    int above = count_context(view, first, -1, spare / 2);
+    draw_context(view, canvas, area_take_top(&area, above), first->text, first->line - (uint32_t)above, number_cells);
+    struct area rows = area_take_top(&area, (int)view->rows.count);
+    area.height = count_context(view, last, 1, area.height);
+    draw_context(view, canvas, area, last->text, last->line + 1, number_cells);
+    return rows;
 }
 
 void annotate_draw_source(struct annotate_view *view, struct browser *browser, struct area area) {
     const struct canvas *canvas = &browser->canvas;
     draw_columns(view, browser, pen_line(canvas, area_take_top(&area, 1), 0, ROLE_COLUMNS));
     struct area bar = area_take_right(&area, 1);
-    annotate_place(&view->source, area);
-    scroll_draw_bar(&view->source, canvas, bar);
     uint32_t highest = 0;
     ARRAY_EACH (row, view->rows)
         highest = GREATER(highest, row->line);
-    int number_cells = snprintf(NULL, 0, "%u", highest);
+    bool fits = view->rows.count && view->rows.count <= (size_t)area.height;
+    int number_cells = snprintf(NULL, 0, "%u", highest + (fits ? (uint32_t)area.height : 0));
+    view->is_cut = false;
+    if (fits) {
+        area = surround(view, canvas, area, number_cells);
+        view->source.top = 0;
+    }
+    annotate_place(&view->source, area);
+    scroll_draw_bar(&view->source, canvas, bar);
     const struct instruction *selected = annotate_instruction(view);
     for (size_t at = view->source.top; at < scroll_end(&view->source); at++) {
         const struct source_row *row = &view->rows.items[at];

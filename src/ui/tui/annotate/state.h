@@ -36,6 +36,8 @@ struct annotate_view {
     int deepest_chain;
 
     struct scroll source, assembly;
+    int shift;             /* the cells by which the source's text is scrolled sideways */
+    bool is_cut;           /* a source line ran off the right edge in the last frame */
     ARRAY(uint64_t) jumps; /* the addresses of the jumps that were followed in this site */
     struct source_shelf shelf;
     struct disassembler disassembler;

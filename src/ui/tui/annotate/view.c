@@ -92,6 +92,18 @@ static bool restore_source(struct annotate_view *view, const struct bookmark *ma
     return false;
 }
 
+static bool go_to_selected_line(struct annotate_view *view) {
+    ARRAY_EACH (row, view->rows) {
+        if (row->kind != ROW_LINE || row->file != view->selection.file || row->line != view->selection.line)
+            continue;
+        annotate_focus(view, &view->source);
+        scroll_jump(&view->source, (size_t)(row - view->rows.items));
+        annotate_link_assembly(view);
+        return true;
+    }
+    return false;
+}
+
 static void refresh(struct view *base, struct browser *browser) {
     struct annotate_view *view = own(base);
     struct bookmark mark = make_bookmark(view);
@@ -116,6 +128,8 @@ static void refresh(struct view *base, struct browser *browser) {
     if (!view->assembly.count)
         annotate_focus(view, &view->source);
     if (mark.set && restore_source(view, &mark))
+        return;
+    if (view->selection.line && view->steps.count == 1 && go_to_selected_line(view))
         return;
     view->source.cursor = 0;
     if (annotate_in_source(view))
