@@ -65,7 +65,7 @@ static void next_event(struct browser *browser) {
 
 static void next_cpu_state(struct browser *browser) {
     static const char *const sentences[] = {"Counting time on and off the CPU", "Counting only time on the CPU",
-                                            "Counting only time spent waiting"};
+                                            "Counting only time off the CPU: blocked, or waiting for a processor"};
     bool has_waits = browser->query.filter.state != CPU_ON_AND_OFF;
     ARRAY_EACH (track, browser->profile.trace.tracks)
         has_waits |= track->off_cpu;

@@ -1,6 +1,7 @@
 #include "ui/tui/views/cells.h"
 
 #include "core/base/text.h"
+#include "ui/text/annotate_words.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -54,16 +55,16 @@ void cells_label(const struct browser *browser, struct pen *pen, const struct ke
     pen_text(pen, ROLE_DIM, note);
 }
 
-static char *spell_place(const struct browser *browser, uint32_t file, uint32_t line) {
-    const char *name = text_file_name(symbols_text(&browser->profile.symbols, file));
-    return line ? text_format("%s:%u", name, line) : text_copy(name);
-}
-
 bool cells_place(const struct browser *browser, struct pen *pen, uint32_t file, uint32_t line) {
     if (file == NONE)
         return false;
-    OWNED char *place = spell_place(browser, file, line);
-    draw_end(pen, ROLE_PLACE, place);
+    /* A file is known by the start of its name, and a line's number is no use in part. */
+    OWNED char *number = line ? text_format(":%u", line) : text_copy("");
+    struct pen name = *pen;
+    pen_take_right(&name, pen_width(number));
+    pen_clipped(&name, ROLE_PLACE, text_file_name(symbols_text(&browser->profile.symbols, file)));
+    pen->x = name.x;
+    pen_figure(pen, ROLE_PLACE, pen_width(number), number);
     return true;
 }
 
@@ -157,8 +158,8 @@ static void describe_call(const struct browser *browser, struct pen *pen, struct
     const struct frame *frame = &profile->symbols.frames.items[site.frame];
     const struct address *address = &profile->trace.addresses.items[site.address];
     const struct module *module = &profile->trace.modules.items[address->module];
-    if (frame->file != NONE) {
-        OWNED char *place = spell_place(browser, frame->file, frame->line);
+    if (frame->file != NONE && frame->line) {
+        OWNED char *place = words_place(&profile->symbols, frame->file, frame->line);
         cells_detail(pen, "call at %s", place);
     }
     /* Formats without addresses, and comparisons, number theirs as they like. */

@@ -184,7 +184,7 @@ void flame_view_describe(struct view *view, struct browser *browser, struct pen 
     size_t box = flame_view_lay_out(flame);
     uint32_t row = flame->boxes.items[box].row;
     struct forest_row at = forest_row(&flame->forest, row);
-    if (!flame->forest.compares)
+    if (!flame->forest.compares && at.weight)
         cells_detail(pen, "%s%s",
                      figure_percent(cost_percent((struct cost){at.weight, 0}, browser_whole(browser))).text,
                      at.frames == FRAME_INLINED ? "  inlined" : "");

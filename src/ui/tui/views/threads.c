@@ -158,7 +158,7 @@ static void draw_axis(const struct browser *browser, struct pen *pen) {
     const struct timeline *timeline = &browser->timeline;
     size_t count = (size_t)pen_room(pen);
     size_t step = GREATER(count / 5, 12);
-    for (size_t column = 0; timeline->span.last && column + 9 <= count; column += step) {
+    for (size_t column = 0; timeline->span.last > timeline->span.first && column + 9 <= count; column += step) {
         struct pen cell = pen_take(pen, (int)step);
         uint64_t time = timeline_column_start(timeline, column, count) - timeline->span.first;
         pen_format(&cell, ROLE_DIM, "▏%s", time ? figure_duration(time).text : "0");
