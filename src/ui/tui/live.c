@@ -1,14 +1,13 @@
 #include "ui/tui/live.h"
 
+#include "core/base/clock.h"
 #include "core/coarsen.h"
 #include "ui/tui/filters.h"
-#include "ui/tui/screen/terminal.h"
+#include "ui/tui/loop.h"
 #include "ui/tui/views/pages.h"
 
-#include <math.h>
-
-#define REFRESH_SECONDS 0.25
-#define FIRST_REFRESH_SECONDS 0.1
+#define REFRESH_TIME (250 * MILLISECOND)
+#define FIRST_REFRESH_TIME (100 * MILLISECOND)
 /* Refreshing takes at most one part in this many of the time, so that keys and the target get the rest. */
 #define REFRESH_SHARE 5
 
@@ -16,7 +15,7 @@ int live_wait(const struct browser *browser) {
     const struct live *live = &browser->live;
     if (!browser->session || live->finished || (live->paused && live->status.settled))
         return -1;
-    return (int)ceil(GREATER(live->due - terminal_clock(), 0) * 1000);
+    return loop_milliseconds_until(live->due);
 }
 
 void live_tell_notices(struct browser *browser) {
@@ -35,7 +34,12 @@ static void read_status(struct browser *browser) {
     struct live *live = &browser->live;
     enum session_state earlier = live->status.state;
     live->status = session_status(browser->session);
-    if (live->status.state != earlier && live->status.state == SESSION_FAILED)
+    if (live->status.state == earlier)
+        return;
+    /* The other end of the pipe has our terminal for its messages, and perf ends with two. */
+    if (browser->request->follow)
+        canvas_invalidate();
+    if (live->status.state == SESSION_FAILED)
         browser_warn(browser, "%s", live->status.failure.text);
 }
 
@@ -60,14 +64,14 @@ void live_refresh(struct browser *browser) {
     struct live *live = &browser->live;
     if (live_wait(browser) != 0)
         return;
-    double start = terminal_clock();
+    uint64_t start = clock_now();
     if (live->paused)
         read_status(browser);
     else
         live_absorb(browser);
     browser_view(browser);
-    double expense = terminal_clock() - start + browser->drawing_seconds;
-    double interval = live->status.seconds < 1 ? FIRST_REFRESH_SECONDS : REFRESH_SECONDS;
+    uint64_t expense = clock_now() - start + browser->drawing_time;
+    uint64_t interval = live->status.seconds < 1 ? FIRST_REFRESH_TIME : REFRESH_TIME;
     live->due = start + GREATER(interval, REFRESH_SHARE * expense);
 }
 

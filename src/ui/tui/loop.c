@@ -1,5 +1,6 @@
 #include "ui/tui/loop.h"
 
+#include "core/base/clock.h"
 #include "ui/tui/chrome.h"
 #include "ui/tui/commands.h"
 #include "ui/tui/filters.h"
@@ -11,7 +12,7 @@ enum {
 };
 
 /* Keys that have piled up are all acted on before the next frame, but not for longer than this. */
-#define BATCH_SECONDS 0.1
+#define BATCH_TIME (100 * MILLISECOND)
 
 static void turn_wheel(struct browser *browser, bool down) {
     struct view *view = browser_view(browser);
@@ -89,9 +90,9 @@ static void take_input(struct browser *browser, struct input_event input) {
 }
 
 static void draw(struct browser *browser) {
-    double start = terminal_clock();
+    uint64_t start = clock_now();
     chrome_draw(browser);
-    browser->drawing_seconds = terminal_clock() - start;
+    browser->drawing_time = clock_now() - start;
 }
 
 static bool has_view(const struct browser *browser) {
@@ -106,12 +107,17 @@ void loop_turn(struct browser *browser, int milliseconds) {
         terminal_wait(-1, milliseconds);
         input = terminal_read();
     }
-    for (double start = terminal_clock(); input.kind != INPUT_NONE; input = terminal_read()) {
+    for (uint64_t start = clock_now(); input.kind != INPUT_NONE; input = terminal_read()) {
         take_input(browser, input);
         browser_sweep(browser);
-        if (browser->quitting || !has_view(browser) || terminal_clock() > start + BATCH_SECONDS)
+        if (browser->quitting || !has_view(browser) || clock_now() > start + BATCH_TIME)
             return;
         /* Views learn their size and layout by drawing, so the next key needs that done, though not sent. */
         draw(browser);
     }
+}
+
+int loop_milliseconds_until(uint64_t due) {
+    uint64_t now = clock_now();
+    return due > now ? (int)((due - now - 1) / MILLISECOND + 1) : 0;
 }

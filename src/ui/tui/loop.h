@@ -5,3 +5,5 @@
 
 /* Waits for at most this long; -1 is until there is input. */
 void loop_turn(struct browser *browser, int milliseconds);
+/* The wait that ends at a time by clock_now; 0 once that has come. */
+int loop_milliseconds_until(uint64_t due);

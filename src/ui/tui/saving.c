@@ -1,5 +1,6 @@
 #include "ui/tui/saving.h"
 
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "record/save.h"
 #include "ui/tui/live.h"
@@ -9,7 +10,7 @@
 #include <unistd.h>
 
 /* How long a rescue waits for names. Whoever sent the signal may not wait much longer. */
-#define RESCUE_SECONDS 5
+#define RESCUE_TIME (5 * SECOND)
 
 static const char *export_format(const char *path) {
     static const char *const endings[][2] = {
@@ -103,8 +104,8 @@ bool saving_rescue(struct browser *browser, char **path, struct error *error) {
         return true;
     session_cancel_downloads(browser->session);
     session_stop(browser->session);
-    double deadline = terminal_clock() + RESCUE_SECONDS;
-    for (live_absorb(browser); !browser->live.finished && terminal_clock() < deadline; live_absorb(browser))
+    uint64_t deadline = clock_now() + RESCUE_TIME;
+    for (live_absorb(browser); !browser->live.finished && clock_now() < deadline; live_absorb(browser))
         usleep(20000);
     if (!has_unsaved(browser))
         return true;

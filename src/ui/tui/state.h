@@ -29,7 +29,7 @@ struct live {
     struct session_status status;
     bool paused, unsaved, saved_on_quitting;
     bool finished; /* the session has settled, and all of it is absorbed */
-    double due;    /* the time of the next refresh */
+    uint64_t due;  /* the time of the next refresh, by clock_now */
     size_t notices_told;
 };
 
@@ -79,8 +79,8 @@ struct browser {
     char *message;
     enum role message_role;
     struct layout layout;
-    double drawing_seconds; /* that the last frame took */
-    double waiting_due;     /* the time of the waiting screen's next frame */
+    uint64_t drawing_time; /* that the last frame took */
+    uint64_t waiting_due;  /* the time of the waiting screen's next frame */
     bool quitting;
 };
 

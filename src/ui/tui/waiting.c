@@ -1,9 +1,10 @@
 #include "ui/tui/waiting.h"
 
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "ui/tui/screen/terminal.h"
 
-#define FRAME_SECONDS 0.05
+#define FRAME_TIME (50 * MILLISECOND)
 
 static void draw(struct browser *browser, const char *doing, uint64_t done, uint64_t total, const char *escape) {
     struct area screen = canvas_begin(&browser->canvas);
@@ -18,7 +19,7 @@ static void draw(struct browser *browser, const char *doing, uint64_t done, uint
         pen_format(&figure, ROLE_TEXT, "%4d%%", (int)(100 * fraction));
         pen_repeat(&pen, ROLE_ACTIVITY, "█", (int)(fraction * pen_room(&pen)));
     } else {
-        pen_repeat(&pen, ROLE_GUIDE, "─", (int)((uint64_t)(terminal_clock() * 20) % (uint64_t)GREATER(width, 1)));
+        pen_repeat(&pen, ROLE_GUIDE, "─", (int)(clock_now() / FRAME_TIME % (uint64_t)GREATER(width, 1)));
         pen_text(&pen, ROLE_ACTIVITY, "●");
     }
     pen_repeat(&pen, ROLE_GUIDE, "─", pen_room(&pen));
@@ -29,10 +30,10 @@ static void draw(struct browser *browser, const char *doing, uint64_t done, uint
 }
 
 bool waiting_show(struct browser *browser, const char *doing, uint64_t done, uint64_t total, const char *escape) {
-    double now = terminal_clock();
+    uint64_t now = clock_now();
     if (now < browser->waiting_due)
         return true;
-    browser->waiting_due = now + FRAME_SECONDS;
+    browser->waiting_due = now + FRAME_TIME;
     terminal_wait(-1, 0);
     for (struct input_event input; (input = terminal_read()).kind != INPUT_NONE;) {
         if (input.kind == INPUT_INTERRUPT || input.kind == INPUT_TERMINATE ||
@@ -53,6 +54,6 @@ static bool report(void *context, const char *doing, uint64_t done, uint64_t tot
 
 struct progress waiting_progress(struct browser *browser) {
     /* What is over in a blink needs no screen. */
-    browser->waiting_due = terminal_clock() + 2 * FRAME_SECONDS;
+    browser->waiting_due = clock_now() + 2 * FRAME_TIME;
     return (struct progress){report, browser};
 }

@@ -1,4 +1,5 @@
 #include "support/terminal.h"
+#include "ui/text/figures.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -53,4 +54,81 @@ Test(browser_live, output_is_read_on_request) {
     terminal_press(terminal, "q q n");
     cr_assert_eq(terminal_finish(terminal), 0);
     cr_assert(access("profile.tuiprof", F_OK) != 0);
+}
+
+static bool is_traced(pid_t pid) {
+    return !matches(read_file(kept(text_format("/proc/%d/status", pid)), NULL), "TracerPid:.0\n");
+}
+
+Test(browser_live, suspending_the_ptrace_sampler_frees_its_target) {
+    build_program("app", "annotated.cpp", NULL, "");
+    pid_t target = start("./app forever");
+    write_text("editor", "#!/bin/sh\necho editing; read line\n");
+    run_ok("chmod +x editor");
+    /* A shell leaves a loop whose job stops, so the rounds are written out. */
+    write_text("job", "again() { echo suspended $1; read line; fg; }\n"
+                      "EDITOR=./editor tuiprof --backend ptrace -F 2000 $1\n"
+                      "again 1; again 2; again 3; again 4; again 5; again 6; again 7\n");
+    struct terminal *terminal = terminal_start(80, 24, "sh -m job %d", target);
+    for (int round = 1; round <= 7; round++) {
+        SCREEN_SHOWS(terminal, "LIVE.*stir<1>");
+        if (round == 7) {
+            terminal_press(terminal, "/ stir<1> Enter a v");
+            SCREEN_SHOWS(terminal, "editing");
+        }
+        terminal_press(terminal, "Ctrl-Z");
+        SCREEN_SHOWS(terminal, kept(text_format("suspended %d", round)));
+        cr_assert(!is_traced(target));
+        terminal_press(terminal, "Enter");
+    }
+    terminal_press(terminal, "Enter");
+    SCREEN_SHOWS(terminal, "Annotate");
+    terminal_press(terminal, "q n");
+    cr_assert_eq(terminal_finish(terminal), 0);
+}
+
+Test(browser_live, wall_time_splits_into_on_and_off_the_cpu) {
+    struct terminal *terminal = terminal_start(120, 24, "tuiprof --wall -- sleep 100");
+    SCREEN_SHOWS(terminal, "LIVE +wall-clock.*Where\n[^\n]*sleep");
+    terminal_press(terminal, "W");
+    ASSERT_LACKS(SCREEN_SHOWS(terminal, " on-CPU "), "9[0-9]\\.[0-9]% of all");
+    terminal_press(terminal, "W");
+    SCREEN_SHOWS(terminal, " off-CPU .*Where\n[^\n]*sleep");
+    terminal_press(terminal, "q n");
+    cr_assert_eq(terminal_finish(terminal), 0);
+}
+
+Test(browser_live, the_picker_attaches_and_w_saves_and_exports) {
+    build_program("app", "annotated.cpp", NULL, "");
+    const char *mark = kept(text_format("picked%dx", getpid()));
+    pid_t target = start("./app %s", mark);
+    struct terminal *terminal = terminal_start(100, 24, "tuiprof");
+    SCREEN_SHOWS(terminal, mark);
+    terminal_press(terminal, kept(text_format("/ %s Enter Enter", mark)));
+    SCREEN_SHOWS(terminal, kept(text_format("app %d +LIVE.*stir<1>", target)));
+    terminal_press(terminal, "p w Ctrl-U out.folded Enter");
+    SCREEN_SHOWS(terminal, "Exported");
+    ASSERT_MATCHES(read_file("out.folded", NULL), "main;heavy;stir<1>");
+    terminal_press(terminal, "w Enter");
+    const char *screen = SCREEN_SHOWS(terminal, "Saved to profile.tuiprof");
+    int saved = (int)number_in(run_json("tuiprof report --json profile.tuiprof"), "samples");
+    ASSERT_MATCHES(screen, kept(text_format(" %s samples? ", figure_count(saved).text)));
+}
+
+Test(browser_live, a_command_that_ends_at_once) {
+    struct terminal *terminal = terminal_start(80, 24, "tuiprof -F 1 -- true");
+    SCREEN_SHOWS(terminal, "EXITED");
+    terminal_press(terminal, "2 3 a 4 5 1 q n");
+    cr_assert_eq(terminal_finish(terminal), 0);
+}
+
+Test(browser_live, events_stand_side_by_side) {
+    require_perf_events();
+    build_program("app", "annotated.cpp", NULL, "");
+    run_ok("tuiprof record -e cpu-clock,page-faults -o out -- ./app");
+    double self = number_in(row_named(run_json("tuiprof report --json out"), "^stir<1>"), "self");
+    struct terminal *terminal = terminal_start(100, 24, "tuiprof out");
+    SCREEN_SHOWS(terminal, kept(text_format("Children +page-faults.* %s [^\n]*stir<1>", figure_percent(self).text)));
+    terminal_press(terminal, "Tab");
+    SCREEN_SHOWS(terminal, "page-faults \\(2/2\\).*Children +cpu-clock");
 }

@@ -1,6 +1,7 @@
 #include "ui/tui/screen/signals.h"
 
 #include "core/base/memory.h"
+#include "record/live/ptrace/stops.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,9 +29,7 @@ static void queue_signal(int number, siginfo_t *information, void *context) {
     bool typed = information->si_code == SI_KERNEL;
     if (number == SIGTERM || number == SIGHUP || (number == SIGINT && !typed))
         state.ending = number;
-    if (state.lent && number == SIGTSTP)
-        raise(SIGSTOP);
-    else if (!state.lent)
+    if (!state.lent)
         (void)!write(state.pipe[1], &(char){(char)number}, 1);
     errno = saved;
 }
@@ -98,6 +97,6 @@ int signals_ending(void) {
 void signals_stop(void) {
     struct sigaction ours;
     sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
-    raise(SIGTSTP);
+    stops_suspend_ourselves();
     sigaction(SIGTSTP, &ours, NULL);
 }

@@ -17,5 +17,5 @@ int signals_descriptor(void);
 int signals_next(void);
 /* The signal that asked us to end, or 0. */
 int signals_ending(void);
-/* Stops the process as Ctrl-Z would, and returns when it is continued. */
+/* Stops the process as Ctrl-Z would, but with no thread of the target held. Returns when it is continued. */
 void signals_stop(void);

@@ -11,7 +11,6 @@
 #include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -248,22 +247,24 @@ static int spawn_on_terminal(char *const *arguments, pid_t *child) {
     return failure;
 }
 
+/* Ctrl-Z stops the program, and the shell waits for us to stop too. */
+static int wait_for_end(pid_t child) {
+    int status = 0;
+    while (TEMP_FAILURE_RETRY(waitpid(child, &status, WUNTRACED)) == child && WIFSTOPPED(status)) {
+        signals_stop();
+        kill(child, SIGCONT);
+    }
+    return status;
+}
+
 bool terminal_run(char *const *arguments, struct error *error) {
     lend();
     pid_t child;
-    int status = 0;
     int failure = spawn_on_terminal(arguments, &child);
-    if (!failure)
-        TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    int status = failure ? 0 : wait_for_end(child);
     come_back();
     if (failure)
         return FAIL(error, "cannot run %s: %s", arguments[0], strerror(failure));
     return status == 0 || FAIL(error, "%s ended with status %d", arguments[0],
                                WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
-}
-
-double terminal_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }

@@ -37,6 +37,3 @@ bool terminal_wait(int descriptor, int milliseconds);
 /* Gives the terminal to a program, found by $PATH, until it ends. No shell is involved. `arguments` ends in NULL.
  * Fails if it cannot start or does not end well. */
 bool terminal_run(char *const *arguments, struct error *error);
-
-/* A steady clock, in seconds. */
-double terminal_clock(void);

@@ -1,19 +1,19 @@
 #include "ui/tui/views/picker.h"
 
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "record/live/process_list.h"
 #include "ui/text/figures.h"
 #include "ui/tui/loop.h"
 #include "ui/tui/opening.h"
-#include "ui/tui/screen/terminal.h"
 #include "ui/tui/search.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
 #include <time.h>
 
-#define SCAN_SECONDS 1.0
-#define FOLDER_SECONDS 0.5 /* that looking into a folder's files may take */
+#define SCAN_TIME SECOND
+#define FOLDER_TIME (500 * MILLISECOND) /* that looking into a folder's files may take */
 
 struct recording {
     char *name;
@@ -38,13 +38,13 @@ static int compare_recordings(const void *first, const void *second) {
 }
 
 static void find_recordings(struct picker *picker) {
-    double deadline = terminal_clock() + FOLDER_SECONDS;
+    uint64_t deadline = clock_now() + FOLDER_TIME;
     DIR *folder = opendir(".");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         struct stat status;
         bool likely =
             strstr(entry->d_name, "prof") || strstr(entry->d_name, ".data") || strstr(entry->d_name, ".folded");
-        if (*entry->d_name == '.' || text_equal(entry->d_name, "-") || (!likely && terminal_clock() > deadline) ||
+        if (*entry->d_name == '.' || text_equal(entry->d_name, "-") || (!likely && clock_now() > deadline) ||
             stat(entry->d_name, &status) != 0 || !(S_ISREG(status.st_mode) || (likely && S_ISDIR(status.st_mode))))
             continue;
         const char *format = load_format_name(entry->d_name);
@@ -172,12 +172,12 @@ void picker_run(struct browser *browser, struct record_options *picked) {
     struct picker picker = {.view = {&type, &picker.scroll}};
     find_recordings(&picker);
     browser_push(browser, &picker.view);
-    for (double due = 0; !browser->quitting && !browser->title;) {
-        if (terminal_clock() >= due) {
+    for (uint64_t due = 0; !browser->quitting && !browser->title;) {
+        if (clock_now() >= due) {
             scan_processes(&picker);
-            due = terminal_clock() + SCAN_SECONDS;
+            due = clock_now() + SCAN_TIME;
         }
-        loop_turn(browser, (int)(GREATER(due - terminal_clock(), 0) * 1000) + 1);
+        loop_turn(browser, loop_milliseconds_until(due));
         if (picker.picked)
             open_picked(&picker, browser, picked);
     }
