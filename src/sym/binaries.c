@@ -1,6 +1,8 @@
 #include "sym/binaries.h"
 
 #include "core/base/text.h"
+#include "core/limits.h"
+#include "sym/files.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -17,12 +19,15 @@ struct binaries {
     pthread_mutex_t lock;
     ARRAY(struct entry) entries;
     struct intern by_path;
+    pthread_mutex_t kallsyms_lock; /* apart, since reading it is slow and the recorder must not wait */
+    char *kallsyms;
 };
 
 struct binaries *binaries_create(const struct search_paths *paths) {
     struct binaries *binaries = memory_zeroed(1, sizeof *binaries);
     binaries->paths = paths;
     pthread_mutex_init(&binaries->lock, NULL);
+    pthread_mutex_init(&binaries->kallsyms_lock, NULL);
     return binaries;
 }
 
@@ -38,11 +43,23 @@ void binaries_free(struct binaries *binaries) {
     ARRAY_FREE(binaries->entries);
     intern_free(&binaries->by_path);
     pthread_mutex_destroy(&binaries->lock);
+    pthread_mutex_destroy(&binaries->kallsyms_lock);
+    free(binaries->kallsyms);
     free(binaries);
 }
 
 const struct search_paths *binaries_search_paths(const struct binaries *binaries) {
     return binaries->paths;
+}
+
+const char *binaries_kallsyms(struct binaries *binaries, const char *path) {
+    SCOPED(buffer_free) struct buffer listing = {0};
+    pthread_mutex_lock(&binaries->kallsyms_lock);
+    if (!binaries->kallsyms && file_read(path, LIMIT_RECORD_BYTES, &listing))
+        binaries->kallsyms = buffer_take_text(&listing);
+    const char *text = binaries->kallsyms;
+    pthread_mutex_unlock(&binaries->kallsyms_lock);
+    return text;
 }
 
 char *build_id_path(const char *folder, const struct build_id *id, const char *suffix) {

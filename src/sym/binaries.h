@@ -26,5 +26,9 @@ const struct image *binaries_adopt(struct binaries *binaries, const char *path, 
  * build-id is unknown, the file must have this inode, unless --symfs vouches for it; 0 is an unknown inode. */
 struct binary binaries_find(struct binaries *binaries, const char *path, const struct build_id *id, uint64_t inode);
 
+/* The text at `path`, which is the same in every call. It is read once for the kernel and all its modules, since the
+ * kernel takes a tenth of a second to write it. NULL, with errno set, on failure. */
+const char *binaries_kallsyms(struct binaries *binaries, const char *path);
+
 /* FOLDER/.build-id/ab/cdef...SUFFIX. The caller frees it. */
 char *build_id_path(const char *folder, const struct build_id *id, const char *suffix);

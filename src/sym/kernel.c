@@ -126,13 +126,18 @@ static bool find_shift(const struct symbol_table *table, uint64_t base, uint64_t
     return found || !listed;
 }
 
-static bool read_listing(const struct module *module, const char *path, struct symbol_table *table) {
-    SCOPED(buffer_free) struct buffer listing = {0};
-    if (!file_read(path, LIMIT_RECORD_BYTES, &listing))
-        return false;
-    char *rest = buffer_take_text(&listing);
-    ARRAY_PUSH(table->owned, rest);
+static void read_listing(const struct module *module, const char *listing, struct symbol_table *table) {
     bool is_core = text_equal(module->path, KERNEL_MODULE_NAME);
+    const char *first = is_core ? listing : strstr(listing, module->path);
+    if (!first)
+        return;
+    const char *end = is_core ? strchr(listing, '\0') : first;
+    for (const char *next = end; !is_core && next; next = strstr(next + 1, module->path))
+        end = strchrnul(next, '\n');
+    while (first > listing && first[-1] != '\n')
+        first--;
+    char *rest = text_copy_bytes(first, (size_t)(end - first));
+    ARRAY_PUSH(table->owned, rest);
     for (char *line; (line = strsep(&rest, "\n"));) {
         struct entry entry;
         /* Code that the kernel makes, such as BPF programs, is tagged like a module but may have no mapping. */
@@ -143,7 +148,6 @@ static bool read_listing(const struct module *module, const char *path, struct s
                                         .file = entry.module,
                                         .binding = entry.type == 't' ? STB_LOCAL : STB_GLOBAL});
     }
-    return true;
 }
 
 static void place_symbols(struct symbol_table *table, uint64_t shift) {
@@ -165,9 +169,10 @@ static void name_bpf_program(const struct module *module, struct symbol_table *t
     ARRAY_PUSH(table->symbols, {.end = UINT64_MAX, .name = ARRAY_LAST(table->owned), .binding = STB_GLOBAL});
 }
 
-bool kernel_read_symbols(const struct module *module, const char *kallsyms, struct symbol_table *table,
+bool kernel_read_symbols(const struct module *module, struct binaries *binaries, struct symbol_table *table,
                          struct error *error) {
     static const char remedy[] = "Pass a copy of /proc/kallsyms from the recorded boot with --kallsyms";
+    const char *kallsyms = binaries_search_paths(binaries)->kallsyms;
     if (text_starts_with(module->path, BPF_MODULE_PREFIX)) {
         name_bpf_program(module, table);
         return true;
@@ -177,8 +182,11 @@ bool kernel_read_symbols(const struct module *module, const char *kallsyms, stru
     if (!kallsyms && !is_running_here(module))
         return FAIL(error, "this machine is not known to run the recorded kernel. %s", remedy);
     const char *path = kallsyms ? kallsyms : "/proc/kallsyms";
-    if (!read_listing(module, path, table))
+    const char *listing = binaries_kallsyms(binaries, path);
+    if (!listing)
         return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+    if (*module->path)
+        read_listing(module, listing, table);
     if (!table->symbols.count)
         return FAIL(error,
                     "%s shows no addresses for it. Run as root, or allow them with: sudo sysctl kernel.kptr_restrict=0",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "sym/binaries.h"
 #include "sym/elf/symbol_table.h"
 
 #define KERNEL_MODULE_NAME "[kernel.kallsyms]"
@@ -27,6 +28,6 @@ typedef ARRAY(struct kernel_module) kernel_modules;
 kernel_modules kernel_loaded_modules(void);
 
 /* Fills `table` with the symbols of the kernel, or of one of its modules, at the addresses that they had in the
- * recording. They come from `kallsyms` if that is not NULL, or else from this machine if it runs the same build. */
-bool kernel_read_symbols(const struct module *module, const char *kallsyms, struct symbol_table *table,
+ * recording. They come from the kallsyms that the user named, or else from this machine if it runs the same build. */
+bool kernel_read_symbols(const struct module *module, struct binaries *binaries, struct symbol_table *table,
                          struct error *error);

@@ -29,6 +29,7 @@ struct resolver {
     struct module module;
     uint32_t index;
     struct symbols *symbols;
+    struct binaries *binaries;
     const struct search_paths *paths;
     struct binary binary;
     struct image *separate, *shared;
@@ -47,8 +48,11 @@ static void choose_dwarf(struct resolver *resolver, const struct image *image) {
 struct resolver *resolver_create(const struct module *module, uint32_t index, struct binaries *binaries,
                                  struct symbols *symbols) {
     struct resolver *resolver = memory_zeroed(1, sizeof *resolver);
-    *resolver = (struct resolver){
-        .module = *module, .index = index, .symbols = symbols, .paths = binaries_search_paths(binaries)};
+    *resolver = (struct resolver){.module = *module,
+                                  .index = index,
+                                  .symbols = symbols,
+                                  .binaries = binaries,
+                                  .paths = binaries_search_paths(binaries)};
     resolver->module.path = text_copy(module->path);
     if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)
         return resolver;
@@ -171,7 +175,7 @@ void resolver_load(struct resolver *resolver) {
         return;
     loaded->done = true;
     if (resolver->module.kind == MODULE_KERNEL) {
-        if (!kernel_read_symbols(&resolver->module, resolver->paths->kallsyms, &loaded->table, &error))
+        if (!kernel_read_symbols(&resolver->module, resolver->binaries, &loaded->table, &error))
             loaded->problem = text_copy(error.text);
     } else if (resolver->binary.image) {
         load_symbols(resolver);

@@ -17,13 +17,14 @@ native)
 folded) build/tuiprof export --format folded -o "$folder/seed" $recording || true ;;
 pprof) build/tuiprof export --format pprof -o - $recording | gzip -dc >"$folder/seed" || true ;;
 perf_data)
-    perf record -q -N -e cpu-clock:u -g -o "$folder/file" true || true
-    perf record -q -N -e cpu-clock:u,page-faults:u -g -z -o - true >"$folder/pipe" || true
+    env -i /usr/bin/perf record -q -N -e cpu-clock:u -g -o "$folder/file" true || true
+    env -i /usr/bin/perf record -q -N -e cpu-clock:u,page-faults:u -g -z -o - true >"$folder/pipe" || true
     ;;
 jitdump)
     { printf 'DTiJ\1\0\0\0(' && head -c 31 /dev/zero && printf '\0\0\0\0:' && head -c 35 /dev/zero &&
         printf '\20' && head -c 15 /dev/zero && printf 'f\0'; } >"$folder/seed"
     ;;
+unwinder) head -c 400 /dev/urandom >"$folder/seed" ;;
 perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;
 names)
     echo 'std::map<std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >, void (*)(int)>::operator<<[abi:cxx11]' >"$folder/c++"

@@ -1,5 +1,5 @@
-/* One step by rules that a compact one cannot say, such as those of signal frames, PLT stubs and realigned stacks. It
- * works for any architecture on any host. */
+/* One step by rules with DWARF expressions, where libunwind cannot take it: for another architecture than the host's,
+ * from .debug_frame, or with a word that lies below the copy. */
 #pragma once
 
 #include "sym/arch/arch.h"

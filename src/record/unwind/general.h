@@ -1,5 +1,5 @@
-/* One step by libunwind, the reference that our own steps are tested and timed against. It serves the host's
- * architecture alone. */
+/* One step by libunwind, for the rules that a compact one cannot say; it is also the reference that those are tested
+ * against. It serves .eh_frame on the host's architecture alone. */
 #pragma once
 
 #include "sym/arch/arch.h"

@@ -187,7 +187,10 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
     default:
         if (unwinder->always_general)
             return step_by_libunwind(unwinder, walk, row);
-        return rule->kind == RULE_SIGNAL_RETURN ? step_out_of_signal(walk) : step_by_full_rules(unwinder, walk, row);
+        if (rule->kind == RULE_SIGNAL_RETURN)
+            return step_out_of_signal(walk);
+        return step_by_libunwind(unwinder, walk, row) == STEP_MADE ? STEP_MADE
+                                                                   : step_by_full_rules(unwinder, walk, row);
     }
 }
 
