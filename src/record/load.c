@@ -7,6 +7,7 @@
 #include "sym/files.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static bool is_folder(const char *path) {
@@ -92,6 +93,9 @@ static bool load_file(const char *path, const struct load_options *options, stru
 
 bool load_profile(char *const *files, size_t count, const struct load_options *options, struct profile *profile,
                   struct error *error) {
+    struct rlimit open_files; /* each binary stays open */
+    if (getrlimit(RLIMIT_NOFILE, &open_files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){open_files.rlim_max, open_files.rlim_max});
     if (!load_file(files[0], options, profile, error))
         return false;
     for (size_t at = 1; at < count; at++) {

@@ -217,14 +217,32 @@ static bool has_namesake(struct resolver *resolver, const struct symbol *symbol)
     return others && (original_in_file || !global_original);
 }
 
+static bool is_original(const struct symbol *symbol) {
+    const char *rest = symbol->name + symbol_base_length(symbol->name);
+    return !*rest || (text_starts_with(rest, ".lto_priv.") && !strchr(rest + strlen(".lto_priv."), '.'));
+}
+
+/* Which it is of the static functions that share a name and a file name, as those of a/util.c and b/util.c do. */
+static uint32_t rank_among_twins(struct resolver *resolver, const struct symbol *symbol) {
+    if (!resolver->binary.image || symbol->plt || symbol->binding != STB_LOCAL || !is_original(symbol))
+        return 0;
+    symbol_list relatives = symbol_table_relatives(&resolver->loaded.table, symbol);
+    uint32_t rank = 0;
+    ARRAY_EACH (relative, relatives)
+        rank +=
+            is_original(*relative) && text_equal((*relative)->file, symbol->file) && (*relative)->start < symbol->start;
+    ARRAY_FREE(relatives);
+    return rank;
+}
+
 static uint32_t add_linked_function(struct resolver *resolver, const char *linkage, const char *suffix,
-                                    const char *file) {
+                                    const char *file, uint32_t rank) {
     struct pool *texts = &resolver->symbols->texts;
     SCOPED(demangled_free) struct demangled demangled = demangle(linkage);
     OWNED char *name = text_format("%s%s", demangled.name, suffix);
     uint64_t identity = *suffix || file ? hash_text(file ? file : suffix, demangled.identity) : demangled.identity;
     return symbols_add_function(resolver->symbols,
-                                (struct function){identity, resolver->index, pool_add(texts, name),
+                                (struct function){identity + rank, resolver->index, pool_add(texts, name),
                                                   pool_add(texts, demangled.signature), pool_add(texts, file), 0});
 }
 
@@ -242,7 +260,8 @@ static uint32_t function_without_dwarf(void *context, uint64_t address) {
     uint32_t function = map_get(&resolver->loaded.function_at, symbol->start);
     if (function == NONE) {
         function = add_linked_function(resolver, symbol->name, symbol->plt ? "@plt" : "",
-                                       has_namesake(resolver, symbol) ? symbol->file : NULL);
+                                       has_namesake(resolver, symbol) ? symbol->file : NULL,
+                                       rank_among_twins(resolver, symbol));
         map_put(&resolver->loaded.function_at, symbol->start, function);
     }
     return function;
@@ -330,7 +349,7 @@ void resolver_pieces(struct resolver *resolver, uint64_t address, range_index *p
 bool resolver_target(struct resolver *resolver, uint64_t address, struct code_target *target) {
     const char *import = plt_slot_name(&resolver->loaded.plt, address);
     if (import) {
-        *target = (struct code_target){address, add_linked_function(resolver, import, "@got", NULL), 0};
+        *target = (struct code_target){address, add_linked_function(resolver, import, "@got", NULL, 0), 0};
         return true;
     }
     const struct symbol *symbol = find_symbol(resolver, address);

@@ -121,3 +121,18 @@ Test(native, a_filtered_export_keeps_only_what_passes) {
                          json_object_get(run_json("tuiprof report --json --tid 2 --ignore '^a$' whole"), "rows")));
     cr_assert(number_in(part, "samples") > 20 && number_in(part, "samples") < 100);
 }
+
+Test(native, a_small_file_that_unfolds_hugely_is_refused) {
+    SCOPED(profile_free) struct profile profile;
+    struct error error;
+    profile_init(&profile);
+    sketch_sample(&profile, "main", 1, 1);
+    uint32_t frame = symbols_frame_of(&profile.symbols, 1);
+    for (uint32_t depth = 0; depth < 1000; depth++)
+        frame = symbols_add_frame(&profile.symbols, (struct frame){sketch_function(&profile, "main"), NONE, 0, frame});
+    symbols_resolve(&profile.symbols, 1, frame);
+    for (uint32_t stack = 0; stack < 100000;)
+        stack = trace_add_stack(&profile.trace, stack, 1);
+    cr_assert(save_profile(&profile, "bomb", &error));
+    ASSERT_MATCHES(run("tuiprof report bomb").err, "bomb expands beyond any real recording");
+}

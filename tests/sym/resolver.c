@@ -145,3 +145,18 @@ Test(resolver, long_names_are_demangled) {
     cr_assert(text_starts_with(first.name, "wide<A000") && strlen(first.name) >= 100000);
     cr_assert(text_starts_with(second.name, "demo::wide::<demo::A000") && strlen(second.name) > 100000);
 }
+
+Test(resolver, static_functions_of_c) {
+    write_text("shared.h", "static inline int shared(int x) { return x * x / 7; }\n");
+    run_ok("for d in a b; do mkdir $d; echo \"#include \\\"../shared.h\\\"\n"
+           "__attribute__((noinline)) static int own(int x) { return shared(x) + '$d'; } int $d(int x) { return own(x) "
+           "+ 1; }\" >$d/u.c; done; "
+           "echo 'int a(int), b(int); int main(int n) { return a(n) + b(n); }' >main.c; gcc -O2 a/u.c b/u.c main.c -o "
+           "bare");
+    resolve_every_instruction("./bare");
+    cr_assert(count_labels("^own") == 2, "their files have one name, and there is no DWARF");
+    require_tool("clang");
+    run_ok("clang -O2 -g -c a/u.c && gcc -O2 -g u.o b/u.c main.c -o mixed");
+    resolve_every_instruction("./mixed");
+    cr_assert(count_labels("^own") == 2 && count_labels("^shared") == 1);
+}

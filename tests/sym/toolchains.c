@@ -134,3 +134,16 @@ Test(toolchains, rust_in_both_manglings) {
         cr_assert(json_array_size(rows_named(report, "^_[RZ]|\\$LT\\$|::h[0-9a-f]{16}")) == 0);
     }
 }
+
+Test(toolchains, a_binary_that_is_overwritten_in_place) {
+    build_program("costs", COSTS_SOURCES, NULL, "");
+    record_costs("sh -c './costs 100; : >costs; sleep 0.2'");
+    cr_assert(number_in(row_named(run_json("tuiprof report --json out.tuiprof"), "^north$"), "children") > 25);
+}
+
+Test(toolchains, split_files_are_found_beside_a_moved_binary) {
+    run_ok("mkdir built && cd built && g++ -O2 -g -gsplit-dwarf " PROGRAMS "/costs.cpp " PROGRAMS
+           "/costs_other.cpp -o costs && cd .. && mv built moved");
+    record_costs("moved/costs 100");
+    expect_costs("out.tuiprof");
+}

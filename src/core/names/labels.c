@@ -76,6 +76,8 @@ static char *describe(const struct symbols *symbols, uint32_t id, enum detail de
     const char *file = symbols_text(symbols, function->file);
     if (!signature || detail == DETAIL_FULL_NAME || detail == DETAIL_PLACE)
         signature = "";
+    if (detail == DETAIL_NUMBER && file && function->line)
+        return text_format("%s%s (%s:%u) #%zu", name, signature, text_file_name(file), function->line, number);
     if (detail == DETAIL_NUMBER)
         return text_format("%s%s #%zu", name, signature, number);
     if (detail < DETAIL_PLACE || !file)

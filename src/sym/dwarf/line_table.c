@@ -143,9 +143,7 @@ void line_table_free(struct line_table *table) {
 
 /* Two units must spell one header alike, or its static functions would have two rows. */
 static char *tidy_path(char *path) {
-    char *real = path[0] == '/' && strstr(path, "/../") ? realpath(path, NULL) : NULL; /* .. may follow a link */
-    if (real)
-        return real;
+    OWNED char *real = path[0] == '/' && strstr(path, "/../") ? realpath(path, NULL) : NULL;
     SCOPED(text_array_free) text_array parts = {0};
     struct buffer tidy = {0};
     if (path[0] == '/')
@@ -158,6 +156,11 @@ static char *tidy_path(char *path) {
     }
     ARRAY_EACH (part, parts)
         buffer_format(&tidy, part == parts.items ? "%s" : "/%s", *part);
+    OWNED char *same = real ? realpath(buffer_text(&tidy), NULL) : NULL;
+    if (real && !text_equal(real, same)) { /* a .. followed a link */
+        tidy.count = 0;
+        buffer_add_text(&tidy, real);
+    }
     return buffer_take_text(&tidy);
 }
 

@@ -167,7 +167,10 @@ static struct function describe_by_linkage(struct entries *entries, Dwarf_Die *d
         const char *own_name = entry_text(die, DW_AT_name);
         bool lacks_arguments = own_name && text_starts_with(linkage, "_ZN") && !text_ends_with(name.name, ">");
         const char *arguments = lacks_arguments ? strchr(own_name, '<') : NULL;
-        OWNED char *whole = text_format("%s%s", name.name, arguments ? arguments : "");
+        bool is_closure = own_name && own_name[0] == '{' && text_ends_with(name.name, "{{closure}}");
+        OWNED char *whole =
+            is_closure ? text_format("%.*s%s", (int)(strlen(name.name) - strlen("{{closure}}")), name.name, own_name)
+                       : text_format("%s%s", name.name, arguments ? arguments : "");
         function.name = pool_add(texts, whole);
         if (place.line)
             function.identity = hash_place(entries, place, hash_text(whole, 0));
@@ -187,26 +190,35 @@ struct function naming_describe(struct entries *entries, Dwarf_Die *die, const c
     if (!own_name)
         return (struct function){.name = NONE};
 
+    if (text_starts_with(own_name, "_Z") && strchr(own_name, '.')) /* an OpenMP body, in its function's scope */
+        own_name = strchr(own_name, '.') + 1;
+
     die_array scopes = list_scopes(entries, die);
     if (!place.line && scopes.count > 1 && is_class(dwarf_tag(&scopes.items[1])))
         place = place_of(entries, &scopes.items[1]); /* a lambda is declared where its closure type is */
     OWNED char *name = qualified_name(&scopes, own_name);
     bool is_plain = scopes.count == 1 && !strchr(name, '<');
     struct function function = {hash_text(name, 0), NONE, NONE, NONE, place.file, place.line};
-    if (!is_plain || !is_external(die))
+    Dwarf_Die unit;
+    int language = dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+    bool is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+    if (is_c)
+        place.column = 0; /* C has no overloads, and clang writes no columns */
+    if ((!is_c || place.line) && (!is_plain || !is_external(die)))
         function.identity = hash_place(entries, place, function.identity);
     if (strstr(name, "<lambda"))
         identify_closures(entries, die, &scopes, &function);
 
     /* With -g1 there are no scopes, and from clang no places either. */
     SCOPED(demangled_free)
-    struct demangled linked = symbol && scopes.count == 1 ? demangle(symbol) : (struct demangled){0};
+    struct demangled linked = symbol ? demangle(symbol) : (struct demangled){0};
     bool is_same_function =
         linked.mangled && memmem(linked.name, strlen(linked.name), own_name, strcspn(own_name, "<"));
     /* Otherwise the entry's name wins, as it must for inlined copies: the two spell template arguments differently. */
-    bool has_scopes = is_same_function && strncmp(linked.name, own_name, strcspn(own_name, "<")) != 0;
+    bool has_scopes =
+        is_same_function && scopes.count == 1 && strncmp(linked.name, own_name, strcspn(own_name, "<")) != 0;
     function.name = pool_add(&entries->symbols->texts, has_scopes ? linked.name : name);
-    if (is_same_function)
+    if (is_same_function && linked.signature)
         function.signature = pool_add(&entries->symbols->texts, linked.signature);
     if (symbol && !place.line && scopes.count == 1 && (is_same_function || !linked.mangled))
         function.name = NONE; /* the symbol says all that the entry does, and knows its file */

@@ -10,6 +10,12 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+
+enum {
+    LARGEST_COPIED_BYTES = 64 << 20,
+};
 
 static void start_libelf(void) {
     elf_version(EV_CURRENT);
@@ -97,6 +103,25 @@ static bool read_headers(struct image *image) {
     return true;
 }
 
+/* `cp` writes over a file in place, which would change or remove the pages of a mapping, so we map a copy. Package
+ * managers rename instead. libdw finds .dwo files by where the descriptor leads, so split DWARF keeps its file. */
+static void detach_from_file(struct image *image) {
+    SCOPED(elf_release) Elf *elf = image_elf(image);
+    struct rlimit file_size;
+    bool is_packaged = strstr(image->path, "/usr/") && !strstr(image->path, "/usr/local/");
+    if (is_packaged || image->size > LARGEST_COPIED_BYTES || elf_kind(elf) != ELF_K_ELF ||
+        elf_find_section(elf, ".debug_gnu_pubnames", NULL) || getrlimit(RLIMIT_FSIZE, &file_size) != 0 ||
+        file_size.rlim_cur < image->size)
+        return;
+    int copy = memfd_create("tuiprof-image", MFD_CLOEXEC);
+    if (copy >= 0 && sendfile(copy, image->descriptor, &(off_t){0}, image->size) == (ssize_t)image->size) {
+        descriptor_close(&image->descriptor);
+        image->descriptor = copy;
+    } else {
+        descriptor_close(&copy);
+    }
+}
+
 static struct image *adopt(const char *path, int descriptor) {
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
@@ -107,7 +132,9 @@ static struct image *adopt(const char *path, int descriptor) {
                             .size = (size_t)status.st_size,
                             .inode = status.st_ino,
                             .modified = status.st_mtime};
-    void *bytes = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (status.st_nlink)
+        detach_from_file(image);
+    void *bytes = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, image->descriptor, 0);
     image->bytes = bytes == MAP_FAILED ? NULL : bytes;
     if (image->bytes && read_headers(image))
         return image;

@@ -18,14 +18,38 @@ static const char *format_by_ending(const char *path) {
     return NULL;
 }
 
-static bool is_an_input(const struct invocation *invocation) {
-    OWNED char *output = realpath(invocation->output, NULL);
+static bool is_an_input(const struct invocation *invocation, const char *path) {
+    OWNED char *output = realpath(path, NULL);
     ARRAY_EACH (operand, invocation->operands) {
         OWNED char *input = realpath(*operand, NULL);
         if (output && text_equal(input, output))
             return true;
     }
     return false;
+}
+
+static bool changes_frames(const struct invocation *invocation) {
+    ARRAY_EACH (transform, invocation->query.transforms)
+        if (transform->kind != TRANSFORM_KEEP && transform->kind != TRANSFORM_DROP)
+            return true;
+    return invocation->inlines == CHOICE_NO || invocation->templates_chosen;
+}
+
+static bool check_output(const struct invocation *invocation, const struct format *format, struct error *error) {
+    const char *output = invocation->output;
+    OWNED char *replaced = text_format(format == &native_format ? "%s.old" : "%s", output);
+    const char *earlier = text_equal(output, "-") ? NULL : load_format_name(output);
+    if (is_an_input(invocation, replaced))
+        return FAIL(error, "%s is an input too, and would be lost. Choose another file", replaced);
+    if (format != &native_format &&
+        (text_equal(earlier, native_format.name) || text_equal(earlier, perf_data_format.name)))
+        return FAIL(error, "%s is a recording, and would be lost. Choose another file", output);
+    if ((format == &native_format || format == &pprof_format) && text_equal(output, "-") && isatty(STDOUT_FILENO))
+        return FAIL_AS(error, ERROR_USAGE, "%s is not text: send standard output to a file or a pipe", format->name);
+    if (format == &native_format && changes_frames(invocation))
+        return FAIL_AS(error, ERROR_USAGE,
+                       "a recording keeps its stacks whole. Hide, cut or merge frames when you open it");
+    return true;
 }
 
 bool command_export(struct invocation *invocation, struct error *error) {
@@ -35,17 +59,14 @@ bool command_export(struct invocation *invocation, struct error *error) {
     if (!name)
         return FAIL_AS(error, ERROR_USAGE, "say which format with --format: tuiprof, folded, pprof, firefox or svg");
     const struct format *format = format_for_writing(name, error);
-    if (!format)
+    if (!format || !check_output(invocation, format, error))
         return false;
-    if (format != &native_format && is_an_input(invocation))
-        return FAIL(error, "%s is an input too, and would be lost. Choose another file", invocation->output);
-    if ((format == &native_format || format == &pprof_format) && text_equal(invocation->output, "-") &&
-        isatty(STDOUT_FILENO))
-        return FAIL_AS(error, ERROR_USAGE, "%s is not text: send standard output to a file or a pipe", name);
     SCOPED(opened_free) struct opened opened;
     if (!invocation_open(invocation, invocation->operands.count, &opened, error))
         return false;
     if (format == &native_format) {
+        if (invocation->events.count)
+            trace_set_fact(&opened.profile.trace, FACT_DEFAULT_EVENT, "%s", invocation->events.items[0]);
         load_code(&opened.profile, &invocation->load, NULL, 0);
         analysis_update(&opened.analysis, &opened.analysis.query);
     }

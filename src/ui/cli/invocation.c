@@ -64,7 +64,8 @@ static bool parse_time(const char *text, struct time_span span, uint64_t *time) 
         return false;
     double length = (double)(span.last - span.first + 1);
     double nanoseconds = LESSER(*end == '%' ? length * number / 100 : number * (double)SECOND, 9e18);
-    bool absolute = *end != '%' && nanoseconds > length && nanoseconds + length >= (double)span.first;
+    bool is_distinct = (double)span.first > length; /* not so for a recording made soon after boot */
+    bool absolute = *end != '%' && is_distinct && nanoseconds > length && nanoseconds + length >= (double)span.first;
     *time = (uint64_t)llround(nanoseconds) + (absolute ? 0 : span.first);
     return true;
 }

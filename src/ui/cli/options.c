@@ -60,7 +60,7 @@ const struct option_row option_rows[] = {
     {"pid", 0, "PID,...", READING, "only these processes", read_ids, AT(query.filter.pids)},
     {"tid", 0, "TID,...", READING, "only these threads", read_ids, AT(query.filter.tids)},
     {"comms", 0, "NAME,...", FILTERING, "only threads of these names", read_list, AT(query.filter.thread_names)},
-    {"dsos", 0, "NAME,...", FILTERING, "only samples in these modules", read_list, AT(query.modules)},
+    {"dsos", 'd', "NAME,...", FILTERING, "only samples in these modules", read_list, AT(query.modules)},
     {"time", 0, "A,B", FILTERING, "only from A to B: seconds or percentages", read_text, AT(time_range)},
     {"state", 0, "STATE", FILTERING, "of a --wall recording: on-cpu, off-cpu or both", read_state, 0},
     {"focus", 0, "REGEX", FILTERING, "keep the stacks that hold a match", read_focus, 0},

@@ -186,18 +186,31 @@ READER(read_tree) {
                   {"callee", TREE_CALLEES}, {"callees", TREE_CALLEES});
 }
 
+/* perf takes a list. A function's row names its module too, so of several keys that one serves. */
 READER(read_sort) {
     enum {
         BY_THREAD = GROUP_BY_LINE + 1
     };
-    int key = 0;
-    bool known = CHOOSE(key, value, {"function", GROUP_BY_FUNCTION}, {"sym", GROUP_BY_FUNCTION},
-                        {"symbol", GROUP_BY_FUNCTION}, {"module", GROUP_BY_MODULE}, {"dso", GROUP_BY_MODULE},
-                        {"file", GROUP_BY_FILE}, {"srcfile", GROUP_BY_FILE}, {"line", GROUP_BY_LINE},
-                        {"srcline", GROUP_BY_LINE}, {"thread", BY_THREAD}, {"tid", BY_THREAD}, {"pid", BY_THREAD});
-    invocation->by_thread = key == BY_THREAD;
-    invocation->query.grouping = key == BY_THREAD ? GROUP_BY_FUNCTION : (enum grouping)key;
-    return known;
+    SCOPED(text_array_free) text_array words = {0};
+    if (!read_list(invocation, &words, value, error))
+        return false;
+    int least = BY_THREAD;
+    ARRAY_EACH (word, words) {
+        int key = 0;
+        if (!CHOOSE(key, *word, {"function", GROUP_BY_FUNCTION}, {"sym", GROUP_BY_FUNCTION},
+                    {"symbol", GROUP_BY_FUNCTION}, {"module", GROUP_BY_MODULE}, {"dso", GROUP_BY_MODULE},
+                    {"file", GROUP_BY_FILE}, {"srcfile", GROUP_BY_FILE}, {"line", GROUP_BY_LINE},
+                    {"srcline", GROUP_BY_LINE}, {"thread", BY_THREAD}, {"tid", BY_THREAD}, {"pid", BY_THREAD}))
+            return false;
+        if (words.count > 1 && key > GROUP_BY_MODULE)
+            return REFUSE(
+                "'%s' has several keys, and a row stands for one thing. To see one thread, use --tid or --comms",
+                value);
+        least = LESSER(least, key);
+    }
+    invocation->by_thread = least == BY_THREAD;
+    invocation->query.grouping = least == BY_THREAD ? GROUP_BY_FUNCTION : (enum grouping)least;
+    return true;
 }
 
 READER(read_templates) {

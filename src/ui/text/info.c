@@ -27,9 +27,11 @@ static void print_module(const struct analysis *analysis, const struct module_he
 
 void info_print(const struct analysis *analysis, FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
-    ARRAY_EACH (fact, trace->facts)
-        if (trace_fact(trace, fact->key) == fact->value)
-            output_line(out, "%-14s %s", fact->key, fact->value);
+    SCOPED(map_free) struct map latest = {0};
+    for (uint32_t at = 0; at < trace->facts.count; at++)
+        map_put(&latest, hash_text(trace->facts.items[at].key, 0), at);
+    ARRAY_EACH (entry, latest.entries)
+        output_line(out, "%-14s %s", trace->facts.items[entry->value].key, trace->facts.items[entry->value].value);
     OWNED struct cost *costs = profile_event_costs(analysis->profile);
     for (size_t at = 0; at < trace->events.count; at++)
         output_line(out, "%-14s %s: %s samples, %s", "event", trace->events.items[at].name,

@@ -105,10 +105,12 @@ Test(commands, wrong_calls_name_the_cause) {
         {"record -p 1 -- true", 2, "one target"},
         {"export -o out.xyz known", 2, "--format"},
         {"export --format folded -o known known", 1, "is an input too"},
+        {"export --format svg -o other known", 1, "other is a recording, and would be lost"},
+        {"export --hide main -o out.tuiprof known", 2, "keeps its stacks whole"},
         {"export -o none/out.svg known", 1, "cannot write none/out.svg"},
         {"report known >/dev/full", 1, "No space left"},
     };
-    run_ok("touch empty; printf '\\0\\1\\2' >noise");
+    run_ok("cp known other; touch empty; printf '\\0\\1\\2' >noise");
     for (size_t at = 0; at < COUNT_OF(calls); at++) {
         struct outcome outcome = run("tuiprof %s", calls[at].arguments);
         cr_assert(outcome.status == calls[at].status, "%s: %d", calls[at].arguments, outcome.status);

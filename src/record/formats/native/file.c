@@ -132,6 +132,17 @@ static enum chunk_outcome read_chunk(struct native_reader *reader) {
     return sound ? CHUNK_READ : CHUNK_DAMAGED;
 }
 
+/* Each stack becomes a node for every frame of its inline chain. */
+static bool unfolds_too_far(const struct native_reader *reader, const struct profile *profile) {
+    const index_array *depths = &reader->sections.frame_depths;
+    uint64_t nodes = 0;
+    ARRAY_EACH (stack, profile->trace.stacks) {
+        uint32_t frame = symbols_frame_of(&profile->symbols, stack->address);
+        nodes += 1 + (frame < depths->count ? depths->items[frame] : 0);
+    }
+    return nodes > LIMIT_RECORD_BYTES / 32 + reader->input->offset * MOST_EXPANSION;
+}
+
 static bool read_file(struct reading *reading, struct error *error) {
     struct input *input = reading->input;
     struct trace *trace = &reading->profile->trace;
@@ -150,6 +161,11 @@ static bool read_file(struct reading *reading, struct error *error) {
         offset = input->offset;
         outcome = read_chunk(&reader);
     }
+    const uint8_t *more;
+    if (outcome == CHUNK_WAS_LAST && input_peek(input, 1, &more))
+        trace_notice(trace, "%s goes on after the end of its recording. To merge recordings, name each.", input->name);
+    if (unfolds_too_far(&reader, reading->profile))
+        outcome = CHUNK_TOO_LARGE;
     section_reader_free(&reader.sections);
     buffer_free(&reader.plain);
 
