@@ -14,13 +14,21 @@ struct path {
     uint64_t met; /* the keep and focus transforms that have matched */
 };
 
+/* A frame of an address's inline chain, as the query sees it. */
+struct step {
+    uint64_t matches;
+    uint32_t key;
+    bool inlined, is_last;
+};
+
 struct builder {
     struct call_tree *tree;
     const struct profile *profile;
     const struct stack_costs *costs;
     struct judge judge;
     struct map other_children;
-    index_array chain;
+    ARRAY(struct step) steps;
+    index_array first_step; /* by address; the outermost comes first. NONE until a stack needs it */
 };
 
 void call_tree_free(struct call_tree *tree) {
@@ -39,7 +47,8 @@ static uint32_t add_node(struct call_tree *tree, uint32_t parent, uint32_t key, 
                                     .entry = position});
 }
 
-static uint32_t find_or_add_child(struct builder *builder, uint32_t parent, uint32_t key, uint32_t position) {
+__attribute__((always_inline)) static inline uint32_t find_or_add_child(struct builder *builder, uint32_t parent,
+                                                                        uint32_t key, uint32_t position) {
     struct call_tree *tree = builder->tree;
     uint8_t listed = tree->nodes.items[parent].listed_children;
     uint32_t last = NONE;
@@ -70,36 +79,44 @@ static uint32_t find_ancestor(const struct call_tree *tree, uint32_t node, uint3
     return node;
 }
 
+static uint32_t list_steps(struct builder *builder, uint32_t address) {
+    const struct symbols *symbols = &builder->profile->symbols;
+    const struct keys *keys = &builder->tree->keys;
+    uint32_t innermost = symbols_frame_of(symbols, address);
+    size_t first = builder->steps.count;
+    size_t at = first;
+    for (uint32_t frame = innermost; frame != NONE; frame = symbols->frames.items[frame].caller)
+        at++;
+    ARRAY_RESIZE(builder->steps, at, 0);
+    for (uint32_t frame = innermost; at-- > first; frame = symbols->frames.items[frame].caller)
+        builder->steps.items[at] = (struct step){keys->matches.items[symbols->frames.items[frame].function],
+                                                 keys->of_frame.items[frame], at > first, frame == innermost};
+    return builder->first_step.items[address] = (uint32_t)first;
+}
+
 /* Follows the inline chain of the stack at `position`. False if a transform drops it. */
 static bool descend(struct builder *builder, struct path *path, uint32_t position) {
     struct call_tree *tree = builder->tree;
-    const struct symbols *symbols = &builder->profile->symbols;
     const uint64_t *reach = builder->costs->reach.items;
     uint32_t address = builder->costs->order.items[position].address;
     path->truncated |= address == ADDRESS_TRUNCATED;
-
-    builder->chain.count = 0;
-    for (uint32_t frame = symbols_frame_of(symbols, address); frame != NONE;
-         frame = symbols->frames.items[frame].caller)
-        ARRAY_PUSH(builder->chain, frame);
-    for (size_t at = builder->chain.count; at--;) {
-        uint32_t frame = builder->chain.items[at];
-        bool inlined = at + 1 < builder->chain.count;
-        uint64_t matches = tree->keys.matches.items[symbols->frames.items[frame].function];
-        enum verdict verdict = judge_frame(&builder->judge, &path->met, matches, inlined);
+    uint32_t next =
+        builder->first_step.items[address] == NONE ? list_steps(builder, address) : builder->first_step.items[address];
+    for (struct step step = {0}; !step.is_last;) {
+        step = builder->steps.items[next++];
+        enum verdict verdict = judge_frame(&builder->judge, &path->met, step.matches, step.inlined);
         if (verdict == VERDICT_DROP)
             return false;
         if (verdict == VERDICT_HIDE)
             continue;
-        uint32_t key = tree->keys.of_frame.items[frame];
-        uint32_t node =
-            matches & builder->judge.masks[TRANSFORM_COLLAPSE] ? find_ancestor(tree, path->node, key) : NONE;
+        bool collapses = step.matches & builder->judge.masks[TRANSFORM_COLLAPSE];
+        uint32_t node = collapses ? find_ancestor(tree, path->node, step.key) : NONE;
         if (node == NONE) {
-            node = find_or_add_child(builder, path->node, key, position);
+            node = find_or_add_child(builder, path->node, step.key, position);
             if (reach[position] > reach[tree->nodes.items[node].entry])
                 tree->nodes.items[node].entry = position;
         }
-        tree->nodes.items[node].frames |= inlined ? FRAME_INLINED : FRAME_PHYSICAL;
+        tree->nodes.items[node].frames |= step.inlined ? FRAME_INLINED : FRAME_PHYSICAL;
         path->node = node;
     }
     return true;
@@ -152,38 +169,39 @@ static void merge_stacks(struct builder *builder, const struct query *query) {
     ARRAY_FREE(paths);
 }
 
-static void sum_nodes(struct call_tree *tree) {
-    struct call_node *nodes = tree->nodes.items;
-    for (size_t node = tree->nodes.count; --node != CALL_TREE_ROOT;) {
-        cost_add(&nodes[node].total, nodes[node].self);
-        cost_add(&nodes[nodes[node].parent].total, nodes[node].total);
-    }
+/* Putting each node first in its key's list as the walk leaves it gives a depth-first order, with siblings reversed. */
+static void sum_node(struct call_tree *tree, uint32_t id) {
+    struct call_node *node = &tree->nodes.items[id];
+    struct key_total *row = &tree->totals.items[node->key];
+    cost_add(&node->total, node->self);
+    if (cost_is_zero(node->total))
+        return;
+    cost_add(&tree->nodes.items[node->parent].total, node->total);
+    if (node->outermost)
+        cost_add(&row->total, node->total);
+    cost_add(&row->self, node->self);
+    row->frames |= node->frames;
+    node->next_of_key = row->first_node;
+    row->first_node = id;
 }
 
-static void sum_keys(struct call_tree *tree) {
-    struct key_state {
-        uint32_t on_path, last_node;
-    };
-    OWNED struct key_state *states = memory_zeroed(tree->keys.count, sizeof *states);
+static void sum_costs(struct call_tree *tree) {
+    struct call_node *nodes = tree->nodes.items;
+    OWNED uint32_t *on_path = memory_zeroed(tree->keys.count, sizeof *on_path);
     tree->totals.count = 0;
     ARRAY_RESIZE(tree->totals, tree->keys.count, 0);
     ARRAY_EACH (total, tree->totals)
         total->first_node = NONE;
-    for (struct call_walk walk = {0}; call_walk_next(tree, &walk);) {
-        struct call_node *node = &tree->nodes.items[walk.node];
-        struct key_state *state = &states[node->key];
-        if (walk.leaving) {
-            state->on_path--;
-            continue;
+    for (uint32_t next = nodes[CALL_TREE_ROOT].first_child; next != NONE;) {
+        uint32_t node = next;
+        __builtin_prefetch(
+            &nodes[LESSER((size_t)node + 16, tree->nodes.count)]); /* they were made in about this order */
+        nodes[node].outermost = on_path[nodes[node].key]++ == 0;
+        for (next = nodes[node].first_child; next == NONE && node != CALL_TREE_ROOT; node = nodes[node].parent) {
+            on_path[nodes[node].key]--;
+            sum_node(tree, node);
+            next = nodes[node].next_sibling;
         }
-        struct key_total *total = &tree->totals.items[node->key];
-        node->outermost = state->on_path++ == 0;
-        if (node->outermost)
-            cost_add(&total->total, node->total);
-        cost_add(&total->self, node->self);
-        total->frames |= node->frames;
-        *(state->last_node ? &tree->nodes.items[state->last_node].next_of_key : &total->first_node) = walk.node;
-        state->last_node = walk.node;
     }
 }
 
@@ -196,11 +214,12 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile, cons
     ARRAY_RESIZE(tree->of_stack, costs->order.count, 0xff);
     add_node(tree, NONE, NONE, NONE);
 
+    ARRAY_RESIZE(builder.first_step, profile->trace.addresses.count, 0xff);
     merge_stacks(&builder, query);
-    sum_nodes(tree);
-    sum_keys(tree);
+    sum_costs(tree);
     map_free(&builder.other_children);
-    ARRAY_FREE(builder.chain);
+    ARRAY_FREE(builder.steps);
+    ARRAY_FREE(builder.first_step);
 }
 
 const char *frames_inlined_word(uint8_t frames) {

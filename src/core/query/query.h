@@ -76,7 +76,7 @@ bool sample_filter_equal(const struct sample_filter *first, const struct sample_
 bool *sample_filter_tracks(const struct sample_filter *filter, const struct trace *trace);
 
 static inline bool sample_filter_holds_time(const struct sample_filter *filter, uint64_t time) {
-    return time >= filter->from && (!filter->until || time < filter->until);
+    return (time >= filter->from) & (!filter->until | (time < filter->until)); /* without a branch to mispredict */
 }
 
 /* Whether `name` is the module's file name or its path. */

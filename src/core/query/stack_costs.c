@@ -1,7 +1,11 @@
 #include "core/query/stack_costs.h"
 
+#include "core/base/parallel.h"
+
 enum {
     BATCH = 256,
+    PART_SHIFT = 12, /* stacks that came together stay together, as do their costs in memory */
+    PARALLEL_SAMPLES = 1 << 18,
 };
 
 void stack_costs_free(struct stack_costs *costs) {
@@ -51,24 +55,33 @@ static void spread_costs(struct stack_costs *costs) {
         costs->self.items[to] = (struct cost){0};
 }
 
+/* Each part takes the samples of its own stacks, so that no two add to one cost. */
+struct scan {
+    struct stack_costs *costs;
+    const struct trace *trace;
+    const bool *passes;
+    uint32_t part_mask;
+};
+
 /* A sample leads to its stack's position and that to its cost, each anywhere in memory. So those that pass are taken a
  * batch at a time, one step for the whole batch after the other, which lets the cache misses overlap. */
-static void read_samples(struct stack_costs *costs, const struct trace *trace) {
-    OWNED bool *passes = sample_filter_tracks(&costs->filter, trace);
-    const struct sample_filter filter = costs->filter;
-    const struct sample *samples = trace->samples.items;
-    const uint32_t *position_of = costs->position.items;
-    struct cost *self = costs->self.items;
-    struct cost whole = costs->whole;
-    for (size_t next = costs->samples_read; next < trace->samples.count;) {
+static void read_part(void *context, size_t part) {
+    const struct scan scan = *(const struct scan *)context;
+    const struct sample_filter filter = scan.costs->filter;
+    const struct sample *samples = scan.trace->samples.items;
+    const uint32_t *position_of = scan.costs->position.items;
+    struct cost *self = scan.costs->self.items;
+    for (size_t next = scan.costs->samples_read, end = scan.trace->samples.count; next < end;) {
         size_t rows[BATCH];
         uint32_t positions[BATCH];
         size_t count = 0;
-        for (; count < BATCH && next < trace->samples.count; next++) {
-            if (trace->tracks.items[samples[next].track].event == filter.event)
-                cost_add(&whole, (struct cost){samples[next].weight, trace_sample_count(trace, next)});
+        for (; count < BATCH && next < end; next++) {
+            uint32_t stack = samples[next].stack;
+            bool passes = scan.passes[samples[next].track] & ((stack >> PART_SHIFT & scan.part_mask) == part) &
+                          sample_filter_holds_time(&filter, samples[next].time);
+            __builtin_prefetch(&position_of[stack * passes]);
             rows[count] = next;
-            count += passes[samples[next].track] & sample_filter_holds_time(&filter, samples[next].time);
+            count += passes;
         }
         for (size_t at = 0; at < count; at++)
             positions[at] = position_of[samples[rows[at]].stack];
@@ -76,10 +89,22 @@ static void read_samples(struct stack_costs *costs, const struct trace *trace) {
             __builtin_prefetch(&self[positions[at]], 1);
         for (size_t at = 0; at < count; at++)
             cost_add(&self[positions[at]],
-                     (struct cost){samples[rows[at]].weight, trace_sample_count(trace, rows[at])});
+                     (struct cost){samples[rows[at]].weight, trace_sample_count(scan.trace, rows[at])});
     }
-    costs->whole = whole;
+}
+
+static void read_samples(struct stack_costs *costs, const struct trace *trace) {
+    OWNED bool *passes = sample_filter_tracks(&costs->filter, trace);
+    uint32_t parts = trace->samples.count - costs->samples_read > PARALLEL_SAMPLES ? 2 : 1;
+    parallel_each(parts, read_part, &(struct scan){costs, trace, passes, parts - 1});
     costs->samples_read = trace->samples.count;
+
+    struct cost whole = costs->whole;
+    for (size_t at = costs->samples_in_whole; at < trace->samples.count; at++)
+        if (trace->tracks.items[trace->samples.items[at].track].event == costs->filter.event)
+            cost_add(&whole, (struct cost){trace->samples.items[at].weight, trace_sample_count(trace, at)});
+    costs->whole = whole;
+    costs->samples_in_whole = trace->samples.count;
 }
 
 /* A subtree is a range of positions, so its weight is a difference of running sums. */
@@ -98,12 +123,15 @@ static void sum_reach(struct stack_costs *costs) {
 }
 
 void stack_costs_update(struct stack_costs *costs, const struct trace *trace, const struct sample_filter *filter) {
+    if (costs->filter.event != filter->event || costs->sample_generation != trace->sample_generation) {
+        costs->samples_in_whole = 0;
+        costs->whole = (struct cost){0};
+    }
     if (!sample_filter_equal(&costs->filter, filter) || costs->sample_generation != trace->sample_generation) {
         sample_filter_free(&costs->filter);
         costs->filter = sample_filter_copy(filter);
         costs->sample_generation = trace->sample_generation;
         costs->samples_read = costs->self.count = 0;
-        costs->whole = (struct cost){0};
     }
     if (costs->self.count == trace->stacks.count && costs->samples_read == trace->samples.count)
         return;

@@ -23,7 +23,7 @@ struct stack_costs {
     struct cost whole; /* of the event, whatever else the filter says */
 
     struct sample_filter filter;
-    size_t samples_read;
+    size_t samples_read, samples_in_whole;
     uint64_t sample_generation;
 };
 
