@@ -34,12 +34,7 @@ static void read_status(struct browser *browser) {
     struct live *live = &browser->live;
     enum session_state earlier = live->status.state;
     live->status = session_status(browser->session);
-    if (live->status.state == earlier)
-        return;
-    /* The other end of the pipe has our terminal for its messages, and perf ends with two. */
-    if (browser->request->follow)
-        canvas_invalidate();
-    if (live->status.state == SESSION_FAILED)
+    if (live->status.state != earlier && live->status.state == SESSION_FAILED)
         browser_warn(browser, "%s", live->status.failure.text);
 }
 
@@ -69,6 +64,9 @@ void live_refresh(struct browser *browser) {
         read_status(browser);
     else
         live_absorb(browser);
+    /* At the other end of the pipe, perf and its command write to our terminal. */
+    if (browser->request->follow)
+        canvas_overwrite();
     browser_view(browser);
     uint64_t expense = clock_now() - start + browser->drawing_time;
     uint64_t interval = live->status.seconds < 1 ? FIRST_REFRESH_TIME : REFRESH_TIME;

@@ -1,5 +1,5 @@
 /* The annotate view, on a terminal. */
-#include "support/terminal.h"
+#include "ui/tui/example.h"
 
 SCRATCH_SUITE(annotate_view);
 
@@ -176,5 +176,13 @@ Test(annotate_view, a_short_source_has_context_and_scrolls_sideways) {
     SCREEN_SHOWS(terminal, " 3 ‹[^\n]*long steps\\) \\{");
     terminal_press(terminal, "Left Left Left Left");
     SCREEN_SHOWS(terminal, " 3 template <int Salt>");
+    quit(terminal);
+}
+
+Test(annotate_view, hidden_callees_are_self_cost_from_a_line_row_too) {
+    example_write("out", 0);
+    struct terminal *terminal = browse(100, 24, "");
+    terminal_press(terminal, "M mix|sort Enter s a");
+    SCREEN_SHOWS(terminal, "\n render +self 60.0% +children 60.0%");
     quit(terminal);
 }

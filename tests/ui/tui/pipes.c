@@ -27,6 +27,10 @@ Test(browser_pipes, perf_shows_before_its_pipe_ends) {
     run_ok("cat stream > pipe; printf 'D\\0\\0\\0\\0\\0\\10\\0%%.0s' 1 2 > pipe");
     cr_assert(samples > 0 && samples < 1000);
     SCREEN_SHOWS(terminal, kept(text_format("LIVE[^\n]* %.0f samples.*stir<1>", samples)));
+    static const char stray[] = "\033[20;60Hstray\n\n\n\n\n\n\n\n";
+    cr_assert(write(terminal->slave, stray, strlen(stray)) > 0);
+    terminal_screen(terminal);
+    ASSERT_LACKS(SCREEN_SHOWS(terminal, "^[^\n]*LIVE.*q quit"), "stray");
     close(writer);
     SCREEN_SHOWS(terminal, "ENDED");
     terminal_press(terminal, "q y");
@@ -52,7 +56,7 @@ Test(browser_pipes, a_load_can_be_cancelled) {
     run_ok("echo 'main;unfinished 1' > pipe");
     SCREEN_SHOWS(terminal, "Reading.*Esc cancels");
     terminal_press(terminal, "Esc");
-    cr_assert_neq(terminal_finish(terminal), 0);
+    cr_assert_eq(terminal_finish(terminal), 1);
 }
 
 Test(browser_pipes, an_empty_pipe_is_called_so) {

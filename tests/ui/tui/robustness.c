@@ -92,3 +92,45 @@ Test(browser_robustness, ascii_outside_utf8_locales) {
     for (const char *byte = SCREEN_SHOWS(terminal, "- mix<int>.*`-- render"); *byte; byte++)
         cr_assert((unsigned char)*byte < 0x80);
 }
+
+/* The highest palette index on the screen, or -1 if it has no colours. */
+static int highest_colour(const char *environment) {
+    struct terminal *terminal = terminal_start(80, 24, "env %s tuiprof example.tuiprof", environment);
+    SCREEN_SHOWS(terminal, "mix<int>");
+    terminal_press(terminal, "4");
+    SCREEN_SHOWS(terminal, "all 100.0%.*q quit");
+    int highest = -1;
+    for (int at = 0; at < 80 * 24; at++) {
+        VTermScreenCell cell = terminal_cell(terminal, at % 80, at / 80);
+        if (VTERM_COLOR_IS_INDEXED(&cell.fg))
+            highest = GREATER(highest, cell.fg.indexed.idx);
+        if (VTERM_COLOR_IS_INDEXED(&cell.bg))
+            highest = GREATER(highest, cell.bg.indexed.idx);
+    }
+    terminal_press(terminal, "q");
+    cr_assert_eq(terminal_finish(terminal), 0);
+    return highest;
+}
+
+Test(browser_robustness, colours_are_those_that_the_terminal_has) {
+    require_tool("tic");
+    example_write("example.tuiprof", 0);
+    write_text("sixteen", "sixteen|with 16 colours,\n\tcolors#16, pairs#256, use=tmux-256color,\n");
+    run_ok("tic -o descriptions sixteen");
+    cr_assert_geq(highest_colour(""), 16);
+    int highest = highest_colour("TERMINFO=descriptions TERM=sixteen");
+    cr_assert(highest > 0 && highest < 16, "%d", highest);
+    highest = highest_colour("TERM=tmux");
+    cr_assert(highest > 0 && highest < 8, "%d", highest);
+    cr_assert_eq(highest_colour("NO_COLOR=1"), -1);
+}
+
+Test(browser_robustness, thread_names_stay_text) {
+    run_ok("ln -s /bin/sleep \"$(printf '漢\\033[2J\\a字')\"");
+    struct terminal *terminal = terminal_start(80, 24, "tuiprof --wall -- ./漢* 100");
+    SCREEN_SHOWS(terminal, "LIVE.*sleep");
+    terminal_press(terminal, "5");
+    SCREEN_SHOWS(terminal, "TID Thread[^\n]*\n[^\n]*漢�\\[2J�字");
+    terminal_press(terminal, "q n");
+    cr_assert_eq(terminal_finish(terminal), 0);
+}

@@ -79,19 +79,19 @@ static void step_by_site(struct annotate_view *view, struct browser *browser, in
 }
 
 static void open_whole(struct annotate_view *view, struct browser *browser, uint32_t function) {
-    const struct labels *labels = &browser->analysis.tree.keys.labels;
+    const struct labels *labels = &view->annotation.analysis->tree.keys.labels;
     if (function >= BUILT_IN_FUNCTIONS && labels_is_sampled(labels, function)) {
         annotate_push(browser, view, &(struct selection){.function = function}, NULL);
         return;
     }
-    OWNED char *name = template_fit(words_function(&browser->analysis, function), NAME_CELLS_IN_MESSAGE);
+    OWNED char *name = template_fit(words_function(view->annotation.analysis, function), NAME_CELLS_IN_MESSAGE);
     browser_say(browser, "%s has no %s", name, function < BUILT_IN_FUNCTIONS ? "code to show" : "samples");
 }
 
 /* The callee, with the cost that it has when called from this line. */
 static void descend(struct annotate_view *view, struct browser *browser, uint32_t callee, uint32_t file,
                     uint32_t line) {
-    bool merged = labels_is_merged(&browser->analysis.tree.keys.labels, callee);
+    bool merged = labels_is_merged(&view->annotation.analysis->tree.keys.labels, callee);
     if (callee < BUILT_IN_FUNCTIONS || view->steps.count == ANNOTATION_MOST_STEPS)
         open_whole(view, browser, callee);
     else

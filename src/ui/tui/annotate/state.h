@@ -23,7 +23,7 @@ struct annotate_view {
     bool of_profile; /* percentages are of the profile, not of the subject */
 
     /* Made anew at each refresh. */
-    bool on_path; /* the selection's path leads somewhere */
+    struct analysis by_function; /* used while the browser's rows are lines, files or modules */
     struct annotation annotation;
     struct listing listing;
     source_rows rows;

@@ -28,6 +28,7 @@ static void forget(struct annotate_view *view) {
 static void free_view(struct view *base) {
     struct annotate_view *view = own(base);
     forget(view);
+    analysis_free(&view->by_function);
     selection_free(&view->selection);
     ARRAY_FREE(view->steps);
     ARRAY_FREE(view->jumps);
@@ -104,16 +105,26 @@ static bool go_to_selected_line(struct annotate_view *view) {
     return false;
 }
 
+/* Only a tree of functions knows which frames are hidden, and so whose self cost a sample is. */
+static const struct analysis *analysis_by_function(struct annotate_view *view, const struct browser *browser) {
+    if (browser->query.grouping == GROUP_BY_FUNCTION)
+        return &browser->analysis;
+    struct query query = browser->query;
+    query.grouping = GROUP_BY_FUNCTION;
+    analysis_update(&view->by_function, &query);
+    return &view->by_function;
+}
+
 static void refresh(struct view *base, struct browser *browser) {
     struct annotate_view *view = own(base);
     struct bookmark mark = make_bookmark(view);
     forget(view);
+    const struct analysis *analysis = analysis_by_function(view, browser);
     const struct call_tree *tree;
-    OWNED uint8_t *scope = selection_scope(&view->selection, &browser->analysis, &tree);
-    view->on_path = scope;
+    OWNED uint8_t *scope = selection_scope(&view->selection, analysis, &tree);
     view->whole = browser_whole(browser);
     struct annotation_request request = {view->steps.items, view->steps.count, scope ? tree : NULL, scope};
-    annotation_init(&view->annotation, &browser->analysis, &request);
+    annotation_init(&view->annotation, analysis, &request);
     listing_init(&view->listing, &view->annotation);
     view->rows = source_rows_make(&view->annotation, &view->shelf);
     view->source.count = view->rows.count;
@@ -233,6 +244,7 @@ void annotate_push(struct browser *browser, const struct annotate_view *from, co
     struct annotate_view *view = memory_zeroed(1, sizeof *view);
     view->view = (struct view){&annotate_type, from && annotate_in_source(from) ? &view->source : &view->assembly};
     view->selection = selection_copy(selection);
+    analysis_init(&view->by_function, &browser->profile);
     view->shelf.paths = &browser->request->load->paths;
     view->panes = from ? from->panes : PANES_BOTH;
     view->of_profile = from ? from->of_profile : browser->settings.absolute_percent;

@@ -61,6 +61,11 @@ void canvas_invalidate(void) {
     clearok(curscr, true);
 }
 
+void canvas_overwrite(void) {
+    redrawwin(stdscr);
+    mvcur(-1, -1, 0, 0);
+}
+
 static int within(int wanted, int most) {
     return GREATER(LESSER(wanted, most), 0);
 }

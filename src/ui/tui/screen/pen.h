@@ -27,6 +27,8 @@ struct area canvas_begin(const struct canvas *canvas);
 /* Shows the frame. Only what changed is sent, unless canvas_invalidate came before. */
 void canvas_show(void);
 void canvas_invalidate(void);
+/* Has the next frame sent whole, without clearing the screen first, which flickers. */
+void canvas_overwrite(void);
 
 /* Each cuts that much off the area, or all that is left, and returns the piece. */
 struct area area_take_top(struct area *area, int height);
