@@ -41,9 +41,7 @@ static const char *first_theme(const struct browser *browser) {
 
 static bool open_profile(struct browser *browser, struct record_options *picked, struct error *error) {
     const struct browser_request *request = browser->request;
-    if (request->follow)
-        return opening_follow(browser, error);
-    if (request->record)
+    if (request->record || request->follow)
         return opening_start(browser, request->record, error);
     if (request->files && request->files->count)
         return opening_load(browser, request->files->items, request->files->count, error);

@@ -1,15 +1,11 @@
 #include "ui/tui/opening.h"
 
 #include "core/base/text.h"
-#include "record/formats/format.h"
 #include "ui/tui/comparison.h"
 #include "ui/tui/live.h"
 #include "ui/tui/screen/terminal.h"
 #include "ui/tui/views/tabs.h"
 #include "ui/tui/waiting.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 /* Left to itself, perf sends nothing until its buffer is half full. */
 static const char awaiting_samples[] = "Waiting for samples. `perf record --no-buffering` sends them at once";
@@ -97,27 +93,4 @@ bool opening_start(struct browser *browser, const struct record_options *record,
         return give_up(browser);
     begin(browser, text_copy(record ? "live" : "standard input"));
     return true;
-}
-
-/* Looks at what has come, and leaves it in the pipe. */
-static bool pipe_holds_perf_data(void) {
-    int copy[2];
-    if (pipe2(copy, O_CLOEXEC | O_NONBLOCK) != 0)
-        return false;
-    uint8_t head[8];
-    bool holds = tee(STDIN_FILENO, copy[1], sizeof head, SPLICE_F_NONBLOCK) == sizeof head &&
-                 read(copy[0], head, sizeof head) == sizeof head && perf_data_format.recognizes(head, sizeof head);
-    close(copy[0]);
-    close(copy[1]);
-    return holds;
-}
-
-bool opening_follow(struct browser *browser, struct error *error) {
-    waiting_progress(browser);
-    while (!terminal_wait(STDIN_FILENO, 50))
-        if (!waiting_show(browser, "Waiting for standard input", 0, 0, "cancels"))
-            return FAIL_AS(error, ERROR_CANCELLED, "cancelled");
-    if (pipe_holds_perf_data())
-        return opening_start(browser, NULL, error);
-    return opening_load(browser, browser->request->files->items, 1, error);
 }

@@ -3,9 +3,7 @@
 
 #include "ui/tui/state.h"
 
-/* After a failure of any of these, the browser is as it was. */
+/* After a failure of either, the browser is as it was. */
 bool opening_load(struct browser *browser, char *const *files, size_t count, struct error *error);
 /* NULL follows standard input. `record` must outlive the browser. */
 bool opening_start(struct browser *browser, const struct record_options *record, struct error *error);
-/* Standard input: a pipe from perf is shown as it arrives, and anything else once it has ended. */
-bool opening_follow(struct browser *browser, struct error *error);

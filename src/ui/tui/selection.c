@@ -7,6 +7,7 @@ void selection_free(struct selection *selection) {
 struct selection selection_copy(const struct selection *selection) {
     struct selection copy = *selection;
     copy.path = (index_array){0};
+    copy.is_group = false;
     ARRAY_EACH (key, selection->path)
         ARRAY_PUSH(copy.path, *key);
     return copy;
@@ -31,7 +32,8 @@ static uint32_t function_of_line(const struct analysis *analysis, uint32_t key) 
 struct selection selection_of_key(const struct analysis *analysis, const struct keys *keys, uint32_t key) {
     if (keys->grouping == GROUP_BY_FUNCTION)
         return (struct selection){.function = key, .merged = labels_is_merged(&keys->labels, key)};
-    struct selection selection = {.function = NONE, .module = keys_module(keys, analysis->profile, key)};
+    struct selection selection = {
+        .function = NONE, .module = keys_module(keys, analysis->profile, key), .is_group = true, .group = key};
     if (keys->grouping == GROUP_BY_LINE) {
         selection.function = function_of_line(analysis, key);
         selection.file = keys->groups.items[key].file;

@@ -14,6 +14,8 @@ struct selection {
     enum outline_order order;
 
     uint32_t file, line; /* of a row that is a source line; otherwise `line` is 0 */
+    bool is_group;       /* the row is a line, file or module. A copy forgets it, since such keys do not last */
+    uint32_t group;      /* its key */
 };
 
 void selection_free(struct selection *selection);

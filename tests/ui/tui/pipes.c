@@ -22,9 +22,10 @@ Test(browser_pipes, perf_shows_before_its_pipe_ends) {
     double samples = number_in(run_json("tuiprof report --json stream"), "samples");
     int writer;
     struct terminal *terminal = browse_pipe(&writer);
-    SCREEN_SHOWS(terminal, "Waiting for standard input");
+    run_ok("head -c 16 stream > pipe");
+    SCREEN_SHOWS(terminal, "Waiting for samples");
     /* The decoder holds each round back until the next has ended, so two empty ones follow. */
-    run_ok("cat stream > pipe; printf 'D\\0\\0\\0\\0\\0\\10\\0%%.0s' 1 2 > pipe");
+    run_ok("tail -c +17 stream > pipe; printf 'D\\0\\0\\0\\0\\0\\10\\0%%.0s' 1 2 > pipe");
     cr_assert(samples > 0 && samples < 1000);
     SCREEN_SHOWS(terminal, kept(text_format("LIVE[^\n]* %.0f samples.*stir<1>", samples)));
     static const char stray[] = "\033[20;60Hstray\n\n\n\n\n\n\n\n";

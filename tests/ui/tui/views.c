@@ -154,3 +154,9 @@ Test(browser_views, events_stand_side_by_side) {
     terminal_press(terminal, "Tab");
     SCREEN_SHOWS(terminal, "\\(2/2\\).*cpu-clock.*75.0% +75.0% +· [^\n]*parse");
 }
+
+Test(browser_views, a_line_row_has_its_own_busiest_thread) {
+    struct terminal *terminal = example_browse(100, 24);
+    terminal_press(terminal, "s / :60 Enter t");
+    SCREEN_SHOWS(terminal, " 35.0% of all ");
+}

@@ -62,8 +62,11 @@ void canvas_invalidate(void) {
 }
 
 void canvas_overwrite(void) {
-    redrawwin(stdscr);
+    /* Curses moves the cursor from where it believes it to be, so both the belief and the cursor go home. */
+    move(0, 0);
+    refresh();
     mvcur(-1, -1, 0, 0);
+    redrawwin(stdscr);
 }
 
 static int within(int wanted, int most) {
