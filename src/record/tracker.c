@@ -23,6 +23,8 @@ static void empty_process(struct process *process) {
 }
 
 void tracker_free(struct tracker *tracker) {
+    if (tracker->stacker)
+        stacker_finish(tracker->stacker, tracker->trace);
     ARRAY_EACH (process, tracker->processes) {
         empty_process(*process);
         free(*process);
@@ -150,10 +152,12 @@ static uint32_t find_track(struct tracker *tracker, struct task *task, struct tr
 
 void tracker_add_sample(struct tracker *tracker, struct task *task, struct tracked_sample sample,
                         const index_array *addresses) {
-    uint32_t stack = trace_add_addresses(tracker->trace, addresses->items, addresses->count);
-    trace_add_sample(tracker->trace,
-                     (struct sample){sample.time, sample.weight, stack, find_track(tracker, task, sample)}, 1);
+    struct sample row = {sample.time, sample.weight, NONE, find_track(tracker, task, sample)};
     tracker->now = sample.time;
-    tracker->samples++;
-    tracker->truncated += ARRAY_LAST(*addresses) == ADDRESS_TRUNCATED;
+    if (tracker->stacker) {
+        stacker_add(tracker->stacker, row, addresses);
+    } else {
+        row.stack = trace_add_addresses(tracker->trace, addresses->items, addresses->count);
+        trace_add_sample(tracker->trace, row, 1);
+    }
 }

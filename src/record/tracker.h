@@ -4,6 +4,7 @@
 
 #include "core/base/pool.h"
 #include "record/jit/jit.h"
+#include "record/stacker.h"
 #include "sym/binaries.h"
 
 /* An executable mapping, as a recording or /proc announces it. */
@@ -68,9 +69,9 @@ struct tracker {
     struct binaries *binaries;
     enum architecture architecture; /* the recording's; a module's own file overrides it */
     struct tracker_source source;
-    struct process kernel; /* its mappings are the kernel and its modules */
-    uint64_t samples, truncated;
-    uint64_t now; /* the time of the last sample */
+    struct process kernel;   /* its mappings are the kernel and its modules */
+    struct stacker *stacker; /* if the caller sets it, stacks and samples reach the trace only in tracker_free */
+    uint64_t now;            /* the time of the last sample */
 
     struct pool texts;
     struct map process_of_pid, task_of_tid;

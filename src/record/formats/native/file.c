@@ -17,7 +17,7 @@ enum {
     CHUNK_HEADER_BYTES = 20,
     CHUNK_SECTIONS = 1,
     CHUNK_END = 2,
-    COMPRESSION_LEVEL = 3,
+    COMPRESSION_LEVEL = 6,
     /* Real recordings shrink about threefold. A file may expand by this much, once it is past one largest chunk. */
     MOST_EXPANSION = 200,
 };

@@ -247,6 +247,8 @@ static bool read_perf_data(struct reading *reading, struct error *error) {
     struct input *input = reading->input;
     SCOPED(recording_free) struct recording recording = {input->name, &reading->profile->trace};
     tracker_init(&recording.tracker, recording.trace, reading->binaries, ARCHITECTURE_UNKNOWN);
+    if (input->seekable) /* a pipe may be shown as it arrives */
+        recording.tracker.stacker = stacker_create();
     unwinder_init(&recording.unwinder, &recording.tracker);
     perf_decoder_init(&recording.decoder, &recording.unwinder);
     recording.decoder.stitches_branches = reading->options->stitch_lbr;
