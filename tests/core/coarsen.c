@@ -37,6 +37,6 @@ Test(coarsen, rows_stay_bounded_and_totals_exact) {
     cr_assert(cost_of(&profile, "late", (struct query){.filter.from = SAMPLES - 399}).samples == 400,
               "new times are exact");
     uint64_t quarter = cost_of(&profile, "early", (struct query){.filter.until = SAMPLES / 4}).samples;
-    cr_assert(quarter > SAMPLES / 4 * 0.95 && quarter < SAMPLES / 4 * 1.05, "old ones are near");
+    cr_assert(quarter > SAMPLES * 0.24 && quarter < SAMPLES * 0.26, "old ones are near");
     cr_assert(profile.trace.notices.count == 1);
 }

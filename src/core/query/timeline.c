@@ -9,7 +9,7 @@ void timeline_init(struct timeline *timeline, const struct profile *profile) {
 
 static void forget_samples(struct timeline *timeline) {
     ARRAY_EACH (lane, timeline->lanes) {
-        free(lane->bins);
+        ARRAY_FREE(lane->bins);
         *lane = (struct lane){.thread = lane->thread};
     }
     timeline->samples_read = timeline->bin_shift = 0;
@@ -70,6 +70,30 @@ static void add_lanes(struct timeline *timeline) {
     }
 }
 
+static void add_to_bin(struct lane *lane, size_t bin, double weight) {
+    size_t count = lane->bins.count;
+    if (!count)
+        lane->first_bin = bin;
+    if (bin < lane->first_bin) {
+        size_t added = lane->first_bin - bin;
+        ARRAY_RESIZE(lane->bins, count + added, 0);
+        memmove(lane->bins.items + added, lane->bins.items, count * sizeof weight);
+        memset(lane->bins.items, 0, added * sizeof weight);
+        lane->first_bin = bin;
+    } else if (bin - lane->first_bin >= count) {
+        ARRAY_RESIZE(lane->bins, bin - lane->first_bin + 1, 0);
+    }
+    lane->bins.items[bin - lane->first_bin] += weight;
+}
+
+static void halve_bins(struct lane *lane) {
+    struct lane halved = {lane->thread, lane->cost};
+    for (size_t at = 0; at < lane->bins.count; at++)
+        add_to_bin(&halved, (lane->first_bin + at) / 2, lane->bins.items[at]);
+    ARRAY_FREE(lane->bins);
+    *lane = halved;
+}
+
 static void widen_span(struct timeline *timeline, size_t first_new) {
     const struct trace *trace = trace_of(timeline);
     struct time_span span = timeline->span;
@@ -84,8 +108,7 @@ static void widen_span(struct timeline *timeline, size_t first_new) {
     timeline->span = span;
     for (; (span.last - span.first) >> timeline->bin_shift >= TIMELINE_BINS; timeline->bin_shift++)
         ARRAY_EACH (lane, timeline->lanes)
-            for (size_t bin = 0; lane->bins && bin < TIMELINE_BINS; bin++)
-                lane->bins[bin] = bin < TIMELINE_BINS / 2 ? lane->bins[2 * bin] + lane->bins[2 * bin + 1] : 0;
+            halve_bins(lane);
 }
 
 /* By track; NONE where its samples do not count. */
@@ -128,11 +151,8 @@ static void read_samples(struct timeline *timeline, const struct analysis *known
             continue;
         struct lane *lane = &timeline->lanes.items[lanes[sample->track]];
         cost_add(&lane->cost, (struct cost){sample->weight, trace_sample_count(trace, at)});
-        if (!sample->time)
-            continue;
-        if (!lane->bins)
-            lane->bins = memory_zeroed(TIMELINE_BINS, sizeof *lane->bins);
-        lane->bins[(sample->time - timeline->span.first) >> timeline->bin_shift] += (float)sample->weight;
+        if (sample->time)
+            add_to_bin(lane, (sample->time - timeline->span.first) >> timeline->bin_shift, (double)sample->weight);
     }
     timeline->samples_read = trace->samples.count;
 }
@@ -180,10 +200,11 @@ size_t timeline_column_at(const struct timeline *timeline, uint64_t time, size_t
 }
 
 void timeline_add_columns(const struct timeline *timeline, uint32_t lane, double *columns, size_t count) {
-    const float *bins = timeline->lanes.items[lane].bins;
+    const struct lane *row = &timeline->lanes.items[lane];
+    const double *bins = row->bins.items;
     double step = (double)((uint64_t)1 << timeline->bin_shift) * (double)count / (double)length_of(timeline);
-    for (size_t bin = 0; bins && bin < TIMELINE_BINS; bin++) {
-        double start = (double)bin * step;
+    for (size_t bin = 0; bin < row->bins.count; bin++) {
+        double start = (double)(row->first_bin + bin) * step;
         double end = LESSER(start + step, (double)count);
         for (size_t column = (size_t)start; bins[bin] > 0 && (double)column < end; column++) {
             double overlap = LESSER(end, (double)column + 1) - GREATER(start, (double)column);

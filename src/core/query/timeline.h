@@ -12,7 +12,9 @@ enum {
 struct lane {
     uint32_t thread; /* its latest row, and so its latest name */
     struct cost cost;
-    float *bins; /* NULL until it has a sample with a time */
+    /* Only those from its first sample to its last, since there may be thousands of short-lived threads. */
+    size_t first_bin;
+    ARRAY(double) bins;
 };
 
 struct timeline {

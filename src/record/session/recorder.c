@@ -172,9 +172,7 @@ static enum session_state follow_pipe(struct recorder *recorder) {
         !begin(recorder))
         return SESSION_FAILED;
     struct reading reading = {&input, &recorder->profile, session->options.load, session->binaries};
-    bool is_perf_data =
-        format_recognize(&input) == &perf_data_format || FAIL(&recorder->failure, "standard input is not a perf.data");
-    if (is_perf_data && load_input(&reading, &recorder->failure))
+    if (load_input(&reading, &recorder->failure))
         return SESSION_TARGET_EXITED;
     return input.failure == ECANCELED ? SESSION_STOPPED : SESSION_FAILED;
 }

@@ -112,7 +112,7 @@ Test(browser_live, the_picker_attaches_and_w_saves_and_exports) {
     terminal_press(terminal, "w Enter");
     const char *screen = SCREEN_SHOWS(terminal, "Saved to profile.tuiprof");
     int saved = (int)number_in(run_json("tuiprof report --json profile.tuiprof"), "samples");
-    ASSERT_MATCHES(screen, kept(text_format(" %s samples? ", figure_count(saved).text)));
+    ASSERT_MATCHES(screen, kept(text_format(" %s samples?", figure_count(saved).text)));
 }
 
 Test(browser_live, a_command_that_ends_at_once) {
