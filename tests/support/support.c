@@ -1,11 +1,13 @@
 #include "support/support.h"
 
 #include "core/base/buffer.h"
+#include "core/base/intern.h"
 #include "sym/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <linux/perf_event.h>
 #include <locale.h>
 #include <regex.h>
@@ -15,6 +17,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define PROGRAM_CACHE SOURCE_DIR "/build/programs"
 
 static char scratch[] = "/tmp/tuiprof-test-XXXXXX";
 static ARRAY(void *) kept_blocks;
@@ -154,8 +158,18 @@ void build_program(const char *name, const char *sources, const char *compiler, 
     if (!compiler)
         compiler = strstr(sources, ".cpp") ? "g++" : "gcc";
     require_tool(compiler);
-    run_ok("%s -O2 -g -pthread $(for name in %s; do echo '%s'/$name; done) %s -o %s", compiler, sources, PROGRAMS,
-           flags ? flags : "", name);
+    flags = flags ? flags : "";
+    const char *build = kept(text_format("%s -O2 -g -pthread $(for name in %s; do echo '%s'/$name; done) %s -o %s",
+                                         compiler, sources, PROGRAMS, flags, name));
+    if (strstr(flags, "split") || strpbrk(flags, "./$")) { /* it reads or writes other files too */
+        run_ok("%s", build);
+        return;
+    }
+    /* Compiling is most of the tests' time, and many want the same program. */
+    run_ok("known=" PROGRAM_CACHE "/$(cat " PROGRAMS "/* | cksum | cut -d' ' -f1)-%" PRIx64
+           "; cp $known %s 2>/dev/null || "
+           "{ %s && { mkdir -p " PROGRAM_CACHE " && cp %s $known.$$ && mv $known.$$ $known; true; }; }",
+           hash_text(build, 0), name, build, name);
 }
 
 void write_file(const char *path, const void *bytes, size_t size) {
