@@ -1,4 +1,5 @@
-# `make` builds build/tuiprof. The other targets: deps, demo, test, lint, fuzz, bench, install, uninstall, deb, clean.
+# `make` builds build/tuiprof. The other targets: deps, demo, install, uninstall, deb and clean,
+# and those in tests/tests.mk.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -18,6 +19,7 @@ FOR_test := libcriterion-dev libvterm-dev ncurses-base procps mount python3 binu
 FOR_lint := $(FOR_test) clang-format clang-tidy
 FOR_fuzz := clang libclang-rt-dev
 FOR_sanitize := $(FOR_test) libclang-rt-dev
+FOR_races := $(FOR_sanitize)
 FOR_bench := linux-perf time python3
 FOR_deb := dpkg-dev file
 PACKAGES := $(sort $(FOR_BUILD) $(foreach goal,$(GOALS),$(FOR_$(goal))))

@@ -32,13 +32,16 @@ tidy/%: | $(GENERATED)
 	@clang-tidy --quiet $* -- $(if $(filter %.cpp,$*),-std=c++17,$(OWN_CPPFLAGS) $(TEST_CPPFLAGS)) \
 		-Xclang -analyzer-config -Xclang max-nodes=4000 -fno-caret-diagnostics
 
-.PHONY: sanitize
-SANITIZER ?= address,undefined
-comma := ,
+.PHONY: sanitize races
 SANITIZED = $(MAKE) --no-print-directory CC=clang
+SANITIZED_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all
 sanitize:
-	+$(SANITIZED) test BUILD=$(BUILD)/$(subst $(comma),-,$(SANITIZER)) \
-		CFLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=$(SANITIZER) -fno-sanitize-recover=all'
+	+$(SANITIZED) test BUILD=$(BUILD)/address CFLAGS='$(SANITIZED_CFLAGS) -fsanitize=address,undefined'
+
+# Criterion itself cannot run under TSan, so the ordinary tests drive a program that does.
+races: $(BUILD)/run-tests
+	+$(SANITIZED) all BUILD=$(BUILD)/thread CFLAGS='$(SANITIZED_CFLAGS) -fsanitize=thread'
+	TUIPROF_BUILD=$(abspath $(BUILD))/thread $< -j$(TEST_JOBS) --filter '@(browser_live|browser_pipes|endings|downloads|cache|jit)/*'
 
 .PHONY: fuzz fuzz-here
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))

@@ -4,6 +4,8 @@
 #include "core/base/intern.h"
 #include "sym/files.h"
 
+#include <criterion/hooks.h>
+#include <criterion/stats.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -27,6 +29,14 @@ __attribute__((constructor)) static void use_utf8(void) {
     setlocale(LC_CTYPE, "C.UTF-8");
 }
 
+/* Criterion's own summary leaves these out. */
+ReportHook(POST_ALL)(struct criterion_global_stats *all) {
+    for (const struct criterion_suite_stats *suite = all->suites; suite; suite = suite->next)
+        for (const struct criterion_test_stats *test = suite->tests; test; test = test->next)
+            if (test->test_status == CR_STATUS_SKIPPED && test->message)
+                fprintf(stderr, "Skipped %s/%s: %s\n", test->test->category, test->test->name, test->message);
+}
+
 void *kept(void *block) {
     ARRAY_PUSH(kept_blocks, block);
     return block;
@@ -35,7 +45,8 @@ void *kept(void *block) {
 void scratch_enter(void) {
     cr_assert(mkdtemp(scratch) && chdir(scratch) == 0);
     /* perf's stack copies hold the environment, and the user's settings must not reach a test. */
-    const char *path = kept(text_format("%s:%s", BUILD_DIR, getenv("PATH")));
+    const char *other_build = getenv("TUIPROF_BUILD");
+    const char *path = kept(text_format("%s:%s", other_build ? other_build : BUILD_DIR, getenv("PATH")));
     const char *user_home = getenv("HOME");
     const char *rustup = getenv("RUSTUP_HOME");
     rustup = kept(rustup ? text_copy(rustup) : text_format("%s/.rustup", user_home ? user_home : ""));

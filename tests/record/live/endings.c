@@ -53,7 +53,8 @@ Test(endings, a_failed_start_harms_no_earlier_recording) {
     require_ptrace();
     write_text("out", "earlier");
     cr_assert_eq(run("tuiprof record -o out -- ./absent").status, 127);
-    cr_assert_eq(run("ulimit -f 0; tuiprof record -o out -- true 2>&1 | grep -q 'cannot write out'").status, 0);
+    cr_assert_eq(
+        run("ulimit -f 0; TMPDIR=/none tuiprof record -o out -- true 2>&1 | grep -q 'cannot write out'").status, 0);
     cr_assert_str_eq(run_ok("ls -A; cat out"), "out\nearlier");
     run_ok("tuiprof record -o out -- true");
     cr_assert_str_eq(run_ok("cat out.old; stat -c %%a out"), "earlier600\n");
