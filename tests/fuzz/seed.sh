@@ -17,8 +17,8 @@ native)
 folded) build/tuiprof export --format folded -o "$folder/seed" $recording || true ;;
 pprof) build/tuiprof export --format pprof -o - $recording | gzip -dc >"$folder/seed" || true ;;
 perf_data)
-    env -i /usr/bin/perf record -q -N -e cpu-clock:u -g -o "$folder/file" true || true
-    env -i /usr/bin/perf record -q -N -e cpu-clock:u,page-faults:u -g -z -o - true >"$folder/pipe" || true
+    env -i /usr/bin/perf record -q -N -e cpu-clock:u --user-callchains -g -o "$folder/file" true || true
+    env -i /usr/bin/perf record -q -N -e cpu-clock:u,page-faults:u --user-callchains -g -z -o - true >"$folder/pipe" || true
     ;;
 jitdump)
     { printf 'DTiJ\1\0\0\0(' && head -c 31 /dev/zero && printf '\0\0\0\0:' && head -c 35 /dev/zero &&

@@ -8,7 +8,8 @@ static void record_demo(const char *afterwards) {
     require_perf_events();
     build_program("demo", "demo.cpp", NULL, "-O1");
     run_ok("%s", afterwards);
-    run_ok("env -i \"$(command -v perf)\" record -q -N -e cpu-clock:u --call-graph dwarf -o perf.data ./demo 0.2");
+    run_ok("env -i \"$(command -v perf)\" record -q -N -e cpu-clock:u --user-callchains --call-graph dwarf -o "
+           "perf.data ./demo 0.2");
 }
 
 Test(cache, changes_no_answer_and_hides_nothing) {

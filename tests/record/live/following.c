@@ -137,7 +137,10 @@ TEST_BOTH(following, thousands_of_forks_and_threads_leak_nothing) {
     cr_assert_leq(count_descriptors(recorder), descriptors + 16);
     kill(recorder, SIGTERM);
     cr_assert_eq(finish(recorder), 128 + SIGTERM); /* the command's, and not a leak checker's */
-    cr_assert_gt(number_in(row_named(run_json("tuiprof report --json out"), "^churn"), "children_samples"), 0);
+    json_t *report = run_json("tuiprof report --json out");
+    cr_assert_gt(number_in(report, "samples"), 0);
+    if (geteuid() == 0) /* its time is nearly all in the kernel */
+        cr_assert_gt(number_in(row_named(report, "^churn"), "children_samples"), 0);
 }
 
 Test(following, a_cgroup_and_the_processes_that_come_and_go_in_it) {

@@ -7,7 +7,8 @@ SCRATCH_SUITE(unwinder);
 static void record(const char *command) {
     require_tool("perf");
     require_perf_events();
-    run_ok("perf record -q -N -e cpu-clock:u -F 2000 --call-graph dwarf,16384 -o perf.data %s", command);
+    run_ok("perf record -q -N -e cpu-clock:u -F 2000 --user-callchains --call-graph dwarf,16384 -o perf.data %s",
+           command);
 }
 
 static void expect_libunwinds_stacks(const char *command) {

@@ -6,7 +6,7 @@ SCRATCH_SUITE(annotate_view);
 static void record(const char *source, const char *arguments) {
     require_perf_events();
     build_program("app", source, NULL, "");
-    run_ok("tuiprof record -F 2000 -o out -- ./app %s", arguments);
+    run_ok("tuiprof record -e cpu-clock:u -F 2000 -o out -- ./app %s", arguments);
 }
 
 static struct terminal *browse(int columns, int lines, const char *environment) {

@@ -40,7 +40,8 @@ Test(perf_data_recorded, each_form_has_perfs_samples_and_whole_stacks) {
     };
     prepare("");
     for (size_t at = 0; at < COUNT_OF(forms); at++) {
-        run_ok("rm -rf perf.data; " PERF "-e cpu-clock:u --call-graph dwarf %s ./corners returns", forms[at]);
+        run_ok("rm -rf perf.data; " PERF "-e cpu-clock:u --user-callchains --call-graph dwarf %s ./corners returns",
+               forms[at]);
         expect_perfs_samples();
         ASSERT_MATCHES(stacks_by("function", ""), WHOLE_STACK);
     }
@@ -63,13 +64,13 @@ Test(perf_data_recorded, build_ids_injected_into_a_pipe_outlast_a_copy_of_the_bi
 
 Test(perf_data_recorded, a_pipe_uses_this_kernels_vdso) {
     prepare("");
-    run_ok(PERF "-e cpu-clock:u --call-graph dwarf -o - ./corners vdso >perf.data");
+    run_ok(PERF "-e cpu-clock:u --user-callchains --call-graph dwarf -o - ./corners vdso >perf.data");
     ASSERT_MATCHES(stacks_by("module", ""), "(^|\n)\\[vdso\\]! [^\n]*/corners\n");
 }
 
 Test(perf_data_recorded, facts_and_copies_that_were_too_small) {
     prepare("");
-    run_ok(PERF "-e cpu-clock:u --call-graph dwarf,1024 ./corners deep");
+    run_ok(PERF "-e cpu-clock:u --user-callchains --call-graph dwarf,1024 ./corners deep");
     const char *info = run_ok("tuiprof info perf.data 2>&1");
     ASSERT_MATCHES(info, "corners [0-9]+");
     ASSERT_MATCHES(info, "1000 Hz");
@@ -80,8 +81,8 @@ Test(perf_data_recorded, facts_and_copies_that_were_too_small) {
 
 Test(perf_data_recorded, a_file_whose_writer_was_killed) {
     prepare("");
-    pid_t perf =
-        start(PERF "-e cpu-clock:u --call-graph dwarf -m 32 sh -c 'while kill -0 $PPID; do ./corners returns; done'");
+    pid_t perf = start(PERF "-e cpu-clock:u --user-callchains --call-graph dwarf -m 32 sh -c 'while kill -0 $PPID; do "
+                            "./corners returns; done'");
     EVENTUALLY(run("test $(stat -c %%s perf.data) -gt 500000").status == 0);
     kill(perf, SIGKILL);
     finish(perf);
@@ -91,7 +92,8 @@ Test(perf_data_recorded, a_file_whose_writer_was_killed) {
 
 Test(perf_data_recorded, an_export_stands_alone_and_has_no_stack_contents) {
     prepare("");
-    run_ok("env -i SECRET=hunter2hunter2 $(command -v perf) record -q -N -F 500 -e cpu-clock:u --call-graph "
+    run_ok("env -i SECRET=hunter2hunter2 $(command -v perf) record -q -N -F 500 -e cpu-clock:u --user-callchains "
+           "--call-graph "
            "dwarf,65528 ./corners returns");
     run_ok("grep -q hunter2hunter2 perf.data");
     const char *before = stacks_by("function", "");
