@@ -5,6 +5,7 @@
 #include "ui/cli/values.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 /* A file whose name is a number wins; -p says the other. */
@@ -47,9 +48,14 @@ static bool record_and_report(struct invocation *invocation, struct error *error
         return false;
     analysis_update(&opened.analysis, &query);
     query_free(&query);
+    bool saved = !invocation->output || save_profile(&opened.profile, invocation->output, error);
+    /* Nothing can be lost any more, so Ctrl-C and a closed pipe may end us as usual. */
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     invocation_warn(&opened.analysis);
     invocation_report(invocation, &opened.analysis);
-    return !invocation->output || save_profile(&opened.profile, invocation->output, error);
+    return saved;
 }
 
 /* Only that can be shown as it arrives. tee looks into a pipe without taking from it. */

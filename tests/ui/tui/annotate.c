@@ -11,7 +11,7 @@ static void record(const char *source, const char *arguments) {
 
 static struct terminal *browse(int columns, int lines, const char *environment) {
     struct terminal *terminal = terminal_start(columns, lines, "env %s tuiprof out", environment);
-    SCREEN_SHOWS(terminal, "a annotate");
+    SCREEN_SHOWS(terminal, "unfolds into callers");
     return terminal;
 }
 
