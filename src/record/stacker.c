@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 enum {
-    BATCH_ADDRESSES = 1 << 17,
+    BATCH_ADDRESSES = 1 << 19,
     CACHE_LINE_BYTES = 64,
 };
 
