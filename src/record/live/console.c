@@ -88,8 +88,6 @@ int console_terminal(const struct console *console) {
 uint64_t console_output(struct console *console, struct buffer *output) {
     pthread_mutex_lock(&console->lock);
     size_t size = LESSER(console->output.count, KEPT_BYTES);
-    if (output)
-        output->count = 0;
     if (output && size)
         buffer_add(output, console->output.items + console->output.count - size, size);
     uint64_t total = console->total;

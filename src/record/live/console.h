@@ -10,5 +10,5 @@ struct console *console_open(struct error *error);
 void console_free(struct console *console);
 /* The command's side. */
 int console_terminal(const struct console *console);
-/* As session_command_output. */
+/* Appends the last megabyte to `output`, which may be NULL. Returns the count of all bytes so far. */
 uint64_t console_output(struct console *console, struct buffer *output);

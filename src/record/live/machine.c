@@ -4,6 +4,7 @@
 #include "record/live/host/host.h"
 #include "record/live/perf/request.h"
 #include "record/live/perf/rings.h"
+#include "record/live/procfs.h"
 #include "record/live/target.h"
 #include "sym/files.h"
 #include "sym/kernel.h"

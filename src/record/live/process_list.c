@@ -2,11 +2,10 @@
 
 #include "core/base/intern.h"
 #include "core/base/text.h"
+#include "record/live/procfs.h"
 #include "sym/files.h"
 
 #include <dirent.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,20 +36,6 @@ static char *read_command(int32_t pid) {
     return size > 0 ? text_copy_bytes(words, (size_t)size) : NULL;
 }
 
-static bool read_times(struct listed_process *process) {
-    OWNED char *line = file_read_line("/proc/%d/stat", process->pid);
-    const char *rest = line ? strrchr(line, ')') : NULL;
-    uint64_t user;
-    uint64_t system;
-    if (!rest ||
-        sscanf(rest,
-               ") %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64 " %*s %*s %*s %*s %*s %*s %" SCNu64,
-               &user, &system, &process->started) != 3)
-        return false;
-    process->ticks = user + system;
-    return true;
-}
-
 static int compare_processes(const void *first, const void *second) {
     const struct listed_process *a = first;
     const struct listed_process *b = second;
@@ -69,12 +54,12 @@ void process_list_update(struct process_list *list) {
 
     DIR *folder = opendir("/proc");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        struct listed_process process = {.pid = (int32_t)strtol(entry->d_name, NULL, 10)};
-        if (process.pid <= 0 || process.pid == getpid() || !read_times(&process))
+        int32_t pid = (int32_t)strtol(entry->d_name, NULL, 10);
+        char *command = pid > 0 && pid != getpid() ? read_command(pid) : NULL;
+        if (!command)
             continue;
-        process.command = read_command(process.pid);
-        if (!process.command)
-            continue;
+        struct procfs_stat stat = procfs_read_stat(pid);
+        struct listed_process process = {pid, command, .started = stat.start_tick, .ticks = stat.cpu_ticks};
         uint32_t at = map_get(&earlier, (uint64_t)process.pid);
         bool known = at != NONE && list->processes.items[at].started == process.started;
         double seconds = fresh.uptime - (known ? list->uptime : (double)process.started * tick);

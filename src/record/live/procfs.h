@@ -1,22 +1,24 @@
-/* Tells a tracker what /proc knows of running processes, and opens their binaries while they still have them. */
+/* Reads the kernel's small files in /proc and /sys. */
 #pragma once
 
-#include "record/tracker.h"
+#include "core/base/array.h"
 
-struct procfs {
-    struct tracker *tracker;
-    struct map known_files; /* a hash of a file's path and state, to its index in `images` */
-    ARRAY(const struct image *) images;
+enum {
+    THREAD_NAME_BYTES = 64,
 };
 
-/* Makes itself the tracker's source, and maps the running kernel. It must not move afterwards. */
-void procfs_init(struct procfs *procfs, struct tracker *tracker);
-void procfs_free(struct procfs *procfs);
+/* What a "stat" file says of a process, or of a thread. */
+struct procfs_stat {
+    char state; /* as ps shows it; 0 if it has gone */
+    char name[THREAD_NAME_BYTES];
+    bool is_kernel_thread;
+    uint64_t thread_count;
+    uint64_t cpu_ticks, start_tick;
+    uint64_t layout; /* a hash that changes with an exec; 0 in the midst of one, or of an exit */
+};
 
-/* Reads a process's mappings as they are now. False if it shows none: it has gone, or we may not look. */
-bool procfs_read_mappings(struct procfs *procfs, int32_t pid);
-/* The same, but tells the tracker only if the executable ones differ from those that `hash` was last set from. */
-bool procfs_update_mappings(struct procfs *procfs, int32_t pid, uint64_t *hash);
+struct procfs_stat procfs_parse_stat(const char *text);
+struct procfs_stat procfs_read_stat(int32_t tid);
 
 /* Once the main thread has exited, only the other threads' folders show the process's root and mappings. */
 int32_t procfs_living_thread(int32_t pid);

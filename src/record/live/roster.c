@@ -16,11 +16,6 @@ enum {
     LONGEST_LAG_MILLISECONDS = 50, /* of the scheduler's totals */
     /* Reading a process's mappings takes its memory lock, and may take this part of the time at most. */
     MAPPINGS_SHARE = 50,
-    /* Fields of /proc/PID/stat, as proc(5) numbers them. */
-    FIELD_STATE = 3,
-    FIELD_THREADS = 20,
-    FIELD_CODE_START = 26,
-    FIELD_STACK_START = 28,
 };
 
 static int open_thread_file(int32_t pid, int32_t tid, const char *name) {
@@ -52,7 +47,7 @@ struct watched_thread *roster_find(const struct roster *roster, int32_t tid) {
 }
 
 struct task *roster_task(struct roster *roster, const struct watched_thread *thread) {
-    struct tracker *tracker = roster->procfs->tracker;
+    struct tracker *tracker = roster->inspector->tracker;
     struct task *task = tracker_task(tracker, thread->process->pid, thread->tid);
     if (*thread->name && (!task->name || (roster->tells_tracker && !text_equal(task->name, thread->name))))
         tracker_rename(tracker, thread->process->pid, thread->tid, thread->name);
@@ -70,7 +65,7 @@ bool roster_read_mappings(struct roster *roster, struct watched_process *process
         return false;
     uint64_t known = process->mappings_hash;
     uint64_t began = own_cpu_time();
-    procfs_update_mappings(roster->procfs, process->pid, &process->mappings_hash);
+    inspector_update_mappings(roster->inspector, process->pid, &process->mappings_hash);
     /* The first reading also opens the binaries, which says nothing of the cost of later ones. */
     process->mappings_due = known ? roster->looked_at + (own_cpu_time() - began) * MAPPINGS_SHARE : 0;
     return process->mappings_hash != known;
@@ -78,31 +73,26 @@ bool roster_read_mappings(struct roster *roster, struct watched_process *process
 
 static void note_layout(struct roster *roster, struct watched_process *process, uint64_t layout) {
     if (process->layout && process->layout != layout && roster->tells_tracker) {
-        tracker_exec(roster->procfs->tracker, process->pid, process->pid);
+        tracker_exec(roster->inspector->tracker, process->pid, process->pid);
         process->mappings_hash = process->mappings_due = 0;
     }
     process->layout = layout;
 }
 
-/* "7 (a name) R 1 7 ..." */
 void roster_read_state(struct roster *roster, struct watched_thread *thread) {
     char text[1024];
-    const char *name = read_afresh(thread->state_file, text, sizeof text) ? strchr(text, '(') : NULL;
-    char *at = name ? strrchr(name, ')') : NULL;
-    if (!at || strlen(at) < 4) {
+    read_afresh(thread->state_file, text, sizeof text);
+    struct procfs_stat stat = procfs_parse_stat(text);
+    if (!stat.state) {
         thread->state = THREAD_GONE;
         return;
     }
-    snprintf(thread->name, sizeof thread->name, "%.*s", (int)(at - name - 1), name + 1);
-    thread->state = at[2] == 'R' ? THREAD_RUNNABLE : at[2] == 'Z' || at[2] == 'X' ? THREAD_ZOMBIE : THREAD_BLOCKED;
-    uint64_t fields[FIELD_STACK_START + 1] = {0};
-    at += 3;
-    for (size_t field = FIELD_STATE + 1; field < COUNT_OF(fields); field++)
-        fields[field] = strtoull(at, &at, 10);
+    memcpy(thread->name, stat.name, sizeof thread->name);
+    thread->state = stat.state == 'R' ? THREAD_RUNNABLE : strchr("ZX", stat.state) ? THREAD_ZOMBIE : THREAD_BLOCKED;
     struct watched_process *process = thread->process;
-    process->has_new_threads |= process->whole && fields[FIELD_THREADS] != process->thread_count;
-    if (fields[FIELD_CODE_START] && fields[FIELD_STACK_START]) /* neither in the midst of an exec, nor of an exit */
-        note_layout(roster, process, hash_bytes(&fields[FIELD_CODE_START], 3 * sizeof *fields, 0));
+    process->has_new_threads |= process->whole && stat.thread_count != process->thread_count;
+    if (stat.layout)
+        note_layout(roster, process, stat.layout);
 }
 
 static void start_accounts(struct watched_thread *thread, uint64_t now, bool is_newborn) {
@@ -134,7 +124,7 @@ static void add_thread(struct roster *roster, struct watched_process *process, i
     bool is_crowded_out = thread.state_file < 0 && (errno == EMFILE || errno == ENFILE);
     roster->lacks_descriptors |= is_crowded_out;
     if (is_crowded_out)
-        trace_notice(roster->procfs->tracker->trace,
+        trace_notice(roster->inspector->tracker->trace,
                      "Some threads are left out, because each takes two open files. Raise the limit with ulimit -Hn.");
     if (thread.state_file < 0 || !roster_read_schedule(&thread, &thread.schedule)) {
         descriptor_close(&thread.schedule_file);
@@ -188,7 +178,7 @@ static void remove_gone_threads(struct roster *roster) {
         roster->threads.items[at] = roster->threads.items[--roster->threads.count];
         map_put(&roster->thread_of_tid, (uint32_t)roster->threads.items[at]->tid, at);
         map_remove(&roster->thread_of_tid, (uint32_t)thread->tid);
-        tracker_exit(roster->procfs->tracker, thread->tid);
+        tracker_exit(roster->inspector->tracker, thread->tid);
         free_thread(thread);
     }
 }
@@ -249,7 +239,7 @@ bool roster_look(struct roster *roster, bool at_idle_ones_too) {
 void roster_note_lateness(const struct roster *roster) {
     uint64_t span = roster->looked_at - roster->began;
     if (span > SECOND && span > 2 * roster->interval * roster->looks)
-        trace_notice(roster->procfs->tracker->trace,
+        trace_notice(roster->inspector->tracker->trace,
                      "The machine was too busy for more than %" PRIu64 " of %" PRIu64
                      " looks a second at the threads, so the shares of short bursts and short waits may be off.",
                      roster->looks * SECOND / span, SECOND / roster->interval);
@@ -257,13 +247,13 @@ void roster_note_lateness(const struct roster *roster) {
 
 bool roster_init(struct roster *roster, const struct sampling *sampling, uint64_t interval, bool tells_tracker,
                  struct error *error) {
-    *roster = (struct roster){sampling->procfs, tells_tracker, .interval = interval, .looked_at = clock_now()};
+    *roster = (struct roster){sampling->inspector, tells_tracker, .interval = interval, .looked_at = clock_now()};
     OWNED char *own_schedule = file_read_line("/proc/thread-self/schedstat");
     if (!own_schedule || text_equal(own_schedule, "0 0 0"))
         return FAIL(error, "this kernel does not show threads' CPU time in /proc/PID/schedstat, which --wall and the "
                            "ptrace sampler need. Use one built with CONFIG_SCHED_INFO");
     if (access("/proc/thread-self/children", R_OK) != 0)
-        trace_notice(sampling->procfs->tracker->trace,
+        trace_notice(sampling->trace,
                      "Child processes cannot be found through /proc, since the kernel lacks CONFIG_PROC_CHILDREN.");
     if (sampling->child)
         add_process(roster, sampling->child->pid, 0);
@@ -276,8 +266,7 @@ bool roster_init(struct roster *roster, const struct sampling *sampling, uint64_
     if (roster->lacks_descriptors)
         return FAIL(error, "too many open files: each thread takes two. Raise the hard limit with ulimit -Hn, or name "
                            "threads with -t");
-    return roster->threads.count ||
-           FAIL(error, "%s has exited already", trace_fact(sampling->procfs->tracker->trace, FACT_TARGET));
+    return roster->threads.count || FAIL(error, "%s has exited already", trace_fact(sampling->trace, FACT_TARGET));
 }
 
 void roster_free(struct roster *roster) {

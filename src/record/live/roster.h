@@ -2,6 +2,7 @@
  * target notices nothing of it. */
 #pragma once
 
+#include "record/live/procfs.h"
 #include "record/live/sampler.h"
 #include "record/live/weights.h"
 
@@ -41,7 +42,7 @@ struct watched_thread {
     int32_t tid;
     struct watched_process *process;
     int schedule_file, state_file;
-    char name[64];
+    char name[THREAD_NAME_BYTES];
     enum thread_state state;
     struct schedule schedule;
     uint64_t looked_at; /* a look passes over some of many idle threads */
@@ -54,7 +55,7 @@ struct watched_thread {
 };
 
 struct roster {
-    struct procfs *procfs;
+    struct inspector *inspector;
     bool tells_tracker; /* of names, execs and mappings, because no kernel records do */
     ARRAY(struct watched_thread *) threads;
     struct map thread_of_tid;

@@ -27,7 +27,7 @@ static struct sampler *fall_back(const struct sampling *sampling, const char *re
     struct sampler *sampler = ptrace_sampler_start(sampling, &reason);
     if (sampler)
         trace_notice(
-            sampling->procfs->tracker->trace,
+            sampling->trace,
             "Sampling with ptrace, since perf events are refused (%s). `tuiprof doctor` says how to allow them.",
             refusal);
     else
@@ -41,7 +41,7 @@ struct sampler *sampler_start(const struct sampling *sampling, struct error *err
     if (!target_check(sampling, error))
         return NULL;
     target_describe(sampling);
-    describe_machine(sampling->procfs->tracker->trace);
+    describe_machine(sampling->trace);
     enum backend_choice backend = sampling->options->backend;
     if (backend == BACKEND_PTRACE)
         return ptrace_sampler_start(sampling, error);

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "record/live/child.h"
+#include "record/live/inspector.h"
 #include "record/live/options.h"
-#include "record/live/procfs.h"
 #include "record/unwind/unwinder.h"
 
 struct sampling {
     const struct record_options *options;
-    struct unwinder *unwinder; /* and through it the tracker and the trace */
-    struct procfs *procfs;
+    struct trace *trace;
+    struct unwinder *unwinder;
+    struct inspector *inspector;
     struct child *child; /* held, and released by the caller after the start; NULL unless we launch */
     bool stitches_branches;
 };

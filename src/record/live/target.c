@@ -2,40 +2,13 @@
 
 #include "core/base/text.h"
 #include "record/live/host/host.h"
+#include "record/live/procfs.h"
 #include "sym/files.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
-
-enum {
-    KERNEL_THREAD_FLAG = 0x200000,
-    FIELDS_FROM_STATE_TO_FLAGS = 6,
-};
-
-struct standing {
-    char state; /* as ps shows it; 0 if there is no such thread */
-    bool is_kernel_thread;
-};
-
-static struct standing read_standing(int32_t tid) {
-    OWNED char *path = text_format("/proc/%d/stat", tid);
-    SCOPED(buffer_free) struct buffer line = {0};
-    char *at = file_read(path, 1 << 20, &line) ? strrchr(buffer_text(&line), ')') : NULL;
-    if (!at || strlen(at) < 4)
-        return (struct standing){0};
-    char state = at[2];
-    uint64_t flags = 0;
-    at += 3;
-    for (int field = 0; field < FIELDS_FROM_STATE_TO_FLAGS; field++)
-        flags = strtoull(at, &at, 10);
-    return (struct standing){state, flags & KERNEL_THREAD_FLAG};
-}
-
-bool target_is_kernel_thread(int32_t tid) {
-    return read_standing(tid).is_kernel_thread;
-}
 
 static bool check_one(struct trace *trace, int32_t id, bool is_process, struct error *error) {
     const char *kind = is_process ? "process" : "thread";
@@ -44,7 +17,7 @@ static bool check_one(struct trace *trace, int32_t id, bool is_process, struct e
         return FAIL(error, "there is no %s %d. Find the number with ps or pgrep", kind, id);
     if (pid == getpid())
         return FAIL(error, "%d is this tuiprof itself. Name another %s", id, kind);
-    char state = read_standing(is_process ? procfs_living_thread(id) : id).state;
+    char state = procfs_read_stat(is_process ? procfs_living_thread(id) : id).state;
     if (state == 'Z' || state == 'X' || !state)
         return FAIL(error, "%s %d has exited already, and remains only as a zombie. Name one that runs", kind, id);
     if (state == 'T')
@@ -57,7 +30,7 @@ static bool check_one(struct trace *trace, int32_t id, bool is_process, struct e
 
 bool target_check(const struct sampling *sampling, struct error *error) {
     const struct record_options *options = sampling->options;
-    struct trace *trace = sampling->procfs->tracker->trace;
+    struct trace *trace = sampling->trace;
     if (options->wall && options->events.count)
         return FAIL_AS(error, ERROR_USAGE, "--wall measures time, so it takes no -e: give one of them");
     if (options->wall && (options->cgroup || options->whole_system))
@@ -94,7 +67,7 @@ static bool explain_unreadable(int32_t tid, bool is_launched, struct error *erro
 }
 
 static bool check_readable(int32_t tid, bool to_trace, bool is_launched, struct error *error) {
-    if (target_is_kernel_thread(tid))
+    if (procfs_read_stat(tid).is_kernel_thread)
         return FAIL(error, "%d is a kernel thread, which only perf events can sample: as root, and without --wall",
                     tid);
     OWNED char *place = file_read_line("/proc/%d/syscall", tid);
@@ -117,7 +90,7 @@ bool target_check_readable(const struct sampling *sampling, bool to_trace, struc
 }
 
 void target_describe(const struct sampling *sampling) {
-    struct trace *trace = sampling->procfs->tracker->trace;
+    struct trace *trace = sampling->trace;
     const struct record_options *options = sampling->options;
     SCOPED(buffer_free) struct buffer command = {0};
     if (sampling->child) {

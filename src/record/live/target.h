@@ -8,6 +8,5 @@ bool target_check(const struct sampling *sampling, struct error *error);
 /* Whether we may read its memory, as --wall does; and with `to_trace`, stop it too. It is not disturbed. */
 bool target_check_readable(const struct sampling *sampling, bool to_trace, struct error *error);
 void target_describe(const struct sampling *sampling);
-bool target_is_kernel_thread(int32_t tid);
 /* Whether a seccomp filter refuses the ptrace call itself. */
 bool ptrace_is_filtered(void);

@@ -3,7 +3,6 @@
 /* Newer than some systems' headers. */
 enum {
     REGISTERS_WITH_VECTORS = 1 << 2,
-    BRANCH_HW_INDEX = 1 << 17,
     BRANCH_COUNTERS = 1 << 19,
 };
 
@@ -40,7 +39,7 @@ static struct reader read_counts(struct reader *body, uint64_t format) {
 
 static void read_branches(struct reader *body, uint64_t branch_type, struct perf_sample *sample) {
     uint64_t count = reader_u64(body);
-    sample->branch_index = branch_type & BRANCH_HW_INDEX ? reader_u64(body) : UINT64_MAX;
+    sample->branch_index = branch_type & BRANCH_HARDWARE_INDEX ? reader_u64(body) : UINT64_MAX;
     sample->branches = reader_part(body, count, 24);
     reader_take(body, branch_type & BRANCH_COUNTERS ? count : 0, 8);
 }

@@ -8,6 +8,7 @@
 /* Newer than some systems' headers. */
 enum {
     COUNTS_WITH_LOST = 1 << 4,
+    BRANCH_HARDWARE_INDEX = 1 << 17,
 };
 
 /* Its readers point into the record. A field that the event does not sample is 0 or empty; pid and tid are then -1. */

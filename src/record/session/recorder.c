@@ -150,13 +150,14 @@ static enum session_state record(struct recorder *recorder) {
     struct session *session = recorder->session;
     SCOPED(tracker_free) struct tracker tracker;
     SCOPED(unwinder_free) struct unwinder unwinder;
-    SCOPED(procfs_free) struct procfs procfs;
+    SCOPED(inspector_free) struct inspector inspector;
     tracker_init(&tracker, &recorder->profile.trace, session->binaries, architecture_of_host());
     unwinder_init(&unwinder, &tracker);
-    procfs_init(&procfs, &tracker);
+    inspector_init(&inspector, &tracker);
     const struct record_options *options = session->options.record;
-    return sample(recorder, &(struct sampling){options, &unwinder, &procfs, options->command ? &session->child : NULL,
-                                               session->options.load->stitch_lbr});
+    return sample(recorder,
+                  &(struct sampling){options, tracker.trace, &unwinder, &inspector,
+                                     options->command ? &session->child : NULL, session->options.load->stitch_lbr});
 }
 
 static bool tend_while_reading(void *context, const char *doing, uint64_t done, uint64_t total) {

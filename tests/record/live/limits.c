@@ -2,7 +2,6 @@
 #include "record/live/live.h"
 
 #include "record/live/procfs.h"
-#include "record/live/target.h"
 
 SCRATCH_SUITE(limits);
 
@@ -24,7 +23,7 @@ Test(limits, targets_that_do_not_run) {
 
 Test(limits, a_kernel_thread_cannot_be_traced) {
     require_ptrace();
-    if (!target_is_kernel_thread(2))
+    if (!procfs_read_stat(2).is_kernel_thread)
         cr_skip_test("no kernel thread is in sight");
     assert_refused(run("tuiprof record --backend ptrace --duration 0.1 -p 2"), 1, "2 is a kernel thread");
 }

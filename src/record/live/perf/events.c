@@ -1,7 +1,7 @@
 #include "record/live/perf/events.h"
 
 #include "record/live/perf/cgroup.h"
-#include "record/live/target.h"
+#include "record/live/procfs.h"
 #include "sym/files.h"
 
 #include <errno.h>
@@ -24,8 +24,8 @@ static bool explain_open(int32_t target, bool is_thread, int reason, struct erro
                     procfs_kernel_setting("perf_event_paranoid", 2));
     if (is_refusal)
         return FAIL(error, "no permission to profile %d: it is %s. Run tuiprof with sudo", target,
-                    target_is_kernel_thread(target) ? "a kernel thread"
-                                                    : "another user's, or has changed its privileges");
+                    procfs_read_stat(target).is_kernel_thread ? "a kernel thread"
+                                                              : "another user's, or has changed its privileges");
     if (reason == EMFILE || reason == ENFILE)
         return FAIL(error, "too many open files: each thread takes one for each processor and event. Raise the hard "
                            "limit with ulimit -Hn, name threads with -t, or use --backend ptrace");
@@ -81,7 +81,7 @@ static void enable(struct events *events, const index_array *tids) {
     ARRAY_EACH (event, events->descriptors)
         ioctl(*event, PERF_EVENT_IOC_ENABLE, 0);
     for (size_t at = 0; at < tracker->processes.count; at++)
-        procfs_read_mappings(events->sampling->procfs, tracker->processes.items[at]->pid);
+        inspector_read_mappings(events->sampling->inspector, tracker->processes.items[at]->pid);
 }
 
 /* Processes that are not listed here are looked up in /proc when they are first sampled. */

@@ -4,6 +4,7 @@
 #include "record/live/perf/rings.h"
 #include "record/live/procfs.h"
 #include "record/perf/event_names.h"
+#include "record/perf/sample.h"
 #include "sym/arch/arch.h"
 #include "sym/files.h"
 
@@ -42,7 +43,7 @@ bool request_describe(const struct record_options *options, const char *name, st
     *attributes = (struct perf_event_attr){
         .sample_type =
             PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
-        .read_format = READ_FORMAT_LOST,
+        .read_format = COUNTS_WITH_LOST,
         .sample_period = options->period,
         .disabled = 1,
         .exclude_hv = 1,
@@ -176,8 +177,7 @@ bool request_make(struct request *request, const struct record_options *options,
     if (options->frequency > limit)
         return FAIL(error,
                     "%" PRIu64 " Hz is above the kernel's limit of %" PRIu64 ". Ask for -F %" PRIu64
-                    " or less, or raise it with: sudo sysctl "
-                    "kernel.perf_event_max_sample_rate=%" PRIu64,
+                    " or less, or raise it with: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64,
                     options->frequency, limit, limit, options->frequency);
     if (!options->frequency)
         allowed.frequency = LESSER(DEFAULT_FREQUENCY, limit);

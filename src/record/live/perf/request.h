@@ -10,9 +10,6 @@
 enum {
     DEFAULT_FREQUENCY = 999,
     LARGEST_STACK_COPY = 65528,
-    /* These are newer than some systems' headers. */
-    READ_FORMAT_LOST = 1 << 4,
-    BRANCH_HARDWARE_INDEX = 1 << 17,
 };
 
 struct requested_event {

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "record/live/perf/events.h"
+#include "record/live/procfs.h"
 #include "record/live/target.h"
 #include "record/live/waits.h"
 #include "record/perf/event_names.h"
@@ -92,7 +93,7 @@ static void recover_mappings(struct perf_sampler *sampler) {
         tracker_exit(tracker, (int32_t)*tid);
     sampler->lost_when_mapped = tracker->trace->lost;
     for (size_t at = 0; at < tracker->processes.count; at++)
-        procfs_read_mappings(sampler->sampling.procfs, tracker->processes.items[at]->pid);
+        inspector_read_mappings(sampler->sampling.inspector, tracker->processes.items[at]->pid);
 }
 
 /* The kernel takes the events from a process that gains privileges. True while it may merely be exiting. */

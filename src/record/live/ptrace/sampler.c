@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
+#include "record/live/procfs.h"
 #include "record/live/ptrace/stops.h"
 #include "record/live/target.h"
 #include "record/live/waits.h"
@@ -84,8 +85,8 @@ static void ask_to_stop(struct ptrace_sampler *sampler, struct watched_thread *t
         thread->stop.turns_when_asked = schedule.turns;
         sampler->awaited++;
     } else if (errno == EPERM && ++thread->stop.refusals > 1) { /* one that is ending refuses too, but only once */
-        trace_notice(sampler->sampling.procfs->tracker->trace,
-                     "Some of %s's time is not counted: a debugger traces it, or we may not.", thread->name);
+        trace_notice(sampler->sampling.trace, "Some of %s's time is not counted: a debugger traces it, or we may not.",
+                     thread->name);
         thread->weights = weights_start(&schedule, clock_now(), false);
     }
 }
@@ -210,7 +211,7 @@ static uint64_t choose_interval(const struct record_options *options, struct tra
 
 struct sampler *ptrace_sampler_start(const struct sampling *sampling, struct error *error) {
     const struct record_options *options = sampling->options;
-    struct trace *trace = sampling->procfs->tracker->trace;
+    struct trace *trace = sampling->trace;
     if (!check_options(options, error) || !target_check_readable(sampling, true, error))
         return NULL;
     struct ptrace_sampler *sampler = memory_zeroed(1, sizeof *sampler);

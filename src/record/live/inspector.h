@@ -1,0 +1,19 @@
+/* Tells a tracker what /proc knows of running processes, and opens their binaries while they still have them. */
+#pragma once
+
+#include "record/tracker.h"
+
+struct inspector {
+    struct tracker *tracker;
+    struct map known_files; /* a hash of a file's path and state, to its index in `images` */
+    ARRAY(const struct image *) images;
+};
+
+/* Makes itself the tracker's source, and maps the running kernel. It must not move afterwards. */
+void inspector_init(struct inspector *inspector, struct tracker *tracker);
+void inspector_free(struct inspector *inspector);
+
+/* Reads a process's mappings as they are now, if it still shows any. */
+void inspector_read_mappings(struct inspector *inspector, int32_t pid);
+/* The same, but tells the tracker only if the executable ones differ from those that `hash` was last set from. */
+void inspector_update_mappings(struct inspector *inspector, int32_t pid, uint64_t *hash);
