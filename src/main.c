@@ -1,3 +1,4 @@
+/* Only the entry point, so that the tests can link all the rest. */
 #include "ui/cli/commands.h"
 
 int main(int count, char **arguments) {

@@ -3,7 +3,7 @@
 
 #include "core/names/lookup.h"
 #include "record/load.h"
-#include "ui/cli/invocation.h"
+#include "ui/cli/commands.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"
 
@@ -67,7 +67,7 @@ static bool fetch_code(const struct invocation *invocation, struct opened *opene
 bool command_annotate(struct invocation *invocation, struct error *error) {
     SCOPED(opened_free) struct opened opened;
     invocation->query.grouping = GROUP_BY_FUNCTION;
-    if (!invocation_open(invocation, invocation->operands.count - 1, &opened, error))
+    if (!opened_from_operands(invocation, invocation->operands.count - 1, &opened, error))
         return false;
     struct annotation_step subject;
     if (!find_subject(&opened.analysis, ARRAY_LAST(invocation->operands), &subject)) {

@@ -2,6 +2,8 @@
 #include "core/base/text.h"
 #include "record/formats/format.h"
 #include "record/save.h"
+#include "ui/cli/commands.h"
+#include "ui/cli/recording.h"
 #include "ui/cli/values.h"
 
 #include <fcntl.h>
@@ -32,29 +34,25 @@ static bool sort_operands(struct invocation *invocation, struct error *error) {
         move_ids(&invocation->record.pids, &invocation->query.filter.pids);
         move_ids(&invocation->record.tids, &invocation->query.filter.tids);
     }
-    if (operands->count && invocation_has_target(invocation))
+    if (operands->count && recording_has_target(invocation))
         return FAIL_AS(error, ERROR_USAGE, "%s is taken for a recording, so there cannot be a target too",
                        operands->items[0]);
-    return operands->count || invocation_prepare_target(invocation, error);
+    return operands->count || recording_prepare(invocation, error);
 }
 
 static bool record_and_report(struct invocation *invocation, struct error *error) {
     SCOPED(opened_free) struct opened opened;
-    profile_init(&opened.profile);
-    analysis_init(&opened.analysis, &opened.profile);
-    struct query query;
-    if (!invocation_record(invocation, NULL, &opened.profile, error) ||
-        !invocation_query(invocation, &opened.profile, &query, error))
+    opened_init(&opened);
+    if (!recording_run(invocation, NULL, &opened.profile, error))
         return false;
-    analysis_update(&opened.analysis, &query);
-    query_free(&query);
     bool saved = !invocation->output || save_profile(&opened.profile, invocation->output, error);
     /* Nothing can be lost any more, so Ctrl-C and a closed pipe may end us as usual. */
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    invocation_warn(&opened.analysis);
-    invocation_report(invocation, &opened.analysis);
+    if (!opened_query(invocation, &opened, error))
+        return false;
+    command_report_on(invocation, &opened);
     return saved;
 }
 
@@ -75,7 +73,7 @@ bool command_browse(struct invocation *invocation, struct error *error) {
     if (!sort_operands(invocation, error))
         return false;
     const text_array *files = &invocation->operands;
-    bool live = invocation_has_target(invocation);
+    bool live = recording_has_target(invocation);
     if (invocation->stdio || !isatty(STDOUT_FILENO)) {
         if (!live && !files->count)
             return FAIL_AS(error, ERROR_USAGE,

@@ -1,7 +1,7 @@
 /* The one table of commands. */
 #pragma once
 
-#include "ui/cli/invocation.h"
+#include "ui/cli/opened.h"
 
 /* A bit for each command, so that an option can name those that take it. */
 enum {
@@ -26,6 +26,19 @@ struct command {
 
 extern const struct command commands[];
 extern const size_t command_count;
+
+/* The number of operands has been checked against the table. */
+bool command_browse(struct invocation *invocation, struct error *error);
+bool command_record(struct invocation *invocation, struct error *error);
+bool command_report(struct invocation *invocation, struct error *error);
+bool command_annotate(struct invocation *invocation, struct error *error);
+bool command_script(struct invocation *invocation, struct error *error);
+bool command_diff(struct invocation *invocation, struct error *error);
+bool command_export(struct invocation *invocation, struct error *error);
+bool command_info(struct invocation *invocation, struct error *error);
+bool command_doctor(struct invocation *invocation, struct error *error);
+/* Prints what `report` does. */
+void command_report_on(const struct invocation *invocation, const struct opened *opened);
 
 /* Returns the exit status. */
 int commands_dispatch(int count, char **arguments);

@@ -1,7 +1,8 @@
 /* tuiprof diff */
 #include "ui/text/diff.h"
 
-#include "ui/cli/invocation.h"
+#include "core/base/text.h"
+#include "ui/cli/commands.h"
 #include "ui/text/output.h"
 
 #include <unistd.h>
@@ -11,7 +12,7 @@ static bool load_joined(const struct invocation *invocation, struct profile *joi
     SCOPED(profile_free) struct profile after;
     profile_init(&before);
     profile_init(&after);
-    if (!invocation_load(invocation, 0, 1, &before, error) || !invocation_load(invocation, 1, 1, &after, error))
+    if (!opened_load(invocation, 0, 1, &before, error) || !opened_load(invocation, 1, 1, &after, error))
         return false;
     if (!diff_join(joined, &before, &after, error))
         return FAIL(error, "cannot compare %s with %s: %s", invocation->operands.items[0],
@@ -49,8 +50,11 @@ bool command_diff(struct invocation *invocation, struct error *error) {
     diff_init(&diff, &joined);
     diff_update(&diff, &query);
     query_free(&query);
-    invocation_warn(&diff.sides[DIFF_BEFORE]);
-    invocation_warn(&diff.sides[DIFF_AFTER]);
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
+        SCOPED(health_free) struct health health = health_assess(&diff.sides[side]);
+        OWNED char *lead = text_format("%s: ", invocation->operands.items[side]);
+        opened_warn(&diff.sides[side], &health, lead);
+    }
     print_diff(invocation, &diff);
     return true;
 }

@@ -1,6 +1,6 @@
 /* tuiprof doctor */
 #include "ui/text/doctor.h"
-#include "ui/cli/invocation.h"
+#include "ui/cli/commands.h"
 
 bool command_doctor(struct invocation *invocation, struct error *error) {
     (void)error;

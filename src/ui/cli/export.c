@@ -2,21 +2,11 @@
 #include "core/base/text.h"
 #include "record/formats/format.h"
 #include "record/save.h"
-#include "ui/cli/invocation.h"
+#include "ui/cli/commands.h"
+#include "ui/paths.h"
 
 #include <signal.h>
 #include <unistd.h>
-
-static const char *format_by_ending(const char *path) {
-    static const struct {
-        const char *ending, *format;
-    } endings[] = {{".tuiprof", "tuiprof"}, {".folded", "folded"}, {".pb.gz", "pprof"},
-                   {".pprof", "pprof"},     {".json", "firefox"},  {".svg", "svg"}};
-    for (size_t at = 0; at < COUNT_OF(endings); at++)
-        if (text_ends_with(path, endings[at].ending))
-            return endings[at].format;
-    return NULL;
-}
 
 static bool is_an_input(const struct invocation *invocation, const char *path) {
     OWNED char *output = realpath(path, NULL);
@@ -55,14 +45,14 @@ static bool check_output(const struct invocation *invocation, const struct forma
 bool command_export(struct invocation *invocation, struct error *error) {
     if (!invocation->output)
         return FAIL_AS(error, ERROR_USAGE, "say where to write with -o FILE; - is standard output");
-    const char *name = invocation->format ? invocation->format : format_by_ending(invocation->output);
+    const char *name = invocation->format ? invocation->format : path_format(invocation->output);
     if (!name)
         return FAIL_AS(error, ERROR_USAGE, "say which format with --format: tuiprof, folded, pprof, firefox or svg");
     const struct format *format = format_for_writing(name, error);
     if (!format || !check_output(invocation, format, error))
         return false;
     SCOPED(opened_free) struct opened opened;
-    if (!invocation_open(invocation, invocation->operands.count, &opened, error))
+    if (!opened_from_operands(invocation, invocation->operands.count, &opened, error))
         return false;
     if (format == &native_format) {
         if (invocation->events.count)

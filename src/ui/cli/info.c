@@ -1,11 +1,11 @@
 /* tuiprof info */
 #include "ui/text/info.h"
-#include "ui/cli/invocation.h"
+#include "ui/cli/commands.h"
 
 bool command_info(struct invocation *invocation, struct error *error) {
     SCOPED(opened_free) struct opened opened;
-    if (!invocation_open(invocation, invocation->operands.count, &opened, error))
+    if (!opened_from_operands(invocation, invocation->operands.count, &opened, error))
         return false;
-    (invocation->json ? info_print_json : info_print)(&opened.analysis, stdout);
+    (invocation->json ? info_print_json : info_print)(&opened.analysis, &opened.health, stdout);
     return true;
 }

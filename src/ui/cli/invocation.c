@@ -1,16 +1,10 @@
 #include "ui/cli/invocation.h"
 
+#include "core/base/buffer.h"
 #include "core/base/clock.h"
 #include "core/base/text.h"
-#include "core/health.h"
-#include "ui/cli/options.h"
-#include "ui/text/meter.h"
-#include "ui/text/output.h"
 
 #include <math.h>
-
-/* A module without symbols is worth a warning from this share of the cost. */
-#define NOTABLE_PERCENT 1.0
 
 void invocation_free(struct invocation *invocation) {
     text_array_free(&invocation->operands);
@@ -20,19 +14,6 @@ void invocation_free(struct invocation *invocation) {
     ARRAY_FREE(invocation->record.pids);
     ARRAY_FREE(invocation->record.tids);
     query_free(&invocation->query);
-}
-
-bool invocation_load(const struct invocation *invocation, size_t first, size_t count, struct profile *profile,
-                     struct error *error) {
-    struct meter meter = meter_start();
-    struct load_options options = invocation->load;
-    options.progress = (struct progress){meter_report, &meter};
-    bool loaded = load_profile(invocation->operands.items + first, count, &options, profile, error);
-    meter_clear(&meter);
-    if (loaded)
-        ARRAY_EACH (notice, profile->trace.notices)
-            output_message("%s", *notice);
-    return loaded;
 }
 
 static bool choose_event(const struct invocation *invocation, const struct profile *profile, struct query *query,
@@ -117,36 +98,4 @@ struct browser_request invocation_browser_request(const struct invocation *invoc
         .theme = invocation->theme,
         .utf8 = invocation->utf8,
     };
-}
-
-void invocation_warn(const struct analysis *analysis) {
-    const struct profile *profile = analysis->profile;
-    SCOPED(health_free) struct health health = health_assess(analysis);
-    ARRAY_EACH (module, health.modules) {
-        double share = cost_percent(module->self, analysis_total(analysis));
-        if (module->status.level == SYMBOLS_MISSING && module->status.problem != NONE && share >= NOTABLE_PERCENT)
-            output_message("%s has no symbols (%.0f%% of the cost): %s.",
-                           module_name(&profile->trace.modules.items[module->module]), share,
-                           symbols_text(&profile->symbols, module->status.problem));
-    }
-    if (cost_is_zero(analysis_total(analysis)))
-        output_message(cost_is_zero(analysis->costs.whole) ? "There are no samples." : "No samples pass the filters.");
-}
-
-bool invocation_open(const struct invocation *invocation, size_t count, struct opened *opened, struct error *error) {
-    profile_init(&opened->profile);
-    analysis_init(&opened->analysis, &opened->profile);
-    struct query query;
-    if (!invocation_load(invocation, 0, count, &opened->profile, error) ||
-        !invocation_query(invocation, &opened->profile, &query, error))
-        return false;
-    analysis_update(&opened->analysis, &query);
-    query_free(&query);
-    invocation_warn(&opened->analysis);
-    return true;
-}
-
-void opened_free(struct opened *opened) {
-    analysis_free(&opened->analysis);
-    profile_free(&opened->profile);
 }

@@ -3,8 +3,6 @@
 
 #include "ui/cli/commands.h"
 
-#define DEFAULT_RECORDING "profile.tuiprof"
-
 struct option_row {
     const char *name;  /* NULL if it has only a letter */
     char letter;       /* 0 if it has none */

@@ -1,151 +1,15 @@
 /* tuiprof record */
 #include "core/base/text.h"
-#include "record/live/ptrace/stops.h"
-#include "sym/files.h"
-#include "ui/cli/options.h"
-#include "ui/text/figures.h"
-#include "ui/text/meter.h"
-#include "ui/text/output.h"
+#include "ui/cli/commands.h"
+#include "ui/cli/recording.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
-enum {
-    PROGRESS_MILLISECONDS = 250,
-    /* How long a command that heard Ctrl-C as well gets to end by itself. */
-    GRACE_MILLISECONDS = 2000,
-};
-
-bool invocation_has_target(const struct invocation *invocation) {
-    const struct record_options *record = &invocation->record;
-    return record->command || record->pids.count || record->tids.count || record->cgroup || record->whole_system;
-}
-
-bool invocation_prepare_target(struct invocation *invocation, struct error *error) {
-    struct record_options *record = &invocation->record;
-    record->events = invocation->events;
-    if ((record->command != NULL) + (record->pids.count || record->tids.count) + (record->cgroup != NULL) +
-            record->whole_system >
-        1)
-        return FAIL_AS(
-            error, ERROR_USAGE,
-            "name one target: processes and threads, a cgroup, -a, or a command. To stop after a time, use --duration");
-    if (record->frequency && record->period)
-        return FAIL_AS(error, ERROR_USAGE, "-F and -c both set the rate: give one of them");
-    if (invocation->time_range)
-        return FAIL_AS(error, ERROR_USAGE, "--time is for recordings. To stop after a time, use --duration");
-    return true;
-}
-
-static void show_progress(struct meter *meter, const struct session_status *status) {
-    if (status->state != SESSION_RUNNING)
-        meter_show(meter, "%s", *status->symbolizing ? status->symbolizing : "Finishing");
-    else
-        meter_show(meter, "%.0f s, %s samples, %s lost, %s. Ctrl-C stops.", status->seconds,
-                   figure_count(status->samples).text, figure_count(status->lost).text,
-                   figure_bytes(status->bytes_written).text);
-}
-
-static void tell_notices(struct session *session) {
-    SCOPED(text_array_free) text_array notices = session_take_notices(session);
-    ARRAY_EACH (notice, notices)
-        output_message("%s", *notice);
-}
-
-static void summarize(const struct session_status *status, const char *output) {
-    OWNED char *throttled =
-        status->throttled ? text_format(", throttled %s times", figure_count(status->throttled).text) : text_copy("");
-    output_message("%s samples in %.1f s (%s lost, %s truncated%s) written to %s, %s",
-                   figure_count(status->samples).text, status->seconds, figure_count(status->lost).text,
-                   figure_count(status->truncated).text, throttled, output, figure_bytes(status->bytes_written).text);
-}
-
-/* The signal that came, or 0. Ctrl-Z is dealt with here. */
-static struct signalfd_siginfo take_signal(int signals) {
-    struct signalfd_siginfo signal;
-    if (read(signals, &signal, sizeof signal) != sizeof signal)
-        return (struct signalfd_siginfo){0};
-    if (signal.ssi_signo != SIGTSTP)
-        return signal;
-    stops_suspend_ourselves();
-    return (struct signalfd_siginfo){0};
-}
-
-/* Returns the last signal that came, or 0. */
-static int wait_until_settled(struct session *session, int signals, bool quiet, struct profile *profile) {
-    struct meter meter = meter_start();
-    int received = 0;
-    for (bool settled = false; !settled;) {
-        struct pollfd watched[] = {{.fd = session_descriptor(session), .events = POLLIN},
-                                   {.fd = signals, .events = POLLIN}};
-        poll(watched, COUNT_OF(watched), PROGRESS_MILLISECONDS);
-        struct session_status status = session_status(session);
-        struct signalfd_siginfo signal = take_signal(signals);
-        if (signal.ssi_signo) {
-            if (status.state != SESSION_RUNNING || signal.ssi_signo != SIGINT)
-                session_cancel_downloads(session);
-            session_stop(session);
-            received = (int)signal.ssi_signo;
-            if (signal.ssi_code != SI_KERNEL) /* else the terminal has told the command too */
-                session_signal_command(session, received);
-        }
-        session_absorb(session, profile);
-        if (!quiet)
-            show_progress(&meter, &status);
-        settled = status.settled;
-    }
-    meter_clear(&meter);
-    return received;
-}
-
-bool invocation_record(struct invocation *invocation, const char *output, struct profile *profile,
-                       struct error *error) {
-    sigset_t stoppers;
-    sigemptyset(&stoppers);
-    sigaddset(&stoppers, SIGINT);
-    sigaddset(&stoppers, SIGTERM);
-    sigaddset(&stoppers, SIGTSTP);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
-        sigaddset(&stoppers, SIGHUP);
-    SCOPED(descriptor_close) int signals = signalfd(-1, &stoppers, SFD_CLOEXEC | SFD_NONBLOCK);
-    sigaddset(&stoppers, SIGPIPE); /* standard error may go away before the file is finished */
-    sigprocmask(SIG_BLOCK, &stoppers, NULL);
-
-    struct session_options options = {&invocation->record, &invocation->load, output, .absorbed = profile != NULL};
-    struct session *session = session_start(&options, error);
-    if (!session)
-        return false;
-    if (!invocation->quiet)
-        tell_notices(session);
-    int received = wait_until_settled(session, signals, invocation->quiet, profile);
-    struct session_status status = session_status(session);
-    for (int waited = 0; received && status.launched && status.exit_status < 0 && waited < GRACE_MILLISECONDS;
-         waited++) {
-        usleep(1000);
-        status = session_status(session);
-    }
-    if (!invocation->quiet)
-        tell_notices(session);
-    session_free(session);
-    sigemptyset(&stoppers);
-    sigaddset(&stoppers, SIGTSTP);
-    sigprocmask(SIG_UNBLOCK, &stoppers, NULL);
-    invocation->exit_status = GREATER(status.exit_status, 0);
-    if (status.state == SESSION_FAILED)
-        return FAIL(error, "%s%s", status.failure.text, output ? ". What was recorded until then is in the file" : "");
-    if (output && !invocation->quiet)
-        summarize(&status, output);
-    return true;
-}
-
 bool command_record(struct invocation *invocation, struct error *error) {
-    if (!invocation_has_target(invocation))
+    if (!recording_has_target(invocation))
         return FAIL_AS(error, ERROR_USAGE, "say what to record: -p PID, -t TID, --cgroup PATH, -a, or -- COMMAND");
     if (text_equal(invocation->output, "-") && isatty(STDOUT_FILENO))
         return FAIL_AS(error, ERROR_USAGE, "a recording is not text: send standard output to a file or a pipe");
-    return invocation_prepare_target(invocation, error) &&
-           invocation_record(invocation, invocation->output ? invocation->output : DEFAULT_RECORDING, NULL, error);
+    return recording_prepare(invocation, error) &&
+           recording_run(invocation, invocation->output ? invocation->output : DEFAULT_RECORDING, NULL, error);
 }

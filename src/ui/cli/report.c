@@ -1,8 +1,8 @@
 /* tuiprof report */
 #include "ui/text/report.h"
-#include "ui/cli/invocation.h"
+#include "ui/cli/commands.h"
 
-void invocation_report(const struct invocation *invocation, const struct analysis *analysis) {
+void command_report_on(const struct invocation *invocation, const struct opened *opened) {
     struct report_style style = {
         .order = invocation->children == CHOICE_YES ? ORDER_BY_CHILDREN : ORDER_BY_SELF,
         .trees = invocation->tree == TREE_CALLERS || invocation->tree == TREE_CALLEES,
@@ -12,15 +12,15 @@ void invocation_report(const struct invocation *invocation, const struct analysi
         .percent_limit = invocation->percent_limit,
     };
     if (invocation->json)
-        report_print_json(analysis, &style, stdout);
+        report_print_json(&opened->analysis, &style, stdout);
     else
-        report_print(analysis, &style, stdout);
+        report_print(&opened->analysis, &opened->health, &style, stdout);
 }
 
 bool command_report(struct invocation *invocation, struct error *error) {
     SCOPED(opened_free) struct opened opened;
-    if (!invocation_open(invocation, invocation->operands.count, &opened, error))
+    if (!opened_from_operands(invocation, invocation->operands.count, &opened, error))
         return false;
-    invocation_report(invocation, &opened.analysis);
+    command_report_on(invocation, &opened);
     return true;
 }

@@ -44,9 +44,9 @@ static void write_summary(const struct printer *printer, const struct annotation
     struct cost all = analysis_total(analysis);
     output_line(printer->out, "%s%s%s", words_step(analysis, subject), module ? "  in " : "",
                 module ? module_name(module) : "");
-    output_line(printer->out, "Self %s, children %s of %s samples of %s. Percentages below are of %s.",
+    output_line(printer->out, "Self %s, children %s of %s of %s. Percentages below are of %s.",
                 figure_percent(cost_percent(printer->annotation.self, all)).text,
-                figure_percent(cost_percent(printer->annotation.total, all)).text, figure_count(all.samples).text,
+                figure_percent(cost_percent(printer->annotation.total, all)).text, figure_samples(all.samples).text,
                 analysis->profile->trace.events.items[analysis->query.filter.event].name,
                 printer->options->of_profile ? "the profile" : "this function");
 }

@@ -1,4 +1,4 @@
-/* annotate_write_json. */
+/* An annotation as JSON. */
 #include "ui/text/annotate.h"
 
 #include "core/base/text.h"

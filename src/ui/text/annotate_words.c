@@ -27,11 +27,6 @@ char *words_fit(const char *name, size_t cells) {
     return template_fit(simple, cells);
 }
 
-char *words_place(const struct symbols *symbols, uint32_t file, uint32_t line) {
-    return file == NONE || !line ? text_copy("")
-                                 : text_format("%s:%u", text_file_name(symbols_text(symbols, file)), line);
-}
-
 struct instruction_words words_instruction(struct disassembler *disassembler, const struct listing *listing,
                                            const struct site *site, const struct instruction *instruction) {
     const struct analysis *analysis = listing->annotation->analysis;

@@ -3,6 +3,7 @@
 
 #include "sym/code/disassembler.h"
 #include "sym/code/listing.h"
+#include "ui/text/words.h"
 
 /* As its row reads, but one instantiation even while templates are merged. */
 const char *words_function(const struct analysis *analysis, uint32_t function);
@@ -11,9 +12,6 @@ const char *words_callee(const struct analysis *analysis, const struct callee *c
 
 /* Simplified and fitted; but whole for SIZE_MAX. */
 char *words_fit(const char *name, size_t cells);
-
-/* "spin.hpp:9", or "" without a line. */
-char *words_place(const struct symbols *symbols, uint32_t file, uint32_t line);
 
 struct instruction_words {
     const char *mnemonic, *operands; /* good until the disassembler's next use; both "" without code */

@@ -1,14 +1,14 @@
 #include "ui/text/diff.h"
 
+#include "core/base/text.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"
+#include "ui/text/report.h"
+#include "ui/text/words.h"
 
 enum {
     MOST_INDENTED = 40,
 };
-
-/* Whole trees of every function would bury the list. */
-static const double default_tree_limit = 0.5;
 
 struct placed_row {
     uint32_t row, depth;
@@ -27,7 +27,7 @@ static bool reaches(const struct diff_outline *outline, const struct diff_row *r
 
 /* The rows to print, in order. Functions have depth 0. */
 static placed_rows place_rows(struct diff_outline *outline, const struct diff_printing *printing) {
-    double tree_limit = printing->percent_limit < 0 ? default_tree_limit : printing->percent_limit;
+    double tree_limit = report_tree_limit(printing->percent_limit);
     placed_rows placed = {0};
     placed_rows pending = {0};
     ARRAY_PUSH(pending, {OUTLINE_ROOT, NONE});
@@ -55,43 +55,26 @@ static const char *module_of(const struct diff_outline *outline, uint32_t row) {
     return module && module->kind != MODULE_UNMAPPED ? module_name(module) : NULL;
 }
 
-static struct figure figure_cost(const struct diff_outline *outline, const struct cost *costs, enum diff_side side) {
-    if (!costs[side].weight)
-        return (struct figure){"-"};
-    if (outline->measure == DIFF_SHARES)
-        return figure_percent(cost_percent(costs[side], total_of(outline, side)));
-    return figure_weight(diff_event(outline->diff), costs[side].weight);
-}
-
-static struct figure figure_change(const struct diff_outline *outline, const struct cost *costs,
-                                   struct diff_change change) {
-    uint64_t before = costs[DIFF_BEFORE].weight;
-    uint64_t after = costs[DIFF_AFTER].weight;
-    struct figure figure = {"0"};
-    const char *noise = change.significant ? "" : "~";
-    if (!before && !after)
-        return (struct figure){"-"};
-    if (outline->measure == DIFF_SHARES)
-        snprintf(figure.text, sizeof figure.text, "%s%+.1f pt", noise, change.amount);
-    else if (before != after)
-        snprintf(figure.text, sizeof figure.text, "%s%c%.30s", noise, after > before ? '+' : '-',
-                 figure_weight(diff_event(outline->diff), GREATER(before, after) - LESSER(before, after)).text);
-    return figure;
-}
-
 static void print_costs(FILE *out, const struct diff_outline *outline, const struct cost *costs,
                         struct diff_change change) {
-    output_text(out, "%8s %8s %9s  ", figure_cost(outline, costs, DIFF_BEFORE).text,
-                figure_cost(outline, costs, DIFF_AFTER).text, figure_change(outline, costs, change).text);
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
+        output_text(out, "%8s ",
+                    costs[side].weight ? figure_side(outline->diff, outline->measure, costs[side], side).text : "-");
+    OWNED char *amount =
+        text_format("%s%s", change.significant ? "" : "~", figure_change(outline->diff, outline->measure, change).text);
+    if (!costs[DIFF_BEFORE].weight && !costs[DIFF_AFTER].weight)
+        output_text(out, "%9s  ", "-");
+    else
+        output_text(out, "%9s  ", outline->measure == DIFF_ABSOLUTE && change.amount == 0 ? "0" : amount);
 }
 
 static void print_heading(FILE *out, const struct diff_outline *outline, const struct diff_printing *printing) {
     const struct event *event = diff_event(outline->diff);
     const struct cost *totals = outline->rows.items[OUTLINE_ROOT].total;
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
-        output_line(out, "# %-7s %s of %s in %s samples, %s",
+        output_line(out, "# %-7s %s of %s in %s, %s",
                     side == DIFF_BEFORE ? "Before:" : "After:", figure_weight(event, totals[side].weight).text,
-                    event->name, figure_count(totals[side].samples).text, printing->files[side]);
+                    event->name, figure_samples(totals[side].samples).text, printing->files[side]);
     struct diff_change change = diff_change(outline->diff, totals, DIFF_ABSOLUTE);
     if (totals[DIFF_BEFORE].weight)
         output_line(out, "# Change: %+.1f%%%s", 100 * change.amount / (double)totals[DIFF_BEFORE].weight,
@@ -113,7 +96,7 @@ static const char *inlining_note(const struct diff_outline *outline, uint32_t ro
         return after == FRAME_INLINED ? " (now inlined)" : " (now partly inlined)";
     if (after == FRAME_PHYSICAL)
         return " (no longer inlined)";
-    return both & FRAME_PHYSICAL ? " (partly inlined)" : " (inlined)";
+    return words_inlining(both);
 }
 
 void diff_print_text(FILE *out, struct diff_outline *outline, const struct diff_printing *printing) {

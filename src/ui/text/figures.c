@@ -1,6 +1,7 @@
 #include "ui/text/figures.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 struct figure figure_count(uint64_t count) {
@@ -12,6 +13,12 @@ struct figure figure_count(uint64_t count) {
             figure.text[to++] = ',';
         figure.text[to++] = digits[from];
     }
+    return figure;
+}
+
+struct figure figure_samples(uint64_t count) {
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.30s sample%s", figure_count(count).text, count == 1 ? "" : "s");
     return figure;
 }
 
@@ -52,4 +59,21 @@ struct figure figure_duration(uint64_t nanoseconds) {
 
 struct figure figure_bytes(uint64_t bytes) {
     return in_unit((double)bytes, UNIT_BYTES);
+}
+
+struct figure figure_side(const struct diff *diff, enum diff_measure measure, struct cost cost, enum diff_side side) {
+    if (measure == DIFF_SHARES)
+        return figure_percent(cost_percent(cost, analysis_total(&diff->sides[side])));
+    return figure_weight(diff_event(diff), cost.weight);
+}
+
+struct figure figure_change(const struct diff *diff, enum diff_measure measure, struct diff_change change) {
+    const struct event *event = diff_event(diff);
+    struct figure figure;
+    if (measure == DIFF_SHARES)
+        snprintf(figure.text, sizeof figure.text, "%+.1f pt", change.amount);
+    else
+        snprintf(figure.text, sizeof figure.text, "%c%.30s", change.amount < 0 ? '-' : '+',
+                 in_unit(fabs(change.amount) / (double)event->divisor, event->unit).text);
+    return figure;
 }

@@ -1,6 +1,5 @@
 #include "ui/text/info.h"
 
-#include "core/health.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"
 
@@ -25,7 +24,7 @@ static void print_module(const struct analysis *analysis, const struct module_he
         output_line(out, "%23s%s", "", symbols_text(symbols, health->status.problem));
 }
 
-void info_print(const struct analysis *analysis, FILE *out) {
+void info_print(const struct analysis *analysis, const struct health *health, FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
     SCOPED(map_free) struct map latest = {0};
     for (uint32_t at = 0; at < trace->facts.count; at++)
@@ -34,18 +33,17 @@ void info_print(const struct analysis *analysis, FILE *out) {
         output_line(out, "%-14s %s", trace->facts.items[entry->value].key, trace->facts.items[entry->value].value);
     OWNED struct cost *costs = profile_event_costs(analysis->profile);
     for (size_t at = 0; at < trace->events.count; at++)
-        output_line(out, "%-14s %s: %s samples, %s", "event", trace->events.items[at].name,
-                    figure_count(costs[at].samples).text,
+        output_line(out, "%-14s %s: %s, %s", "event", trace->events.items[at].name,
+                    figure_samples(costs[at].samples).text,
                     figure_weight(&trace->events.items[at], costs[at].weight).text);
     output_line(out, "%-14s %s", "threads", figure_count(count_threads(analysis)).text);
     output_line(out, "%-14s %s", "lost", figure_count(trace->lost).text);
     output_line(out, "%-14s %s", "throttled", figure_count(trace->throttled).text);
     output_line(out, "%-14s %s", "truncated", figure_count(analysis->tree.truncated.samples).text);
-    SCOPED(health_free) struct health health = health_assess(analysis);
-    ARRAY_EACH (sentence, health.advice)
+    ARRAY_EACH (sentence, health->advice)
         output_line(out, "%-14s %s", "note", *sentence);
     fprintf(out, "\n   Self  Symbols       Module\n");
-    ARRAY_EACH (module, health.modules)
+    ARRAY_EACH (module, health->modules)
         print_module(analysis, module, out);
 }
 
@@ -60,9 +58,8 @@ static json_t *describe_module(const struct analysis *analysis, const struct mod
         output_json_text(symbols_text(symbols, health->status.problem)));
 }
 
-void info_print_json(const struct analysis *analysis, FILE *out) {
+void info_print_json(const struct analysis *analysis, const struct health *health, FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
-    SCOPED(health_free) struct health health = health_assess(analysis);
     json_t *facts = json_object();
     json_t *notes = json_array();
     json_t *modules = json_array();
@@ -70,9 +67,9 @@ void info_print_json(const struct analysis *analysis, FILE *out) {
         json_object_set_new(facts, fact->key, output_json_text(fact->value));
     ARRAY_EACH (sentence, trace->notices)
         json_array_append_new(notes, output_json_text(*sentence));
-    ARRAY_EACH (sentence, health.advice)
+    ARRAY_EACH (sentence, health->advice)
         json_array_append_new(notes, output_json_text(*sentence));
-    ARRAY_EACH (module, health.modules)
+    ARRAY_EACH (module, health->modules)
         json_array_append_new(modules, describe_module(analysis, module));
     output_json(out,
                 json_pack("{so so so so so so so so}", "facts", facts, "events", output_json_events(analysis->profile),

@@ -1,8 +1,9 @@
+/* A report as text. */
 #include "core/base/text.h"
-#include "core/health.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"
 #include "ui/text/report_rows.h"
+#include "ui/text/words.h"
 
 #include <inttypes.h>
 
@@ -32,8 +33,8 @@ static void print_row(void *context, const struct report_row *row) {
         output_text(out, "%s%*s ", module, (int)(MODULE_CELLS - LESSER(cells, MODULE_CELLS)), "");
     }
     output_text(out, "%*s%s", 2 * (int)LESSER(row->depth, DEEPEST_INDENT), "", row->name);
-    if (printer->by_function && (row->frames & FRAME_INLINED))
-        fputs(row->frames & FRAME_PHYSICAL ? " (partly inlined)" : " (inlined)", out);
+    if (printer->by_function)
+        fputs(words_inlining(row->frames), out);
     if (row->call && row->file && row->line)
         output_text(out, "  %s:%u", text_file_name(row->file), row->line);
     if (row->call && row->call->value)
@@ -41,14 +42,15 @@ static void print_row(void *context, const struct report_row *row) {
     fputc('\n', out);
 }
 
-static void print_heading(const struct analysis *analysis, const struct report_style *style, FILE *out) {
+static void print_heading(const struct analysis *analysis, const struct health *health,
+                          const struct report_style *style, FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
     const struct event *event = &trace->events.items[analysis->query.filter.event];
     const char *rate = trace_fact(trace, FACT_RATE);
     const char *target = trace_fact(trace, FACT_TARGET);
     struct cost total = analysis_total(analysis);
-    output_line(out, "# %s: %s samples of %s%s%s, %s in all; %s lost, %s truncated", target ? target : "profile",
-                figure_count(total.samples).text, event->name, rate ? ", " : "", rate ? rate : "",
+    output_line(out, "# %s: %s of %s%s%s, %s in all; %s lost, %s truncated", target ? target : "profile",
+                figure_samples(total.samples).text, event->name, rate ? ", " : "", rate ? rate : "",
                 figure_weight(event, total.weight).text, figure_count(trace->lost).text,
                 figure_count(analysis->tree.truncated.samples).text);
     if (total.samples != analysis->costs.whole.samples)
@@ -57,22 +59,21 @@ static void print_heading(const struct analysis *analysis, const struct report_s
                     style->absolute ? "the whole" : "what they leave");
     if (trace->events.count > 1)
         output_line(out, "# The recording has %zu events: choose one with -e.", trace->events.count);
-    SCOPED(health_free) struct health health = health_assess(analysis);
     if (trace->lost || trace->throttled || cost_percent(analysis->tree.truncated, total) >= 1)
-        ARRAY_EACH (sentence, health.advice)
+        ARRAY_EACH (sentence, health->advice)
             output_line(out, "# %s", *sentence);
     if (style->trees && !style->by_thread)
         output_line(out, "# Under each row are its %s, with the line and address of the heaviest call.",
                     style->shape == OUTLINE_CALLERS ? "callers" : "callees");
 }
 
-void report_print(const struct analysis *analysis, const struct report_style *style, FILE *out) {
-    static const char *const titles[] = {"Function", "Module", "File", "Line"};
+void report_print(const struct analysis *analysis, const struct health *health, const struct report_style *style,
+                  FILE *out) {
     enum grouping grouping = analysis->query.grouping;
     struct printer printer = {out, report_base(analysis, style), grouping != GROUP_BY_MODULE && !style->by_thread,
                               grouping == GROUP_BY_FUNCTION};
-    print_heading(analysis, style, out);
+    print_heading(analysis, health, style, out);
     fprintf(out, "#\n#   Self  Children   Samples  %-*s%s\n", printer.shows_modules ? MODULE_CELLS + 1 : 0,
-            printer.shows_modules ? "Module" : "", style->by_thread ? "Thread" : titles[grouping]);
+            printer.shows_modules ? "Module" : "", style->by_thread ? "Thread" : words_row_title(grouping));
     report_each_row(analysis, style, print_row, &printer);
 }

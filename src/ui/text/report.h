@@ -1,6 +1,7 @@
 /* The list of costs, as text and as JSON. */
 #pragma once
 
+#include "core/health.h"
 #include "core/query/outline.h"
 
 #include <stdio.h>
@@ -14,5 +15,11 @@ struct report_style {
     double percent_limit; /* negative for every row, and trees down to half a percent */
 };
 
-void report_print(const struct analysis *analysis, const struct report_style *style, FILE *out);
+/* The least percentage that a tree shows. Whole trees of every function would bury the list. */
+static inline double report_tree_limit(double percent_limit) {
+    return percent_limit < 0 ? 0.5 : percent_limit;
+}
+
+void report_print(const struct analysis *analysis, const struct health *health, const struct report_style *style,
+                  FILE *out);
 void report_print_json(const struct analysis *analysis, const struct report_style *style, FILE *out);

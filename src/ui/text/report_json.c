@@ -1,3 +1,4 @@
+/* A report as JSON. */
 #include "ui/text/output.h"
 #include "ui/text/report_rows.h"
 

@@ -2,8 +2,6 @@
 
 #include "core/base/text.h"
 
-#define USUAL_TREE_LIMIT 0.5
-
 struct cost report_base(const struct analysis *analysis, const struct report_style *style) {
     return style->absolute ? analysis->costs.whole : analysis_total(analysis);
 }
@@ -58,7 +56,7 @@ void report_each_row(const struct analysis *analysis, const struct report_style 
     SCOPED(outline_free) struct outline outline;
     outline_init(&outline, analysis, style->shape, style->order);
     struct cost base = report_base(analysis, style);
-    double tree_limit = style->percent_limit < 0 ? USUAL_TREE_LIMIT : style->percent_limit;
+    double tree_limit = report_tree_limit(style->percent_limit);
     struct level {
         uint32_t next, end;
     };
@@ -76,10 +74,8 @@ void report_each_row(const struct analysis *analysis, const struct report_style 
         if (percent < (row.depth ? tree_limit : style->percent_limit))
             continue;
         visit(context, &row);
-        if (style->trees && cost_percent(style->shape == OUTLINE_CALLEES ? row.total
-                                         : by_self                       ? row.self
-                                                                         : row.total,
-                                         base) >= tree_limit) {
+        struct cost in_tree = by_self && style->shape != OUTLINE_CALLEES ? row.self : row.total;
+        if (style->trees && cost_percent(in_tree, base) >= tree_limit) {
             outline_open(&outline, id);
             const struct branch *opened = &outline.branches.items[id];
             ARRAY_PUSH(levels, {opened->first_child, opened->first_child + opened->child_count});

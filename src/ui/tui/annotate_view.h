@@ -3,6 +3,5 @@
 
 #include "ui/tui/state.h"
 
-/* Pushes the view, or says why there is nothing to show. The selection has a function that is not a built-in one, and
- * stays the caller's: keep a selection_copy, and ask selection_scope at each refresh. */
+/* Pushes the view. The selection has a function that is not a built-in one, and stays the caller's. */
 void annotate_view_open(struct browser *browser, const struct selection *selection);

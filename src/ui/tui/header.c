@@ -73,8 +73,7 @@ static void add_amount(const struct browser *browser, part_array *parts) {
     struct cost total = analysis_total(&browser->analysis);
     struct cost whole = browser->analysis.costs.whole;
     bool filtered = total.weight != whole.weight || total.samples != whole.samples;
-    add(parts, filtered ? RANK_CONTEXT : RANK_ESSENTIAL, ROLE_TEXT, "%s sample%s", figure_count(total.samples).text,
-        total.samples == 1 ? "" : "s");
+    add(parts, filtered ? RANK_CONTEXT : RANK_ESSENTIAL, ROLE_TEXT, "%s", figure_samples(total.samples).text);
     if (browser_event(browser)->unit != UNIT_COUNT)
         add(parts, RANK_DETAIL, ROLE_TEXT, "%s", figure_weight(browser_event(browser), total.weight).text);
     if (filtered)

@@ -11,5 +11,5 @@ void live_refresh(struct browser *browser);
 void live_absorb(struct browser *browser);
 /* False if it is not one of CONTEXT_LIVE's. */
 bool live_act(struct browser *browser, enum action action);
-/* Shows the first of the profile's notices that has not been shown. */
+/* Shows the first of the profile's notices that have not been told, and how many those are. For files too. */
 void live_tell_notices(struct browser *browser);

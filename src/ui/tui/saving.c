@@ -2,7 +2,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
+#include "record/formats/format.h"
 #include "record/save.h"
+#include "ui/paths.h"
 #include "ui/tui/live.h"
 #include "ui/tui/screen/terminal.h"
 #include "ui/tui/waiting.h"
@@ -12,13 +14,9 @@
 /* How long a rescue waits for names. Whoever sent the signal may not wait much longer. */
 #define RESCUE_TIME (5 * SECOND)
 
+/* NULL where the whole profile is to be saved. */
 static const char *export_format(const char *path) {
-    static const char *const endings[][2] = {
-        {".svg", "svg"}, {".folded", "folded"}, {".pprof", "pprof"}, {".pb.gz", "pprof"}, {".json", "firefox"}};
-    for (size_t at = 0; at < COUNT_OF(endings); at++)
-        if (text_ends_with(path, endings[at][0]))
-            return endings[at][1];
-    return NULL;
+    return text_equal(path_format(path), native_format.name) ? NULL : path_format(path);
 }
 
 static bool save_to(struct browser *browser, const char *path, struct error *error) {
@@ -37,8 +35,7 @@ static bool save_to(struct browser *browser, const char *path, struct error *err
 static void take_path(struct browser *browser, enum prompt_event event, const char *text) {
     if (event != PROMPT_ENTERED || !*text)
         return;
-    const char *home = getenv("HOME");
-    OWNED char *path = home && text_starts_with(text, "~/") ? text_format("%s%s", home, text + 1) : text_copy(text);
+    OWNED char *path = path_expand_home(text);
     struct error error;
     if (export_format(path) && access(path, F_OK) == 0)
         browser_warn(browser, "%s exists already. Choose another name", path);

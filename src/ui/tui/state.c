@@ -92,7 +92,7 @@ const struct analysis *browser_analysis(const struct browser *browser) {
 void browser_forest(const struct browser *browser, enum outline_shape shape, enum outline_order order,
                     struct forest *forest) {
     forest_init(forest, &browser->analysis, browser->comparison ? &browser->comparison->diff : NULL, shape, order,
-                browser->settings.diff_shares ? DIFF_SHARES : DIFF_ABSOLUTE);
+                browser_diff_measure(browser));
 }
 
 struct selection browser_selection(struct browser *browser) {

@@ -97,6 +97,10 @@ void browser_load_code(struct browser *browser, const uint32_t *functions, size_
 /* What percentages of the profile are of: what the filters leave, or the whole event. */
 struct cost browser_whole(const struct browser *browser);
 
+static inline enum diff_measure browser_diff_measure(const struct browser *browser) {
+    return browser->settings.diff_shares ? DIFF_SHARES : DIFF_ABSOLUTE;
+}
+
 /* The event that the query counts; a nameless one if the profile has none. */
 const struct event *browser_event(const struct browser *browser);
 /* The analysis; in a comparison, AFTER's. */

@@ -1,13 +1,5 @@
 #include "ui/tui/toggles.h"
 
-const char *toggles_row_title(enum grouping grouping) {
-    static const char *const titles[] = {[GROUP_BY_FUNCTION] = "Function",
-                                         [GROUP_BY_MODULE] = "Module",
-                                         [GROUP_BY_FILE] = "File",
-                                         [GROUP_BY_LINE] = "Line"};
-    return titles[grouping];
-}
-
 /* These two belong to the function list, so elsewhere they lead to it. */
 static void toggle_order(struct browser *browser, enum action action) {
     struct settings *settings = &browser->settings;

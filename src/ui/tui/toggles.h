@@ -5,5 +5,3 @@
 
 /* False if it is not one of them. */
 bool toggles_act(struct browser *browser, enum action action);
-/* "Function", "Line", "File" or "Module". */
-const char *toggles_row_title(enum grouping grouping);

@@ -1,6 +1,6 @@
-#include "core/base/text.h"
-
 #include "ui/tui/trail.h"
+
+#include "core/base/text.h"
 
 enum {
     NAME_CELLS = 32,

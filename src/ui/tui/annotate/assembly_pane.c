@@ -51,10 +51,8 @@ static void draw_place(const struct symbols *symbols, const struct instruction *
         return;
     const struct frame *frame = &symbols->frames.items[instruction->frame];
     OWNED char *place = words_place(symbols, frame->file, frame->line);
-    const char *shown = place;
-    while (pen_width(shown) > pen_room(&pen) - 2 && *shown)
-        shown += text_bytes_within(shown, 2);
-    pen_format(&pen, instruction->own ? ROLE_PLACE : ROLE_HOST, " %s%s", shown == place ? "" : "…", shown);
+    pen_skip(&pen, 1);
+    pen_clipped_start(&pen, instruction->own ? ROLE_PLACE : ROLE_HOST, place);
 }
 
 static enum role role_of(const struct annotate_view *view, const struct instruction *instruction, enum role usual) {

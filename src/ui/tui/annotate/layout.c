@@ -127,8 +127,7 @@ void annotate_draw(struct annotate_view *view, struct browser *browser, struct a
 
 static void describe_samples(struct pen *pen, struct cost cost, const char *where) {
     if (cost.samples)
-        pen_format(pen, ROLE_TEXT, "  %s %s %s", figure_count(cost.samples).text,
-                   cost.samples == 1 ? "sample" : "samples", where);
+        pen_format(pen, ROLE_TEXT, "  %s %s", figure_samples(cost.samples).text, where);
 }
 
 static void describe_instruction(const struct browser *browser, const struct instruction *instruction,

@@ -4,7 +4,7 @@
 #include "sym/code/disassembler.h"
 #include "ui/text/annotate_arrows.h"
 #include "ui/text/annotate_rows.h"
-#include "ui/tui/state.h"
+#include "ui/tui/views/cells.h"
 
 enum panes {
     PANES_BOTH,
@@ -90,9 +90,6 @@ void annotate_draw(struct annotate_view *view, struct browser *browser, struct a
 void annotate_describe(struct annotate_view *view, struct browser *browser, struct pen *pen);
 
 /* For the panes: a percentage, or blanks for nothing; and what lies beneath a row. */
-enum {
-    PERCENT_CELLS = 7,
-};
 void annotate_draw_percent(const struct annotate_view *view, struct pen *pen, struct cost cost);
 enum role annotate_row_base(const struct annotate_view *view, const struct scroll *pane, size_t row, bool linked);
 /* scroll_place, but a pane whose height has changed gets its cursor in the middle. */

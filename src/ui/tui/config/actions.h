@@ -1,8 +1,6 @@
 /* The one table of actions, with their keys and help. The help screen, the hints and the settings file read it. */
 #pragma once
 
-#include "ui/tui/config/keys.h"
-
 /* Where an action applies. A view is in several; for a key that they share, the later context is asked first. */
 enum context {
     CONTEXT_GENERAL,
@@ -126,20 +124,3 @@ struct action_row {
 
 extern const struct action_row action_rows[ACTION_COUNT];
 const char *context_title(enum context context);
-
-enum {
-    KEYS_PER_ACTION = 6,
-};
-
-/* The keys that each action has now. */
-struct keymap {
-    key_code keys[ACTION_COUNT][KEYS_PER_ACTION + 1]; /* each list ends in 0 */
-};
-
-void keymap_init(struct keymap *keymap);
-/* Gives the action these keys, parted by spaces or commas, instead of its own; "none" leaves it without. Other actions
- * that would get in their way lose them. */
-bool keymap_bind(struct keymap *keymap, enum action action, const char *keys, struct error *error);
-bool keymap_holds(const struct keymap *keymap, enum action action, key_code key);
-/* The name of the action's first key; "" if it has none. */
-struct key_name keymap_first(const struct keymap *keymap, enum action action);

@@ -2,6 +2,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"
+#include "ui/paths.h"
 #include "ui/tui/config/ini_file.h"
 #include "ui/tui/config/theme.h"
 
@@ -46,12 +47,9 @@ static bool take_flag(struct settings *settings, const struct flag *flag, struct
 }
 
 static bool take_theme(struct settings *settings, const char *name, struct error *error) {
-    const char *home = getenv("HOME");
+    OWNED char *path = path_expand_home(name);
     free(settings->theme);
-    if (home && text_starts_with(name, "~/"))
-        settings->theme = text_format("%s%s", home, name + 1);
-    else
-        settings->theme = *name != '/' && strchr(name, '/') ? ini_user_path(name) : text_copy(name);
+    settings->theme = *path != '/' && strchr(path, '/') ? ini_user_path(path) : text_copy(path);
     return theme_load(settings->theme, &(struct theme){0}, error);
 }
 

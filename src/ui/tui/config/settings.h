@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/names/templates.h"
-#include "ui/tui/config/actions.h"
+#include "ui/tui/config/keymap.h"
 
 /* The views that the number keys lead to. */
 enum tab {

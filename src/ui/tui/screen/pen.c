@@ -69,40 +69,6 @@ void canvas_overwrite(void) {
     redrawwin(stdscr);
 }
 
-static int within(int wanted, int most) {
-    return GREATER(LESSER(wanted, most), 0);
-}
-
-struct area area_take_top(struct area *area, int height) {
-    struct area piece = {area->x, area->y, area->width, within(height, area->height)};
-    area->y += piece.height;
-    area->height -= piece.height;
-    return piece;
-}
-
-struct area area_take_bottom(struct area *area, int height) {
-    height = within(height, area->height);
-    area->height -= height;
-    return (struct area){area->x, area->y + area->height, area->width, height};
-}
-
-struct area area_take_left(struct area *area, int width) {
-    struct area piece = {area->x, area->y, within(width, area->width), area->height};
-    area->x += piece.width;
-    area->width -= piece.width;
-    return piece;
-}
-
-struct area area_take_right(struct area *area, int width) {
-    width = within(width, area->width);
-    area->width -= width;
-    return (struct area){area->x + area->width, area->y, width, area->height};
-}
-
-bool area_holds(struct area area, int x, int y) {
-    return x >= area.x && x < area.x + area.width && y >= area.y && y < area.y + area.height;
-}
-
 struct pen pen_line(const struct canvas *canvas, struct area area, int line, enum role base) {
     struct pen pen = {canvas, area.x, area.y + line, LESSER(area.x + area.width, COLS), base};
     if (line < 0 || line >= area.height || pen.y >= LINES)
@@ -114,6 +80,10 @@ struct pen pen_line(const struct canvas *canvas, struct area area, int line, enu
     return pen;
 }
 
+static int room_for(const struct pen *pen, int width) {
+    return LESSER(GREATER(width, 0), pen_room(pen));
+}
+
 struct pen pen_take(struct pen *pen, int width) {
     struct pen piece = *pen;
     pen_skip(pen, width);
@@ -123,12 +93,12 @@ struct pen pen_take(struct pen *pen, int width) {
 
 struct pen pen_take_right(struct pen *pen, int width) {
     struct pen piece = *pen;
-    piece.x = pen->end -= within(width, pen_room(pen));
+    piece.x = pen->end -= room_for(pen, width);
     return piece;
 }
 
 void pen_skip(struct pen *pen, int width) {
-    pen->x += within(width, pen_room(pen));
+    pen->x += room_for(pen, width);
 }
 
 static char stand_in(wchar_t wide) {
@@ -184,6 +154,17 @@ void pen_clipped(struct pen *pen, enum role role, const char *text) {
     struct pen start = pen_take(pen, pen_room(pen) - 1);
     pen_text(&start, role, text);
     pen_text(pen, role, "…");
+}
+
+void pen_clipped_start(struct pen *pen, enum role role, const char *text) {
+    int width = pen_width(text);
+    if (width > pen_room(pen)) {
+        pen_text(pen, role, "…");
+        text += text_bytes_within(text, (size_t)(width - pen_room(pen)));
+        if (pen_width(text) > pen_room(pen)) /* the cut fell within a wide character */
+            text += text_bytes_within(text, 2);
+    }
+    pen_text(pen, role, text);
 }
 
 void pen_name(struct pen *pen, enum role role, const char *name) {

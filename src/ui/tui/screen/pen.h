@@ -8,11 +8,7 @@
 #pragma once
 
 #include "ui/tui/config/theme.h"
-
-/* In cells. It may be empty, or reach beyond the screen. */
-struct area {
-    int x, y, width, height;
-};
+#include "ui/tui/screen/area.h"
 
 struct canvas {
     struct style styles[ROLE_COUNT];
@@ -29,13 +25,6 @@ void canvas_show(void);
 void canvas_invalidate(void);
 /* Has the next frame sent whole, without clearing the screen first, which flickers. */
 void canvas_overwrite(void);
-
-/* Each cuts that much off the area, or all that is left, and returns the piece. */
-struct area area_take_top(struct area *area, int height);
-struct area area_take_bottom(struct area *area, int height);
-struct area area_take_left(struct area *area, int width);
-struct area area_take_right(struct area *area, int width);
-bool area_holds(struct area area, int x, int y);
 
 struct pen {
     const struct canvas *canvas;
@@ -60,6 +49,8 @@ PRINTF_LIKE(3, 4) void pen_format(struct pen *pen, enum role role, const char *f
 void pen_figure(struct pen *pen, enum role role, int width, const char *text);
 /* Ends in an ellipsis where it is cut off. */
 void pen_clipped(struct pen *pen, enum role role, const char *text);
+/* The same, but it is the start that gives way, as suits a path. */
+void pen_clipped_start(struct pen *pen, enum role role, const char *text);
 /* A function's name, shortened by template_fit to the room that is left. */
 void pen_name(struct pen *pen, enum role role, const char *name);
 void pen_repeat(struct pen *pen, enum role role, const char *text, int count);

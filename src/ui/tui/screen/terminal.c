@@ -221,12 +221,10 @@ struct input_event terminal_read(void) {
     return (struct input_event){INPUT_RESIZE};
 }
 
-bool terminal_wait(int descriptor, int milliseconds) {
+void terminal_wait(int descriptor, int milliseconds) {
     struct pollfd watched[] = {{fileno(terminal.keys), POLLIN}, {signals_descriptor(), POLLIN}, {descriptor, POLLIN}};
-    if (poll(watched, COUNT_OF(watched), milliseconds) <= 0)
-        return false;
-    terminal.gone |= (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
-    return watched[2].revents != 0;
+    if (poll(watched, COUNT_OF(watched), milliseconds) > 0)
+        terminal.gone |= (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
 }
 
 static int spawn_on_terminal(char *const *arguments, pid_t *child) {

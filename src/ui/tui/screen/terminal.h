@@ -30,9 +30,8 @@ int terminal_ending_signal(void);
 
 /* The next input, without waiting. */
 struct input_event terminal_read(void);
-/* Waits for input, for `descriptor` to be readable, or for the time to pass. Either may be -1. True for the descriptor.
- */
-bool terminal_wait(int descriptor, int milliseconds);
+/* Waits for input, for `descriptor` to be readable, or for the time to pass. Either may be -1. */
+void terminal_wait(int descriptor, int milliseconds);
 
 /* Gives the terminal to a program, found by $PATH, until it ends. No shell is involved. `arguments` ends in NULL.
  * Fails if it cannot start or does not end well. */

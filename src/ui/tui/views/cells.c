@@ -1,11 +1,9 @@
 #include "ui/tui/views/cells.h"
 
 #include "core/base/text.h"
-#include "ui/text/annotate_words.h"
+#include "ui/text/words.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 
 enum {
     NAME_CELLS_BEFORE_NOTE = 36, /* a name that is squeezed below this gets a shorter note on inlining */
@@ -27,25 +25,14 @@ static enum role role_of_label(const struct browser *browser, const struct keys 
     return frames == FRAME_INLINED ? ROLE_INLINED : ROLE_TEXT;
 }
 
-static void draw_end(struct pen *pen, enum role role, const char *text) {
-    int excess = pen_width(text) - pen_room(pen);
-    if (excess > 0) {
-        pen_text(pen, role, "…");
-        text += text_bytes_within(text, (size_t)excess + 1);
-    }
-    pen_text(pen, role, text);
-}
-
 void cells_label(const struct browser *browser, struct pen *pen, const struct keys *keys, uint32_t key,
                  uint8_t frames) {
     const char *label = keys_label(keys, key);
     if (keys->grouping != GROUP_BY_FUNCTION) {
-        draw_end(pen, role_of_label(browser, keys, key, 0), label);
+        pen_clipped_start(pen, role_of_label(browser, keys, key, 0), label);
         return;
     }
-    const char *note = "";
-    if (frames & FRAME_INLINED)
-        note = frames & FRAME_PHYSICAL ? " (partly inlined)" : " (inlined)";
+    const char *note = words_inlining(frames);
     if (*note && pen_room(pen) - pen_width(note) < LESSER(pen_width(label), NAME_CELLS_BEFORE_NOTE))
         note = frames & FRAME_PHYSICAL ? " (±i)" : " (i)";
     struct pen name = *pen;
@@ -69,24 +56,15 @@ bool cells_place(const struct browser *browser, struct pen *pen, uint32_t file, 
 }
 
 struct figure cells_side(const struct browser *browser, const struct cost costs[DIFF_SIDES], enum diff_side side) {
-    const struct diff *diff = &browser->comparison->diff;
     if (cost_is_zero(costs[side]))
         return (struct figure){"·"};
-    if (browser->settings.diff_shares)
-        return figure_percent(cost_percent(costs[side], analysis_total(&diff->sides[side])));
-    return figure_weight(diff_event(diff), costs[side].weight);
+    return figure_side(&browser->comparison->diff, browser_diff_measure(browser), costs[side], side);
 }
 
 struct figure cells_change(const struct browser *browser, struct diff_change change) {
-    struct figure figure = {"·"};
     if (change.amount == 0)
-        return figure;
-    if (browser->settings.diff_shares)
-        snprintf(figure.text, sizeof figure.text, "%+.1f pt", change.amount);
-    else
-        snprintf(figure.text, sizeof figure.text, "%c%.30s", change.amount > 0 ? '+' : '-',
-                 figure_weight(diff_event(&browser->comparison->diff), (uint64_t)fabs(change.amount)).text);
-    return figure;
+        return (struct figure){"·"};
+    return figure_change(&browser->comparison->diff, browser_diff_measure(browser), change);
 }
 
 enum role cells_change_role(struct diff_change change) {
@@ -142,8 +120,7 @@ void cells_cost_detail(const struct browser *browser, struct pen *pen, const cha
     if (cost.weight == cost.samples && browser_event(browser)->unit == UNIT_COUNT)
         cells_detail(pen, "%s %s", what, weight.text);
     else
-        cells_detail(pen, "%s %s (%s sample%s)", what, weight.text, figure_count(cost.samples).text,
-                     cost.samples == 1 ? "" : "s");
+        cells_detail(pen, "%s %s (%s)", what, weight.text, figure_samples(cost.samples).text);
 }
 
 struct call_site cells_call_site(const struct forest *forest, uint32_t row) {

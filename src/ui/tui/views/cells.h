@@ -11,7 +11,7 @@ enum {
 void cells_percent(struct pen *pen, int width, struct cost part, struct cost whole);
 /* A row's label, in the room that is left, marked if it is inlined, in the kernel or a match. */
 void cells_label(const struct browser *browser, struct pen *pen, const struct keys *keys, uint32_t key, uint8_t frames);
-/* "app.cpp:23", with its end kept where it is too long. Nothing, and false, if the file is unknown. */
+/* "app.cpp:23", with the number kept where it is too long. Nothing, and false, if the file is unknown. */
 bool cells_place(const struct browser *browser, struct pen *pen, uint32_t file, uint32_t line);
 
 /* One side's cost, or the change, in the measure that the diff compares. */
@@ -25,7 +25,7 @@ struct area cells_take_name_area(struct area *area);
 void cells_full_name(const struct browser *browser, struct area area, const struct keys *keys, uint32_t key);
 /* Appends the text to a description, if all of it fits. */
 PRINTF_LIKE(2, 3) void cells_detail(struct pen *pen, const char *format, ...);
-/* A cost as a detail: "self 1,204 samples, 1.21 s". */
+/* A cost as a detail: "self 1.21 s (1,204 samples)". */
 void cells_cost_detail(const struct browser *browser, struct pen *pen, const char *what, struct cost cost);
 /* A row's module, call site and costs. */
 void cells_describe(const struct browser *browser, struct pen *pen, const struct forest *forest, uint32_t row,

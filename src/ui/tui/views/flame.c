@@ -1,3 +1,4 @@
+/* Moving, zooming and searching in the flame graph. */
 #include "ui/tui/views/flame.h"
 
 #include "ui/tui/views/tabs.h"

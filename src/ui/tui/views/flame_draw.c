@@ -1,3 +1,4 @@
+/* Lays out and draws the flame graph, its legend and its description. */
 #include "core/base/text.h"
 #include "ui/tui/views/cells.h"
 #include "ui/tui/views/flame.h"

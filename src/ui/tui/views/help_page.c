@@ -1,3 +1,4 @@
+/* The keys as they are bound now, and how to read the numbers. */
 #include "ui/tui/views/page.h"
 #include "ui/tui/views/pages.h"
 

@@ -1,3 +1,4 @@
+/* What was recorded, and how far to trust it. */
 #include "core/base/text.h"
 #include "ui/text/figures.h"
 #include "ui/tui/views/page.h"
@@ -46,8 +47,8 @@ static void write_recording(struct page *page, const struct browser *browser) {
     OWNED struct cost *costs = profile_event_costs(&browser->profile);
     for (size_t event = 0; event < trace->events.count; event++) {
         const char *side = event < trace->events.count / DIFF_SIDES ? "before: " : "after: ";
-        page_add_pair(page, trace->events.items[event].name, ROLE_TEXT, "%s%s samples, %s",
-                      browser->comparison ? side : "", figure_count(costs[event].samples).text,
+        page_add_pair(page, trace->events.items[event].name, ROLE_TEXT, "%s%s, %s", browser->comparison ? side : "",
+                      figure_samples(costs[event].samples).text,
                       figure_weight(&trace->events.items[event], costs[event].weight).text);
     }
 }

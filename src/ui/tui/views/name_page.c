@@ -1,3 +1,4 @@
+/* A function's whole name, indented by template argument, and where it is from. */
 #include "core/base/text.h"
 #include "ui/tui/views/page.h"
 #include "ui/tui/views/pages.h"

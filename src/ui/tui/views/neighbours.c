@@ -1,7 +1,7 @@
 /* One function between its callers, above, and its callees, below. The heaviest of each lie next to it. */
 #include "core/query/neighbours.h"
 #include "core/base/text.h"
-#include "ui/tui/toggles.h"
+#include "ui/text/words.h"
 #include "ui/tui/views/cells.h"
 #include "ui/tui/views/tabs.h"
 
@@ -133,7 +133,7 @@ static void draw_neighbour(const struct neighbours_view *self, const struct brow
     bool roomy = pen_room(pen) >= 110;
     struct pen cell = pen_take(pen, SIDE_CELLS);
     if (!side)
-        pen_format(&cell, ROLE_HEADING, " %s", toggles_row_title(keys->grouping));
+        pen_format(&cell, ROLE_HEADING, " %s", words_row_title(keys->grouping));
     else if (row + 1 == self->found.callers.count || row == self->found.callers.count + 1)
         pen_text(&cell, ROLE_COLUMNS, side < 0 ? " Callers" : " Callees");
     cells_percent(pen, PERCENT_CELLS, neighbour.cost, browser_whole(browser));

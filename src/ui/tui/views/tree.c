@@ -1,3 +1,4 @@
+/* Moving, folding and searching in the function list and the top-down tree. */
 #include "ui/tui/views/tree.h"
 
 #include "ui/text/figures.h"

@@ -1,5 +1,6 @@
+/* Draws the function list and the trees, of a profile or a comparison. */
 #include "core/base/text.h"
-#include "ui/tui/toggles.h"
+#include "ui/text/words.h"
 #include "ui/tui/views/cells.h"
 #include "ui/tui/views/tree.h"
 
@@ -81,7 +82,7 @@ static void draw_headings(const struct tree_view *tree, const struct browser *br
     struct pen place = pen_take_right(pen, columns.place);
     pen_text(&module, ROLE_TEXT, " Module");
     pen_text(&place, ROLE_TEXT, " Where");
-    pen_text(pen, ROLE_TEXT, toggles_row_title(browser->query.grouping));
+    pen_text(pen, ROLE_TEXT, words_row_title(browser->query.grouping));
     /* The cursor holds its line while a live list moves, which can push heavier rows out of sight. */
     if (tree->scroll.top)
         pen_format(pen, ROLE_TRAIL, "  ↑ %s above", figure_count(tree->scroll.top).text);
