@@ -51,12 +51,16 @@ struct cost *profile_event_costs(const struct profile *profile) {
     return costs;
 }
 
-struct time_span profile_time_span(const struct profile *profile) {
-    struct time_span span = {0, 0};
-    ARRAY_EACH (sample, profile->trace.samples) {
-        if (sample->time && (!span.first || sample->time < span.first))
-            span.first = sample->time;
-        span.last = GREATER(span.last, sample->time);
+struct time_span time_span_widen(struct time_span span, const struct trace *trace, size_t first) {
+    for (size_t at = first; at < trace->samples.count; at++) {
+        uint64_t time = trace->samples.items[at].time;
+        if (time && (!span.first || time < span.first))
+            span.first = time;
+        span.last = GREATER(span.last, time);
     }
     return span;
+}
+
+struct time_span profile_time_span(const struct profile *profile) {
+    return time_span_widen((struct time_span){0, 0}, &profile->trace, 0);
 }

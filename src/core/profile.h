@@ -50,3 +50,5 @@ struct time_span {
     uint64_t first, last;
 };
 struct time_span profile_time_span(const struct profile *profile);
+/* The span, made to hold the samples from row `first` on as well. */
+struct time_span time_span_widen(struct time_span span, const struct trace *trace, size_t first);

@@ -65,10 +65,8 @@ void trace_notice(struct trace *trace, const char *format, ...) {
     va_start(arguments, format);
     buffer_format_list(&sentence, format, arguments);
     va_end(arguments);
-    ARRAY_EACH (notice, trace->notices)
-        if (text_equal(*notice, buffer_text(&sentence)))
-            return;
-    ARRAY_PUSH(trace->notices, buffer_take_text(&sentence));
+    if (!text_array_holds(&trace->notices, buffer_text(&sentence)))
+        ARRAY_PUSH(trace->notices, buffer_take_text(&sentence));
 }
 
 uint32_t trace_add_event(struct trace *trace, const char *name, enum unit unit, uint64_t divisor) {
@@ -223,6 +221,12 @@ void trace_clear_samples(struct trace *trace) {
 void trace_shrink(struct trace *trace) {
     ARRAY_FREE(trace->stack_hashes);
     intern_free(&trace->stack_table);
+}
+
+uint64_t thread_identity(const struct thread *thread) {
+    if (thread->tid < 0)
+        return hash_text(thread->name ? thread->name : "", 0);
+    return key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
 }
 
 const char *module_name(const struct module *module) {

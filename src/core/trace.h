@@ -173,6 +173,9 @@ static inline uint64_t address_lookup_value(const struct address *address) {
     return address->exact ? address->value : address->value - 1;
 }
 
+/* The same for all rows of one thread. Formats without tids tell threads apart by name alone. */
+uint64_t thread_identity(const struct thread *thread);
+
 /* The file's name, without its folder. */
 const char *module_name(const struct module *module);
 const char *architecture_name(enum architecture architecture);

@@ -33,16 +33,24 @@ static void compare(void) {
     diff_update(&diff, &query);
 }
 
+static uint32_t child_named(struct diff_outline *outline, uint32_t parent, const char *name) {
+    diff_outline_open(outline, parent);
+    uint32_t child = outline->rows.items[parent].first_child;
+    uint32_t end = child + outline->rows.items[parent].child_count;
+    while (child < end && outline->rows.items[child].key != sketch_function(&joined, name))
+        child++;
+    cr_assert(child < end, "no row %s", name);
+    return child;
+}
+
 /* The children of the row at a path of labels parted by '/', in order, as "LABEL SELF>SELF TOTAL>TOTAL". */
 static const char *rows_at(enum outline_shape shape, const char *path) {
     SCOPED(diff_outline_free) struct diff_outline outline;
     diff_outline_init(&outline, &diff, shape, ORDER_BY_SELF, DIFF_ABSOLUTE);
     uint32_t parent = OUTLINE_ROOT;
     char *rest = kept(text_copy(path));
-    for (const char *name; *path && (name = strsep(&rest, "/"));) {
-        parent = diff_outline_child(&outline, parent, sketch_function(&joined, name));
-        cr_assert(parent != NONE, "no %s in %s", name, path);
-    }
+    for (const char *name; *path && (name = strsep(&rest, "/"));)
+        parent = child_named(&outline, parent, name);
     diff_outline_open(&outline, parent);
     struct buffer text = {0};
     for (uint32_t at = 0; at < outline.rows.items[parent].child_count; at++) {

@@ -58,5 +58,12 @@ size_t array_count_up_to(const void *items, size_t count, size_t item_size, size
 #define ARRAY_FREE(array) ((void)(free((array).items), (array).items = NULL, (array).count = (array).capacity = 0))
 
 void index_array_free(index_array *array);
+index_array index_array_copy(const index_array *array);
+bool index_array_equal(const index_array *first, const index_array *second);
+bool index_array_holds(const index_array *array, uint32_t index);
+
 /* Frees the texts too. */
 void text_array_free(text_array *array);
+text_array text_array_copy(const text_array *array);
+bool text_array_equal(const text_array *first, const text_array *second);
+bool text_array_holds(const text_array *array, const char *text);

@@ -1,7 +1,5 @@
 #include "core/query/analysis.h"
 
-#include "core/base/text.h"
-
 void analysis_init(struct analysis *analysis, const struct profile *profile) {
     *analysis = (struct analysis){.profile = profile};
 }
@@ -80,10 +78,7 @@ thread_totals analysis_threads(const struct analysis *analysis) {
     for (uint32_t row = 0; row < trace->threads.count; row++) {
         if (cost_is_zero(costs[row]))
             continue;
-        /* Formats without tids tell threads apart by name alone. */
-        const struct thread *thread = &trace->threads.items[row];
-        uint64_t key =
-            thread->tid < 0 ? key_pair(NONE - 1, row) : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
+        uint64_t key = thread_identity(&trace->threads.items[row]);
         uint32_t at = map_get(&by_tid, key);
         if (at >= totals.count)
             map_put(&by_tid, key, at = ARRAY_PUSH(totals, {0}));

@@ -105,15 +105,6 @@ void diff_outline_open(struct diff_outline *outline, uint32_t row) {
     qsort_r(outline->rows.items + first, kept - first, sizeof *parent, compare_rows, outline);
 }
 
-uint32_t diff_outline_child(struct diff_outline *outline, uint32_t row, uint32_t key) {
-    diff_outline_open(outline, row);
-    const struct diff_row *parent = &outline->rows.items[row];
-    for (uint32_t child = parent->first_child; child < parent->first_child + parent->child_count; child++)
-        if (outline->rows.items[child].key == key)
-            return child;
-    return NONE;
-}
-
 void diff_outline_init(struct diff_outline *outline, const struct diff *diff, enum outline_shape shape,
                        enum outline_order order, enum diff_measure measure) {
     *outline = (struct diff_outline){.diff = diff, .shape = shape, .order = order, .measure = measure};

@@ -34,8 +34,6 @@ void diff_outline_init(struct diff_outline *outline, const struct diff *diff, en
 void diff_outline_free(struct diff_outline *outline);
 /* Builds the row's children, once. */
 void diff_outline_open(struct diff_outline *outline, uint32_t row);
-/* Opens the row, and finds its child with this key. NONE if there is none. */
-uint32_t diff_outline_child(struct diff_outline *outline, uint32_t row, uint32_t key);
 
 /* Whether the row is ordered, and best shown, by its self costs rather than its totals. */
 bool diff_outline_by_self(const struct diff_outline *outline, const struct diff_row *row);

@@ -1,22 +1,22 @@
 #include "core/query/neighbours.h"
 
-struct tally {
+struct call_count {
     uint32_t slot_plus_one;
     uint32_t on_path; /* how often the call is on the stack that the walk is at */
 };
 
-static void count_call(neighbour_array *found, struct tally *tallies, uint32_t key, const struct call_node *callee,
+static void count_call(neighbour_array *found, struct call_count *counts, uint32_t key, const struct call_node *callee,
                        bool leaving) {
-    struct tally *tally = &tallies[key];
+    struct call_count *count = &counts[key];
     if (leaving) {
-        tally->on_path--;
+        count->on_path--;
         return;
     }
-    if (!tally->slot_plus_one || !found->items)
-        tally->slot_plus_one = ARRAY_PUSH(*found, {.key = key}) + 1;
-    struct neighbour *neighbour = &found->items[tally->slot_plus_one - 1];
+    if (!count->slot_plus_one || !found->items)
+        count->slot_plus_one = ARRAY_PUSH(*found, {.key = key}) + 1;
+    struct neighbour *neighbour = &found->items[count->slot_plus_one - 1];
     neighbour->frames |= callee->frames;
-    if (tally->on_path++ == 0)
+    if (count->on_path++ == 0)
         cost_add(&neighbour->cost, callee->total);
 }
 
@@ -28,8 +28,8 @@ static int compare_neighbours(const void *first, const void *second) {
 
 struct neighbours neighbours_find(const struct call_tree *tree, uint32_t key) {
     struct neighbours found = {0};
-    OWNED struct tally *callers = memory_zeroed(tree->keys.count, sizeof *callers);
-    OWNED struct tally *callees = memory_zeroed(tree->keys.count, sizeof *callees);
+    OWNED struct call_count *callers = memory_zeroed(tree->keys.count, sizeof *callers);
+    OWNED struct call_count *callees = memory_zeroed(tree->keys.count, sizeof *callees);
     for (struct call_walk walk = {0}; call_walk_next(tree, &walk);) {
         const struct call_node *node = &tree->nodes.items[walk.node];
         if (node->parent == CALL_TREE_ROOT)

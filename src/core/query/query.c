@@ -4,48 +4,6 @@
 #include "core/limits.h"
 #include "core/names/pattern.h"
 
-static index_array copy_indices(const index_array *indices) {
-    index_array copy = {0};
-    ARRAY_EACH (index, *indices)
-        ARRAY_PUSH(copy, *index);
-    return copy;
-}
-
-static text_array copy_texts(const text_array *texts) {
-    text_array copy = {0};
-    ARRAY_EACH (text, *texts)
-        ARRAY_PUSH(copy, text_copy(*text));
-    return copy;
-}
-
-static bool indices_equal(const index_array *first, const index_array *second) {
-    return first->count == second->count &&
-           (!first->count || memcmp(first->items, second->items, first->count * sizeof *first->items) == 0);
-}
-
-static bool texts_equal(const text_array *first, const text_array *second) {
-    if (first->count != second->count)
-        return false;
-    for (size_t at = 0; at < first->count; at++)
-        if (!text_equal(first->items[at], second->items[at]))
-            return false;
-    return true;
-}
-
-static bool admits_index(const index_array *list, int32_t value) {
-    ARRAY_EACH (index, *list)
-        if (*index == (uint32_t)value)
-            return true;
-    return !list->count;
-}
-
-static bool admits_text(const text_array *list, const char *value) {
-    ARRAY_EACH (text, *list)
-        if (text_equal(*text, value))
-            return true;
-    return !list->count;
-}
-
 void sample_filter_free(struct sample_filter *filter) {
     ARRAY_FREE(filter->pids);
     ARRAY_FREE(filter->tids);
@@ -54,26 +12,31 @@ void sample_filter_free(struct sample_filter *filter) {
 
 struct sample_filter sample_filter_copy(const struct sample_filter *filter) {
     struct sample_filter copy = *filter;
-    copy.pids = copy_indices(&filter->pids);
-    copy.tids = copy_indices(&filter->tids);
-    copy.thread_names = copy_texts(&filter->thread_names);
+    copy.pids = index_array_copy(&filter->pids);
+    copy.tids = index_array_copy(&filter->tids);
+    copy.thread_names = text_array_copy(&filter->thread_names);
     return copy;
 }
 
 bool sample_filter_equal(const struct sample_filter *first, const struct sample_filter *second) {
     return first->event == second->event && first->state == second->state && first->from == second->from &&
-           first->until == second->until && indices_equal(&first->pids, &second->pids) &&
-           indices_equal(&first->tids, &second->tids) && texts_equal(&first->thread_names, &second->thread_names);
+           first->until == second->until && index_array_equal(&first->pids, &second->pids) &&
+           index_array_equal(&first->tids, &second->tids) &&
+           text_array_equal(&first->thread_names, &second->thread_names);
+}
+
+static bool admits_thread(const struct sample_filter *filter, const struct thread *thread) {
+    return (!filter->pids.count || index_array_holds(&filter->pids, (uint32_t)thread->pid)) &&
+           (!filter->tids.count || index_array_holds(&filter->tids, (uint32_t)thread->tid)) &&
+           (!filter->thread_names.count || text_array_holds(&filter->thread_names, thread->name));
 }
 
 bool *sample_filter_tracks(const struct sample_filter *filter, const struct trace *trace) {
     bool *passes = memory_allocate(trace->tracks.count, sizeof *passes);
     for (size_t at = 0; at < trace->tracks.count; at++) {
         const struct track *track = &trace->tracks.items[at];
-        const struct thread *thread = &trace->threads.items[track->thread];
         passes[at] = track->event == filter->event && filter->state != (track->off_cpu ? CPU_ON : CPU_OFF) &&
-                     admits_index(&filter->pids, thread->pid) && admits_index(&filter->tids, thread->tid) &&
-                     admits_text(&filter->thread_names, thread->name);
+                     admits_thread(filter, &trace->threads.items[track->thread]);
     }
     return passes;
 }
@@ -89,7 +52,7 @@ void query_free(struct query *query) {
 struct query query_copy(const struct query *query) {
     struct query copy = {
         .filter = sample_filter_copy(&query->filter),
-        .modules = copy_texts(&query->modules),
+        .modules = text_array_copy(&query->modules),
         .no_inlines = query->no_inlines,
         .grouping = query->grouping,
         .templates = query->templates,

@@ -41,7 +41,7 @@ static bool count_the_same(const struct query *first, const struct query *second
         return false;
     if (!leaves_stacks_out(first) && !leaves_stacks_out(second))
         return true;
-    if (first->transforms.count != second->transforms.count || first->modules.count != second->modules.count)
+    if (first->transforms.count != second->transforms.count || !text_array_equal(&first->modules, &second->modules))
         return false;
     for (size_t at = 0; at < first->transforms.count; at++) {
         const struct transform *a = &first->transforms.items[at];
@@ -50,18 +50,13 @@ static bool count_the_same(const struct query *first, const struct query *second
             !text_equal(a->text, b->text))
             return false;
     }
-    for (size_t at = 0; at < first->modules.count; at++)
-        if (!text_equal(first->modules.items[at], second->modules.items[at]))
-            return false;
     return true;
 }
 
 static void add_lanes(struct timeline *timeline) {
     const struct trace *trace = trace_of(timeline);
     for (uint32_t row = (uint32_t)timeline->lane_of_thread.count; row < trace->threads.count; row++) {
-        const struct thread *thread = &trace->threads.items[row];
-        uint64_t key = thread->tid < 0 ? hash_text(thread->name ? thread->name : "", 0)
-                                       : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
+        uint64_t key = thread_identity(&trace->threads.items[row]);
         uint32_t lane = map_get(&timeline->lane_table, key);
         if (lane == NONE)
             map_put(&timeline->lane_table, key, lane = ARRAY_PUSH(timeline->lanes, {0}));
@@ -95,14 +90,7 @@ static void halve_bins(struct lane *lane) {
 }
 
 static void widen_span(struct timeline *timeline, size_t first_new) {
-    const struct trace *trace = trace_of(timeline);
-    struct time_span span = timeline->span;
-    for (size_t at = first_new; at < trace->samples.count; at++) {
-        uint64_t time = trace->samples.items[at].time;
-        if (time && (!span.first || time < span.first))
-            span.first = time;
-        span.last = GREATER(span.last, time);
-    }
+    struct time_span span = time_span_widen(timeline->span, trace_of(timeline), first_new);
     if (span.first != timeline->span.first)
         forget_samples(timeline);
     timeline->span = span;
