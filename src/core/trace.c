@@ -18,28 +18,21 @@ void trace_free(struct trace *trace) {
     }
     ARRAY_EACH (event, trace->events)
         free(event->name);
-    ARRAY_EACH (thread, trace->threads)
-        free(thread->name);
     ARRAY_EACH (module, trace->modules)
         free(module->path);
     text_array_free(&trace->notices);
     ARRAY_FREE(trace->facts);
     ARRAY_FREE(trace->events);
-    ARRAY_FREE(trace->threads);
-    ARRAY_FREE(trace->tracks);
     ARRAY_FREE(trace->modules);
-    ARRAY_FREE(trace->placements);
     ARRAY_FREE(trace->addresses);
     ARRAY_FREE(trace->labels);
     pool_free(&trace->label_texts);
     ARRAY_FREE(trace->stacks);
     ARRAY_FREE(trace->samples);
     ARRAY_FREE(trace->counts);
-    intern_free(&trace->thread_table);
-    intern_free(&trace->track_table);
     intern_free(&trace->module_table);
-    intern_free(&trace->placement_table);
     intern_free(&trace->address_table);
+    trace_clear_threads(trace);
     trace_shrink(trace);
 }
 
@@ -216,6 +209,17 @@ void trace_clear_samples(struct trace *trace) {
     trace->samples.count = trace->counts.count = trace->coarsened_rows = 0;
     trace->lost = trace->throttled = 0;
     trace->sample_generation++;
+}
+
+void trace_clear_threads(struct trace *trace) {
+    ARRAY_EACH (thread, trace->threads)
+        free(thread->name);
+    ARRAY_FREE(trace->threads);
+    ARRAY_FREE(trace->tracks);
+    ARRAY_FREE(trace->placements);
+    intern_free(&trace->thread_table);
+    intern_free(&trace->track_table);
+    intern_free(&trace->placement_table);
 }
 
 void trace_shrink(struct trace *trace) {

@@ -1,5 +1,6 @@
 /* The half of a profile that the recorder knows: who ran, at which addresses, and when. It names no function.
- * Its tables only grow, and a row refers only to rows that came before it. */
+ * A row refers only to rows that came before it. The tables only grow, but for those of samples and threads in a
+ * live trace. */
 #pragma once
 
 #include "core/base/pool.h"
@@ -126,13 +127,24 @@ struct trace {
     ARRAY(struct sample) samples; /* nearly in time order */
     ARRAY(uint64_t) counts;       /* how many samples each row stands for; empty while that is 1 for all */
     uint64_t lost, throttled;
-    uint64_t sample_generation; /* changes when rows of `samples` are removed or merged */
-    size_t coarsened_rows;      /* how many the last merging left */
+    uint64_t sample_generation;               /* changes when samples or threads are removed or merged */
+    size_t coarsened_rows, coarsened_threads; /* how many the last merging of each left */
 
     struct pool label_texts;
     index_array stack_hashes;
     struct intern thread_table, track_table, module_table, placement_table, address_table, stack_table;
 };
+
+/* A number of rows in each of the tables that grow as threads and processes come and go. */
+struct thread_rows {
+    size_t threads, tracks, placements;
+};
+
+static inline void thread_rows_add(struct thread_rows *sum, struct thread_rows more) {
+    sum->threads += more.threads;
+    sum->tracks += more.tracks;
+    sum->placements += more.placements;
+}
 
 void trace_init(struct trace *trace);
 void trace_free(struct trace *trace);
@@ -158,6 +170,8 @@ uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, siz
 void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count);
 /* Forgets the samples, and keeps the tables that they refer to. */
 void trace_clear_samples(struct trace *trace);
+/* Empties the threads, tracks and placements. No sample may be left that refers to them. */
+void trace_clear_threads(struct trace *trace);
 /* Frees the table that finds stacks. Adding a stack builds it again. */
 void trace_shrink(struct trace *trace);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
+#include "core/query/query.h"
 #include "record/live/options.h"
 #include "record/load.h"
 
@@ -45,6 +46,8 @@ int session_descriptor(const struct session *session);
  * Call it several times a second: while it is not called, the news wait in a queue of bounded size, and beyond that
  * in the recorder's own tables. trace_clear_samples between calls starts afresh. */
 bool session_absorb(struct session *session, struct profile *profile);
+/* Keeps the absorbed trace within the limits in core/coarsen.h. The chosen threads are not merged with others. */
+void session_coarsen(struct session *session, struct trace *trace, const struct sample_filter *chosen);
 struct session_status session_status(struct session *session);
 /* The sentences, such as "user space only", that are new since the last call. They are in the trace too. The caller
  * frees them. */

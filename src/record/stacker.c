@@ -41,9 +41,7 @@ static void *intern_batch(void *context) {
 static void hand_over(struct stacker *stacker, bool in_background) {
     if (stacker->is_working)
         pthread_join(stacker->worker, NULL);
-    struct batch emptied = stacker->taken;
-    stacker->taken = stacker->filling;
-    stacker->filling = emptied;
+    SWAP(stacker->taken, stacker->filling);
     stacker->is_working = in_background && pthread_create(&stacker->worker, NULL, intern_batch, stacker) == 0;
     if (!stacker->is_working)
         intern_batch(stacker);

@@ -1,6 +1,12 @@
 /* The tracker's processes and threads. Their mappings are in tracker_maps.c. */
 #include "record/tracker.h"
 
+#include "core/base/text.h"
+
+enum {
+    FEWEST_RENEWED_ROWS = 2048,
+};
+
 static void renew(struct tracker *tracker, struct process *process) {
     jit_finish(process->jit);
     process->jit = NULL;
@@ -22,6 +28,11 @@ static void empty_process(struct process *process) {
     ARRAY_FREE(process->placements);
 }
 
+static void free_task(struct task *task) {
+    free(task->name);
+    free(task);
+}
+
 void tracker_free(struct tracker *tracker) {
     if (tracker->stacker)
         stacker_finish(tracker->stacker, tracker->trace);
@@ -30,13 +41,13 @@ void tracker_free(struct tracker *tracker) {
         free(*process);
     }
     ARRAY_EACH (task, tracker->tasks)
-        free(*task);
+        free_task(*task);
     empty_process(&tracker->kernel);
     ARRAY_FREE(tracker->processes);
     ARRAY_FREE(tracker->tasks);
     map_free(&tracker->process_of_pid);
     map_free(&tracker->task_of_tid);
-    pool_free(&tracker->texts);
+    pool_free(&tracker->paths);
     free(tracker->cache);
 }
 
@@ -61,7 +72,7 @@ static void remove_task(struct tracker *tracker, struct task *task) {
     map_remove(&tracker->task_of_tid, (uint32_t)task->tid);
     if (--task->process->task_count == 0)
         remove_process(tracker, task->process);
-    free(task);
+    free_task(task);
 }
 
 /* Replaces any earlier thread of this tid. */
@@ -74,7 +85,7 @@ static struct task *add_task(struct tracker *tracker, int32_t pid, int32_t tid) 
         renew(tracker, tracker->processes.items[at]);
     }
     struct task *task = memory_zeroed(1, sizeof *task);
-    *task = (struct task){.tid = tid, .process = tracker->processes.items[at], .thread = NONE};
+    *task = (struct task){.tid = tid, .process = tracker->processes.items[at], .thread = NONE, .track = NONE};
     task->process->task_count++;
     if (find_task(tracker, tid))
         remove_task(tracker, find_task(tracker, tid));
@@ -98,10 +109,10 @@ void tracker_fork(struct tracker *tracker, int32_t parent_pid, int32_t parent_ti
     if (tid == parent_tid)
         return;
     const struct task *known = find_task(tracker, tid);
-    const char *own_name = !copy_mappings && known && !known->exited ? known->name : NULL;
     const struct task *parent = tracker_task(tracker, parent_pid, parent_tid);
+    char *name = text_copy(!copy_mappings && known && !known->exited && known->name ? known->name : parent->name);
     struct task *task = add_task(tracker, pid, tid);
-    task->name = own_name ? own_name : parent->name;
+    task->name = name;
     if (pid == parent_pid || !copy_mappings)
         return;
     struct process *process = task->process;
@@ -114,7 +125,8 @@ void tracker_fork(struct tracker *tracker, int32_t parent_pid, int32_t parent_ti
 
 void tracker_rename(struct tracker *tracker, int32_t pid, int32_t tid, const char *name) {
     struct task *task = tracker_task(tracker, pid, tid);
-    task->name = pool_text(&tracker->texts, pool_add(&tracker->texts, name));
+    free(task->name);
+    task->name = text_copy(name);
     task->thread = NONE;
 }
 
@@ -135,14 +147,36 @@ void tracker_exit(struct tracker *tracker, int32_t tid) {
     *slot = tid;
 }
 
+static uint32_t add_thread_row(struct tracker *tracker, const struct task *task) {
+    const struct task *leader = task->name ? task : find_task(tracker, task->process->pid);
+    const char *name = leader ? leader->name : NULL;
+    return trace_add_thread(tracker->trace, task->process->pid, task->tid, task->process->space,
+                            !name && !task->tid ? "swapper" : name);
+}
+
+/* The new spaces keep the new rows from repeating old ones, which a recording may not do. */
+bool tracker_renew_rows(struct tracker *tracker) {
+    if (tracker->trace->threads.count < GREATER(FEWEST_RENEWED_ROWS, 2 * tracker->tasks.count))
+        return false;
+    trace_clear_threads(tracker->trace);
+    ARRAY_EACH (process, tracker->processes) {
+        (*process)->space = tracker->next_space++;
+        ARRAY_EACH (placement, (*process)->placements) {
+            placement->space = (*process)->space;
+            trace_add_placement(tracker->trace, *placement);
+        }
+    }
+    ARRAY_EACH (task, tracker->tasks)
+        if ((*task)->track != NONE && !(*task)->exited)
+            add_thread_row(tracker, *task);
+    return true;
+}
+
 static uint32_t find_track(struct tracker *tracker, struct task *task, struct tracked_sample sample) {
     struct trace *trace = tracker->trace;
     if (task->thread == NONE || task->space != task->process->space) {
-        const struct task *leader = task->name ? task : find_task(tracker, task->process->pid);
-        const char *name = leader ? leader->name : NULL;
         task->space = task->process->space;
-        task->thread =
-            trace_add_thread(trace, task->process->pid, task->tid, task->space, !name && !task->tid ? "swapper" : name);
+        task->thread = add_thread_row(tracker, task);
     } else if (trace->tracks.items[task->track].event == sample.event &&
                trace->tracks.items[task->track].off_cpu == sample.off_cpu) {
         return task->track;

@@ -38,9 +38,9 @@ struct process {
 struct task {
     int32_t tid;
     struct process *process;
-    const char *name; /* NULL if unknown */
+    char *name; /* NULL if unknown */
     bool exited;
-    /* The rows of its last sample. */
+    /* The rows of its last sample; `track` is NONE before its first. */
     uint32_t space, thread, track;
 };
 
@@ -73,7 +73,7 @@ struct tracker {
     struct stacker *stacker; /* if the caller sets it, stacks and samples reach the trace only in tracker_free */
     uint64_t now;            /* the time of the last sample */
 
-    struct pool texts;
+    struct pool paths;
     struct map process_of_pid, task_of_tid;
     ARRAY(struct process *) processes;
     ARRAY(struct task *) tasks;
@@ -96,6 +96,9 @@ void tracker_rename(struct tracker *tracker, int32_t pid, int32_t tid, const cha
 /* The process starts afresh with no mappings. */
 void tracker_exec(struct tracker *tracker, int32_t pid, int32_t tid);
 void tracker_exit(struct tracker *tracker, int32_t tid);
+/* For a trace with no samples left in it. Once its threads' rows far outnumber the threads, clears them, and returns
+ * true. Each process then has a new space, and each sampled thread that lives a new row. */
+bool tracker_renew_rows(struct tracker *tracker);
 /* A mapping replaces whatever it overlaps. */
 void tracker_map(struct tracker *tracker, int32_t pid, struct mapping_report report);
 /* `path` is KERNEL_MODULE_NAME or a module's "[name]". `offset` is where its text began, or 0. */

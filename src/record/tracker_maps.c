@@ -41,7 +41,7 @@ static void insert_mapping(struct tracker *tracker, struct process *process, str
 
 static void add_mapping(struct tracker *tracker, struct process *process, const struct mapping_report *report) {
     uint64_t end = report->start + LESSER(report->size, UINT64_MAX - report->start);
-    const char *path = pool_text(&tracker->texts, pool_add(&tracker->texts, report->path));
+    const char *path = pool_text(&tracker->paths, pool_add(&tracker->paths, report->path));
     if (end > report->start)
         insert_mapping(tracker, process,
                        (struct mapping){report->start, end, report->offset, report->inode, path, report->build_id,

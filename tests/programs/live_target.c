@@ -207,6 +207,7 @@ static void churn(void) {
     for (long round = -300; round < amount; round++) {
         if (round == 0)
             announce("ready");
+        alarm(100);
         pthread_join(start_thread(briefly), NULL);
         if (fork() == 0)
             _exit(execl(program, program, "nothing", (char *)NULL));

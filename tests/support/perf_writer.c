@@ -97,7 +97,8 @@ void writer_add_sample(struct perf_writer *writer, struct written_sample sample)
     const struct perf_event_attr *event = &writer->events[sample.event];
     struct bytes out = {.big_endian = writer->big_endian};
     put_words(&out, WORDS(FIRST_EVENT_ID + sample.event, sample.ip));
-    put_thread(&out);
+    put(&out, WRITTEN_PID, 4);
+    put(&out, sample.tid ? sample.tid : WRITTEN_PID, 4);
     put_words(&out, WORDS(++writer->time, 10));
     put_words(&out, sample.counts);
     if (event->sample_type & PERF_SAMPLE_CALLCHAIN) {

@@ -40,6 +40,7 @@ struct written_sample {
     struct words chain;
     uint16_t mode; /* 0 stands for the kernel's or user space's, by the address */
     size_t event;
+    int32_t tid; /* 0 stands for the main thread */
     struct words counts, raw;
     struct words branches; /* from and to of each */
     uint64_t branch_index;

@@ -13,6 +13,12 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define SWAP(a, b)                                                                                                     \
+    do {                                                                                                               \
+        __typeof__(a) swapped_ = (a);                                                                                  \
+        (a) = (b);                                                                                                     \
+        (b) = swapped_;                                                                                                \
+    } while (0)
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))

@@ -159,8 +159,11 @@ void timeline_update(struct timeline *timeline, const struct query *query, const
     bool renamed = leaves_stacks_out(&wide) && timeline->resolutions_read != profile->symbols.resolutions.count;
     if (rewritten || renamed || !count_the_same(&timeline->query, &wide))
         forget_samples(timeline);
-    if (rewritten)
+    if (rewritten) {
         timeline->span = (struct time_span){first_new = 0, 0};
+        timeline->lanes.count = timeline->lane_of_thread.count = 0;
+        map_free(&timeline->lane_table);
+    }
     timeline->sample_generation = profile->trace.sample_generation;
     timeline->resolutions_read = profile->symbols.resolutions.count;
     query_free(&timeline->query);

@@ -8,12 +8,14 @@
 #include <stdio.h>
 
 struct binaries;
+struct tracker;
 
 struct reading {
     struct input *input;
     struct profile *profile; /* fresh from profile_init */
     const struct load_options *options;
     struct binaries *binaries; /* for a reader that unwinds; the symbolizer then uses the same files */
+    struct tracker **follower; /* NULL, or where to leave the tracker while it adds samples as they arrive */
 };
 
 /* How much of a file's start `recognizes` is shown, if there is that much. */

@@ -21,6 +21,7 @@ enum {
 struct recorder {
     struct session *session;
     struct profile profile;
+    struct tracker *tracker; /* while one fills the profile */
     struct section_writer for_all, for_symbolizer;
     ARRAY(bool) is_truncated; /* by stack */
     uint64_t began, published, flushed;
@@ -51,6 +52,7 @@ static void publish(struct recorder *recorder) {
         continue;
     pthread_mutex_lock(&session->lock);
     session_pass_on(session, &sections);
+    session->retired = recorder->for_all.dropped;
     while (section_write(&recorder->for_symbolizer, &recorder->profile, SYMBOLIZER_TABLES, &session->for_symbolizer))
         continue;
     count_samples(recorder, &session->status);
@@ -59,6 +61,8 @@ static void publish(struct recorder *recorder) {
         ARRAY_PUSH(session->notices, text_copy(trace->notices.items[told++]));
     pthread_mutex_unlock(&session->lock);
     trace->samples.count = trace->counts.count = recorder->for_all.rows[TABLE_SAMPLES] = 0;
+    if (recorder->tracker && tracker_renew_rows(recorder->tracker))
+        section_writer_drop_threads(&recorder->for_all);
 }
 
 static void write_out(struct recorder *recorder, const struct buffer *bytes) {
@@ -155,9 +159,16 @@ static enum session_state record(struct recorder *recorder) {
     unwinder_init(&unwinder, &tracker);
     inspector_init(&inspector, &tracker);
     const struct record_options *options = session->options.record;
-    return sample(recorder,
-                  &(struct sampling){options, tracker.trace, &unwinder, &inspector,
-                                     options->command ? &session->child : NULL, session->options.load->stitch_lbr});
+    struct sampling sampling = {options,
+                                tracker.trace,
+                                &unwinder,
+                                &inspector,
+                                options->command ? &session->child : NULL,
+                                session->options.load->stitch_lbr};
+    recorder->tracker = &tracker;
+    enum session_state state = sample(recorder, &sampling);
+    recorder->tracker = NULL;
+    return state;
 }
 
 static bool tend_while_reading(void *context, const char *doing, uint64_t done, uint64_t total) {
@@ -172,7 +183,7 @@ static enum session_state follow_pipe(struct recorder *recorder) {
     if (!input_open(&input, "-", (struct progress){tend_while_reading, recorder}, &recorder->failure) ||
         !begin(recorder))
         return SESSION_FAILED;
-    struct reading reading = {&input, &recorder->profile, session->options.load, session->binaries};
+    struct reading reading = {&input, &recorder->profile, session->options.load, session->binaries, &recorder->tracker};
     if (load_input(&reading, &recorder->failure))
         return SESSION_TARGET_EXITED;
     return input.failure == ECANCELED ? SESSION_STOPPED : SESSION_FAILED;

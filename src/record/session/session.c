@@ -1,6 +1,7 @@
 /* The caller's side of a session. */
 #include "record/session/shared.h"
 
+#include "core/coarsen.h"
 #include "sym/files.h"
 
 #include <errno.h>
@@ -131,11 +132,21 @@ bool session_absorb(struct session *session, struct profile *profile) {
     pthread_mutex_lock(&session->lock);
     eventfd_read(session->news, &(eventfd_t){0});
     SCOPED(buffer_free) struct buffer sections = queue_take(&session->for_caller);
+    session->retired_when_absorbed = session->retired;
     pthread_mutex_unlock(&session->lock);
     session->absorbed.profile = profile;
     if (sections.count && !sections_read(&session->absorbed, sections.items, sections.count))
         trace_notice(&profile->trace, "Part of the recording is beyond tuiprof's limits, and is left out.");
     return sections.count != 0;
+}
+
+void session_coarsen(struct session *session, struct trace *trace, const struct sample_filter *chosen) {
+    struct thread_rows *dropped = &session->absorbed.dropped;
+    struct thread_rows all = session->retired_when_absorbed;
+    struct thread_rows retired = {all.threads - dropped->threads, all.tracks - dropped->tracks,
+                                  all.placements - dropped->placements};
+    thread_rows_add(dropped, trace_coarsen_threads(trace, retired, chosen, LIVE_THREAD_ROWS));
+    trace_coarsen(trace, LIVE_SAMPLE_ROWS);
 }
 
 struct session_status session_status(struct session *session) {

@@ -1,7 +1,6 @@
 #include "ui/tui/live.h"
 
 #include "core/base/clock.h"
-#include "core/coarsen.h"
 #include "ui/tui/filters.h"
 #include "ui/tui/loop.h"
 #include "ui/tui/views/pages.h"
@@ -47,7 +46,7 @@ void live_absorb(struct browser *browser) {
     bool grew = session_absorb(browser->session, &browser->profile);
     live->finished = live->status.settled;
     live->unsaved |= browser->profile.trace.samples.count != samples;
-    trace_coarsen(&browser->profile.trace, LIVE_SAMPLE_ROWS);
+    session_coarsen(browser->session, &browser->profile.trace, &browser->query.filter);
     if (!grew || !browser->title)
         return;
     browser_update(browser);

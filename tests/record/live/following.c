@@ -2,6 +2,7 @@
 #include "record/live/live.h"
 
 #include "record/live/procfs.h"
+#include "record/load.h"
 
 SCRATCH_SUITE(following);
 
@@ -141,6 +142,35 @@ TEST_BOTH(following, thousands_of_forks_and_threads_leak_nothing) {
     cr_assert_gt(number_in(report, "samples"), 0);
     if (geteuid() == 0) /* its time is nearly all in the kernel */
         cr_assert_gt(number_in(row_named(report, "^churn"), "children_samples"), 0);
+}
+
+/* The recorder drops the rows of threads that it has written, several times over in this. */
+Test(following, a_file_keeps_every_one_of_thousands_of_processes) {
+    require_perf_events();
+    build_target(NULL);
+    pid_t recorder = start_recorder("-e page-faults:u -c 12 --call-graph fp -- ./target churn 3000");
+    while (access("done", F_OK) != 0 && waitpid(recorder, NULL, WNOHANG) == 0)
+        sleep_seconds(0.05);
+    kill(recorder, SIGTERM);
+    finish(recorder);
+    SCOPED(profile_free) struct profile profile;
+    profile_init(&profile);
+    struct error error;
+    cr_assert(load_profile(&(char *){kept(text_copy("out"))}, 1, &(struct load_options){0}, &profile, &error));
+    const struct trace *trace = &profile.trace;
+    ARRAY_EACH (notice, trace->notices)
+        ASSERT_LACKS(*notice, "damaged");
+    SCOPED(map_free) struct map pids = {0};
+    size_t misplaced = 0;
+    ARRAY_EACH (sample, trace->samples) {
+        uint32_t thread = trace->tracks.items[sample->track].thread;
+        uint32_t address = trace->stacks.items[sample->stack].address;
+        uint64_t recorded = 0;
+        map_put(&pids, (uint32_t)trace->threads.items[thread].pid, 0);
+        misplaced += !trace_recorded_address(trace, thread, address, &recorded) || recorded >> 32 == 0;
+    }
+    cr_assert(pids.entries.count > 3000 || trace->lost, "%zu processes", pids.entries.count);
+    cr_assert_eq(misplaced, 0);
 }
 
 Test(following, a_cgroup_and_the_processes_that_come_and_go_in_it) {

@@ -30,10 +30,15 @@ static uint64_t get_change(struct row_reader *reader, uint64_t previous) {
     return previous + (uint64_t)reader_signed_varint(&reader->in);
 }
 
+/* A row of a table that has `count` rows, and has dropped `dropped` before them. */
+static uint32_t get_kept(struct row_reader *reader, uint64_t dropped, uint64_t count) {
+    uint64_t number = get(reader) - dropped;
+    require(reader, number < count);
+    return number < count ? (uint32_t)number : 0;
+}
+
 static uint32_t get_below(struct row_reader *reader, uint64_t limit) {
-    uint64_t number = get(reader);
-    require(reader, number < limit);
-    return number < limit ? (uint32_t)number : 0;
+    return get_kept(reader, 0, limit);
 }
 
 static uint32_t get_u32(struct row_reader *reader) {
@@ -108,7 +113,7 @@ static void get_thread(struct row_reader *reader) {
 }
 
 static void get_track(struct row_reader *reader) {
-    struct track track = {.thread = get_below(reader, reader->trace->threads.count)};
+    struct track track = {.thread = get_kept(reader, reader->owner->dropped.threads, reader->trace->threads.count)};
     track.event = get_below(reader, reader->trace->events.count);
     track.off_cpu = get_flag(reader);
     ADD_AT_END(reader, reader->trace->tracks, trace_add_track(reader->trace, track));
@@ -164,7 +169,7 @@ static void get_stack(struct row_reader *reader) {
 
 static void get_sample(struct row_reader *reader) {
     struct sample *sample = &reader->previous;
-    sample->track = get_below(reader, reader->trace->tracks.count);
+    sample->track = get_kept(reader, reader->owner->dropped.tracks, reader->trace->tracks.count);
     uint64_t count = get(reader);
     sample->weight = get_change(reader, sample->weight);
     sample->time = get_change(reader, sample->time);

@@ -41,6 +41,7 @@ enum {
 struct section_writer {
     size_t rows[TABLE_COUNT];
     uint64_t lost, throttled;
+    struct thread_rows dropped; /* written rows that the profile no longer has: its own count on from these */
 };
 
 /* It starts after the rows that every profile has. */
@@ -48,11 +49,16 @@ struct section_writer section_writer_start(void);
 /* Appends one section, of moderate size, of rows that are not written yet. False if there are none. */
 bool section_write(struct section_writer *writer, const struct profile *profile, unsigned tables, struct buffer *out);
 
+/* Tells the writer that the profile's threads, tracks and placements, all written, have been cleared. */
+void section_writer_drop_threads(struct section_writer *writer);
+
 /* All zeros but for the first two is a fresh one. */
 struct section_reader {
     struct profile *profile;
     unsigned tables; /* the others are skipped */
     index_array stack_depths, frame_depths;
+    struct thread_rows
+        dropped; /* how many fewer rows the profile has than were read; later rows refer to none of them */
 };
 
 void section_reader_free(struct section_reader *reader);

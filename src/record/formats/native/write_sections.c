@@ -7,6 +7,7 @@ enum {
 struct row_writer {
     const struct trace *trace;
     const struct symbols *symbols;
+    struct thread_rows dropped;
     struct buffer *out;
     struct sample previous;
 };
@@ -18,6 +19,13 @@ struct section_writer section_writer_start(void) {
                                             [TABLE_FUNCTIONS] = BUILT_IN_FUNCTIONS,
                                             [TABLE_FRAMES] = BUILT_IN_FUNCTIONS,
                                             [TABLE_RESOLUTIONS] = 1}};
+}
+
+void section_writer_drop_threads(struct section_writer *writer) {
+    size_t *rows = writer->rows;
+    thread_rows_add(&writer->dropped,
+                    (struct thread_rows){rows[TABLE_THREADS], rows[TABLE_TRACKS], rows[TABLE_PLACEMENTS]});
+    rows[TABLE_THREADS] = rows[TABLE_TRACKS] = rows[TABLE_PLACEMENTS] = 0;
 }
 
 static void put(struct row_writer *writer, uint64_t number) {
@@ -70,7 +78,7 @@ static void put_thread(struct row_writer *writer, size_t row) {
 
 static void put_track(struct row_writer *writer, size_t row) {
     const struct track *track = &writer->trace->tracks.items[row];
-    put(writer, track->thread);
+    put(writer, writer->dropped.threads + track->thread);
     put(writer, track->event);
     put(writer, track->off_cpu);
 }
@@ -117,7 +125,7 @@ static void put_stack(struct row_writer *writer, size_t row) {
 
 static void put_sample(struct row_writer *writer, size_t row) {
     const struct sample *sample = &writer->trace->samples.items[row];
-    put(writer, sample->track);
+    put(writer, writer->dropped.tracks + sample->track);
     put(writer, trace_sample_count(writer->trace, row));
     put_change(writer, sample->weight, writer->previous.weight);
     put_change(writer, sample->time, writer->previous.time);
@@ -220,7 +228,7 @@ bool section_write(struct section_writer *writer, const struct profile *profile,
         [TABLE_SOURCES] = {symbols->sources.count, put_source},
     };
     SCOPED(buffer_free) struct buffer body = {0};
-    struct row_writer rows = {trace, symbols, &body};
+    struct row_writer rows = {trace, symbols, writer->dropped, &body};
     for (unsigned table = 0; table < TABLE_COUNT; table++) {
         if (!(tables >> table & 1))
             continue;

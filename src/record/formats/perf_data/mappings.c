@@ -40,7 +40,7 @@ static char *kernel_module_name(const char *path) {
 
 /* `perf inject -b` announces a file's build-id just before its first sample, long after its mappings. */
 static void identify_earlier_mappings(struct tracker *tracker, const char *path, struct build_id id) {
-    const char *known = pool_text(&tracker->texts, pool_find(&tracker->texts, path));
+    const char *known = pool_text(&tracker->paths, pool_find(&tracker->paths, path));
     for (size_t at = 0; known && at < tracker->processes.count; at++)
         ARRAY_EACH (mapping, tracker->processes.items[at]->mappings)
             if (mapping->path == known && mapping->module == NONE && !mapping->build_id.size)

@@ -249,13 +249,18 @@ static bool read_perf_data(struct reading *reading, struct error *error) {
     tracker_init(&recording.tracker, recording.trace, reading->binaries, ARCHITECTURE_UNKNOWN);
     if (input->seekable) /* a pipe may be shown as it arrives */
         recording.tracker.stacker = stacker_create();
+    else if (reading->follower)
+        *reading->follower = &recording.tracker;
     unwinder_init(&recording.unwinder, &recording.tracker);
     perf_decoder_init(&recording.decoder, &recording.unwinder);
     recording.decoder.stitches_branches = reading->options->stitch_lbr;
     struct stat status;
     if (input->seekable && fstat(input->descriptor, &status) == 0)
         recording.written = status.st_mtim;
-    return read_any_form(&recording, input, error);
+    bool succeeded = read_any_form(&recording, input, error);
+    if (reading->follower)
+        *reading->follower = NULL;
+    return succeeded;
 }
 
 const struct format perf_data_format = {"perf.data", recognizes, read_perf_data};

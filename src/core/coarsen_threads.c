@@ -1,0 +1,125 @@
+/* trace_coarsen_threads: merges the threads that have ended and weigh little. */
+#include "core/coarsen.h"
+
+#define OTHER_NAMES "[other threads]"
+
+enum {
+    KEPT_SHARE = 8, /* of the most rows, one in this many goes to the heaviest threads, and as many to names */
+};
+
+/* The threads that have one identity, or one name. */
+struct group {
+    uint64_t key, weight;
+};
+
+static uint64_t name_key(const struct thread *thread) {
+    return thread_identity(&(struct thread){.tid = -1, .name = thread->name});
+}
+
+static int compare_groups(const void *first, const void *second) {
+    const struct group *a = first;
+    const struct group *b = second;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->key, b->key);
+}
+
+/* The keys of the `count` heaviest groups. */
+static struct map heaviest(const struct trace *trace, const uint64_t *weights,
+                           uint64_t (*key_of)(const struct thread *), size_t count) {
+    ARRAY(struct group) groups = {0};
+    SCOPED(map_free) struct map group_of_key = {0};
+    for (size_t row = 0; row < trace->threads.count; row++) {
+        uint64_t key = key_of(&trace->threads.items[row]);
+        uint32_t group = map_get(&group_of_key, key);
+        if (group >= groups.count)
+            map_put(&group_of_key, key, group = ARRAY_PUSH(groups, {key, 0}));
+        groups.items[group].weight += weights[row];
+    }
+    ARRAY_SORT(groups, compare_groups);
+    struct map keys = {0};
+    for (size_t at = 0; at < LESSER(count, groups.count); at++)
+        map_put(&keys, groups.items[at].key, 0);
+    ARRAY_FREE(groups);
+    return keys;
+}
+
+/* What the retired rows keep. */
+struct keeping {
+    struct map identities, names, pids;
+    const struct sample_filter *chosen;
+};
+
+static void keeping_free(struct keeping *keeping) {
+    map_free(&keeping->identities);
+    map_free(&keeping->names);
+    map_free(&keeping->pids);
+}
+
+static struct keeping choose_kept(const struct trace *trace, size_t retired, const struct sample_filter *chosen,
+                                  size_t count) {
+    OWNED uint64_t *weights = memory_zeroed(trace->threads.count, sizeof *weights);
+    ARRAY_EACH (sample, trace->samples)
+        weights[trace->tracks.items[sample->track].thread] += sample->weight;
+    struct keeping keeping = {heaviest(trace, weights, thread_identity, count),
+                              heaviest(trace, weights, name_key, count), .chosen = chosen};
+    for (size_t row = retired; row < trace->threads.count; row++) {
+        const struct thread *thread = &trace->threads.items[row];
+        map_put(&keeping.identities, thread_identity(thread), 0);
+        map_put(&keeping.names, name_key(thread), 0);
+        map_put(&keeping.pids, (uint32_t)thread->pid, 0);
+    }
+    return keeping;
+}
+
+/* Its address space goes in any case, or a thread that lives on would keep a row for each. */
+static uint32_t add_retired(struct trace *into, const struct keeping *keeping, const struct thread *thread) {
+    bool keeps_tid = map_get(&keeping->identities, thread_identity(thread)) != NONE ||
+                     index_array_holds(&keeping->chosen->tids, (uint32_t)thread->tid);
+    bool keeps_pid = keeps_tid || map_get(&keeping->pids, (uint32_t)thread->pid) != NONE ||
+                     index_array_holds(&keeping->chosen->pids, (uint32_t)thread->pid);
+    bool keeps_name = map_get(&keeping->names, name_key(thread)) != NONE ||
+                      text_array_holds(&keeping->chosen->thread_names, thread->name);
+    return trace_add_thread(into, keeps_pid ? thread->pid : -1, keeps_tid ? thread->tid : -1, NONE,
+                            keeps_name ? thread->name : OTHER_NAMES);
+}
+
+/* Leaves the trace with no threads, tracks or placements, and gives a trace that has those alone. */
+static struct trace take_threads(struct trace *trace) {
+    struct trace taken = {0};
+    SWAP(taken.threads, trace->threads);
+    SWAP(taken.tracks, trace->tracks);
+    SWAP(taken.placements, trace->placements);
+    trace_clear_threads(trace);
+    return taken;
+}
+
+struct thread_rows trace_coarsen_threads(struct trace *trace, struct thread_rows retired,
+                                         const struct sample_filter *chosen, size_t most_rows) {
+    if (!retired.threads || trace->threads.count <= GREATER(most_rows, 2 * trace->coarsened_threads))
+        return (struct thread_rows){0};
+    SCOPED(keeping_free)
+    struct keeping keeping = choose_kept(trace, retired.threads, chosen, most_rows / KEPT_SHARE);
+    SCOPED(trace_clear_threads) struct trace old = take_threads(trace);
+
+    OWNED uint32_t *threads = memory_allocate(old.threads.count, sizeof *threads);
+    for (size_t row = 0; row < old.threads.count; row++) {
+        const struct thread *thread = &old.threads.items[row];
+        threads[row] = row < retired.threads
+                           ? add_retired(trace, &keeping, thread)
+                           : trace_add_thread(trace, thread->pid, thread->tid, thread->space, thread->name);
+    }
+    OWNED uint32_t *tracks = memory_allocate(old.tracks.count, sizeof *tracks);
+    for (size_t row = 0; row < old.tracks.count; row++) {
+        struct track track = old.tracks.items[row];
+        tracks[row] = trace_add_track(trace, (struct track){threads[track.thread], track.event, track.off_cpu});
+    }
+    for (size_t row = retired.placements; row < old.placements.count; row++)
+        trace_add_placement(trace, old.placements.items[row]);
+    ARRAY_EACH (sample, trace->samples)
+        sample->track = tracks[sample->track];
+
+    trace->coarsened_threads = trace->threads.count;
+    trace->sample_generation++;
+    trace_notice(trace, "Threads that ended and cost little were merged by name to save memory. Totals are exact.");
+    return (struct thread_rows){old.threads.count - trace->threads.count, old.tracks.count - trace->tracks.count,
+                                retired.placements};
+}
