@@ -16,7 +16,7 @@ static uint32_t mapped(const uint32_t *indices, uint32_t index) {
 }
 
 static uint32_t merge_text(struct merger *merger, uint32_t text) {
-    return pool_add(&merger->into->symbols.texts, symbols_text(&merger->from->symbols, text));
+    return symbols_copy_text(&merger->into->symbols, &merger->from->symbols, text);
 }
 
 static bool lists_value(const char *list, const char *value) {
@@ -114,21 +114,20 @@ static void merge_names(struct merger *merger) {
     ARRAY_EACH (module, merger->from->trace.modules)
         merger->modules[module - merger->from->trace.modules.items] =
             trace_add_module(&merger->into->trace, module->path, *module);
-    ARRAY_EACH (function, from->functions) {
-        struct function copy = *function;
-        copy.module = mapped(merger->modules, function->module);
-        copy.name = merge_text(merger, function->name);
-        copy.signature = merge_text(merger, function->signature);
-        copy.file = merge_text(merger, function->file);
-        merger->functions[function - from->functions.items] = symbols_add_function(into, copy);
-    }
+    for (uint32_t at = 0; at < from->functions.count; at++)
+        merger->functions[at] =
+            symbols_copy_function(into, from, at, mapped(merger->modules, from->functions.items[at].module));
     ARRAY_EACH (frame, from->frames) {
         struct frame copy = {merger->functions[frame->function], merge_text(merger, frame->file), frame->line,
                              mapped(merger->frames, frame->caller)};
         merger->frames[frame - from->frames.items] = symbols_add_frame(into, copy);
     }
+}
+
+static void merge_statuses(struct merger *merger) {
+    struct symbols *into = &merger->into->symbols;
     for (uint32_t module = 0; module < merger->from->trace.modules.count; module++) {
-        struct module_status status = symbols_module_status(from, module);
+        struct module_status status = symbols_module_status(&merger->from->symbols, module);
         status.module = merger->modules[module];
         status.origin = merge_text(merger, status.origin);
         status.problem = merge_text(merger, status.problem);
@@ -308,6 +307,7 @@ void profile_merge(struct profile *into, const struct profile *from) {
     merge_facts(&into->trace, &from->trace);
     merge_events(&merger);
     merge_names(&merger);
+    merge_statuses(&merger);
     merge_addresses(&merger);
     merge_samples(&merger);
     merge_code(&merger);

@@ -1,5 +1,6 @@
 #include "core/symbols.h"
 
+#include "core/limits.h"
 #include "core/trace.h"
 
 void symbols_init(struct symbols *symbols) {
@@ -33,6 +34,10 @@ void symbols_free(struct symbols *symbols) {
     intern_free(&symbols->frame_table);
 }
 
+uint32_t symbols_add_text(struct symbols *symbols, const char *text) {
+    return text ? pool_add_bytes(&symbols->texts, text, LIMIT_NAME_BYTES) : NONE;
+}
+
 uint32_t symbols_find_function(const struct symbols *symbols, uint32_t module, uint64_t identity) {
     uint32_t hash = hash_pair(identity, module);
     INTERN_EACH (id, &symbols->function_table, hash)
@@ -51,7 +56,7 @@ uint32_t symbols_add_function(struct symbols *symbols, struct function function)
 }
 
 uint32_t symbols_add_named_function(struct symbols *symbols, uint32_t module, const char *name) {
-    struct function function = {hash_text(name, 0), module, pool_add(&symbols->texts, name), NONE, NONE, 0};
+    struct function function = {hash_text(name, 0), module, symbols_add_text(symbols, name), NONE, NONE, 0};
     return symbols_add_function(symbols, function);
 }
 
@@ -63,6 +68,22 @@ uint32_t symbols_add_frame(struct symbols *symbols, struct frame frame) {
     uint32_t id = ARRAY_PUSH(symbols->frames, frame);
     intern_add(&symbols->frame_table, hash, id);
     return id;
+}
+
+uint32_t symbols_copy_text(struct symbols *to, const struct symbols *from, uint32_t text) {
+    return symbols_add_text(to, symbols_text(from, text));
+}
+
+uint32_t symbols_copy_function(struct symbols *to, const struct symbols *from, uint32_t function, uint32_t module) {
+    struct function copy = from->functions.items[function];
+    uint32_t known = symbols_find_function(to, module, copy.identity);
+    if (known != NONE)
+        return known;
+    copy.module = module;
+    copy.name = symbols_copy_text(to, from, copy.name);
+    copy.signature = symbols_copy_text(to, from, copy.signature);
+    copy.file = symbols_copy_text(to, from, copy.file);
+    return symbols_add_function(to, copy);
 }
 
 void symbols_resolve(struct symbols *symbols, uint32_t address, uint32_t frame) {

@@ -102,6 +102,8 @@ struct symbols {
 void symbols_init(struct symbols *symbols);
 void symbols_free(struct symbols *symbols);
 
+/* NONE for NULL. It keeps no more of a text than a saved recording can hold. */
+uint32_t symbols_add_text(struct symbols *symbols, const char *text);
 /* A function with the module and identity of an earlier one is that one. */
 uint32_t symbols_add_function(struct symbols *symbols, struct function function);
 /* NONE if there is none. */
@@ -110,6 +112,10 @@ uint32_t symbols_find_function(const struct symbols *symbols, uint32_t module, u
 uint32_t symbols_add_named_function(struct symbols *symbols, uint32_t module, const char *name);
 uint32_t symbols_add_frame(struct symbols *symbols, struct frame frame);
 void symbols_resolve(struct symbols *symbols, uint32_t address, uint32_t frame);
+
+/* Each adds a row of `from` to `to`, and returns its index there. `module` is the function's in `to`. */
+uint32_t symbols_copy_text(struct symbols *to, const struct symbols *from, uint32_t text);
+uint32_t symbols_copy_function(struct symbols *to, const struct symbols *from, uint32_t function, uint32_t module);
 
 /* The innermost frame at an address. */
 static inline uint32_t symbols_frame_of(const struct symbols *symbols, uint32_t address) {

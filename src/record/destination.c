@@ -17,11 +17,9 @@ bool destination_fail(const struct destination *destination, struct error *error
 
 bool destination_open(struct destination *destination, const char *path, bool is_recording, struct error *error) {
     *destination = (struct destination){.descriptor = -1, .path = text_copy(path), .is_recording = is_recording};
-    struct stat status;
     if (text_equal(path, "-")) {
         destination->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    } else if (text_starts_with(path, "/dev/fd/") || text_equal(path, "/dev/stdout") ||
-               (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
+    } else if (text_starts_with(path, "/dev/fd/") || text_equal(path, "/dev/stdout") || file_is_special(path)) {
         destination->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
     } else {
         uint32_t salt = 0;

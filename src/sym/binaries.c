@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "sym/files.h"
+#include "sym/paths.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -62,11 +63,6 @@ const char *binaries_kallsyms(struct binaries *binaries, const char *path) {
     return text;
 }
 
-char *build_id_path(const char *folder, const struct build_id *id, const char *suffix) {
-    struct build_id_text text = build_id_format(id);
-    return text_format("%s/.build-id/%.2s/%s%s", folder, text.text, text.text + 2, suffix);
-}
-
 static const struct entry *find_entry(const struct binaries *binaries, const char *path, const struct build_id *id,
                                       uint64_t inode) {
     uint32_t hash = (uint32_t)hash_text(path, 0);
@@ -106,12 +102,10 @@ static text_array list_candidates(const struct search_paths *paths, const struct
         ARRAY_PUSH(candidates, text_format("%s/%s", paths->symfs, text_file_name(entry->path)));
         ARRAY_PUSH(candidates, text_copy(entry->path));
     }
-    const char *home = getenv("HOME");
-    OWNED char *perf_cache = text_format("%s/.debug", home ? home : "");
-    ARRAY_PUSH(candidates, build_id_path(perf_cache, &entry->id, entry->path[0] == '[' ? "/vdso" : "/elf"));
-    ARRAY_PUSH(candidates, build_id_path(perf_cache, &entry->id, ""));
+    ARRAY_PUSH(candidates, path_in_perf_cache(&entry->id, entry->path[0] == '[' ? "/vdso" : "/elf"));
+    ARRAY_PUSH(candidates, path_in_perf_cache(&entry->id, ""));
     ARRAY_EACH (folder, paths->debug_folders) {
-        ARRAY_PUSH(candidates, build_id_path(*folder, &entry->id, ""));
+        ARRAY_PUSH(candidates, path_by_build_id(*folder, &entry->id, ""));
         ARRAY_PUSH(candidates, text_format("%s/%s", *folder, text_file_name(entry->path)));
         ARRAY_PUSH(candidates, text_format("%s%s", *folder, entry->path));
     }
@@ -121,8 +115,7 @@ static text_array list_candidates(const struct search_paths *paths, const struct
 static char *explain(const struct entry *entry, const char *path, const struct image *other) {
     static const char remedy[] = "Name a folder that holds the recorded build with --symfs or --debug-dir";
     if (!other)
-        return text_format("cannot open %s: %s. %s", path, errno == EINVAL ? "not a regular file" : strerror(errno),
-                           remedy);
+        return text_format("cannot open %s: %s. %s", path, file_failure(errno), remedy);
     if (entry->id.size)
         return text_format("%s is another build: its build-id is %s, and the recording's is %s. %s", other->path,
                            build_id_format(&other->build_id).text, build_id_format(&entry->id).text, remedy);

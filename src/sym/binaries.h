@@ -29,6 +29,3 @@ struct binary binaries_find(struct binaries *binaries, const char *path, const s
 /* The text at `path`, which is the same in every call. It is read once for the kernel and all its modules, since the
  * kernel takes a tenth of a second to write it. NULL, with errno set, on failure. */
 const char *binaries_kallsyms(struct binaries *binaries, const char *path);
-
-/* FOLDER/.build-id/ab/cdef...SUFFIX. The caller frees it. */
-char *build_id_path(const char *folder, const struct build_id *id, const char *suffix);

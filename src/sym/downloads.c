@@ -1,12 +1,13 @@
 #include "sym/downloads.h"
 
+#include "core/base/text.h"
+#include "sym/files.h"
+
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <pthread.h>
-#include <unistd.h>
 
-/* The library brings libcurl and some thirty others with it, which would slow every start. So it is loaded on demand.
- */
+/* Loaded on demand, since it brings libcurl and some thirty other libraries, which would slow every start. */
 struct client_library {
     __typeof__(debuginfod_begin) *begin;
     __typeof__(debuginfod_end) *end;
@@ -53,6 +54,35 @@ static int note_progress(debuginfod_client *client, long done, long total) {
     return cancelled;
 }
 
+/* The library opens whatever its cache has for a build-id, and would wait on a FIFO. Which of these folders is its
+ * cache depends on its version. */
+static bool is_safe_to_fetch(const struct build_id *id) {
+    static const struct {
+        const char *variable, *below;
+    } caches[] = {
+        {DEBUGINFOD_CACHE_PATH_ENV_VAR, ""},
+        {"XDG_CACHE_HOME", "/debuginfod_client"},
+        {"HOME", "/.cache/debuginfod_client"},
+        {"HOME", "/.debuginfod_client_cache"},
+    };
+    for (size_t at = 0; at < COUNT_OF(caches); at++) {
+        const char *top = getenv(caches[at].variable);
+        OWNED char *path =
+            top ? text_format("%s%s/%s/debuginfo", top, caches[at].below, build_id_format(id).text) : NULL;
+        if (path && file_is_special(path))
+            return false;
+    }
+    return true;
+}
+
+static void fetch(const struct client_library *library, debuginfod_client *client, struct download *request) {
+    request->library_is_missing = !client;
+    if (!client || !is_safe_to_fetch(&request->id))
+        return;
+    int descriptor = library->find_debuginfo(client, request->id.bytes, request->id.size, &request->path);
+    descriptor_close(&descriptor);
+}
+
 static void *serve(void *context) {
     struct downloads *downloads = serving = context;
     struct client_library library;
@@ -68,10 +98,7 @@ static void *serve(void *context) {
         struct download request = downloads->requests.items[downloads->finished];
         downloads->done = downloads->total = 0;
         pthread_mutex_unlock(&downloads->lock);
-        int descriptor = client ? library.find_debuginfo(client, request.id.bytes, request.id.size, &request.path) : -1;
-        if (descriptor >= 0)
-            close(descriptor);
-        request.library_is_missing = !client;
+        fetch(&library, client, &request);
         pthread_mutex_lock(&downloads->lock);
         downloads->requests.items[downloads->finished++] = request;
     }

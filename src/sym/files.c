@@ -24,6 +24,15 @@ int file_open_regular(const char *path, struct stat *status) {
     return descriptor;
 }
 
+bool file_is_special(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+const char *file_failure(int cause) {
+    return cause == EINVAL ? "not a regular file" : strerror(cause);
+}
+
 bool file_read_rest(int descriptor, size_t limit, struct buffer *contents) {
     for (size_t start = contents->count;;) {
         ARRAY_RESERVE(*contents, contents->count + 4096);

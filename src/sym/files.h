@@ -1,4 +1,4 @@
-/* Opens files whose paths come from a recording or a target. */
+/* Reads and writes files, with the care that a path from a recording or a target needs. */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -8,9 +8,13 @@
 /* A descriptor for reading, or -1 with errno set. Anything but a regular file is refused, with EINVAL, before it is
  * opened, so that a FIFO cannot hang us and a device is never touched. `status` may be NULL. */
 int file_open_regular(const char *path, struct stat *status);
+/* Whether something other than a regular file is there. Ask before giving a path to code that opens it blindly. */
+bool file_is_special(const char *path);
+/* strerror, for the errno of these functions. */
+const char *file_failure(int cause);
 /* Appends what is left in a descriptor. False, with errno set, on failure; EFBIG beyond `limit` bytes. */
 bool file_read_rest(int descriptor, size_t limit, struct buffer *contents);
-/* Both of those. */
+/* Opens a regular file, and does that. */
 bool file_read(const char *path, size_t limit, struct buffer *contents);
 /* The first line of a small file such as those in /proc, or NULL. The caller frees it. */
 PRINTF_LIKE(1, 2) char *file_read_line(const char *path_format, ...);

@@ -50,31 +50,30 @@ static bool is_text_start(const char *name) {
     return text_equal(name, "_text") || text_equal(name, "_stext");
 }
 
-uint64_t kernel_text_base(void) {
-    FILE *file = fopen("/proc/kallsyms", "re");
-    char line[1024];
-    struct entry entry = {0};
-    bool found = false;
-    while (file && !found && fgets(line, sizeof line, file))
-        found = parse_entry(line, &entry) && is_text_start(entry.name);
-    if (file)
-        fclose(file);
-    return found ? entry.address : 0;
+static bool is_text_end(const char *name) {
+    return text_equal(name, "_etext") || text_equal(name, "_edata");
 }
 
-bool kernel_has_bounds(uint64_t start, uint64_t end) {
-    if (start != kernel_text_base())
-        return false;
+/* The address of the running kernel's first symbol of a kind, at `wanted` unless that is 0. 0 if there is none. */
+static uint64_t find_running_symbol(bool (*is_of_kind)(const char *name), uint64_t wanted) {
     FILE *file = fopen("/proc/kallsyms", "re");
+    if (!file)
+        return 0;
     char line[1024];
     struct entry entry;
     bool found = false;
-    while (file && !found && fgets(line, sizeof line, file))
-        found = parse_entry(line, &entry) && entry.address == end &&
-                (text_equal(entry.name, "_etext") || text_equal(entry.name, "_edata"));
-    if (file)
-        fclose(file);
-    return found;
+    while (!found && fgets(line, sizeof line, file))
+        found = parse_entry(line, &entry) && is_of_kind(entry.name) && (!wanted || entry.address == wanted);
+    fclose(file);
+    return found ? entry.address : 0;
+}
+
+uint64_t kernel_text_base(void) {
+    return find_running_symbol(is_text_start, 0);
+}
+
+bool kernel_has_bounds(uint64_t start, uint64_t end) {
+    return start == kernel_text_base() && end && find_running_symbol(is_text_end, end);
 }
 
 kernel_modules kernel_loaded_modules(void) {
@@ -184,7 +183,7 @@ bool kernel_read_symbols(const struct module *module, struct binaries *binaries,
     const char *path = kallsyms ? kallsyms : "/proc/kallsyms";
     const char *listing = binaries_kallsyms(binaries, path);
     if (!listing)
-        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+        return FAIL(error, "cannot read %s: %s", path, file_failure(errno));
     if (*module->path)
         read_listing(module, listing, table);
     if (!table->symbols.count)

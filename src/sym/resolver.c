@@ -237,13 +237,14 @@ static uint32_t rank_among_twins(struct resolver *resolver, const struct symbol 
 
 static uint32_t add_linked_function(struct resolver *resolver, const char *linkage, const char *suffix,
                                     const char *file, uint32_t rank) {
-    struct pool *texts = &resolver->symbols->texts;
+    struct symbols *symbols = resolver->symbols;
     SCOPED(demangled_free) struct demangled demangled = demangle(linkage);
     OWNED char *name = text_format("%s%s", demangled.name, suffix);
     uint64_t identity = *suffix || file ? hash_text(file ? file : suffix, demangled.identity) : demangled.identity;
     return symbols_add_function(resolver->symbols,
-                                (struct function){identity + rank, resolver->index, pool_add(texts, name),
-                                                  pool_add(texts, demangled.signature), pool_add(texts, file), 0});
+                                (struct function){identity + rank, resolver->index, symbols_add_text(symbols, name),
+                                                  symbols_add_text(symbols, demangled.signature),
+                                                  symbols_add_text(symbols, file), 0});
 }
 
 static uint32_t function_without_dwarf(void *context, uint64_t address) {
@@ -303,8 +304,8 @@ struct module_status resolver_status(struct resolver *resolver) {
         problem = "it is generated code, and no perf map or jitdump names it. Ask the runtime for one, as with node "
                   "--perf-basic-prof";
     }
-    status.origin = pool_add(&resolver->symbols->texts, origin);
-    status.problem = pool_add(&resolver->symbols->texts, problem);
+    status.origin = symbols_add_text(resolver->symbols, origin);
+    status.problem = symbols_add_text(resolver->symbols, problem);
     return status;
 }
 

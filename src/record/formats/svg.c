@@ -1,7 +1,7 @@
 /* Writes a flame graph as one SVG picture, with no script and no outside reference. */
 #include "core/base/text.h"
 #include "record/formats/format.h"
-#include "record/formats/shown.h"
+#include "record/formats/shown_names.h"
 
 #include <inttypes.h>
 

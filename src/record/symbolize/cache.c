@@ -33,10 +33,6 @@ struct cache {
     bool grown;
 };
 
-static uint32_t copy_text(const struct copier *copier, uint32_t text) {
-    return pool_add(&copier->to->texts, symbols_text(copier->from, text));
-}
-
 static uint32_t copy_frame(struct copier *copier, uint32_t innermost) {
     SCOPED(index_array_free) index_array chain = {0};
     uint32_t copy = NONE;
@@ -46,16 +42,8 @@ static uint32_t copy_frame(struct copier *copier, uint32_t innermost) {
     while (chain.count) {
         uint32_t original = chain.items[--chain.count];
         struct frame frame = copier->from->frames.items[original];
-        struct function function = copier->from->functions.items[frame.function];
-        frame.function = symbols_find_function(copier->to, copier->module, function.identity);
-        if (frame.function == NONE) {
-            function.module = copier->module;
-            function.name = copy_text(copier, function.name);
-            function.signature = copy_text(copier, function.signature);
-            function.file = copy_text(copier, function.file);
-            frame.function = symbols_add_function(copier->to, function);
-        }
-        frame.file = copy_text(copier, frame.file);
+        frame.function = symbols_copy_function(copier->to, copier->from, frame.function, copier->module);
+        frame.file = symbols_copy_text(copier->to, copier->from, frame.file);
         frame.caller = copy;
         map_put(&copier->copied, original, copy = symbols_add_frame(copier->to, frame));
     }
@@ -175,7 +163,7 @@ static bool make_folder(char *path) {
 static void write_kept(const struct cache *cache) {
     SCOPED(destination_close) struct destination destination = {.descriptor = -1};
     struct error ignored;
-    if (cache->kept.trace.addresses.count > MOST_ADDRESSES)
+    if (cache->kept.trace.addresses.count > MOST_ADDRESSES || file_is_special(cache->path))
         unlink(cache->path);
     else if (make_folder(cache->folder) && destination_open(&destination, cache->path, false, &ignored) &&
              native_write_profile(&cache->kept, destination.descriptor) && destination_commit(&destination, &ignored))

@@ -127,8 +127,8 @@ static void take_downloads(struct symbolizer *symbolizer) {
         if (download.library_is_missing) {
             struct module_status status = symbols_module_status(&profile->symbols, download.module);
             status.problem =
-                pool_add(&profile->symbols.texts,
-                         "DEBUGINFOD_URLS is set, but libdebuginfod is not installed. Install libdebuginfod1");
+                symbols_add_text(&profile->symbols,
+                                 "DEBUGINFOD_URLS is set, but libdebuginfod is not installed. Install libdebuginfod1");
             set_status(&profile->symbols, status);
         }
         if (!download.path || !resolver_supply(work->resolver, download.path))
@@ -150,7 +150,7 @@ static void apply_labels(struct symbolizer *symbolizer) {
         const struct label *label = &trace->labels.items[symbolizer->labels_read];
         uint32_t module = trace->addresses.items[label->address].module;
         struct frame frame = {symbols_add_named_function(symbols, module, label->name),
-                              pool_add(&symbols->texts, label->file), label->line, NONE};
+                              symbols_add_text(symbols, label->file), label->line, NONE};
         symbols_resolve(symbols, label->address, symbols_add_frame(symbols, frame));
         set_status(symbols, (struct module_status){module, SYMBOLS_NAMES, NONE, NONE});
     }

@@ -72,7 +72,7 @@ static int open_source(struct source_text *text, const char *name, const struct 
 static char *describe_absence(const char *name, int cause) {
     if (cause == ENOENT)
         return text_format("Source not found (--source-map OLD=NEW finds a moved tree): %s", name);
-    return text_format("Source cannot be read: %s: %s", name, cause == EINVAL ? "not a regular file" : strerror(cause));
+    return text_format("Source cannot be read: %s: %s", name, file_failure(cause));
 }
 
 static void read_source(struct source_text *text, const struct symbols *symbols, const struct search_paths *paths) {

@@ -93,7 +93,7 @@ uint32_t entries_path(struct entries *entries, struct unit_files *files, uint64_
     uint32_t *text = &files->texts.items[file];
     if (*text == NONE) {
         OWNED char *path = line_table_path(&files->table, file);
-        *text = pool_add(&entries->symbols->texts, path);
+        *text = symbols_add_text(entries->symbols, path);
         const uint8_t *md5 = files->table.files.items[file].md5;
         if (md5 && path)
             map_put(&entries->checksums, *text, ARRAY_PUSH(entries->md5s, md5));

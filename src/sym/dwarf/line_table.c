@@ -2,6 +2,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"
+#include "sym/paths.h"
 
 #include <dwarf.h>
 
@@ -142,26 +143,12 @@ void line_table_free(struct line_table *table) {
 }
 
 /* Two units must spell one header alike, or its static functions would have two rows. */
-static char *tidy_path(char *path) {
+static char *usual_spelling(const char *path) {
+    OWNED char *tidy = path_tidy(path, strlen(path));
     OWNED char *real = path[0] == '/' && strstr(path, "/../") ? realpath(path, NULL) : NULL;
-    SCOPED(text_array_free) text_array parts = {0};
-    struct buffer tidy = {0};
-    if (path[0] == '/')
-        buffer_add_text(&tidy, "/");
-    for (char *rest = path, *part; (part = strsep(&rest, "/"));) {
-        if (text_equal(part, "..") && parts.count && !text_equal(ARRAY_LAST(parts), ".."))
-            free(parts.items[--parts.count]);
-        else if (*part && !text_equal(part, "."))
-            ARRAY_PUSH(parts, text_copy(part));
-    }
-    ARRAY_EACH (part, parts)
-        buffer_format(&tidy, part == parts.items ? "%s" : "/%s", *part);
-    OWNED char *same = real ? realpath(buffer_text(&tidy), NULL) : NULL;
-    if (real && !text_equal(real, same)) { /* a .. followed a link */
-        tidy.count = 0;
-        buffer_add_text(&tidy, real);
-    }
-    return buffer_take_text(&tidy);
+    OWNED char *real_tidy = real ? realpath(tidy, NULL) : NULL;
+    bool followed_link = real && !text_equal(real, real_tidy);
+    return text_copy(followed_link ? real : tidy);
 }
 
 char *line_table_path(const struct line_table *table, uint64_t file) {
@@ -177,8 +164,7 @@ char *line_table_path(const struct line_table *table, uint64_t file) {
         if (parts[at])
             buffer_format(&joined, joined.count ? "/%s" : "%s", parts[at]);
     }
-    OWNED char *path = buffer_take_text(&joined);
-    return tidy_path(path);
+    return usual_spelling(buffer_text(&joined));
 }
 
 static int64_t read_signed(struct reader *reader) {

@@ -146,7 +146,7 @@ static void identify_closures(struct entries *entries, Dwarf_Die *die, const die
         OWNED char *where =
             text_format(" [lambda at %s:%u]", text_file_name(symbols_text(entries->symbols, place.file)), place.line);
         if (function->signature == NONE)
-            function->signature = pool_add(&entries->symbols->texts, where);
+            function->signature = symbols_add_text(entries->symbols, where);
     }
     ARRAY_FREE(pending);
 }
@@ -160,8 +160,9 @@ static bool is_external(Dwarf_Die *die) {
 static struct function describe_by_linkage(struct entries *entries, Dwarf_Die *die, const char *linkage,
                                            struct place place) {
     SCOPED(demangled_free) struct demangled name = demangle(linkage);
-    struct pool *texts = &entries->symbols->texts;
-    struct function function = {name.identity, NONE, NONE, pool_add(texts, name.signature), place.file, place.line};
+    struct symbols *symbols = entries->symbols;
+    struct function function = {name.identity, NONE,      NONE, symbols_add_text(symbols, name.signature),
+                                place.file,    place.line};
     if (name.rust) {
         /* Rust's older mangling hides the generic arguments in a hash, which also differs from crate to crate. */
         const char *own_name = entry_text(die, DW_AT_name);
@@ -171,12 +172,12 @@ static struct function describe_by_linkage(struct entries *entries, Dwarf_Die *d
         OWNED char *whole =
             is_closure ? text_format("%.*s%s", (int)(strlen(name.name) - strlen("{{closure}}")), name.name, own_name)
                        : text_format("%s%s", name.name, arguments ? arguments : "");
-        function.name = pool_add(texts, whole);
+        function.name = symbols_add_text(symbols, whole);
         if (place.line)
             function.identity = hash_place(entries, place, hash_text(whole, 0));
         return function;
     }
-    function.name = pool_add(texts, name.name);
+    function.name = symbols_add_text(symbols, name.name);
     if (place.line && !is_external(die))
         function.identity = hash_place(entries, place, name.identity);
     return function;
@@ -217,9 +218,9 @@ struct function naming_describe(struct entries *entries, Dwarf_Die *die, const c
     /* Otherwise the entry's name wins, as it must for inlined copies: the two spell template arguments differently. */
     bool has_scopes =
         is_same_function && scopes.count == 1 && strncmp(linked.name, own_name, strcspn(own_name, "<")) != 0;
-    function.name = pool_add(&entries->symbols->texts, has_scopes ? linked.name : name);
+    function.name = symbols_add_text(entries->symbols, has_scopes ? linked.name : name);
     if (is_same_function && linked.signature)
-        function.signature = pool_add(&entries->symbols->texts, linked.signature);
+        function.signature = symbols_add_text(entries->symbols, linked.signature);
     if (symbol && !place.line && scopes.count == 1 && (is_same_function || !linked.mangled))
         function.name = NONE; /* the symbol says all that the entry does, and knows its file */
     ARRAY_FREE(scopes);

@@ -4,6 +4,7 @@
 #include "core/base/reader.h"
 #include "core/base/text.h"
 #include "core/limits.h"
+#include "sym/paths.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
@@ -26,11 +27,6 @@ static text_array list_debug_folders(const char *root, const struct search_paths
     return folders;
 }
 
-/* With its last slash. */
-static char *folder_of(const char *path) {
-    return text_copy_bytes(path, (size_t)(text_file_name(path) - path));
-}
-
 static text_array list_candidates(const struct binary *binary, const char *path, const struct search_paths *paths,
                                   const char *link) {
     const struct image *image = binary->image;
@@ -38,14 +34,12 @@ static text_array list_candidates(const struct binary *binary, const char *path,
     text_array candidates = {0};
     if (!image->build_id_is_made) {
         ARRAY_EACH (folder, folders)
-            ARRAY_PUSH(candidates, build_id_path(*folder, &image->build_id, ".debug"));
-        const char *home = getenv("HOME");
-        OWNED char *perf_cache = text_format("%s/.debug", home ? home : "");
-        ARRAY_PUSH(candidates, build_id_path(perf_cache, &image->build_id, "/debug"));
+            ARRAY_PUSH(candidates, path_by_build_id(*folder, &image->build_id, ".debug"));
+        ARRAY_PUSH(candidates, path_in_perf_cache(&image->build_id, "/debug"));
     }
     OWNED char *usual_name = text_format("%s.debug", text_file_name(path));
-    OWNED char *home = folder_of(path);
-    OWNED char *found_in = folder_of(image->path);
+    OWNED char *home = path_folder(path);
+    OWNED char *found_in = path_folder(image->path);
     const char *name = link ? text_file_name(link) : usual_name;
     ARRAY_PUSH(candidates, text_format("%s%s%s", binary->root, home, name));
     ARRAY_PUSH(candidates, text_format("%s%s.debug/%s", binary->root, home, name));
@@ -101,11 +95,11 @@ struct image *debug_file_find_shared(const struct image *debug, const char *root
     SCOPED(text_array_free) text_array folders = list_debug_folders(root, paths);
     SCOPED(text_array_free) text_array candidates = {0};
     OWNED char *real_path = realpath(debug->path, NULL);
-    OWNED char *beside = folder_of(real_path ? real_path : debug->path);
+    OWNED char *beside = path_folder(real_path ? real_path : debug->path);
     ARRAY_PUSH(candidates, text_format("%s%s", name[0] == '/' ? root : beside, name));
     ARRAY_PUSH(candidates, text_format("%s%s", beside, text_file_name(name)));
     ARRAY_EACH (folder, folders) {
-        ARRAY_PUSH(candidates, build_id_path(*folder, id, ".debug"));
+        ARRAY_PUSH(candidates, path_by_build_id(*folder, id, ".debug"));
         if (text_starts_with(name, SYSTEM_DEBUG_FOLDER))
             ARRAY_PUSH(candidates, text_format("%s%s", *folder, name + strlen(SYSTEM_DEBUG_FOLDER)));
     }

@@ -21,7 +21,7 @@ struct symbol_table {
 };
 
 void symbol_table_free(struct symbol_table *table);
-/* Adds the functions in .symtab and .dynsym. Their names belong to `elf`. True if it has a .symtab. */
+/* Adds the functions in .symtab, or else in .dynsym. Their names belong to `elf`. True if it has a .symtab. */
 bool symbol_table_add_elf(struct symbol_table *table, Elf *elf, enum architecture architecture);
 /* Sorts it, and keeps the plainest of each set of aliases. Call it after adding, before the rest. */
 void symbol_table_finish(struct symbol_table *table);

@@ -1,6 +1,7 @@
 #include "record/formats/folded/lines.h"
 
 #include "core/limits.h"
+#include "record/formats/folded/decimal.h"
 #include "record/formats/format.h"
 
 #include <ctype.h>
@@ -8,7 +9,6 @@
 
 enum {
     MOST_DECIMALS = 9,
-    MOST_DIGITS = 19,
     QUOTED_BYTES = 40,
 };
 
@@ -26,12 +26,6 @@ struct parser {
     uint64_t line_number;
     uint64_t total;
     int decimals;
-};
-
-/* digits * 10^exponent */
-struct decimal {
-    uint64_t digits;
-    int exponent;
 };
 
 static size_t length_of(struct slice slice) {
@@ -62,52 +56,9 @@ static struct slice take_last_word(struct slice *line) {
     return word;
 }
 
-static bool parse_exponent(struct slice text, int *exponent) {
-    bool negative = text.start < text.end && *text.start == '-';
-    text.start += negative || (text.start < text.end && *text.start == '+');
-    int value = 0;
-    for (const char *at = text.start; at < text.end; at++) {
-        if (!isdigit((unsigned char)*at) || length_of(text) > 3)
-            return false;
-        value = value * 10 + (*at - '0');
-    }
-    *exponent += negative ? -value : value;
-    return length_of(text) != 0;
-}
-
-/* Not strtod: a double would round whole weights above 2^53, and most fractions. */
-static bool parse_decimal(struct slice text, struct decimal *number) {
-    *number = (struct decimal){0};
-    bool after_point = false;
-    bool has_digits = false;
-    int kept = 0;
-    const char *at = text.start;
-    for (; at < text.end && *at != 'e' && *at != 'E'; at++) {
-        if (*at == '.' && !after_point) {
-            after_point = true;
-            continue;
-        }
-        if (!isdigit((unsigned char)*at))
-            return false;
-        has_digits = true;
-        if (kept == MOST_DIGITS) {
-            number->exponent += !after_point;
-            continue;
-        }
-        number->digits = number->digits * 10 + (uint64_t)(*at - '0');
-        number->exponent -= after_point;
-        kept += number->digits != 0;
-    }
-    if (!has_digits || (at < text.end && !parse_exponent((struct slice){at + 1, text.end}, &number->exponent)))
-        return false;
-    for (; number->exponent < 0 && number->digits && number->digits % 10 == 0; number->exponent++)
-        number->digits /= 10;
-    return true;
-}
-
 static bool is_number(struct slice text) {
     struct decimal number;
-    return parse_decimal(text, &number);
+    return decimal_parse(text.start, text.end, &number);
 }
 
 static bool ends_in_number(struct slice line) {
@@ -171,36 +122,22 @@ PRINTF_LIKE(2, 3) static bool refuse(struct parser *parser, const char *format, 
                 buffer_text(&cause));
 }
 
-/* False if the result is beyond what every format's signed weights can hold. */
-static bool scale_up(uint64_t *value, int places) {
-    for (; places > 0 && *value; places--)
-        if (__builtin_mul_overflow(*value, 10, value))
-            return false;
-    return *value <= INT64_MAX;
-}
-
-static uint64_t scale_down(uint64_t value, int places) {
-    for (; places > 1 && value; places--)
-        value /= 10;
-    return places > 0 ? value / 10 + (value % 10 >= 5) : value;
-}
-
 /* All weights share one divisor, so a line with more decimals than any before it scales those up. */
 static bool to_weight(struct parser *parser, struct decimal number, uint64_t *weight) {
     struct folded_lines *result = parser->result;
     int more = (number.digits ? LESSER(-number.exponent, MOST_DECIMALS) : 0) - parser->decimals;
     if (more > 0) {
-        if (!scale_up(&parser->total, more))
+        if (!decimal_scale_up(&parser->total, more))
             return false;
         ARRAY_EACH (line, result->lines)
-            scale_up(&line->weight, more);
-        scale_up(&result->divisor, more);
+            decimal_scale_up(&line->weight, more);
+        decimal_scale_up(&result->divisor, more);
         parser->decimals += more;
     }
     int places = number.exponent + parser->decimals;
     result->rounded |= places < 0 && number.digits;
-    *weight = scale_down(number.digits, -places);
-    if (!scale_up(weight, places))
+    *weight = decimal_scale_down(number.digits, -places);
+    if (!decimal_scale_up(weight, places))
         return false;
     parser->total += *weight;
     return parser->total <= INT64_MAX;
@@ -275,7 +212,7 @@ static bool parse_line(struct parser *parser, struct slice line, bool ended) {
         return refuse(parser, "it holds a carriage return. Lines must end in LF or CRLF");
     struct slice word = take_last_word(&line);
     struct decimal number;
-    if (!parse_decimal(word, &number)) {
+    if (!decimal_parse(word.start, word.end, &number)) {
         if (ended || !parser->result->lines.count || *word.start == '-')
             return refuse_weight(parser, word);
         parser->result->cut_line = parser->line_number;

@@ -2,7 +2,8 @@
 #include "record/formats/folded/folded.h"
 
 #include "core/base/text.h"
-#include "record/formats/shown.h"
+#include "record/formats/shown_names.h"
+#include "record/formats/shown_stacks.h"
 
 #include <inttypes.h>
 
@@ -60,7 +61,7 @@ static index_array merge_frames(struct writer *writer, const struct shown_stacks
     ARRAY_RESIZE(field_of_frame, stacks->frames.count, 0xff);
     struct map known[2] = {0}; /* by whether they are inlined */
     for (size_t at = 0; at < stacks->frames.count; at++) {
-        const struct shown_frame *frame = &stacks->frames.items[at];
+        const struct shown_node *frame = &stacks->frames.items[at];
         uint32_t previous = frame->parent == NONE ? NONE : field_of_frame.items[frame->parent];
         uint32_t field = map_get(&known[frame->inlined], key_pair(previous, frame->key));
         if (field == NONE) {
@@ -89,7 +90,7 @@ static void sum_lines(struct writer *writer) {
     SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(writer->analysis);
     while (sample_walk_next(&walk)) {
         uint32_t command = commands.items[trace->tracks.items[walk.sample->track].thread];
-        uint32_t field = field_of_frame.items[shown_frame_of(&stacks, walk.sample)];
+        uint32_t field = field_of_frame.items[shown_node_of(&stacks, walk.sample)];
         uint32_t line = map_get(&known, key_pair(command, field));
         if (line >= writer->lines.count)
             map_put(&known, key_pair(command, field), line = ARRAY_PUSH(writer->lines, {command, field, 0}));

@@ -1,6 +1,7 @@
 #include "record/formats/pprof/encoder.h"
 
 #include "core/base/text.h"
+#include "record/formats/shown_names.h"
 
 void pprof_encoder_init(struct pprof_encoder *encoder, const struct analysis *analysis) {
     *encoder = (struct pprof_encoder){.analysis = analysis, .names = shown_names(analysis, false)};
@@ -33,7 +34,7 @@ void pprof_encode_part(struct pprof_encoder *encoder, const Pprof__Profile *part
 }
 
 /* The symbol is left out: given one, pprof would demangle it anew and drop the template arguments. */
-static uint64_t function_id(struct pprof_encoder *encoder, const struct shown_frame *shown) {
+static uint64_t function_id(struct pprof_encoder *encoder, const struct shown_node *shown) {
     const struct symbols *symbols = &encoder->analysis->profile->symbols;
     const struct frame *frame = &symbols->frames.items[shown->frame];
     uint32_t id = map_get(&encoder->function_ids, key_pair(shown->key, frame->file));
@@ -53,7 +54,7 @@ static uint64_t function_id(struct pprof_encoder *encoder, const struct shown_fr
     return function.id;
 }
 
-static uint32_t module_of(const struct pprof_encoder *encoder, const struct shown_frame *shown) {
+static uint32_t module_of(const struct pprof_encoder *encoder, const struct shown_node *shown) {
     const struct trace *trace = &encoder->analysis->profile->trace;
     return shown->address == NONE || shown->key < BUILT_IN_FUNCTIONS ? MODULE_OF_UNMAPPED
                                                                      : trace->addresses.items[shown->address].module;
@@ -61,7 +62,7 @@ static uint32_t module_of(const struct pprof_encoder *encoder, const struct show
 
 /* The outermost frame of the location that ends in `innermost`. Where a query hides a host, what was inlined into it
  * joins the caller's location, if that is in the same module. */
-static uint32_t host_of(const struct pprof_encoder *encoder, const struct shown_frame *frames, uint32_t innermost) {
+static uint32_t host_of(const struct pprof_encoder *encoder, const struct shown_node *frames, uint32_t innermost) {
     uint32_t at = innermost;
     while (frames[at].inlined && frames[at].parent != NONE &&
            module_of(encoder, &frames[frames[at].parent]) == module_of(encoder, &frames[at]))
@@ -88,7 +89,7 @@ static void write_location(struct pprof_encoder *encoder, Pprof__Location *locat
     use->used = true;
 }
 
-static uint32_t location_id(struct pprof_encoder *encoder, const struct shown_frame *frames, uint32_t innermost) {
+static uint32_t location_id(struct pprof_encoder *encoder, const struct shown_node *frames, uint32_t innermost) {
     const struct profile *profile = encoder->analysis->profile;
     Pprof__Location location = PPROF__LOCATION__INIT;
     location.mapping_id = module_of(encoder, &frames[innermost]);
@@ -114,7 +115,7 @@ static uint32_t location_id(struct pprof_encoder *encoder, const struct shown_fr
 
 uint32_t pprof_encode_stack(struct pprof_encoder *encoder, const struct shown_stacks *stacks, uint32_t *known,
                             uint32_t innermost) {
-    const struct shown_frame *frames = stacks->frames.items;
+    const struct shown_node *frames = stacks->frames.items;
     uint32_t at = innermost;
     for (; at != NONE && known[at] == NONE; at = frames[host_of(encoder, frames, at)].parent)
         ARRAY_PUSH(encoder->path, at);

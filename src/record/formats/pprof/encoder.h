@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "record/formats/shown.h"
+#include "record/formats/shown_stacks.h"
 
 #include <pprof.pb-c.h>
 

@@ -102,7 +102,7 @@ static void add_statuses(struct locator *locator) {
         if (levels[module] != SYMBOLS_UNTRIED)
             ARRAY_PUSH(profile->symbols.statuses,
                        {module, levels[module], NONE,
-                        pool_add(&profile->symbols.texts, levels[module] == SYMBOLS_MISSING ? problem : NULL)});
+                        symbols_add_text(&profile->symbols, levels[module] == SYMBOLS_MISSING ? problem : NULL)});
     }
 }
 
@@ -112,7 +112,7 @@ static uint32_t to_line(int64_t number) {
 
 static uint32_t add_file(struct locator *locator, const Pprof__Function *function) {
     const char *file = pprof_text(locator->message, function->file_text);
-    return pool_add(&locator->profile->symbols.texts, *file ? file : NULL);
+    return symbols_add_text(&locator->profile->symbols, *file ? file : NULL);
 }
 
 static uint32_t add_function(struct locator *locator, uint32_t module, const Pprof__Function *from) {
@@ -128,8 +128,8 @@ static uint32_t add_function(struct locator *locator, uint32_t module, const Ppr
     struct function function = {
         .identity = demangled.mangled ? demangled.identity : hash_text(name, 0),
         .module = module,
-        .name = pool_add(&symbols->texts, demangled.mangled ? demangled.name : name),
-        .signature = pool_add(&symbols->texts, demangled.signature),
+        .name = symbols_add_text(symbols, demangled.mangled ? demangled.name : name),
+        .signature = symbols_add_text(symbols, demangled.signature),
         .file = add_file(locator, from),
         .line = to_line(from->first_line),
     };

@@ -50,7 +50,7 @@ static bool add_event(struct writer *writer, const struct analysis *analysis, st
     SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
     while (sample_walk_next(&walk)) {
         uint32_t stack =
-            pprof_encode_stack(&writer->encoder, &stacks, known.items, shown_frame_of(&stacks, walk.sample));
+            pprof_encode_stack(&writer->encoder, &stacks, known.items, shown_node_of(&stacks, walk.sample));
         int64_t *values = values_of(writer, stack, &trace->tracks.items[walk.sample->track]);
         values[event + writer->adds_counts] += (int64_t)walk.cost.weight;
         if (writer->adds_counts)

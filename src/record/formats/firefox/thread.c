@@ -1,24 +1,10 @@
-/* Writes the Firefox Profiler's processed format. It upgrades old versions on loading, so one version serves. */
-#include "core/base/text.h"
-#include "record/formats/format.h"
-#include "record/formats/shown.h"
+#include "record/formats/firefox/thread.h"
 
-#include <jansson.h>
+#include "core/base/text.h"
+#include "record/formats/shown_names.h"
 
 enum {
-    PROCESSED_VERSION = 48,
-    GECKO_VERSION = 29,
     RESOURCE_LIBRARY = 1,
-};
-
-enum category {
-    CATEGORY_OTHER,
-    CATEGORY_USER,
-    CATEGORY_INLINED,
-    CATEGORY_KERNEL,
-    CATEGORY_JIT,
-    CATEGORY_WAITING,
-    CATEGORY_COUNT,
 };
 
 /* The format's tables are objects of columns. */
@@ -49,32 +35,16 @@ static const struct {
     [TABLE_MARKERS] = {"markers", {"data", "name", "startTime", "endTime", "phase", "category"}},
 };
 
-struct timed_sample {
-    uint32_t thread; /* the first row of its tid */
-    uint32_t index;
-    uint64_t time;
-};
-
-struct writer {
-    const struct analysis *analysis;
-    const struct profile *profile;
-    struct shown_stacks stacks;
-    text_array names;
-    uint64_t start;
-    double weight_unit, interval;
-    index_array path;
-};
-
 /* Each thread has tables of its own. The maps lead from what we call a row to its index there. */
 struct thread_writer {
-    struct writer *writer;
+    struct firefox_writer *writer;
     json_t *columns[TABLE_COUNT][COUNT_OF(tables[0].columns)];
     struct map rows[TABLE_COUNT];
     struct map stack_of_shown;
     struct pool strings;
 };
 
-static json_t *printable_string(const char *text) {
+json_t *firefox_text(const char *text) {
     OWNED char *printable = text_printable(text);
     return json_string(printable);
 }
@@ -112,8 +82,8 @@ static uint32_t resource_of(struct thread_writer *thread, const struct module *m
 }
 
 /* A function has one file there, which is that of its first frame. */
-static uint32_t function_of(struct thread_writer *thread, const struct shown_frame *shown) {
-    const struct writer *writer = thread->writer;
+static uint32_t function_of(struct thread_writer *thread, const struct shown_node *shown) {
+    const struct firefox_writer *writer = thread->writer;
     const struct symbols *symbols = &writer->profile->symbols;
     uint32_t row = map_get(&thread->rows[TABLE_FUNCTIONS], shown->key);
     if (row != NONE)
@@ -131,7 +101,7 @@ static uint32_t function_of(struct thread_writer *thread, const struct shown_fra
 }
 
 /* What the profiler names as the function that a frame is inlined into. */
-static uint32_t host_of(struct thread_writer *thread, const struct shown_frame *shown) {
+static uint32_t host_of(struct thread_writer *thread, const struct shown_node *shown) {
     const struct profile *profile = thread->writer->profile;
     uint32_t host = profile->symbols.frames.items[symbols_physical_frame(&profile->symbols, shown->frame)].function;
     uint32_t row = map_get(&thread->rows[TABLE_SYMBOLS], host);
@@ -142,7 +112,7 @@ static uint32_t host_of(struct thread_writer *thread, const struct shown_frame *
     return add_known_row(thread, TABLE_SYMBOLS, host, values, COUNT_OF(values));
 }
 
-static enum category category_of(const struct analysis *analysis, const struct shown_frame *shown, bool waiting) {
+static enum category category_of(const struct analysis *analysis, const struct shown_node *shown, bool waiting) {
     static const enum category of_origin[] = {
         [SHOWN_USER] = CATEGORY_USER, [SHOWN_KERNEL] = CATEGORY_KERNEL, [SHOWN_JIT] = CATEGORY_JIT};
     if (waiting || shown->key < BUILT_IN_FUNCTIONS)
@@ -151,7 +121,7 @@ static enum category category_of(const struct analysis *analysis, const struct s
     return category == CATEGORY_USER && shown->inlined ? CATEGORY_INLINED : category;
 }
 
-static uint32_t frame_of(struct thread_writer *thread, const struct shown_frame *shown, enum category category) {
+static uint32_t frame_of(struct thread_writer *thread, const struct shown_node *shown, enum category category) {
     const struct symbols *symbols = &thread->writer->profile->symbols;
     uint32_t identity[] = {shown->key, shown->frame, category};
     uint64_t key = hash_bytes(identity, sizeof identity, 0);
@@ -176,8 +146,7 @@ static uint32_t frame_of(struct thread_writer *thread, const struct shown_frame 
     return add_known_row(thread, TABLE_FRAMES, key, values, COUNT_OF(values));
 }
 
-static uint32_t add_stack(struct thread_writer *thread, uint32_t prefix, const struct shown_frame *shown,
-                          bool waiting) {
+static uint32_t add_stack(struct thread_writer *thread, uint32_t prefix, const struct shown_node *shown, bool waiting) {
     enum category category = category_of(thread->writer->analysis, shown, waiting);
     uint32_t frame = frame_of(thread, shown, category);
     uint64_t key = key_pair(frame, prefix);
@@ -190,7 +159,7 @@ static uint32_t add_stack(struct thread_writer *thread, uint32_t prefix, const s
 
 /* A sample's category is that of its innermost frame, so that alone says that the thread waits. */
 static uint32_t stack_of(struct thread_writer *thread, uint32_t innermost, bool waiting) {
-    const struct shown_frame *frames = thread->writer->stacks.frames.items;
+    const struct shown_node *frames = thread->writer->stacks.frames.items;
     index_array *path = &thread->writer->path;
     uint32_t stack = NONE;
     for (uint32_t at = frames[innermost].parent; at != NONE && (stack = map_get(&thread->stack_of_shown, at)) == NONE;
@@ -204,13 +173,13 @@ static uint32_t stack_of(struct thread_writer *thread, uint32_t innermost, bool 
 }
 
 static void add_samples(struct thread_writer *thread, const struct timed_sample *samples, size_t count) {
-    const struct writer *writer = thread->writer;
+    const struct firefox_writer *writer = thread->writer;
     const struct trace *trace = &writer->profile->trace;
     double time = 0; /* samples without times follow one another */
     for (size_t at = 0; at < count; at++) {
         const struct sample *sample = &trace->samples.items[samples[at].index];
         uint32_t stack =
-            stack_of(thread, shown_frame_of(&writer->stacks, sample), trace->tracks.items[sample->track].off_cpu);
+            stack_of(thread, shown_node_of(&writer->stacks, sample), trace->tracks.items[sample->track].off_cpu);
         if (writer->start)
             time = (double)(GREATER(sample->time, writer->start) - writer->start) / 1e6;
         json_t *values[] = {json_integer(stack), json_real(time),
@@ -220,24 +189,25 @@ static void add_samples(struct thread_writer *thread, const struct timed_sample 
     }
 }
 
-static const struct event *event_of(const struct writer *writer) {
-    return &writer->profile->trace.events.items[writer->analysis->query.filter.event];
+static json_t *describe_identity(const struct thread *row, uint32_t first_row) {
+    bool is_main = row->tid >= 0 && row->tid == row->pid;
+    json_t *tid = row->tid < 0 ? json_sprintf("unknown %u", first_row) : json_integer(row->tid);
+    json_t *result = json_pack(
+        "{so so so sb ss si sn si sn s[]}", "name", firefox_text(row->name ? row->name : "all threads"), "pid",
+        json_sprintf("%d", GREATER(row->pid, 0)), "tid", tid, "isMainThread", is_main, "processType", "default",
+        "processStartupTime", 0, "processShutdownTime", "registerTime", 0, "unregisterTime", "pausedRanges");
+    if (row->name && is_main)
+        json_object_set_new(result, "processName", firefox_text(row->name));
+    return result;
 }
 
-static json_t *describe_thread(struct writer *writer, const struct timed_sample *samples, size_t count) {
+json_t *firefox_describe_thread(struct firefox_writer *writer, const struct timed_sample *samples, size_t count) {
     static const char *const weight_types[] = {
         [UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_BYTES] = "bytes"};
     const struct trace *trace = &writer->profile->trace;
     const struct thread *row =
         &trace->threads.items[trace->tracks.items[trace->samples.items[samples[count - 1].index].track].thread];
-    json_t *tid = row->tid < 0 ? json_sprintf("unknown %u", samples->thread) : json_integer(row->tid);
-    json_t *result =
-        json_pack("{so so so sb ss si sn si sn s[]}", "name", printable_string(row->name ? row->name : "all threads"),
-                  "pid", json_sprintf("%d", GREATER(row->pid, 0)), "tid", tid, "isMainThread",
-                  row->tid >= 0 && row->tid == row->pid, "processType", "default", "processStartupTime", 0,
-                  "processShutdownTime", "registerTime", 0, "unregisterTime", "pausedRanges");
-    if (row->name && row->tid >= 0 && row->tid == row->pid)
-        json_object_set_new(result, "processName", printable_string(row->name));
+    json_t *result = describe_identity(row, samples->thread);
     struct thread_writer thread = {.writer = writer};
     for (size_t table = 0; table < TABLE_COUNT; table++)
         for (size_t at = 0; tables[table].columns[at]; at++)
@@ -249,111 +219,15 @@ static json_t *describe_thread(struct writer *writer, const struct timed_sample 
         for (size_t at = 0; tables[table].columns[at]; at++)
             json_object_set_new(object, tables[table].columns[at], thread.columns[table][at]);
         if (table == TABLE_SAMPLES)
-            json_object_set_new(object, "weightType", json_string(weight_types[event_of(writer)->unit]));
+            json_object_set_new(object, "weightType", json_string(weight_types[writer->event->unit]));
         json_object_set_new(result, tables[table].name, object);
         map_free(&thread.rows[table]);
     }
     json_t *strings = json_array();
     ARRAY_EACH (text, thread.strings.texts)
-        json_array_append_new(strings, printable_string(*text));
+        json_array_append_new(strings, firefox_text(*text));
     json_object_set_new(result, "stringArray", strings);
     pool_free(&thread.strings);
     map_free(&thread.stack_of_shown);
     return result;
 }
-
-static int compare_samples(const void *first, const void *second) {
-    const struct timed_sample *a = first;
-    const struct timed_sample *b = second;
-    if (a->thread != b->thread)
-        return COMPARE(a->thread, b->thread);
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->index, b->index);
-}
-
-static json_t *describe_threads(struct writer *writer) {
-    const struct trace *trace = &writer->profile->trace;
-    ARRAY(struct timed_sample) samples = {0};
-    SCOPED(map_free) struct map first_of_tid = {0};
-    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(writer->analysis);
-    while (sample_walk_next(&walk)) {
-        uint32_t row = trace->tracks.items[walk.sample->track].thread;
-        const struct thread *thread = &trace->threads.items[row];
-        uint64_t key =
-            thread->tid < 0 ? key_pair(NONE - 1, row) : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
-        if (map_get(&first_of_tid, key) == NONE)
-            map_put(&first_of_tid, key, row);
-        ARRAY_PUSH(samples,
-                   {map_get(&first_of_tid, key), (uint32_t)(walk.sample - trace->samples.items), walk.sample->time});
-    }
-    ARRAY_SORT(samples, compare_samples);
-    json_t *threads = json_array();
-    for (size_t first = 0, end = 0; first < samples.count; first = end) {
-        while (end < samples.count && samples.items[end].thread == samples.items[first].thread)
-            end++;
-        json_array_append_new(threads, describe_thread(writer, samples.items + first, end - first));
-    }
-    ARRAY_FREE(samples);
-    return threads;
-}
-
-static json_t *describe_libraries(const struct trace *trace) {
-    json_t *libraries = json_array();
-    ARRAY_EACH (module, trace->modules) {
-        json_t *name = printable_string(module_name(module));
-        json_t *path = printable_string(module->path);
-        json_array_append_new(
-            libraries, json_pack("{sO so sO so ss ss ss?}", "name", name, "debugName", name, "path", path, "debugPath",
-                                 path, "arch", architecture_name(module->architecture), "breakpadId", "", "codeId",
-                                 module->build_id.size ? build_id_format(&module->build_id).text : NULL));
-    }
-    return libraries;
-}
-
-static json_t *describe_recording(const struct writer *writer) {
-    static const char *const looks[CATEGORY_COUNT][2] = {
-        {"Other", "grey"},    {"User", "yellow"}, {"Inlined", "lightblue"},
-        {"Kernel", "orange"}, {"JIT", "green"},   {"Waiting", "darkgrey"},
-    };
-    json_t *categories = json_array();
-    for (size_t at = 0; at < CATEGORY_COUNT; at++)
-        json_array_append_new(categories, json_pack("{ss ss s[s]}", "name", looks[at][0], "color", looks[at][1],
-                                                    "subcategories", "Other"));
-    const char *target = trace_fact(&writer->profile->trace, FACT_TARGET);
-    OWNED char *product = text_format("%s (%s)", target ? target : "tuiprof", event_of(writer)->name);
-    return json_pack("{si si so so sf si si si sb sb sb sb s[]}", "version", GECKO_VERSION,
-                     "preprocessedProfileVersion", PROCESSED_VERSION, "product", printable_string(product),
-                     "categories", categories, "interval", writer->interval, "startTime", 0, "processType", 0,
-                     "stackwalk", 1, "symbolicated", true, "symbolicationNotSupported", true, "usesOnlyOneStackType",
-                     true, "sourceCodeIsNotOnSearchfox", true, "markerSchema");
-}
-
-static bool firefox_write(const struct analysis *analysis, FILE *out, struct error *error) {
-    struct cost total = analysis_total(analysis);
-    if (!total.weight)
-        return FAIL(error, "there are no samples to write. Check the filters, and the event that -e names");
-    struct writer writer = {analysis,
-                            analysis->profile,
-                            shown_stacks_build(analysis),
-                            shown_names(analysis, false),
-                            profile_time_span(analysis->profile).first,
-                            .interval = 1};
-    /* The profiler calls any count "samples", so counts are scaled until that is true of their sum. */
-    double mean = (double)total.weight / (double)GREATER(total.samples, 1);
-    const struct event *event = event_of(&writer);
-    writer.weight_unit =
-        event->unit == UNIT_COUNT ? mean : (double)event->divisor * (event->unit == UNIT_NANOSECONDS ? 1e6 : 1);
-    if (event->unit == UNIT_NANOSECONDS)
-        writer.interval = mean / writer.weight_unit;
-
-    json_t *profile = json_pack("{so so so}", "meta", describe_recording(&writer), "libs",
-                                describe_libraries(&analysis->profile->trace), "threads", describe_threads(&writer));
-    json_dumpf(profile, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    fputc('\n', out);
-    json_decref(profile);
-    shown_stacks_free(&writer.stacks);
-    text_array_free(&writer.names);
-    ARRAY_FREE(writer.path);
-    return true;
-}
-
-const struct format firefox_format = {"firefox", NULL, NULL, firefox_write};
