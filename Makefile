@@ -14,7 +14,7 @@ GOALS := $(filter-out deps,$(MAKECMDGOALS))
 FOR_BUILD := gcc g++ libc6-dev pkgconf protobuf-c-compiler libncurses-dev libdw-dev libelf-dev libunwind-dev \
 	libcapstone-dev libzydis-dev libiberty-dev libzstd-dev libdeflate-dev liblzma-dev libxxhash-dev libinih-dev \
 	libjansson-dev libprotobuf-c-dev libdebuginfod-dev
-FOR_test := libcriterion-dev libvterm-dev ncurses-base procps mount python3 binutils xz-utils zstd dwz mandoc linux-perf clang lld llvm \
+FOR_test := libcriterion-dev libvterm-dev ncurses-base procps mount zsh python3 binutils xz-utils zstd dwz mandoc linux-perf clang lld llvm \
 	debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross
 FOR_lint := $(FOR_test) clang-format clang-tidy
 FOR_fuzz := clang libclang-rt-dev

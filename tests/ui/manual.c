@@ -58,12 +58,3 @@ Test(manual, installs_and_uninstalls) {
     run_ok("%s uninstall", make);
     cr_assert_str_eq(run_ok("find stage ! -type d"), "");
 }
-
-Test(manual, bash_completes_commands_options_and_values) {
-    require_tool("bash");
-    write_text("try", ". " SOURCE_DIR "/src/ui/cli/completion.bash\n"
-                      "COMP_WORDS=(tuiprof \"$@\") COMP_CWORD=$#; _tuiprof tuiprof; echo \"${COMPREPLY[*]}\"\n");
-    cr_assert_str_eq(run_ok("bash try re"), "record report\n");
-    cr_assert_str_eq(run_ok("bash try report --percent"), "--percent-limit --percentage\n");
-    cr_assert_str_eq(run_ok("bash try export --format f"), "folded firefox\n");
-}

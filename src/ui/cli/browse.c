@@ -70,6 +70,9 @@ static bool input_pipe_holds_perf_data(void) {
 }
 
 bool command_browse(struct invocation *invocation, struct error *error) {
+    if (text_equal(invocation->output, "-"))
+        return FAIL_AS(error, ERROR_USAGE,
+                       "-o: standard output has the screen or the report. Name a file, or use `tuiprof record -o -`");
     if (!sort_operands(invocation, error))
         return false;
     const text_array *files = &invocation->operands;

@@ -1,38 +1,62 @@
 # bash completion for tuiprof. The commands and options come from its --help, so they cannot fall out of step.
 
+# Prints the words that an option of a command takes. It fails for an option that takes a path.
+_tuiprof_values() {
+    case $2 in
+    -p | --pid | -t | --tid) (cd /proc && echo [0-9]*) ;;
+    -e | --event) echo cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches ;;
+    --call-graph) [[ $1 == report || $1 == diff ]] && echo none caller callee || echo dwarf fp lbr ;;
+    -g) echo none caller callee ;;
+    -s | --sort) echo function module file line thread comm ;;
+    -M | --disassembler-style) echo att intel ;;
+    --backend) echo auto perf ptrace ;;
+    --format) echo tuiprof folded pprof firefox svg ;;
+    --percentage) echo relative absolute ;;
+    --state) echo on-cpu off-cpu both ;;
+    --templates) echo full short merge ;;
+    --theme) echo dark light high-contrast colour-blind mono ;;
+    -o | --output | -i | --input | -G | --cgroup | --symfs | --debug-dir | --kallsyms | --source-map) return 1 ;;
+    esac
+}
+
 _tuiprof() {
-    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command='' words='' at
-    local commands=$("$1" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p')
-    [[ $COMP_CWORD -gt 1 && $'\n'$commands$'\n' == *$'\n'${COMP_WORDS[1]}$'\n'* ]] && command=${COMP_WORDS[1]}
-    for ((at = 1; at < COMP_CWORD; at++)); do
-        if [[ ${COMP_WORDS[at]} == -- ]]; then
+    local program=${1/#\~\//$HOME/} current=$2 command='' option='' word words at commands help valued
+    commands=$("$program" --help 2>/dev/null | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p')
+    [[ $COMP_CWORD -gt 1 && $'\n'$commands$'\n' == *$'\n'"${COMP_WORDS[1]}"$'\n'* ]] && command=${COMP_WORDS[1]}
+    help=$("$program" $command --help 2>/dev/null)
+    valued=" $(sed -n 's/^  *\(-[a-zA-Z]\)\?\(, \)\?\(--[a-z-]*\)\? [A-Z].*/\1 \3/p' <<<"$help" | tr '\n' ' ')"
+
+    # bash makes three words of --name=value.
+    for ((at = ${#command} ? 2 : 1; at < COMP_CWORD; at++)); do
+        word=${COMP_WORDS[at]}
+        if [[ $option ]]; then
+            [[ $word == = ]] || option=''
+        elif [[ $word == [=:] ]]; then
+            ((at++))
+        elif [[ $word == -- && ${command:-record} == record ]]; then
             ((at + 1 == COMP_CWORD)) && mapfile -t COMPREPLY < <(compgen -c -- "$current")
+            return
+        elif [[ $word == -* ]]; then
+            [[ $valued == *" $word "* ]] && option=$word
+        elif [[ $command == record ]]; then
             return
         fi
     done
-    case $previous in
-    -p | --pid | -t | --tid) words=$(cd /proc && echo [0-9]*) ;;
-    -e | --event) words='cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches' ;;
-    --call-graph) [[ $command == report || $command == diff ]] && words='none caller callee' || words='dwarf fp lbr' ;;
-    -g) [[ $command == record ]] || words='none caller callee' ;;
-    -s | --sort) words='function module file line thread' ;;
-    -M | --disassembler-style) words='att intel' ;;
-    --backend) words='auto perf ptrace' ;;
-    --format) words='tuiprof folded pprof firefox svg' ;;
-    --percentage) words='relative absolute' ;;
-    --state) words='on-cpu off-cpu both' ;;
-    --templates) words='full short merge' ;;
-    --theme) words='dark light high-contrast colour-blind mono' ;;
-    *)
-        if [[ $current == -* ]]; then
-            words=$("$1" $command --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')
-        elif ((COMP_CWORD == 1)); then
-            words=$commands
-            [[ $current == */* ]] || mapfile -t COMPREPLY < <(compgen -f -- "$current")
-        fi
-        ;;
-    esac
-    COMPREPLY+=($(compgen -W "$words" -- "$current"))
+
+    if [[ $option ]]; then
+        words=$(_tuiprof_values "$command" "$option") || return
+        [[ $option == --theme ]] || compopt +o default
+        mapfile -t COMPREPLY < <(compgen -P "${current%"${current##*,}"}" -W "$words" -- "${current##*,}")
+    elif [[ $current == -* ]]; then
+        mapfile -t COMPREPLY < <(compgen -W "$(sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p' <<<"$help")" -- "$current")
+    elif [[ $current == */* ]]; then
+        return
+    elif [[ $command == record ]]; then
+        mapfile -t COMPREPLY < <(compgen -c -- "$current")
+    elif ((COMP_CWORD == 1)); then
+        compopt -o filenames
+        mapfile -t COMPREPLY < <(compgen -W "$commands" -- "$current"; compgen -f -- "$current")
+    fi
 }
 
 complete -o default -F _tuiprof tuiprof

@@ -1,38 +1,64 @@
 #compdef tuiprof
 # zsh completion for tuiprof. The commands and options come from its --help, so they cannot fall out of step.
 
-local command dashes=${words[(i)--]}
-local -a subcommands flags
-subcommands=(${(f)"$($words[1] --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\)  */\1:/p')"})
-(( CURRENT > 2 )) && [[ -n ${(M)subcommands:#$words[2]:*} ]] && command=$words[2]
+setopt local_options extended_glob
+local program=${(Q)words[1]} command line action summary spelling
+local curcontext=$curcontext state state_descr
+local -a match mbegin mend subcommands specs
+local -A opt_args actions=(
+    --pid _pids
+    --tid _pids
+    --event '_sequence compadd - cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches'
+    --sort '(function module file line thread comm)'
+    --disassembler-style '(att intel)'
+    --backend '(auto perf ptrace)'
+    --format '(tuiprof folded pprof firefox svg)'
+    --percentage '(relative absolute)'
+    --state '(on-cpu off-cpu both)'
+    --templates '(full short merge)'
+    --theme '{compadd dark light high-contrast colour-blind mono || _files}'
+    --cgroup '_files -/'
+    HOW '(dwarf fp lbr)'
+    TREE '(none caller callee)'
+    FILE _files
+    FOLDER '_files -/'
+)
 
-if (( dashes < CURRENT )); then
+program=${program/#\~\//$HOME/}
+subcommands=(${(f)"$($program --help 2>/dev/null | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\)  */\1:/p')"})
+if (( CURRENT > 2 && ${subcommands[(I)${(b)words[2]}:*]} )); then
+    command=$words[2]
+    shift words
+    (( CURRENT-- ))
+fi
+
+local dashes=${words[(i)--]}
+if [[ $command == (|record) ]] && (( dashes < CURRENT )); then
     shift $dashes words
     (( CURRENT -= dashes ))
     _normal
     return
 fi
 
-case $words[CURRENT-1] in
--p | --pid | -t | --tid) _pids ;;
--e | --event) compadd cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches ;;
---call-graph) if [[ $command == (report|diff) ]]; then compadd none caller callee; else compadd dwarf fp lbr; fi ;;
--g) compadd none caller callee ;;
--s | --sort) compadd function module file line thread ;;
--M | --disassembler-style) compadd att intel ;;
---backend) compadd auto perf ptrace ;;
---format) compadd tuiprof folded pprof firefox svg ;;
---percentage) compadd relative absolute ;;
---state) compadd on-cpu off-cpu both ;;
---templates) compadd full short merge ;;
---theme) compadd dark light high-contrast colour-blind mono; _files ;;
-*)
-    if [[ $PREFIX == -* ]]; then
-        flags=(${(f)"$($words[1] $command --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\)\( [A-Z][^ ]*\)\? */\2:/p')"})
-        _describe option flags
-    else
-        (( CURRENT == 2 )) && _describe command subcommands
-        _files
-    fi
-    ;;
-esac
+# A summary that stands on a line of its own is joined to its option first.
+for line in ${(f)"${$($program $command --help 2>/dev/null)//$'\n'    ##(#b)([a-z])/  $match[1]}"}; do
+    [[ $line == (#b)' '##(-[[:alpha:]]|)(', '|)(--[a-z-]##|)(' '[A-Z][^\ ]#|)' '##([a-z]*) && -n $match[1]$match[3] ]] || continue
+    local letter=$match[1] name=$match[3] value=${match[4]# }
+    summary=${match[5]//(#m)[][:]/\\$MATCH}
+    action=${actions[$name]:-${actions[$value]:- }}
+    for spelling in ${letter:+$letter${value:++}} ${name:+$name${value:+=}}; do
+        specs+=("*${spelling}[$summary]${value:+:$value:$action}")
+    done
+done
+
+if [[ $command == record ]]; then
+    _arguments -s -A '-*' $specs '*::command:_normal'
+    return
+fi
+_arguments -C -s -S $specs '*:operand:->operand' && return
+[[ $state == operand ]] || return 1
+if [[ -z $command ]] && (( CURRENT == 2 )); then
+    _alternative 'commands:command:{_describe command subcommands}' 'files:recording:_files'
+else
+    _files
+fi

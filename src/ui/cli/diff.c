@@ -36,6 +36,9 @@ static void print_diff(const struct invocation *invocation, const struct diff *d
 }
 
 bool command_diff(struct invocation *invocation, struct error *error) {
+    if (invocation->thread_rows)
+        return FAIL_AS(error, ERROR_USAGE,
+                       "--sort: two recordings share no threads. To compare some, name them with --comms");
     if (!invocation->json && !invocation->stdio && isatty(STDOUT_FILENO)) {
         struct browser_request request = invocation_browser_request(invocation);
         request.diff = true;

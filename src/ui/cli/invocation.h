@@ -1,6 +1,7 @@
 /* What the command line says, and the query and the browser that it asks for. */
 #pragma once
 
+#include "ui/text/report.h"
 #include "ui/tui/browser.h"
 
 #define DEFAULT_RECORDING "profile.tuiprof"
@@ -21,7 +22,8 @@ struct invocation {
     struct query query; /* but for the event and the times, which depend on the profile */
     text_array events;
     const char *time_range;
-    bool by_thread, templates_chosen;
+    enum thread_rows thread_rows;
+    bool templates_chosen;
     enum choice children, inlines, absolute_percent, intel_syntax, diff_shares;
     enum tree_choice tree;
     double percent_limit; /* negative if not given */

@@ -45,9 +45,10 @@ const struct option_row option_rows[] = {
     {"no-inline", 0, NULL, NAMING | FOR_SCRIPT, "charge inlined functions to their hosts", read_no, AT(inlines)},
     {"call-graph", 'g', "TREE", FOR_REPORT | FOR_DIFF, "under each row: none, caller or callee", read_tree, 0},
     {NULL, 'g', "TREE", FOR_BROWSE, "rows unfold into: caller or callee", read_tree, 0},
-    {"sort", 's', "KEY", FOR_REPORT, "a row for each function, module, file, line or thread", read_sort, 0},
+    {"sort", 's', "KEY", FOR_BROWSE | FOR_REPORT, "rows: function, module, file, line, thread or comm", read_sort, 0},
+    {"sort", 's', "KEY", FOR_DIFF, "rows: function, module, file or line", read_sort, 0},
     {"templates", 0, "STYLE", NAMING, "full, short or merge", read_templates, 0},
-    {"percent-limit", 0, "N", LISTING, "in text, leave out rows below N percent", read_percent, AT(percent_limit)},
+    {"percent-limit", 0, "N", LISTING, "print no rows below N percent", read_percent, AT(percent_limit)},
     {"percentage", 0, "BASE", FOR_BROWSE | FOR_REPORT | FOR_ANNOTATE, "relative to what is shown, or absolute", read_percentage, 0},
     {"shares", 0, NULL, FOR_DIFF, "compare shares of the whole, not absolute cost", read_yes, AT(diff_shares)},
     {"disassembler-style", 'M', "STYLE", FOR_BROWSE | FOR_ANNOTATE, "att (the default) or intel", read_syntax, 0},
@@ -92,13 +93,27 @@ static const struct option_row *find_row(const struct command *command, int code
     return NULL;
 }
 
+/* Many an option that is refused belongs to another command. */
+static bool refuse_option(const char *spelling, struct error *error) {
+    unsigned takers = 0;
+    for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
+        if (spelling[1] == '-' ? text_equal(row->name, spelling + 2) : row->letter == spelling[1])
+            takers |= row->commands;
+    SCOPED(buffer_free) struct buffer list = {0};
+    for (const struct command *command = commands; command < commands + command_count; command++)
+        if (takers & command->bit)
+            buffer_format(&list, "%s%s",
+                          list.count ? ", " : ". These take it: ", *command->name ? command->name : "the browser");
+    return FAIL_AS(error, ERROR_USAGE, "there is no option %s here%s", spelling, buffer_text(&list));
+}
+
 static bool apply(const struct command *command, int code, const char *word, struct invocation *invocation,
                   struct error *error) {
     const struct option_row *row = find_row(command, code == '?' || code == ':' ? optopt : code);
-    if (!row && optopt)
-        return FAIL_AS(error, ERROR_USAGE, "there is no option -%c here", optopt);
-    if (!row)
-        return FAIL_AS(error, ERROR_USAGE, "there is no option %s here", word);
+    if (!row) {
+        OWNED char *unknown = optopt ? text_format("-%c", optopt) : text_copy_bytes(word, strcspn(word, "="));
+        return refuse_option(unknown, error);
+    }
     OWNED char *spelling =
         GREATER(code, optopt) < FIRST_LONG ? text_format("-%c", row->letter) : text_format("--%s", row->name);
     if (code == ':')

@@ -162,7 +162,39 @@ static int choose(const char *value, const struct word *words, struct error *err
         meaning >= 0;                                                                                                  \
     })
 
+/* perf's report takes a list such as graph,0.5,caller. Its words for the order name the end that a tree starts from,
+ * and ours what stands under a row, so to take them as they are would show the other tree. */
+static bool refuse_perf_tree(const char *value, struct error *error) {
+    OWNED char *copy = text_copy(value);
+    const char *tree = "--children -g callee";
+    const char *limit = NULL;
+    double number;
+    char *rest;
+    for (const char *word = strtok_r(copy, ",", &rest); word; word = strtok_r(NULL, ",", &rest)) {
+        if (text_equal(word, "folded"))
+            return REFUSE("'%s' is perf's spelling. For folded stacks, use `tuiprof export --format folded`", value);
+        if (text_equal(word, "none"))
+            return REFUSE("'%s' is perf's spelling. Here, write -g none", value);
+        if (text_equal(word, "callee"))
+            tree = "-g caller";
+        if (!limit && parse_real(word, "%", &number))
+            limit = word;
+    }
+    return REFUSE("'%s' is perf's spelling. For that tree, write %s%s%s; our word names what stands under a row", value,
+                  tree, limit ? " --percent-limit " : "", limit ? limit : "");
+}
+
+static bool is_perf_tree(const char *value) {
+    static const char *const starts[] = {"graph", "fractal", "flat", "folded", "none,", "caller,", "callee,"};
+    for (size_t at = 0; at < COUNT_OF(starts); at++)
+        if (text_starts_with(value, starts[at]))
+            return true;
+    return false;
+}
+
 READER(read_call_graph) {
+    if (is_perf_tree(value))
+        return refuse_perf_tree(value, error);
     struct record_options *record = &invocation->record;
     OWNED char *method = text_copy_bytes(value, strcspn(value, ","));
     const char *size = strchr(value, ',');
@@ -182,6 +214,10 @@ READER(read_backend) {
 }
 
 READER(read_tree) {
+    if (is_perf_tree(value))
+        return refuse_perf_tree(value, error);
+    if (*value == '-')
+        return REFUSE("it needs none, caller or callee. Recording needs no -g, since stacks are always kept");
     return CHOOSE(invocation->tree, value, {"none", TREE_NONE}, {"caller", TREE_CALLERS}, {"callers", TREE_CALLERS},
                   {"callee", TREE_CALLEES}, {"callees", TREE_CALLEES});
 }
@@ -189,27 +225,31 @@ READER(read_tree) {
 /* perf takes a list. A function's row names its module too, so of several keys that one serves. */
 READER(read_sort) {
     enum {
-        BY_THREAD = GROUP_BY_LINE + 1
+        BY_THREAD = GROUP_BY_LINE + 1,
+        BY_NAME,
     };
     SCOPED(text_array_free) text_array words = {0};
     if (!read_list(invocation, &words, value, error))
         return false;
-    int least = BY_THREAD;
+    int least = BY_NAME;
     ARRAY_EACH (word, words) {
         int key = 0;
         if (!CHOOSE(key, *word, {"function", GROUP_BY_FUNCTION}, {"sym", GROUP_BY_FUNCTION},
                     {"symbol", GROUP_BY_FUNCTION}, {"module", GROUP_BY_MODULE}, {"dso", GROUP_BY_MODULE},
                     {"file", GROUP_BY_FILE}, {"srcfile", GROUP_BY_FILE}, {"line", GROUP_BY_LINE},
-                    {"srcline", GROUP_BY_LINE}, {"thread", BY_THREAD}, {"tid", BY_THREAD}, {"pid", BY_THREAD}))
+                    {"srcline", GROUP_BY_LINE}, {"thread", BY_THREAD}, {"tid", BY_THREAD}, {"pid", BY_THREAD},
+                    {"comm", BY_NAME}))
             return false;
         if (words.count > 1 && key > GROUP_BY_MODULE)
-            return REFUSE(
-                "'%s' has several keys, and a row stands for one thing. To see one thread, use --tid or --comms",
-                value);
+            return REFUSE("'%s' has several keys, and a row stands for one thing. Give one of them; --comms, --tid and "
+                          "--dsos narrow the rest",
+                          value);
         least = LESSER(least, key);
     }
-    invocation->by_thread = least == BY_THREAD;
-    invocation->query.grouping = least == BY_THREAD ? GROUP_BY_FUNCTION : (enum grouping)least;
+    invocation->thread_rows = least == BY_THREAD ? THREAD_ROWS_BY_ID
+                              : least == BY_NAME ? THREAD_ROWS_BY_NAME
+                                                 : THREAD_ROWS_NONE;
+    invocation->query.grouping = invocation->thread_rows ? GROUP_BY_FUNCTION : (enum grouping)least;
     return true;
 }
 

@@ -100,6 +100,7 @@ static const char *inlining_note(const struct diff_outline *outline, uint32_t ro
 }
 
 void diff_print_text(FILE *out, struct diff_outline *outline, const struct diff_printing *printing) {
+    enum grouping grouping = outline->diff->sides[DIFF_AFTER].query.grouping;
     print_heading(out, outline, printing);
     placed_rows placed = place_rows(outline, printing);
     ARRAY_EACH (at, placed) {
@@ -112,8 +113,9 @@ void diff_print_text(FILE *out, struct diff_outline *outline, const struct diff_
             output_text(out, "%u ", at->depth);
         if (!row->listed)
             output_text(out, "%s ", outline->shape == OUTLINE_CALLERS ? "<-" : "->");
-        output_text(out, "%s%s", diff_outline_label(outline, at->row), inlining_note(outline, at->row));
-        bool names_module = module && row->listed;
+        output_text(out, "%s%s", diff_outline_label(outline, at->row),
+                    grouping == GROUP_BY_FUNCTION ? inlining_note(outline, at->row) : "");
+        bool names_module = module && row->listed && grouping != GROUP_BY_MODULE;
         output_line(out, "%s%s", names_module ? "  " : "", names_module ? module : "");
     }
     ARRAY_FREE(placed);

@@ -39,8 +39,10 @@ void output_message(const char *format, ...) {
 void output_json(FILE *out, json_t *value) {
     /* JSON needs only the C0 controls escaped, but terminals obey C1 too. */
     OWNED char *text = json_dumps(value, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    if (text)
-        fprintf(out, "%s\n", text);
+    for (char *rest = text; rest;) { /* jansson leaves DEL as it is */
+        fputs(strsep(&rest, "\x7f"), out);
+        fputs(rest ? "\\u007F" : "\n", out);
+    }
     json_decref(value);
 }
 

@@ -6,11 +6,18 @@
 
 #include <stdio.h>
 
+/* Rows that stand for threads instead of code. */
+enum thread_rows {
+    THREAD_ROWS_NONE,
+    THREAD_ROWS_BY_ID,
+    THREAD_ROWS_BY_NAME,
+};
+
 struct report_style {
     enum outline_order order;
     enum outline_shape shape;
+    enum thread_rows thread_rows;
     bool trees;           /* unfold each row */
-    bool by_thread;       /* rows are threads */
     bool absolute;        /* percentages are of the whole event, not of what the filters leave */
     double percent_limit; /* negative for every row, and trees down to half a percent */
 };

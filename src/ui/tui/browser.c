@@ -23,6 +23,8 @@ static void apply_request(struct settings *settings, const struct browser_reques
     apply_choice(request->absolute_percent, &settings->absolute_percent);
     apply_choice(request->intel_syntax, &settings->intel_syntax);
     apply_choice(request->diff_shares, &settings->diff_shares);
+    if (request->threads_first)
+        settings->view = TAB_THREADS;
     if (request->callers != CHOICE_UNMADE)
         settings->other_direction = (request->callers == CHOICE_YES) == settings->children;
 }

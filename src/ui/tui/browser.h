@@ -28,8 +28,9 @@ struct browser_request {
     const void *query_context;
     enum choice children, inlines, callers, absolute_percent, intel_syntax, diff_shares;
     bool templates_chosen;
-    const char *theme; /* a name or a file; or NULL */
-    bool utf8;         /* the user's locale is a UTF-8 one; ours always is */
+    bool threads_first; /* it opens on the Threads view */
+    const char *theme;  /* a name or a file; or NULL */
+    bool utf8;          /* the user's locale is a UTF-8 one; ours always is */
 };
 
 /* Standard output is a terminal. On failure, the terminal is as it was and nothing has been printed. */

@@ -1,6 +1,5 @@
 #include "ui/tui/chrome.h"
 
-#include "core/base/text.h"
 #include "ui/text/figures.h"
 #include "ui/tui/header.h"
 #include "ui/tui/trail.h"
@@ -35,7 +34,7 @@ static void draw_strip(struct browser *browser, struct pen *pen) {
     OWNED bool *chosen = timeline_chosen_lanes(timeline, &browser->query.filter);
     for (uint32_t lane = 0; lane < timeline->lanes.count; lane++)
         if (chosen[lane])
-            timeline_add_columns(timeline, lane, columns, count);
+            activity_add_lane(browser, lane, columns, count);
     activity_draw(browser, pen, &(struct activity){columns, count, activity_peak(columns, count), SIZE_MAX, true});
 }
 

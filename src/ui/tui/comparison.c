@@ -66,7 +66,7 @@ void comparison_annotate(struct browser *browser, const struct selection *select
     inner.canvas = browser->canvas;
     inner.tab = browser->tab;
     inner.theme_name = text_copy(browser->theme_name);
-    inner.title = text_format("%s, unfiltered", browser->request->files->items[DIFF_AFTER]);
+    inner.title = text_format("AFTER, unfiltered: %s", text_file_name(browser->request->files->items[DIFF_AFTER]));
     swap_profiles(&inner.profile, after);
     uint32_t event = profile_find_event(&inner.profile, browser_event(browser)->name);
     inner.query = (struct query){.filter.event = event == NONE ? profile_default_event(&inner.profile) : event,

@@ -154,9 +154,9 @@ static uint8_t *selected_nodes(const struct analysis *analysis, const struct sel
         return scope;
     free(scope);
     tree = &analysis->tree;
-    uint32_t key = selection->is_group ? selection->group : NONE;
-    if (selection->function != NONE && tree->keys.grouping == GROUP_BY_FUNCTION)
-        key = labels_row_function(&tree->keys.labels, selection->function);
+    uint32_t key = selection_key(selection, tree->keys.grouping);
+    if (key != NONE && tree->keys.grouping == GROUP_BY_FUNCTION)
+        key = labels_row_function(&tree->keys.labels, key);
     scope = memory_zeroed(tree->nodes.count, sizeof *scope);
     for (size_t node = 0; node < tree->nodes.count; node++)
         if (tree->nodes.items[node].key == key || (node && scope[tree->nodes.items[node].parent]))

@@ -155,7 +155,7 @@ void header_draw(struct browser *browser, struct pen *pen) {
         add_amount(browser, &parts);
         add_trust(browser, &parts);
     }
-    const char *target = browser->comparison ? NULL : trace_fact(&browser->profile.trace, FACT_TARGET);
+    const char *target = browser->request->diff ? NULL : trace_fact(&browser->profile.trace, FACT_TARGET);
     const char *title = target ? target : browser->title;
     drop_until_fitting(&parts, pen_room(pen) - LESSER(pen_width(title), GREATER(TITLE_CELLS, pen_room(pen) / 4)));
     struct pen title_pen = pen_take(pen, LESSER(pen_width(title), pen_room(pen) - width_of(&parts)));

@@ -8,20 +8,30 @@ struct selection selection_copy(const struct selection *selection) {
     struct selection copy = *selection;
     copy.path = (index_array){0};
     copy.is_group = false;
+    if (selection->is_group)
+        return copy;
     ARRAY_EACH (key, selection->path)
         ARRAY_PUSH(copy.path, *key);
     return copy;
+}
+
+/* NONE if the key has no samples. */
+static uint32_t heaviest_node(const struct call_tree *tree, uint32_t key) {
+    uint32_t heaviest = tree->totals.items[key].first_node;
+    for (uint32_t node = heaviest; node != NONE; node = tree->nodes.items[node].next_of_key)
+        if (tree->nodes.items[node].total.weight > tree->nodes.items[heaviest].total.weight)
+            heaviest = node;
+    return heaviest;
 }
 
 /* A source line nearly always lies in one function, or in the instantiations of one template. */
 static uint32_t function_of_line(const struct analysis *analysis, uint32_t key) {
     const struct symbols *symbols = &analysis->profile->symbols;
     const struct call_tree *tree = &analysis->tree;
-    uint32_t heaviest = tree->totals.items[key].first_node;
-    for (uint32_t node = heaviest; node != NONE; node = tree->nodes.items[node].next_of_key)
-        if (tree->nodes.items[node].total.weight > tree->nodes.items[heaviest].total.weight)
-            heaviest = node;
-    uint32_t address = analysis->costs.order.items[tree->nodes.items[heaviest].entry].address;
+    uint32_t node = heaviest_node(tree, key);
+    if (node == NONE)
+        return NONE;
+    uint32_t address = analysis->costs.order.items[tree->nodes.items[node].entry].address;
     for (uint32_t frame = symbols_frame_of(symbols, address); frame != NONE;
          frame = symbols->frames.items[frame].caller)
         if (tree->keys.of_frame.items[frame] == key)
@@ -50,7 +60,7 @@ struct selection selection_of_branch(const struct outline *outline, uint32_t bra
     struct selection selection = selection_of_key(outline->analysis, keys, branches[branch].key);
     selection.shape = outline->shape;
     selection.order = outline->order;
-    if (branches[branch].listed || keys->grouping != GROUP_BY_FUNCTION)
+    if (branches[branch].listed)
         return selection;
     size_t depth = 0;
     for (uint32_t above = branch; above != OUTLINE_ROOT; above = branches[above].parent)
@@ -64,7 +74,7 @@ struct selection selection_of_branch(const struct outline *outline, uint32_t bra
 uint8_t *selection_scope(const struct selection *selection, const struct analysis *analysis,
                          const struct call_tree **tree) {
     *tree = &analysis->tree;
-    if (!selection->path.count || analysis->query.grouping != GROUP_BY_FUNCTION)
+    if (!selection->path.count)
         return NULL;
     SCOPED(outline_free) struct outline outline;
     outline_init(&outline, analysis, selection->shape, selection->order);
@@ -78,7 +88,40 @@ uint8_t *selection_scope(const struct selection *selection, const struct analysi
     return outline_scope(&outline, branch);
 }
 
+/* `row` itself if it has no such child. */
+static uint32_t step_to_key(struct forest *forest, uint32_t row, uint32_t key) {
+    struct forest_row above = forest_open(forest, row);
+    for (uint32_t child = above.first_child; child < above.first_child + above.child_count; child++)
+        if (forest_row(forest, child).key == key)
+            return child;
+    return row;
+}
+
+static uint32_t find_group(const struct selection *selection, struct forest *forest, enum outline_shape shape) {
+    if (shape != OUTLINE_TOP_DOWN)
+        return step_to_key(forest, OUTLINE_ROOT, selection->group);
+    uint32_t row = OUTLINE_ROOT;
+    if (selection->shape == shape && selection->path.count) {
+        ARRAY_EACH (key, selection->path)
+            row = step_to_key(forest, row, *key);
+        return row;
+    }
+    const struct call_tree *tree =
+        forest->compares ? &forest->diff.diff->sides[DIFF_AFTER].tree : &forest->outline.analysis->tree;
+    if (forest->compares && heaviest_node(tree, selection->group) == NONE)
+        tree = &forest->diff.diff->sides[DIFF_BEFORE].tree;
+    SCOPED(index_array_free) index_array climb = {0};
+    for (uint32_t node = heaviest_node(tree, selection->group); node != NONE && node != CALL_TREE_ROOT;
+         node = tree->nodes.items[node].parent)
+        ARRAY_PUSH(climb, tree->nodes.items[node].key);
+    while (climb.count)
+        row = step_to_key(forest, row, climb.items[--climb.count]);
+    return row;
+}
+
 uint32_t selection_find(const struct selection *selection, struct forest *forest, enum outline_shape shape) {
+    if (selection->is_group)
+        return find_group(selection, forest, shape);
     forest_path path = {0};
     if (shape == OUTLINE_TOP_DOWN && selection->shape == shape)
         ARRAY_EACH (key, selection->path)
@@ -88,4 +131,10 @@ uint32_t selection_find(const struct selection *selection, struct forest *forest
     uint32_t row = forest_follow(forest, &path);
     ARRAY_FREE(path);
     return row;
+}
+
+uint32_t selection_key(const struct selection *selection, enum grouping grouping) {
+    if (grouping == GROUP_BY_FUNCTION)
+        return selection->function;
+    return selection->is_group ? selection->group : NONE;
 }

@@ -14,8 +14,8 @@ struct selection {
     enum outline_order order;
 
     uint32_t file, line; /* of a row that is a source line; otherwise `line` is 0 */
-    bool is_group;       /* the row is a line, file or module. A copy forgets it, since such keys do not last */
-    uint32_t group;      /* its key */
+    bool is_group;  /* the row is a line, file or module. A copy forgets that and the path, whose keys do not last */
+    uint32_t group; /* its key */
 };
 
 void selection_free(struct selection *selection);
@@ -30,3 +30,5 @@ uint8_t *selection_scope(const struct selection *selection, const struct analysi
                          const struct call_tree **tree);
 /* The row of a forest of this shape that is most like the selection; OUTLINE_ROOT if there is none. */
 uint32_t selection_find(const struct selection *selection, struct forest *forest, enum outline_shape shape);
+/* The key of the selection's row under the grouping that is in force; NONE if it is no row there. */
+uint32_t selection_key(const struct selection *selection, enum grouping grouping);

@@ -1,6 +1,5 @@
 #include "ui/tui/state.h"
 
-#include "core/base/text.h"
 #include "ui/tui/search.h"
 
 void browser_init(struct browser *browser, const struct browser_request *request) {
@@ -128,7 +127,8 @@ void browser_show_tab(struct browser *browser, enum tab tab) {
     SCOPED(selection_free) struct selection carried = browser_selection(browser);
     while (browser->stack.count)
         browser_pop(browser);
-    if (carried.function == NONE) {
+    enum grouping grouping = browser->query.grouping;
+    if (selection_key(&carried, grouping) == NONE) {
         selection_free(&carried);
         carried = browser_selection(browser);
     }
@@ -138,7 +138,8 @@ void browser_show_tab(struct browser *browser, enum tab tab) {
     SCOPED(selection_free) struct selection own = browser_selection(browser);
     struct view *view = browser_view(browser);
     bool has_place = carried.path.count && carried.shape == OUTLINE_TOP_DOWN;
-    if (view->type->select && carried.function != NONE && (carried.function != own.function || has_place))
+    uint32_t key = selection_key(&carried, grouping);
+    if (view->type->select && key != NONE && (key != selection_key(&own, grouping) || has_place))
         view->type->select(view, browser, &carried);
 }
 

@@ -1,3 +1,4 @@
+/* `tuiprof diff` as text and JSON. */
 #include "support/support.h"
 
 SCRATCH_SUITE(diff_command);

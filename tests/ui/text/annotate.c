@@ -3,8 +3,6 @@
 
 SCRATCH_SUITE(annotate);
 
-#define EACH_JSON(value, array) for (size_t value##_at = 0; (value = json_array_get(array, value##_at)); value##_at++)
-
 static void record_built(void) {
     require_perf_events();
     run_ok("tuiprof record -F 2000 -o out -- ./app");
@@ -21,17 +19,15 @@ static json_t *sites_of(const char *function) {
 
 static json_t *instructions_of(json_t *sites) {
     json_t *all = kept(json_array());
-    json_t *site;
-    EACH_JSON(site, sites)
-    json_array_extend(all, json_object_get(site, "instructions"));
+    for (size_t at = 0; at < json_array_size(sites); at++)
+        json_array_extend(all, json_object_get(json_array_get(sites, at), "instructions"));
     return all;
 }
 
 static double sum_of(json_t *array, const char *field) {
     double sum = 0;
-    json_t *item;
-    EACH_JSON(item, array)
-    sum += number_in(item, field);
+    for (size_t at = 0; at < json_array_size(array); at++)
+        sum += number_in(json_array_get(array, at), field);
     return sum;
 }
 
@@ -62,9 +58,9 @@ Test(annotate, calls_are_objdumps_and_their_lines_llvm_symbolizers) {
     static const char *const functions[] = {"main", "descend", "leave"};
     for (size_t at = 0; at < COUNT_OF(functions); at++) {
         size_t calls = 0;
-        json_t *row;
         json_t *rows = instructions_of(sites_of(functions[at]));
-        EACH_JSON(row, rows) {
+        for (size_t index = 0; index < json_array_size(rows); index++) {
+            json_t *row = json_array_get(rows, index);
             uint64_t address = address_in(row, "address");
             cr_assert(strstr(listing, kept(text_format(" %lx:\t", address))), "%lx is no instruction", address);
             if (!text_in(row, "return_address"))

@@ -17,6 +17,7 @@ void example_write(const char *path, int extra_mixing) {
     add_samples(&profile, "main:11;load:41>mix<char>:30", 10, 2);
     add_samples(&profile, "main:12;walk:70;walk:70;walk:71", 5, 2);
     trace_set_fact(&profile.trace, FACT_CALL_GRAPH, "dwarf");
+    trace_set_fact(&profile.trace, FACT_TARGET, "example");
     struct error error;
     cr_assert(save_profile(&profile, path, &error), "%s", error.text);
 }

@@ -1,3 +1,4 @@
+/* The browser on running processes. */
 #include "support/terminal.h"
 #include "ui/text/figures.h"
 
@@ -46,11 +47,12 @@ Test(browser_live, a_dropped_connection_saves_the_profile) {
 
 Test(browser_live, output_is_read_on_request) {
     build_costs();
-    write_text("job", "printf '\\033[2J\\033[31mgreet%s\\033[0m\\n10%%\\r99%%\\n' ings; ./costs 30; exit 3");
+    write_text("job",
+               "printf '\\033[2J\\033[31mgreet%s\\033[0m\\n10%%\\r99%%\\na\\tb漢\\tc\\n' ings; ./costs 30; exit 3");
     struct terminal *terminal = terminal_start(80, 24, "tuiprof -- sh job");
     ASSERT_LACKS(SCREEN_SHOWS(terminal, "EXITED 3.*toil<1>"), "greetings");
     terminal_press(terminal, "o");
-    SCREEN_SHOWS(terminal, "\n greetings\n 99%\n");
+    SCREEN_SHOWS(terminal, "\n greetings\n 99%\n a {7}b漢 {5}c\n");
     terminal_press(terminal, "q q n");
     cr_assert_eq(terminal_finish(terminal), 0);
     cr_assert(access("profile.tuiprof", F_OK) != 0);

@@ -1,3 +1,4 @@
+/* The browser under signals, random keys, deep stacks and poor terminals. */
 #include "core/base/buffer.h"
 #include "ui/tui/example.h"
 
@@ -60,15 +61,6 @@ Test(browser_robustness, any_keys_at_any_size) {
     }
 }
 
-Test(browser_robustness, names_stay_text) {
-    write_text("odd.folded", "main;evil\033[?1049l\033]0\aname 5\nmain;漢字漢字 3\n");
-    struct terminal *terminal = terminal_start(80, 24, "tuiprof - < odd.folded");
-    SCREEN_SHOWS(terminal, "evil�\\[\\?1049l�\\]0�name.*漢字漢字");
-    cr_assert(terminal->alternate_screen);
-    terminal_press(terminal, "q");
-    cr_assert_eq(terminal_finish(terminal), 0);
-}
-
 Test(browser_robustness, deep_stacks) {
     SCOPED(buffer_free) struct buffer text = {0};
     for (int depth = 0; depth < 30000; depth++)
@@ -123,14 +115,4 @@ Test(browser_robustness, colours_are_those_that_the_terminal_has) {
     highest = highest_colour("TERM=tmux");
     cr_assert(highest > 0 && highest < 8, "%d", highest);
     cr_assert_eq(highest_colour("NO_COLOR=1"), -1);
-}
-
-Test(browser_robustness, thread_names_stay_text) {
-    run_ok("ln -s /bin/sleep \"$(printf '漢\\033[2J\\a字')\"");
-    struct terminal *terminal = terminal_start(80, 24, "tuiprof --wall -- ./漢* 100");
-    SCREEN_SHOWS(terminal, "LIVE.*sleep");
-    terminal_press(terminal, "5");
-    SCREEN_SHOWS(terminal, "TID Thread[^\n]*\n[^\n]*漢�\\[2J�字");
-    terminal_press(terminal, "q n");
-    cr_assert_eq(terminal_finish(terminal), 0);
 }

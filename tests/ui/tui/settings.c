@@ -1,3 +1,4 @@
+/* The settings file and the themes. */
 #include "ui/tui/config/settings.h"
 #include "ui/tui/config/theme.h"
 #include "ui/tui/example.h"

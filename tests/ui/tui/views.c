@@ -1,3 +1,6 @@
+/* Each view of a profile whose every number is known. */
+#include "record/save.h"
+#include "support/sketch.h"
 #include "ui/tui/example.h"
 
 SCRATCH_SUITE(browser_views);
@@ -159,4 +162,43 @@ Test(browser_views, a_line_row_has_its_own_busiest_thread) {
     struct terminal *terminal = example_browse(100, 24);
     terminal_press(terminal, "s / :60 Enter t");
     SCREEN_SHOWS(terminal, " 35.0% of all ");
+}
+
+Test(browser_views, a_line_row_carries_from_view_to_view) {
+    struct terminal *terminal = example_browse(100, 24);
+    terminal_press(terminal, "End s");
+    SCREEN_SHOWS(terminal, "\n /src/sketch.cpp:30\n");
+    terminal_press(terminal, "/ :60 Enter Esc 2");
+    SCREEN_SHOWS(terminal, "outermost.*▾ /src/sketch.cpp:21.*\n /src/sketch.cpp:60\n");
+    terminal_press(terminal, "Up 3");
+    SCREEN_SHOWS(terminal, "● /src/sketch.cpp:21");
+    terminal_press(terminal, "4");
+    SCREEN_SHOWS(terminal, "▸/src/sketch.cpp:21");
+    terminal_press(terminal, "/ :50 Enter Esc 1");
+    SCREEN_SHOWS(terminal, "Self▼.*\n /src/sketch.cpp:50\n");
+}
+
+Test(browser_views, sort_chooses_the_first_rows) {
+    example_write("example.tuiprof", 0);
+    SCREEN_SHOWS(terminal_start(80, 24, "tuiprof --sort dso example.tuiprof"),
+                 "Module  unfolds[^\n]*\n[^\n]* sketch\n");
+    SCREEN_SHOWS(terminal_start(80, 24, "tuiprof --sort comm example.tuiprof"), "TID Thread");
+}
+
+Test(browser_views, a_diff_says_whose_code_it_shows) {
+    example_write("before.tuiprof", 0);
+    example_write("after.tuiprof", 60);
+    struct terminal *terminal = terminal_start(80, 24, "tuiprof diff before.tuiprof after.tuiprof");
+    SCREEN_SHOWS(terminal, "mix<int>");
+    terminal_press(terminal, "a");
+    SCREEN_SHOWS(terminal, "^ AFTER, unfiltered.*mix<int> +self 62.5%");
+}
+
+Test(browser_views, a_long_sample_fills_the_time_before_it) {
+    SCOPED(profile_free) struct profile profile;
+    profile_init(&profile);
+    for (int sample = 0; sample < 6; sample++)
+        sketch_sample(&profile, "main;wait", 1000000, 1);
+    cr_assert(save_profile(&profile, "sparse", &(struct error){0}));
+    SCREEN_SHOWS(terminal_start(80, 24, "tuiprof sparse"), "\n (▇){70} +5.00 ms\n");
 }

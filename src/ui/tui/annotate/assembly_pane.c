@@ -22,7 +22,7 @@ char *annotate_assembly_text(struct annotate_view *view, size_t row) {
                        words.mnemonic, operands);
 }
 
-static void draw_columns(const struct annotate_view *view, const struct browser *browser, struct pen pen) {
+static void draw_columns(const struct annotate_view *view, struct pen pen) {
     const struct site *site = view->site;
     size_t count = view->listing.sites.count;
     pen_text(&pen, ROLE_TEXT, "   Cost  ");
@@ -33,7 +33,8 @@ static void draw_columns(const struct annotate_view *view, const struct browser 
     }
     if (!annotation_is_subject(&view->annotation, site->host))
         pen_text(&pen, ROLE_TEXT, "inlined into ");
-    pen_name(&pen, annotate_in_source(view) ? ROLE_TEXT : ROLE_HEADING, words_function(&browser->analysis, site->host));
+    pen_name(&pen, annotate_in_source(view) ? ROLE_TEXT : ROLE_HEADING,
+             words_function(view->annotation.analysis, site->host));
 }
 
 static void draw_arrows(const struct annotate_view *view, const struct browser *browser, uint32_t row,
@@ -111,7 +112,7 @@ static void draw_reason(const struct annotate_view *view, const struct browser *
 
 void annotate_draw_assembly(struct annotate_view *view, struct browser *browser, struct area area) {
     const struct canvas *canvas = &browser->canvas;
-    draw_columns(view, browser, pen_line(canvas, area_take_top(&area, 1), 0, ROLE_COLUMNS));
+    draw_columns(view, pen_line(canvas, area_take_top(&area, 1), 0, ROLE_COLUMNS));
     if (view->site->code == NONE)
         draw_reason(view, browser, &area);
     struct area bar = area_take_right(&area, 1);

@@ -11,7 +11,7 @@ enum {
 static void draw_frame(const struct annotate_view *view, const struct browser *browser, struct pen pen, uint32_t id) {
     const struct frame *frame = &browser->profile.symbols.frames.items[id];
     OWNED char *place = words_place(&browser->profile.symbols, frame->file, frame->line);
-    const char *whole = words_function(&browser->analysis, frame->function);
+    const char *whole = words_function(view->annotation.analysis, frame->function);
     pen_text(&pen, ROLE_GUIDE, frame->caller == NONE ? "   " : " › ");
     /* The place goes before the function's own name is cut. */
     OWNED char *beside_place = template_fit(whole, (size_t)GREATER(pen_room(&pen) - pen_width(place) - 1, 1));

@@ -51,7 +51,7 @@ static void draw_title(const struct annotate_view *view, struct pen pen) {
 
 /* Names the nearest caller that narrows the costs, or the function that a caller tree's row leads to. */
 static void draw_path(const struct annotate_view *view, const struct browser *browser, struct pen pen) {
-    const struct analysis *analysis = &browser->analysis;
+    const struct analysis *analysis = view->annotation.analysis;
     const index_array *path = &view->selection.path;
     OWNED char *hint = text_format("  %s all callers ", keymap_first(&browser->settings.keymap, ACTION_ANNOTATE).text);
     struct pen right = pen_take_right(&pen, pen_width(hint));

@@ -1,6 +1,7 @@
 /* Which keys each action has now: the table's, as the settings file changes them. */
 #pragma once
 
+#include "core/base/error.h"
 #include "ui/tui/config/actions.h"
 #include "ui/tui/config/keys.h"
 

@@ -1,7 +1,7 @@
 /* Keys and their names, apart from any terminal library. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/base/memory.h"
 
 /* A Unicode character, a control character, or one of the constants below. 0 is no key. */
 typedef uint32_t key_code;

@@ -1,6 +1,7 @@
 /* The terminal: taking it over and giving it back, whatever happens, and its keys, mouse and signals. There is one. */
 #pragma once
 
+#include "core/base/error.h"
 #include "ui/tui/config/keys.h"
 
 enum input_kind {

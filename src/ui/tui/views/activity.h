@@ -11,5 +11,7 @@ struct activity {
     bool counts;   /* the filters let its thread through */
 };
 
+/* Adds a lane's weight in each of `count` columns. */
+void activity_add_lane(const struct browser *browser, uint32_t lane, double *columns, size_t count);
 double activity_peak(const double *columns, size_t count);
 void activity_draw(const struct browser *browser, struct pen *pen, const struct activity *activity);

@@ -100,7 +100,7 @@ static int compare_by_cost(const void *first, const void *second, void *context)
                                                             : COMPARE(a, b);
 }
 
-/* Steps through the matching functions, heaviest first, each at its heaviest place. */
+/* Steps through the matches, heaviest first, each at its heaviest place. */
 static void step_to_match(struct flame_view *flame, struct browser *browser, int step) {
     const struct call_tree *tree = &browser_analysis(browser)->tree;
     SCOPED(index_array_free) index_array keys = {0};
@@ -110,14 +110,15 @@ static void step_to_match(struct flame_view *flame, struct browser *browser, int
             browser_matches(browser, keys_label(&tree->keys, key)))
             ARRAY_PUSH(keys, key);
     }
-    if (!keys.count || tree->keys.grouping != GROUP_BY_FUNCTION)
+    if (!keys.count)
         return;
     qsort_r(keys.items, keys.count, sizeof *keys.items, compare_by_cost, tree->totals.items);
     size_t next = 0;
     for (size_t at = 0; step && at < keys.count; at++)
         if (keys.items[at] == forest_row(&flame->forest, flame->cursor).key)
             next = (at + (step > 0 ? 1 : keys.count - 1)) % keys.count;
-    seek_out(flame, selection_find(&(struct selection){.function = keys.items[next]}, &flame->forest, shape_of(flame)));
+    struct selection match = selection_of_key(browser_analysis(browser), &tree->keys, keys.items[next]);
+    seek_out(flame, selection_find(&match, &flame->forest, shape_of(flame)));
 }
 
 static void search_flame(struct view *view, struct browser *browser) {
@@ -150,7 +151,7 @@ static void invert(struct flame_view *flame, struct browser *browser) {
     flame->inverted ^= true;
     flame->wanted.count = flame->wanted_zoom.count = flame->first_depth = 0;
     refresh_flame(&flame->view, browser);
-    if (selection.function != NONE)
+    if (selection_key(&selection, browser->query.grouping) != NONE)
         select_in_flame(&flame->view, browser, &selection);
 }
 

@@ -101,7 +101,10 @@ static void draw_box(const struct flame_view *flame, const struct browser *brows
     }
     if (browser->query.grouping != GROUP_BY_FUNCTION && pen_width(label) > pen_room(&pen))
         label = text_file_name(label);
-    pen_name(&pen, ROLE_TEXT, label);
+    if (browser->query.grouping == GROUP_BY_LINE)
+        pen_clipped_start(&pen, ROLE_TEXT, label);
+    else
+        pen_name(&pen, ROLE_TEXT, label);
     if (pen_room(&pen) > pen_width(figure.text) + 1)
         pen_format(&pen, ROLE_TEXT, " %s", figure.text);
 }

@@ -1,6 +1,5 @@
 /* One function between its callers, above, and its callees, below. The heaviest of each lie next to it. */
 #include "core/query/neighbours.h"
-#include "core/base/text.h"
 #include "ui/text/words.h"
 #include "ui/tui/views/cells.h"
 #include "ui/tui/views/tabs.h"
@@ -162,7 +161,8 @@ static void draw_neighbours(struct view *view, struct browser *browser, struct a
     struct pen pen = pen_line(&browser->canvas, area_take_top(&area, area.height > 2), 0, ROLE_COLUMNS);
     pen_figure(&pen, ROLE_TEXT, SIDE_CELLS + PERCENT_CELLS, "Cost");
     pen_figure(&pen, ROLE_TEXT, SHARE_CELLS, "Share");
-    pen_text(&pen, ROLE_DIM, "  of the function's cost");
+    pen_text(&pen, ROLE_DIM,
+             browser->query.grouping == GROUP_BY_FUNCTION ? "  of the function's cost" : "  of the middle row's cost");
     struct area bar = area_take_right(&area, area.width > 20);
     if (self->needs_centring) {
         size_t height = (size_t)area.height;
@@ -217,7 +217,8 @@ static struct selection neighbour_selection(struct view *view, struct browser *b
 static void select_neighbour(struct view *view, struct browser *browser, const struct selection *selection) {
     struct neighbours_view *self = (struct neighbours_view *)view;
     self->history.count = 0;
-    go_to(self, browser, (struct stop){.centre = selection->function});
+    const struct keys *keys = &browser->analysis.tree.keys;
+    go_to(self, browser, (struct stop){.centre = identity_of(keys, selection_key(selection, keys->grouping))});
 }
 
 struct view *neighbours_view_create(void) {

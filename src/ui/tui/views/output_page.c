@@ -1,4 +1,5 @@
 /* What a launched command wrote, as plain lines: its control sequences are left out, never obeyed. */
+#include "core/base/text.h"
 #include "ui/tui/views/page.h"
 #include "ui/tui/views/pages.h"
 
@@ -25,26 +26,35 @@ static size_t skip_sequence(const struct buffer *output, size_t at) {
     return at + 1;
 }
 
+/* Only what follows the last tab is measured, since a line may be a megabyte of them. */
+static void add_tab(struct buffer *line, size_t *last_stop) {
+    size_t cells = text_cells(buffer_text(line) + *last_stop, line->count - *last_stop);
+    buffer_format(line, "%*s", (int)(TAB_STOP - cells % TAB_STOP), "");
+    *last_stop = line->count;
+}
+
 static void write_output(struct page *page, struct browser *browser) {
     SCOPED(buffer_free) struct buffer output = {0};
     SCOPED(buffer_free) struct buffer line = {0};
     uint64_t written = session_command_output(browser->session, &output);
     if (written > output.count)
         page_add(page, ROLE_DIM, "(earlier output is not kept)");
+    size_t last_stop = 0;
     bool returned = false; /* as a progress meter does, to write its line again */
     for (size_t at = 0; at < output.count;) {
         uint8_t byte = output.items[at];
         at = byte == ESCAPE ? skip_sequence(&output, at) : at + 1;
         if (byte == '\n') {
             page_add(page, ROLE_TEXT, "%s", buffer_text(&line));
-            line.count = 0;
+            line.count = last_stop = 0;
         } else if (byte == '\r') {
             returned = true;
         } else if (byte >= ' ' || byte == '\t') {
-            line.count = returned ? 0 : line.count;
+            if (returned)
+                line.count = last_stop = 0;
             returned = false;
             if (byte == '\t')
-                buffer_format(&line, "%*s", TAB_STOP - pen_width(buffer_text(&line)) % TAB_STOP, "");
+                add_tab(&line, &last_stop);
             else
                 buffer_add(&line, &byte, 1);
         }

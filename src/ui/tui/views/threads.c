@@ -83,7 +83,7 @@ static size_t column_count(const struct threads_view *self) {
 /* The caller frees it. */
 static double *columns_of(const struct threads_view *self, const struct browser *browser, size_t row) {
     double *columns = memory_zeroed(column_count(self), sizeof *columns);
-    timeline_add_columns(&browser->timeline, self->rows.items[row].lane, columns, column_count(self));
+    activity_add_lane(browser, self->rows.items[row].lane, columns, column_count(self));
     return columns;
 }
 
@@ -184,6 +184,7 @@ static void draw_thread(const struct threads_view *self, const struct browser *b
         return;
     OWNED double *columns = columns_of(self, browser, at);
     size_t cursor = self->time ? timeline_column_at(&browser->timeline, self->time, column_count(self)) : SIZE_MAX;
+    pen->base = ROLE_TEXT; /* the cursor's colours would hide the time range */
     activity_draw(browser, pen, &(struct activity){columns, column_count(self), self->peak, cursor, row->chosen});
 }
 

@@ -1,7 +1,6 @@
 /* Moving, folding and searching in the function list and the top-down tree. */
 #include "ui/tui/views/tree.h"
 
-#include "ui/text/figures.h"
 #include "ui/tui/views/tabs.h"
 
 enum {
@@ -62,6 +61,10 @@ static void refresh_tree(struct view *view, struct browser *browser) {
         shape = OUTLINE_TOP_DOWN;
     bool turned = shape != tree->shape || order != tree->order;
     bool reshaped = tree->reshaping != hash_reshaping(&browser->query);
+    /* A place among functions says nothing of where to be among lines. */
+    if (tree->grouping != browser->query.grouping)
+        tree->scroll.cursor = tree->scroll.top = 0;
+    tree->grouping = browser->query.grouping;
     bool was_at_top = !tree->scroll.top;
     if (turned && tree->wanted.count) {
         tree->wanted.items[0] = ARRAY_LAST(tree->wanted);
@@ -185,19 +188,10 @@ static bool row_matches(struct view *view, struct browser *browser, size_t row) 
     return browser_matches(browser, forest_label(&tree->rows.forest, tree->rows.list.items[row].row));
 }
 
-static uint32_t reveal_function(struct tree_view *tree, uint32_t function) {
-    forest_path path = {0};
-    forest_path_to_function(&tree->rows.forest, function, &path);
-    uint32_t row = forest_follow(&tree->rows.forest, &path);
-    ARRAY_FREE(path);
-    tree_rows_reveal(&tree->rows, row);
-    return row;
-}
-
 /* The function list has a row for everything. The top-down tree opens at the heaviest place of each heavy match. */
 static void reveal_matches(struct view *view, struct browser *browser) {
     struct tree_view *tree = (struct tree_view *)view;
-    if (!tree->top_down || !selected(tree) || browser->query.grouping != GROUP_BY_FUNCTION)
+    if (!tree->top_down || !selected(tree))
         return;
     SCOPED(forest_free) struct forest list;
     browser_forest(browser, OUTLINE_CALLEES, ORDER_BY_CHILDREN, &list);
@@ -206,7 +200,10 @@ static void reveal_matches(struct view *view, struct browser *browser) {
     size_t found = 0;
     for (uint32_t row = root.first_child; row < root.first_child + root.child_count && found < REVEALED_MATCHES; row++)
         if (browser_matches(browser, forest_label(&list, row))) {
-            uint32_t place = reveal_function(tree, forest_row(&list, row).key);
+            struct selection match =
+                selection_of_key(browser_analysis(browser), forest_keys(&list, row), forest_row(&list, row).key);
+            uint32_t place = selection_find(&match, &tree->rows.forest, tree->shape);
+            tree_rows_reveal(&tree->rows, place);
             heaviest = found++ ? heaviest : place;
         }
     jump_to(tree, heaviest);

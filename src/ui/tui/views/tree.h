@@ -22,6 +22,7 @@ struct tree_view {
     bool top_down;
     enum outline_shape shape;
     enum outline_order order;
+    enum grouping grouping;
 
     forest_path wanted; /* where the user last put the cursor, even while a toggle leaves no such row */
     bool touched;       /* until the user moves, the top of the list stays in sight */

@@ -1,5 +1,4 @@
 /* Draws the function list and the trees, of a profile or a comparison. */
-#include "core/base/text.h"
 #include "ui/text/words.h"
 #include "ui/tui/views/cells.h"
 #include "ui/tui/views/tree.h"
