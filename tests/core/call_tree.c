@@ -117,6 +117,18 @@ Test(call_tree, a_tree_row_knows_its_heaviest_call) {
     cr_assert(profile.symbols.frames.items[site.frame].line == 11);
 }
 
+Test(call_tree, stacks_that_are_left_out_say_nothing_of_a_row) {
+    sketch_sample(&profile, "main:1>a;unwanted", 9, 1);
+    sketch_sample(&profile, "main:2;a;wanted", 1, 1);
+    for (int turn = 0; turn < 2; turn++) {
+        query_free(&query);
+        transform(turn ? TRANSFORM_KEEP : TRANSFORM_DROP, turn ? "^wanted$" : "^unwanted$");
+        struct call_site site = expect_path(OUTLINE_TOP_DOWN, ORDER_BY_CHILDREN, "main/a", 0, 1);
+        cr_assert_eq(profile.symbols.frames.items[site.frame].line, 2);
+        cr_assert_eq(analysis.tree.totals.items[sketch_function(&profile, "a")].frames, FRAME_PHYSICAL);
+    }
+}
+
 /* The definition of the two costs, sample by sample. */
 static struct key_total count_plainly(uint32_t function) {
     struct key_total row = {0};

@@ -1,5 +1,7 @@
 #include "core/query/analysis.h"
 
+#include "core/base/parallel.h"
+
 void analysis_init(struct analysis *analysis, const struct profile *profile) {
     *analysis = (struct analysis){.profile = profile};
 }
@@ -11,16 +13,20 @@ void analysis_free(struct analysis *analysis) {
     call_tree_free(&analysis->instances);
 }
 
+static void build_tree(void *context, size_t of_instances) {
+    struct analysis *analysis = context;
+    call_tree_build(of_instances ? &analysis->instances : &analysis->tree, analysis->profile, &analysis->costs,
+                    &analysis->query, of_instances ? TEMPLATES_FULL : analysis->query.templates);
+}
+
 void analysis_update(struct analysis *analysis, const struct query *query) {
     struct query copy = query_copy(query); /* `query` may be our own */
     query_free(&analysis->query);
     analysis->query = copy;
     stack_costs_update(&analysis->costs, &analysis->profile->trace, &copy.filter);
-    call_tree_build(&analysis->tree, analysis->profile, &analysis->costs, &copy, copy.templates);
-    if (copy.templates == TEMPLATES_MERGE && copy.grouping == GROUP_BY_FUNCTION)
-        call_tree_build(&analysis->instances, analysis->profile, &analysis->costs, &copy, TEMPLATES_FULL);
-    else
-        analysis->instances.nodes.count = 0;
+    analysis->instances.nodes.count = 0;
+    bool merges = copy.templates == TEMPLATES_MERGE && copy.grouping == GROUP_BY_FUNCTION;
+    parallel_each(merges ? 2 : 1, build_tree, analysis);
 }
 
 struct sample_walk sample_walk_start(const struct analysis *analysis) {

@@ -10,6 +10,7 @@ enum {
 /* Where a stack's frames have led so far. */
 struct path {
     uint32_t node;
+    uint32_t passages; /* how many of the builder's it has made */
     bool truncated;
     uint64_t met; /* the keep and focus transforms that have matched */
 };
@@ -21,12 +22,20 @@ struct step {
     bool inlined, is_last;
 };
 
+/* A frame that led into a node. It tells on the node only once a sample below it counts. */
+struct passage {
+    uint32_t node, position;
+    uint8_t frames;
+};
+
 struct builder {
     struct call_tree *tree;
     const struct profile *profile;
     const struct stack_costs *costs;
     struct judge judge;
     struct map other_children;
+    ARRAY(struct passage) passages; /* of the path at hand */
+    size_t passages_told;
     ARRAY(struct step) steps;
     index_array first_step; /* by address; the outermost comes first. NONE until a stack needs it */
 };
@@ -38,17 +47,14 @@ void call_tree_free(struct call_tree *tree) {
     ARRAY_FREE(tree->of_stack);
 }
 
-static uint32_t add_node(struct call_tree *tree, uint32_t parent, uint32_t key, uint32_t position) {
-    return ARRAY_PUSH(tree->nodes, {.key = key,
-                                    .parent = parent,
-                                    .first_child = NONE,
-                                    .next_sibling = NONE,
-                                    .next_of_key = NONE,
-                                    .entry = position});
+static uint32_t add_node(struct call_tree *tree, uint32_t parent, uint32_t key) {
+    return ARRAY_PUSH(
+        tree->nodes,
+        {.key = key, .parent = parent, .first_child = NONE, .next_sibling = NONE, .next_of_key = NONE, .entry = NONE});
 }
 
 __attribute__((always_inline)) static inline uint32_t find_or_add_child(struct builder *builder, uint32_t parent,
-                                                                        uint32_t key, uint32_t position) {
+                                                                        uint32_t key) {
     struct call_tree *tree = builder->tree;
     uint8_t listed = tree->nodes.items[parent].listed_children;
     uint32_t last = NONE;
@@ -61,7 +67,7 @@ __attribute__((always_inline)) static inline uint32_t find_or_add_child(struct b
     if (child != NONE)
         return child;
 
-    child = add_node(tree, parent, key, position);
+    child = add_node(tree, parent, key);
     struct call_node *nodes = tree->nodes.items;
     uint32_t *link = listed ? &nodes[last].next_sibling : &nodes[parent].first_child;
     nodes[child].next_sibling = *link;
@@ -97,8 +103,9 @@ static uint32_t list_steps(struct builder *builder, uint32_t address) {
 /* Follows the inline chain of the stack at `position`. False if a transform drops it. */
 static bool descend(struct builder *builder, struct path *path, uint32_t position) {
     struct call_tree *tree = builder->tree;
-    const uint64_t *reach = builder->costs->reach.items;
     uint32_t address = builder->costs->order.items[position].address;
+    builder->passages.count = path->passages;
+    builder->passages_told = LESSER(builder->passages_told, path->passages);
     path->truncated |= address == ADDRESS_TRUNCATED;
     uint32_t next =
         builder->first_step.items[address] == NONE ? list_steps(builder, address) : builder->first_step.items[address];
@@ -110,24 +117,33 @@ static bool descend(struct builder *builder, struct path *path, uint32_t positio
         if (verdict == VERDICT_HIDE)
             continue;
         bool collapses = step.matches & builder->judge.masks[TRANSFORM_COLLAPSE];
-        uint32_t node = collapses ? find_ancestor(tree, path->node, step.key) : NONE;
-        if (node == NONE) {
-            node = find_or_add_child(builder, path->node, step.key, position);
-            if (reach[position] > reach[tree->nodes.items[node].entry])
-                tree->nodes.items[node].entry = position;
-        }
-        tree->nodes.items[node].frames |= step.inlined ? FRAME_INLINED : FRAME_PHYSICAL;
-        path->node = node;
+        uint32_t earlier = collapses ? find_ancestor(tree, path->node, step.key) : NONE;
+        path->node = earlier == NONE ? find_or_add_child(builder, path->node, step.key) : earlier;
+        path->passages++;
+        ARRAY_PUSH(builder->passages,
+                   {path->node, earlier == NONE ? position : NONE, step.inlined ? FRAME_INLINED : FRAME_PHYSICAL});
     }
     return true;
+}
+
+static void tell_node(struct builder *builder, struct passage passage) {
+    const uint64_t *reach = builder->costs->reach.items;
+    struct call_node *node = &builder->tree->nodes.items[passage.node];
+    node->frames |= passage.frames;
+    if (node->entry == NONE || (passage.position != NONE && reach[passage.position] > reach[node->entry]))
+        node->entry = passage.position;
 }
 
 static uint32_t charge(struct builder *builder, const struct path *path, uint32_t position) {
     struct call_tree *tree = builder->tree;
     struct cost cost = builder->costs->self.items[position];
     uint32_t node = path->node;
-    if (node == CALL_TREE_ROOT)
-        node = find_or_add_child(builder, node, FUNCTION_HIDDEN, position);
+    if (node == CALL_TREE_ROOT) {
+        node = find_or_add_child(builder, node, FUNCTION_HIDDEN);
+        tell_node(builder, (struct passage){node, position, 0});
+    }
+    while (builder->passages_told < builder->passages.count)
+        tell_node(builder, builder->passages.items[builder->passages_told++]);
     cost_add(&tree->nodes.items[node].self, cost);
     if (path->truncated)
         cost_add(&tree->truncated, cost);
@@ -194,8 +210,8 @@ static void sum_costs(struct call_tree *tree) {
         total->first_node = NONE;
     for (uint32_t next = nodes[CALL_TREE_ROOT].first_child; next != NONE;) {
         uint32_t node = next;
-        __builtin_prefetch(
-            &nodes[LESSER((size_t)node + 16, tree->nodes.count)]); /* they were made in about this order */
+        /* They were made in about this order. */
+        __builtin_prefetch(&nodes[LESSER((size_t)node + 16, tree->nodes.count)]);
         nodes[node].outermost = on_path[nodes[node].key]++ == 0;
         for (next = nodes[node].first_child; next == NONE && node != CALL_TREE_ROOT; node = nodes[node].parent) {
             on_path[nodes[node].key]--;
@@ -212,12 +228,13 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile, cons
     tree->nodes.count = tree->of_stack.count = 0;
     tree->truncated = (struct cost){0};
     ARRAY_RESIZE(tree->of_stack, costs->order.count, 0xff);
-    add_node(tree, NONE, NONE, NONE);
+    add_node(tree, NONE, NONE);
 
     ARRAY_RESIZE(builder.first_step, profile->trace.addresses.count, 0xff);
     merge_stacks(&builder, query);
     sum_costs(tree);
     map_free(&builder.other_children);
+    ARRAY_FREE(builder.passages);
     ARRAY_FREE(builder.steps);
     ARRAY_FREE(builder.first_step);
 }

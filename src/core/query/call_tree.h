@@ -16,7 +16,7 @@ struct call_node {
     uint32_t key;
     uint32_t parent, first_child, next_sibling;
     uint32_t next_of_key; /* the next node with this key and any cost, in depth-first order */
-    uint32_t entry;       /* the position, in stack_costs, of the heaviest stack that leads into it */
+    uint32_t entry;       /* the position, in stack_costs, of the heaviest stack into it; NONE without cost */
     uint8_t frames;       /* FRAME_ flags */
     uint8_t listed_children;
     bool outermost; /* no ancestor has its key */
