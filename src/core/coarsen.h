@@ -16,5 +16,5 @@ void trace_coarsen(struct trace *trace, size_t most_rows);
 /* Once there are more than `most_rows` rows of threads, merges the first `retired` ones, to which no later sample will
  * refer. A thread keeps its id if a later row has it too, if the filter names it, or if it is among the heaviest;
  * the rest become one row for each name. Returns by how much the rows after the retired ones have moved up. */
-struct thread_rows trace_coarsen_threads(struct trace *trace, struct thread_rows retired,
-                                         const struct sample_filter *chosen, size_t most_rows);
+struct thread_extent trace_coarsen_threads(struct trace *trace, struct thread_extent retired,
+                                           const struct sample_filter *chosen, size_t most_rows);

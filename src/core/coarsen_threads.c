@@ -92,10 +92,10 @@ static struct trace take_threads(struct trace *trace) {
     return taken;
 }
 
-struct thread_rows trace_coarsen_threads(struct trace *trace, struct thread_rows retired,
-                                         const struct sample_filter *chosen, size_t most_rows) {
+struct thread_extent trace_coarsen_threads(struct trace *trace, struct thread_extent retired,
+                                           const struct sample_filter *chosen, size_t most_rows) {
     if (!retired.threads || trace->threads.count <= GREATER(most_rows, 2 * trace->coarsened_threads))
-        return (struct thread_rows){0};
+        return (struct thread_extent){0};
     SCOPED(keeping_free)
     struct keeping keeping = choose_kept(trace, retired.threads, chosen, most_rows / KEPT_SHARE);
     SCOPED(trace_clear_threads) struct trace old = take_threads(trace);
@@ -120,6 +120,6 @@ struct thread_rows trace_coarsen_threads(struct trace *trace, struct thread_rows
     trace->coarsened_threads = trace->threads.count;
     trace->sample_generation++;
     trace_notice(trace, "Threads that ended and cost little were merged by name to save memory. Totals are exact.");
-    return (struct thread_rows){old.threads.count - trace->threads.count, old.tracks.count - trace->tracks.count,
-                                retired.placements};
+    return (struct thread_extent){old.threads.count - trace->threads.count, old.tracks.count - trace->tracks.count,
+                                  retired.placements};
 }

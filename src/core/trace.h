@@ -136,11 +136,11 @@ struct trace {
 };
 
 /* A number of rows in each of the tables that grow as threads and processes come and go. */
-struct thread_rows {
+struct thread_extent {
     size_t threads, tracks, placements;
 };
 
-static inline void thread_rows_add(struct thread_rows *sum, struct thread_rows more) {
+static inline void thread_extent_add(struct thread_extent *sum, struct thread_extent more) {
     sum->threads += more.threads;
     sum->tracks += more.tracks;
     sum->placements += more.placements;

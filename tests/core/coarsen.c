@@ -74,7 +74,7 @@ Test(coarsen, ended_threads_merge_by_name_and_those_that_matter_keep_their_ids) 
     const struct sample_filter chosen = {.tids = {&(uint32_t){CHOSEN}, 1}};
     int32_t tid = 10;
     for (uint32_t round = 1; round <= ROUNDS; round++) {
-        struct thread_rows retired = {trace->threads.count, trace->tracks.count, trace->placements.count};
+        struct thread_extent retired = {trace->threads.count, trace->tracks.count, trace->placements.count};
         add_sample_by(trace, 1, LIVING, round, "server", 1);
         for (int brief = 0; brief < BRIEF_THREADS; brief++, tid += 2) {
             OWNED char *own_name = text_format("job %d", tid);

@@ -141,11 +141,11 @@ bool session_absorb(struct session *session, struct profile *profile) {
 }
 
 void session_coarsen(struct session *session, struct trace *trace, const struct sample_filter *chosen) {
-    struct thread_rows *dropped = &session->absorbed.dropped;
-    struct thread_rows all = session->retired_when_absorbed;
-    struct thread_rows retired = {all.threads - dropped->threads, all.tracks - dropped->tracks,
-                                  all.placements - dropped->placements};
-    thread_rows_add(dropped, trace_coarsen_threads(trace, retired, chosen, LIVE_THREAD_ROWS));
+    struct thread_extent *dropped = &session->absorbed.dropped;
+    struct thread_extent all = session->retired_when_absorbed;
+    struct thread_extent retired = {all.threads - dropped->threads, all.tracks - dropped->tracks,
+                                    all.placements - dropped->placements};
+    thread_extent_add(dropped, trace_coarsen_threads(trace, retired, chosen, LIVE_THREAD_ROWS));
     trace_coarsen(trace, LIVE_SAMPLE_ROWS);
 }
 

@@ -29,11 +29,11 @@ struct session {
     struct session_status status;
     text_array notices;
     struct buffer for_symbolizer, for_file, for_caller;
-    struct thread_rows retired; /* of those passed on: how many no later section will refer to */
+    struct thread_extent retired; /* of those passed on: how many no later section will refer to */
 
     /* The caller's alone. */
     struct section_reader absorbed;
-    struct thread_rows retired_when_absorbed;
+    struct thread_extent retired_when_absorbed;
 };
 
 void *session_run_recorder(void *context);

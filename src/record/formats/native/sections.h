@@ -41,7 +41,7 @@ enum {
 struct section_writer {
     size_t rows[TABLE_COUNT];
     uint64_t lost, throttled;
-    struct thread_rows dropped; /* written rows that the profile no longer has: its own count on from these */
+    struct thread_extent dropped; /* written rows that the profile no longer has: its own count on from these */
 };
 
 /* It starts after the rows that every profile has. */
@@ -57,7 +57,7 @@ struct section_reader {
     struct profile *profile;
     unsigned tables; /* the others are skipped */
     index_array stack_depths, frame_depths;
-    struct thread_rows
+    struct thread_extent
         dropped; /* how many fewer rows the profile has than were read; later rows refer to none of them */
 };
 

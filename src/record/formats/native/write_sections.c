@@ -7,7 +7,7 @@ enum {
 struct row_writer {
     const struct trace *trace;
     const struct symbols *symbols;
-    struct thread_rows dropped;
+    struct thread_extent dropped;
     struct buffer *out;
     struct sample previous;
 };
@@ -23,8 +23,8 @@ struct section_writer section_writer_start(void) {
 
 void section_writer_drop_threads(struct section_writer *writer) {
     size_t *rows = writer->rows;
-    thread_rows_add(&writer->dropped,
-                    (struct thread_rows){rows[TABLE_THREADS], rows[TABLE_TRACKS], rows[TABLE_PLACEMENTS]});
+    thread_extent_add(&writer->dropped,
+                      (struct thread_extent){rows[TABLE_THREADS], rows[TABLE_TRACKS], rows[TABLE_PLACEMENTS]});
     rows[TABLE_THREADS] = rows[TABLE_TRACKS] = rows[TABLE_PLACEMENTS] = 0;
 }
 
