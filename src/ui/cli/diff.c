@@ -36,7 +36,7 @@ static void print_diff(const struct invocation *invocation, const struct diff *d
 }
 
 bool command_diff(struct invocation *invocation, struct error *error) {
-    if (invocation->thread_rows)
+    if (invocation->thread_grouping)
         return FAIL_AS(error, ERROR_USAGE,
                        "--sort: two recordings share no threads. To compare some, name them with --comms");
     if (!invocation->json && !invocation->stdio && isatty(STDOUT_FILENO)) {

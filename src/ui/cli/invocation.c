@@ -95,7 +95,7 @@ struct browser_request invocation_browser_request(const struct invocation *invoc
         .intel_syntax = invocation->intel_syntax,
         .diff_shares = invocation->diff_shares,
         .templates_chosen = invocation->templates_chosen,
-        .threads_first = invocation->thread_rows != THREAD_ROWS_NONE,
+        .threads_first = invocation->thread_grouping != THREADS_UNLISTED,
         .theme = invocation->theme,
         .utf8 = invocation->utf8,
     };

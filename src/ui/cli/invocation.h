@@ -22,7 +22,7 @@ struct invocation {
     struct query query; /* but for the event and the times, which depend on the profile */
     text_array events;
     const char *time_range;
-    enum thread_rows thread_rows;
+    enum thread_grouping thread_grouping;
     bool templates_chosen;
     enum choice children, inlines, absolute_percent, intel_syntax, diff_shares;
     enum tree_choice tree;

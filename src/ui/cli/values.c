@@ -246,10 +246,10 @@ READER(read_sort) {
                           value);
         least = LESSER(least, key);
     }
-    invocation->thread_rows = least == BY_THREAD ? THREAD_ROWS_BY_ID
-                              : least == BY_NAME ? THREAD_ROWS_BY_NAME
-                                                 : THREAD_ROWS_NONE;
-    invocation->query.grouping = invocation->thread_rows ? GROUP_BY_FUNCTION : (enum grouping)least;
+    invocation->thread_grouping = least == BY_THREAD ? THREADS_BY_ID
+                                  : least == BY_NAME ? THREADS_BY_NAME
+                                                     : THREADS_UNLISTED;
+    invocation->query.grouping = invocation->thread_grouping ? GROUP_BY_FUNCTION : (enum grouping)least;
     return true;
 }
 

@@ -62,7 +62,7 @@ static void print_heading(const struct analysis *analysis, const struct health *
     if (trace->lost || trace->throttled || cost_percent(analysis->tree.truncated, total) >= 1)
         ARRAY_EACH (sentence, health->advice)
             output_line(out, "# %s", *sentence);
-    if (style->trees && !style->thread_rows)
+    if (style->trees && !style->thread_grouping)
         output_line(out, "# Under each row are its %s, with the line and address of the heaviest call.",
                     style->shape == OUTLINE_CALLERS ? "callers" : "callees");
 }
@@ -70,10 +70,10 @@ static void print_heading(const struct analysis *analysis, const struct health *
 void report_print(const struct analysis *analysis, const struct health *health, const struct report_style *style,
                   FILE *out) {
     enum grouping grouping = analysis->query.grouping;
-    struct printer printer = {out, report_base(analysis, style), grouping != GROUP_BY_MODULE && !style->thread_rows,
+    struct printer printer = {out, report_base(analysis, style), grouping != GROUP_BY_MODULE && !style->thread_grouping,
                               grouping == GROUP_BY_FUNCTION};
     print_heading(analysis, health, style, out);
     fprintf(out, "#\n#   Self  Children   Samples  %-*s%s\n", printer.shows_modules ? MODULE_CELLS + 1 : 0,
-            printer.shows_modules ? "Module" : "", style->thread_rows ? "Thread" : words_row_title(grouping));
+            printer.shows_modules ? "Module" : "", style->thread_grouping ? "Thread" : words_row_title(grouping));
     report_each_row(analysis, style, print_row, &printer);
 }

@@ -7,16 +7,16 @@
 #include <stdio.h>
 
 /* Rows that stand for threads instead of code. */
-enum thread_rows {
-    THREAD_ROWS_NONE,
-    THREAD_ROWS_BY_ID,
-    THREAD_ROWS_BY_NAME,
+enum thread_grouping {
+    THREADS_UNLISTED,
+    THREADS_BY_ID,
+    THREADS_BY_NAME,
 };
 
 struct report_style {
     enum outline_order order;
     enum outline_shape shape;
-    enum thread_rows thread_rows;
+    enum thread_grouping thread_grouping;
     bool trees;           /* unfold each row */
     bool absolute;        /* percentages are of the whole event, not of what the filters leave */
     double percent_limit; /* negative for every row, and trees down to half a percent */

@@ -39,7 +39,7 @@ static thread_totals total_by_name(const struct analysis *analysis) {
 
 static void each_thread(const struct analysis *analysis, const struct report_style *style,
                         void (*visit)(void *, const struct report_row *), void *context) {
-    bool by_name = style->thread_rows == THREAD_ROWS_BY_NAME;
+    bool by_name = style->thread_grouping == THREADS_BY_NAME;
     thread_totals totals = by_name ? total_by_name(analysis) : analysis_threads(analysis);
     ARRAY_EACH (total, totals) {
         struct thread thread = analysis->profile->trace.threads.items[total->thread];
@@ -83,7 +83,7 @@ static struct report_row describe(const struct outline *outline, uint32_t id, ui
 
 void report_each_row(const struct analysis *analysis, const struct report_style *style,
                      void (*visit)(void *context, const struct report_row *row), void *context) {
-    if (style->thread_rows) {
+    if (style->thread_grouping) {
         each_thread(analysis, style, visit, context);
         return;
     }
