@@ -6,6 +6,7 @@
 enum {
     LIVE_SAMPLE_ROWS = 1 << 22, /* with their counts, 128 MiB */
     LIVE_THREAD_ROWS = 1 << 14,
+    LIVE_STACKS = 1 << 23, /* no merging of stacks would leave the totals exact, so sampling stops at this many */
 };
 
 /* Once there are more than `most_rows` rows, merges all but the newest quarter of that: runs of one track and stack

@@ -26,9 +26,10 @@ enum session_state {
 
 struct session_status {
     enum session_state state;
-    bool settled;    /* it is over, and everything is written and handed over for one last session_absorb */
-    bool launched;   /* the target is our child */
-    int exit_status; /* a launched command's, as a shell gives it; -1 until it ends */
+    bool settled;      /* it is over, and everything is written and handed over for one last session_absorb */
+    bool is_backed_up; /* the queue for session_absorb is full */
+    bool launched;     /* the target is our child */
+    int exit_status;   /* a launched command's, as a shell gives it; -1 until it ends */
     double seconds;
     uint64_t samples, truncated, lost, throttled, bytes_written;
     char symbolizing[160]; /* what the symbolizer is busy with, as "Reading libfoo.so"; or "" */
@@ -47,7 +48,7 @@ int session_descriptor(const struct session *session);
  * in the recorder's own tables. trace_clear_samples between calls starts afresh. */
 bool session_absorb(struct session *session, struct profile *profile);
 /* Keeps the absorbed trace within the limits in core/coarsen.h. The chosen threads are not merged with others. */
-void session_coarsen(struct session *session, struct trace *trace, const struct sample_filter *chosen);
+void session_limit_memory(struct session *session, struct trace *trace, const struct sample_filter *chosen);
 struct session_status session_status(struct session *session);
 /* The sentences, such as "user space only", that are new since the last call. They are in the trace too. The caller
  * frees them. */

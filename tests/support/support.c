@@ -87,17 +87,21 @@ PRINTF_LIKE(1, 0) static const char *format_line(const char *format, va_list arg
         line_;                                                                                                         \
     })
 
-static pid_t spawn(const char *line, int out, int err) {
-    pid_t pid = fork();
-    cr_assert(pid >= 0);
-    if (pid)
-        return pid;
+void child_start_afresh(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
+}
+
+static pid_t spawn(const char *line, int out, int err) {
+    pid_t pid = fork();
+    cr_assert(pid >= 0);
+    if (pid)
+        return pid;
+    child_start_afresh();
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
     dup2(out, STDOUT_FILENO);
     dup2(err, STDERR_FILENO);

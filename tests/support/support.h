@@ -33,6 +33,8 @@ PRINTF_LIKE(1, 2) json_t *run_json_lines(const char *format, ...);
 PRINTF_LIKE(1, 2) pid_t start(const char *format, ...);
 /* Waits for it, and returns its status as a shell gives it. */
 int finish(pid_t pid);
+/* For just after a fork: every signal is as by default, and the child dies with the test. */
+void child_start_afresh(void);
 
 /* Compiles tests/programs/SOURCES, which may be several, with -O2 -g and `flags` to ./NAME. `compiler` may be NULL. */
 void build_program(const char *name, const char *sources, const char *compiler, const char *flags);

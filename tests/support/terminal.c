@@ -7,7 +7,6 @@
 #include <pty.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -29,12 +28,7 @@ static int note_property(VTermProp property, VTermValue *value, void *context) {
 }
 
 static void run_on(int slave, const char *line) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
+    child_start_afresh();
     login_tty(slave);
     closefrom(STDERR_FILENO + 1);
     /* This description does not use the sequence that repeats a character, which old libvterms draw wrongly. */

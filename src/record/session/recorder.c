@@ -14,7 +14,6 @@ enum {
     COLLECT_MILLISECONDS = 50,
     PUBLISH_MILLISECONDS = 100,
     FLUSH_MILLISECONDS = 500,
-    LONGEST_QUEUE_BYTES = 64 << 20,
     SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES | 1 << TABLE_LABELS,
 };
 
@@ -100,7 +99,7 @@ static bool tend(void *context) {
         recorder->published = now;
         pthread_mutex_lock(&session->lock);
         session->status.seconds = seconds;
-        bool has_room = session->for_caller.count < LONGEST_QUEUE_BYTES;
+        bool has_room = !session_is_backed_up(session);
         pthread_mutex_unlock(&session->lock);
         if (has_room)
             publish(recorder);

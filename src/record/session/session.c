@@ -8,6 +8,10 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 
+enum {
+    LONGEST_QUEUE_BYTES = 64 << 20,
+};
+
 void session_announce(struct session *session) {
     pthread_cond_broadcast(&session->changed);
     eventfd_write(session->news, 1);
@@ -20,6 +24,10 @@ void session_pass_on(struct session *session, const struct buffer *sections) {
         buffer_add(&session->for_caller, sections->items, sections->count);
     if (sections->count)
         session_announce(session);
+}
+
+bool session_is_backed_up(const struct session *session) {
+    return session->for_caller.count >= LONGEST_QUEUE_BYTES;
 }
 
 struct buffer queue_take(struct buffer *queue) {
@@ -140,18 +148,26 @@ bool session_absorb(struct session *session, struct profile *profile) {
     return sections.count != 0;
 }
 
-void session_coarsen(struct session *session, struct trace *trace, const struct sample_filter *chosen) {
+void session_limit_memory(struct session *session, struct trace *trace, const struct sample_filter *chosen) {
     struct thread_extent *dropped = &session->absorbed.dropped;
     struct thread_extent all = session->retired_when_absorbed;
     struct thread_extent retired = {all.threads - dropped->threads, all.tracks - dropped->tracks,
                                     all.placements - dropped->placements};
     thread_extent_add(dropped, trace_coarsen_threads(trace, retired, chosen, LIVE_THREAD_ROWS));
     trace_coarsen(trace, LIVE_SAMPLE_ROWS);
+    if (trace->stacks.count <= LIVE_STACKS || session->stopping)
+        return;
+    session_stop(session);
+    trace_notice(trace,
+                 "Sampling has stopped, since a live view holds at most %d distinct stacks. For more, use "
+                 "tuiprof record.",
+                 LIVE_STACKS);
 }
 
 struct session_status session_status(struct session *session) {
     pthread_mutex_lock(&session->lock);
     struct session_status status = session->status;
+    status.is_backed_up = session_is_backed_up(session);
     pthread_mutex_unlock(&session->lock);
     if (status.launched && status.settled)
         child_poll(&session->child);

@@ -42,5 +42,6 @@ void *session_run_symbolizer(void *context);
 /* Call these with the lock held. */
 void session_pass_on(struct session *session, const struct buffer *sections);
 void session_announce(struct session *session);
+bool session_is_backed_up(const struct session *session);
 /* Leaves the queue empty, and the caller with its contents to free. */
 struct buffer queue_take(struct buffer *queue);

@@ -46,7 +46,7 @@ void live_absorb(struct browser *browser) {
     bool grew = session_absorb(browser->session, &browser->profile);
     live->finished = live->status.settled;
     live->unsaved |= browser->profile.trace.samples.count != samples;
-    session_coarsen(browser->session, &browser->profile.trace, &browser->query.filter);
+    session_limit_memory(browser->session, &browser->profile.trace, &browser->query.filter);
     if (!grew || !browser->title)
         return;
     browser_update(browser);
@@ -59,6 +59,10 @@ void live_refresh(struct browser *browser) {
     if (live_wait(browser) != 0)
         return;
     uint64_t start = clock_now();
+    if (live->paused && live->status.is_backed_up) {
+        live->paused = false;
+        browser_warn(browser, "The pause has ended, since no more samples could wait");
+    }
     if (live->paused)
         read_status(browser);
     else

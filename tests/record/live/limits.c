@@ -1,7 +1,9 @@
 /* Targets and options that cannot be recorded, the machine's limits, and what `doctor` says of them. */
 #include "record/live/live.h"
 
+#include "core/coarsen.h"
 #include "record/live/procfs.h"
+#include "record/session.h"
 
 SCRATCH_SUITE(limits);
 
@@ -135,4 +137,26 @@ Test(limits, doctor_agrees_with_what_recording_does) {
     struct outcome outcome = run(REFUSE_BOTH " tuiprof doctor");
     cr_assert_eq(outcome.status, 1);
     ASSERT_MATCHES(outcome.out, "cannot record here.*ptrace and --wall +no +refused by seccomp");
+}
+
+Test(limits, a_live_view_that_is_full_of_stacks_stops_and_the_target_runs_on) {
+    require_perf_events();
+    build_target(NULL);
+    uint32_t target = (uint32_t)start_target("spin");
+    struct record_options record = {.pids = {&target, 1}};
+    struct error error;
+    struct load_options load = {0};
+    struct session *session = session_start(&(struct session_options){&record, &load}, &error);
+    cr_assert(session, "%s", error.text);
+    SCOPED(trace_free) struct trace trace;
+    trace_init(&trace);
+    ARRAY_RESIZE(trace.stacks, LIVE_STACKS, 0);
+    session_limit_memory(session, &trace, &(struct sample_filter){0});
+    cr_assert_eq(trace.notices.count, 0);
+    ARRAY_PUSH(trace.stacks, {0});
+    session_limit_memory(session, &trace, &(struct sample_filter){0});
+    EVENTUALLY(session_status(session).state == SESSION_STOPPED);
+    ASSERT_MATCHES(ARRAY_LAST(trace.notices), "Sampling has stopped");
+    session_free(session);
+    assert_untouched((pid_t)target);
 }
