@@ -115,7 +115,7 @@ static text_array list_candidates(const struct search_paths *paths, const struct
 static char *explain(const struct entry *entry, const char *path, const struct image *other) {
     static const char remedy[] = "Name a folder that holds the recorded build with --symfs or --debug-dir";
     if (!other)
-        return text_format("cannot open %s: %s. %s", path, file_failure(errno), remedy);
+        return text_format("cannot open %s: %s. %s", path, image_failure(errno), remedy);
     if (entry->id.size)
         return text_format("%s is another build: its build-id is %s, and the recording's is %s. %s", other->path,
                            build_id_format(&other->build_id).text, build_id_format(&entry->id).text, remedy);

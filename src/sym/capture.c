@@ -80,31 +80,45 @@ static void capture_targets(struct capture *capture, struct code *code) {
     ARRAY_FREE(references);
 }
 
-void capture_function(struct capture *capture, uint32_t module, uint64_t address) {
+/* Takes back the sources from `first` on. */
+static void drop_sources(struct symbols *symbols, size_t first) {
+    while (symbols->sources.count > first)
+        free(symbols->sources.items[--symbols->sources.count].text);
+}
+
+/* `code` says which piece it is. */
+static void capture_piece(struct capture *capture, struct code code, uint64_t end, uint64_t address) {
     const struct image *image = resolver_image(capture->resolver);
+    size_t available = 0;
+    const uint8_t *bytes = image ? image_bytes_at(image, code.start, &available) : NULL;
+    uint64_t size = LESSER(end - code.start, available);
+    if (!bytes || size > LARGEST_PIECE || map_get(&capture->pieces, code.start) != NONE)
+        return;
+    map_put(&capture->pieces, code.start, 0);
+    struct symbols *symbols = capture->symbols;
+    size_t known_sources = symbols->sources.count;
+    uint32_t frame = symbols_physical_frame(symbols, resolver_frame(capture->resolver, address, NULL));
+    code.function = symbols->frames.items[frame].function;
+    code.size = (uint32_t)size;
+    code.bytes = memory_copy(bytes, size);
+    capture_spans(capture, &code);
+    capture_targets(capture, &code);
+    if (resolver_verify(capture->resolver)) {
+        ARRAY_PUSH(symbols->code, code);
+    } else {
+        code_free(&code);
+        drop_sources(symbols, known_sources);
+    }
+}
+
+void capture_function(struct capture *capture, uint32_t module, uint64_t address) {
     range_index pieces = {0};
-    if (image)
+    if (resolver_image(capture->resolver))
         resolver_pieces(capture->resolver, address, &pieces);
     ARRAY_EACH (piece, pieces) {
-        size_t available;
-        const uint8_t *bytes = image_bytes_at(image, piece->start, &available);
-        uint64_t size = LESSER(piece->end - piece->start, available);
-        if (!bytes || size > LARGEST_PIECE || map_get(&capture->pieces, piece->start) != NONE)
-            continue;
-        map_put(&capture->pieces, piece->start, 0);
-        uint32_t frame = symbols_physical_frame(capture->symbols, resolver_frame(capture->resolver, address, NULL));
         struct code code = {
-            .module = module,
-            .function = capture->symbols->frames.items[frame].function,
-            .entry = pieces.items[0].start,
-            .start = piece->start,
-            .size = (uint32_t)size,
-            .thumb = piece->owner == 1,
-            .bytes = memory_copy(bytes, size),
-        };
-        capture_spans(capture, &code);
-        capture_targets(capture, &code);
-        ARRAY_PUSH(capture->symbols->code, code);
+            .module = module, .entry = pieces.items[0].start, .start = piece->start, .thumb = piece->owner == 1};
+        capture_piece(capture, code, piece->end, address);
     }
     ARRAY_FREE(pieces);
 }

@@ -12,5 +12,6 @@ struct capture {
 };
 
 void capture_free(struct capture *capture);
-/* Adds every piece of the out-of-line function at an address, once, and what is known of its source files. */
+/* Adds every piece of the out-of-line function at an address, once, and what is known of its source files.
+ * The resolver has just been loaded or verified. */
 void capture_function(struct capture *capture, uint32_t module, uint64_t address);

@@ -1,6 +1,7 @@
 #include "sym/cfi.h"
 
 #include "core/base/text.h"
+#include "sym/cfi_bounds.h"
 #include "sym/dwarf/sections.h"
 #include "sym/elf/debug_files.h"
 #include "sym/elf/symbol_table.h"
@@ -18,11 +19,12 @@ struct cfi {
     const struct search_paths *paths;
     Elf *elf;
     Dwarf_CFI *eh_frame;
+    struct cfi_bounds bounds;
     bool is_go;
     struct symbol_table go_symbols;
 
     /* These are opened on first need. */
-    bool tried_debug_frame, listed;
+    bool tried_debug_frame, debug_frame_is_refused, listed;
     struct image *debug_image;
     struct dwarf_file debug;
     frame_descriptions descriptions;
@@ -30,8 +32,13 @@ struct cfi {
 
 struct cfi *cfi_open(struct binary binary, const char *path, const struct search_paths *paths) {
     struct cfi *cfi = memory_zeroed(1, sizeof *cfi);
-    *cfi = (struct cfi){.binary = binary, .path = path, .paths = paths, .elf = image_elf(binary.image)};
+    *cfi = (struct cfi){.binary = binary, .path = path, .paths = paths};
+    if (!cfi_is_intact(cfi))
+        return cfi;
+    cfi->elf = image_elf(binary.image);
     cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
+    if (cfi->eh_frame)
+        cfi->bounds = cfi_bounds_of_eh_frame(binary.image, cfi->elf);
     cfi->is_go = elf_find_section(cfi->elf, ".go.buildinfo", NULL);
     if (cfi->is_go) {
         symbol_table_add_elf(&cfi->go_symbols, cfi->elf, binary.image->architecture);
@@ -52,23 +59,45 @@ void cfi_free(struct cfi *cfi) {
     free(cfi);
 }
 
+bool cfi_is_intact(const struct cfi *cfi) {
+    return image_is_intact(cfi->debug_image) && image_is_intact(cfi->binary.image);
+}
+
 static bool has_debug_frame(const struct image *image) {
     SCOPED(elf_release) Elf *elf = image_elf(image);
     return elf_find_section(elf, ".debug_frame", NULL) || elf_find_section(elf, ".zdebug_frame", NULL);
 }
 
-static Dwarf_CFI *debug_frame(struct cfi *cfi) {
-    if (!cfi->tried_debug_frame) {
-        cfi->tried_debug_frame = true;
-        const struct image *image = cfi->binary.image;
-        OWNED char *refused = NULL;
-        if (!has_debug_frame(image))
-            image = cfi->debug_image = debug_file_find(&cfi->binary, cfi->path, cfi->paths, &refused);
-        struct error shown_by_the_symbolizer;
-        if (image && has_debug_frame(image))
-            dwarf_file_open(&cfi->debug, image, DWARF_FOR_UNWINDING, &shown_by_the_symbolizer);
-    }
-    return cfi->debug.dwarf ? dwarf_getcfi(cfi->debug.dwarf) : NULL;
+static void open_debug_frame(struct cfi *cfi) {
+    const struct image *image = cfi->binary.image;
+    /* The symbolizer meets the same failures, and reports them. */
+    OWNED char *refusal = NULL;
+    struct error error;
+    if (!has_debug_frame(image))
+        image = cfi->debug_image = debug_file_find(&cfi->binary, cfi->path, cfi->paths, &refusal);
+    if (image && has_debug_frame(image) && dwarf_file_open(&cfi->debug, image, DWARF_FOR_UNWINDING, &error))
+        cfi->debug_frame_is_refused = !cfi_bounds_allow_debug_frame(image, cfi->debug.elf);
+}
+
+enum search {
+    SEARCH_FOUND,
+    SEARCH_MISSED,
+    SEARCH_REFUSED,
+};
+
+static enum search search_eh_frame(struct cfi *cfi, uint64_t address, Dwarf_Frame **frame) {
+    if (!cfi_bounds_allow(&cfi->bounds, address))
+        return SEARCH_REFUSED;
+    return dwarf_cfi_addrframe(cfi->eh_frame, address, frame) == 0 ? SEARCH_FOUND : SEARCH_MISSED;
+}
+
+static enum search search_debug_frame(struct cfi *cfi, uint64_t address, Dwarf_Frame **frame) {
+    if (!cfi->tried_debug_frame)
+        open_debug_frame(cfi);
+    cfi->tried_debug_frame = true;
+    if (cfi->debug_frame_is_refused)
+        return SEARCH_REFUSED;
+    return dwarf_cfi_addrframe(dwarf_getcfi(cfi->debug.dwarf), address, frame) == 0 ? SEARCH_FOUND : SEARCH_MISSED;
 }
 
 enum location {
@@ -132,11 +161,11 @@ static enum rule_kind kind_in_go_runtime(const struct cfi *cfi, uint64_t address
         const char *name;
         enum rule_kind kind;
     } functions[] = {
-        {"runtime.goexit", RULE_OUTERMOST},       {"runtime.mstart", RULE_OUTERMOST},
-        {"runtime.rt0_go", RULE_OUTERMOST},       {"runtime.mcall", RULE_OUTERMOST},
-        {"runtime.morestack", RULE_OTHER_STACK},  {"runtime.systemstack", RULE_OTHER_STACK},
-        {"runtime.asmcgocall", RULE_OTHER_STACK}, {"runtime.nanotime1", RULE_OTHER_STACK},
-        {"runtime.walltime", RULE_OTHER_STACK},   {"time.now", RULE_OTHER_STACK},
+        {"runtime.goexit", RULE_OUTERMOST},    {"runtime.mstart", RULE_OUTERMOST},
+        {"runtime.rt0_go", RULE_OUTERMOST},    {"runtime.mcall", RULE_OUTERMOST},
+        {"runtime.morestack", RULE_DEAD_END},  {"runtime.systemstack", RULE_DEAD_END},
+        {"runtime.asmcgocall", RULE_DEAD_END}, {"runtime.nanotime1", RULE_DEAD_END},
+        {"runtime.walltime", RULE_DEAD_END},   {"time.now", RULE_DEAD_END},
     };
     const struct symbol *symbol = symbol_table_find(&cfi->go_symbols, address);
     for (size_t at = 0; symbol && at < COUNT_OF(functions); at++) {
@@ -156,7 +185,7 @@ static bool is_signal_return(const struct image *image, uint64_t address) {
            memcmp(code, arch->signal_return, arch->signal_return_bytes) == 0;
 }
 
-struct unwind_rule cfi_rule(struct cfi *cfi, const struct address *address) {
+static struct unwind_rule read_rule(struct cfi *cfi, const struct address *address) {
     const struct image *image = cfi->binary.image;
     if (is_signal_return(image, address->value))
         return (struct unwind_rule){.kind = RULE_SIGNAL_RETURN, .is_signal_frame = true};
@@ -165,26 +194,40 @@ struct unwind_rule cfi_rule(struct cfi *cfi, const struct address *address) {
     if (rule.kind != RULE_UNASKED)
         return rule;
     OWNED Dwarf_Frame *frame = NULL;
-    bool found = dwarf_cfi_addrframe(cfi->eh_frame, value, &frame) == 0;
-    if (!found && image->entry && value - image->entry < ENTRY_STUB_BYTES && !has_debug_frame(image))
-        rule.kind = RULE_OUTERMOST;
-    else if (found || dwarf_cfi_addrframe(debug_frame(cfi), value, &frame) == 0)
+    enum search outcome = search_eh_frame(cfi, value, &frame);
+    if (outcome == SEARCH_MISSED && image->entry && value - image->entry < ENTRY_STUB_BYTES && !has_debug_frame(image))
+        return (struct unwind_rule){.kind = RULE_OUTERMOST};
+    if (outcome == SEARCH_MISSED)
+        outcome = search_debug_frame(cfi, value, &frame);
+    if (outcome == SEARCH_FOUND)
         rule.kind = (uint8_t)fill_rule(&rule, frame, arch_of(image->architecture));
     else
-        rule.kind = RULE_MISSING;
+        rule.kind = outcome == SEARCH_MISSED ? RULE_MISSING : RULE_DEAD_END;
     return rule;
+}
+
+struct unwind_rule cfi_rule(struct cfi *cfi, const struct address *address) {
+    const struct unwind_rule dead_end = {.kind = RULE_DEAD_END};
+    if (!cfi_is_intact(cfi))
+        return dead_end;
+    struct unwind_rule rule = read_rule(cfi, address);
+    return cfi_is_intact(cfi) ? rule : dead_end;
 }
 
 Dwarf_Frame *cfi_frame(struct cfi *cfi, uint64_t address) {
     Dwarf_Frame *frame;
-    bool found = dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0 ||
-                 dwarf_cfi_addrframe(debug_frame(cfi), address, &frame) == 0;
-    return found ? frame : NULL;
+    enum search outcome = search_eh_frame(cfi, address, &frame);
+    if (outcome == SEARCH_MISSED)
+        outcome = search_debug_frame(cfi, address, &frame);
+    return outcome == SEARCH_FOUND ? frame : NULL;
 }
 
 const struct frame_description *cfi_description(struct cfi *cfi, uint64_t address) {
-    if (!cfi->listed)
+    if (!cfi->listed && cfi_is_intact(cfi)) {
         cfi->descriptions = eh_frame_list(cfi->binary.image);
+        if (!cfi_is_intact(cfi))
+            ARRAY_FREE(cfi->descriptions);
+    }
     cfi->listed = true;
     return eh_frame_find(&cfi->descriptions, address);
 }

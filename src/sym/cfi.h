@@ -15,7 +15,7 @@ enum rule_kind {
     RULE_OUTERMOST,
     RULE_COMPLEX,       /* it takes a DWARF expression, as signal frames and PLT stubs do */
     RULE_SIGNAL_RETURN, /* the kernel's layout of a signal frame stands for rules */
-    RULE_OTHER_STACK,   /* its caller is on a stack that was not copied */
+    RULE_DEAD_END,      /* its caller is on a stack that was not copied, or its rules are refused or overwritten */
 };
 
 /* The frame address is the caller's stack pointer. Offsets count from it. */
@@ -40,6 +40,8 @@ void cfi_free(struct cfi *cfi);
 
 /* From .eh_frame, or else .debug_frame. */
 struct unwind_rule cfi_rule(struct cfi *cfi, const struct address *address);
+/* image_is_intact, for its files. Whoever reads the rules in full asks before and after. */
+bool cfi_is_intact(const struct cfi *cfi);
 /* The rules in full, or NULL. The caller frees them. Here and below, a return address is given less 1. */
 Dwarf_Frame *cfi_frame(struct cfi *cfi, uint64_t address);
 /* The .eh_frame entry for an address, or NULL. */

@@ -22,18 +22,24 @@ uint64_t resolver_fingerprint(const struct resolver *resolver);
 /* Roughly the bytes that resolver_load has to read. */
 uint64_t resolver_load_size(const struct resolver *resolver);
 
-/* The slow part, needed before all that follows. It does not touch `symbols`, so several may run side by side. */
+/* The slow part, needed before all that follows. It does not touch `symbols`, so several may run side by side.
+ * Called again, it only verifies. */
 void resolver_load(struct resolver *resolver);
+
+/* Whether its files are still as it found them. An answer from the functions below holds only if this is true before
+ * and after. Once it is false, the resolver knows no more than of a missing binary, and its status says why. */
+bool resolver_verify(struct resolver *resolver);
 
 /* The innermost frame at an address. Lowers *until, which may be NULL, to where the answer may change. */
 uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *until);
 /* Before resolver_load, what that will give if the DWARF that it has found is sound. */
 struct module_status resolver_status(struct resolver *resolver);
 
-/* For sym/capture.c. */
+/* NULL without the binary. */
 const struct image *resolver_image(const struct resolver *resolver);
 /* Appends the pieces of the out-of-line function at an address, its entry's first. An owner of 1 marks Thumb code. */
 void resolver_pieces(struct resolver *resolver, uint64_t address, range_index *pieces);
 /* Names a call's target, or the GOT slot that it is read from. False if nothing does. */
 bool resolver_target(struct resolver *resolver, uint64_t address, struct code_target *target);
+/* The 16 bytes of a source file's MD5, or NULL. */
 const uint8_t *resolver_checksum(const struct resolver *resolver, uint32_t file);

@@ -70,10 +70,6 @@ static struct image *make_image(const struct arch *arch, struct reader rules) {
     };
     memcpy(program.signal_return, arch->signal_return, arch->signal_return_bytes);
     reader_copy(&rules, program.frames.rules, rules.size);
-    /* libdw makes room for every register up to the highest that is named, gigabytes if need be. */
-    for (size_t at = 1; at < rules.size; at++)
-        if (program.frames.rules[at - 1] & 0x80)
-            program.frames.rules[at] &= 0x7f;
     return image_from_bytes("/program", &program, sizeof program);
 }
 

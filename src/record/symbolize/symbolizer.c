@@ -209,16 +209,33 @@ static void resolve_from_cache(struct symbolizer *symbolizer, uint32_t module) {
         set_status(&profile->symbols, resolver_status(work->resolver));
 }
 
+/* What was read before a file was overwritten still holds, so the module keeps its level, and gains only the reason. */
+static void take_status(struct symbols *symbols, struct module_status status, bool is_intact) {
+    struct module_status known = symbols_module_status(symbols, status.module);
+    known.problem = status.problem;
+    set_status(symbols, is_intact || known.level == SYMBOLS_UNTRIED ? status : known);
+}
+
 static void resolve_from_binary(struct symbolizer *symbolizer, uint32_t module) {
     struct symbols *symbols = &symbolizer->profile->symbols;
     struct module_work *work = &symbolizer->modules.items[module];
+    bool is_intact = resolver_verify(work->resolver);
     bool is_worse = resolver_status(work->resolver).level < symbols_module_status(symbols, module).level;
-    ARRAY_EACH (address, work->pending)
-        if (!is_worse || symbols_frame_of(symbols, *address) == FUNCTION_PENDING)
-            symbols_resolve(symbols, *address,
-                            resolver_frame(work->resolver, lookup_value(symbolizer, *address), NULL));
+    ARRAY_EACH (address, work->pending) {
+        bool has_frame = symbols_frame_of(symbols, *address) != FUNCTION_PENDING;
+        if (has_frame && is_worse)
+            continue;
+        uint32_t frame = resolver_frame(work->resolver, lookup_value(symbolizer, *address), NULL);
+        if (is_intact && !resolver_verify(work->resolver)) {
+            is_intact = false;
+            is_worse = true;
+            frame = has_frame ? symbols_frame_of(symbols, *address)
+                              : resolver_frame(work->resolver, lookup_value(symbolizer, *address), NULL);
+        }
+        symbols_resolve(symbols, *address, frame);
+    }
     struct module_status status = resolver_status(work->resolver);
-    set_status(symbols, status);
+    take_status(symbols, status, is_intact);
     /* What lacks something, such as a .dwo file, is not kept: that may be there next time. */
     if (work->cache && status.problem == NONE && !is_worse)
         ARRAY_EACH (address, work->pending)
@@ -312,6 +329,8 @@ void symbolizer_capture(struct symbolizer *symbolizer, uint32_t address) {
     /* Code from less debug information than the addresses had would contradict them. */
     if (resolver_status(resolver).level >= status.level)
         capture_function(&symbolizer->modules.items[row->module].capture, row->module, value);
+    if (!resolver_verify(resolver))
+        take_status(&profile->symbols, resolver_status(resolver), false);
 }
 
 void symbolizer_capture_new(struct symbolizer *symbolizer) {

@@ -16,12 +16,18 @@ extern int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_
 #define PC_REGISTER UNW_REG_IP
 #endif
 
+/* An expression may jump backwards. libunwind reads each byte of it through us, so this ends such a loop. */
+enum {
+    MOST_READS = 1 << 16,
+};
+
 struct general_unwinder {
     unw_addr_space_t space;
     const struct general_frame *frame;
     const struct stack_copy *stack;
     const struct registers *registers;
     bool found_rules;
+    uint32_t reads;
 };
 
 /* We have found the entry already, so the table that libunwind searches has that one row. */
@@ -54,8 +60,10 @@ static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write, void *context) {
     (void)space;
-    const struct general_unwinder *unwinder = context;
+    struct general_unwinder *unwinder = context;
     const struct general_frame *frame = unwinder->frame;
+    if (++unwinder->reads > MOST_READS)
+        return -UNW_EINVAL;
     uint64_t word = 0;
     if (address == TABLE_ADDRESS) {
         int32_t row[2] = {0, (int32_t)(frame->description->address - frame->description->start)};
@@ -77,7 +85,7 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
     const struct registers *registers = unwinder->registers;
     if (number == PC_REGISTER) /* libunwind takes a first frame's address to be exact */
         *value = (unw_word_t)(registers->pc - !unwinder->frame->exact);
-    else if (number >= 0 && number < REGISTER_LIMIT && (registers->known >> number & 1))
+    else if (registers_know(registers, (uint64_t)number))
         *value = (unw_word_t)registers->values[number];
     else
         return -UNW_EBADREG;
@@ -134,7 +142,7 @@ bool general_unwinder_step(struct general_unwinder *unwinder, const struct gener
         if (unw_get_reg(&cursor, number, &value) == 0)
             caller.values[number] = value;
         else if (unw_get_save_loc(&cursor, number, &location) == 0 && location.type == UNW_SLT_MEMORY &&
-                 location.u.addr < stack->start && (registers->known >> number & 1))
+                 location.u.addr < stack->start && registers_know(registers, number))
             caller.values[number] = registers->values[number]; /* popped already, in an epilogue */
         else
             continue;

@@ -168,6 +168,15 @@ static enum step step_by_full_rules(struct unwinder *unwinder, struct walk *walk
     return outcome;
 }
 
+static enum step step_by_complex_rule(struct unwinder *unwinder, struct walk *walk, struct address row) {
+    const struct cfi *table = table_of(unwinder, row.module);
+    if (!cfi_is_intact(table))
+        return STEP_FAILED;
+    enum step outcome =
+        step_by_libunwind(unwinder, walk, row) == STEP_MADE ? STEP_MADE : step_by_full_rules(unwinder, walk, row);
+    return cfi_is_intact(table) ? outcome : STEP_FAILED;
+}
+
 static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t address) {
     bool is_cached = address < unwinder->rules.count && unwinder->rules.items[address].kind != RULE_UNASKED;
     const struct unwind_rule *rule = is_cached ? &unwinder->rules.items[address] : unwinder_rule(unwinder, address);
@@ -178,7 +187,7 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
     switch (rule->kind) {
     case RULE_OUTERMOST:
         return STEP_AT_END;
-    case RULE_OTHER_STACK:
+    case RULE_DEAD_END:
         return STEP_FAILED;
     case RULE_MISSING:
         /* Without the binary we cannot tell whether it keeps frame pointers, and a guess might skip callers. */
@@ -187,10 +196,7 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
     default:
         if (unwinder->always_general)
             return step_by_libunwind(unwinder, walk, row);
-        if (rule->kind == RULE_SIGNAL_RETURN)
-            return step_out_of_signal(walk);
-        return step_by_libunwind(unwinder, walk, row) == STEP_MADE ? STEP_MADE
-                                                                   : step_by_full_rules(unwinder, walk, row);
+        return rule->kind == RULE_SIGNAL_RETURN ? step_out_of_signal(walk) : step_by_complex_rule(unwinder, walk, row);
     }
 }
 

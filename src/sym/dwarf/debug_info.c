@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "sym/dwarf/naming.h"
-#include "sym/files.h"
+#include "sym/dwarf/split_units.h"
 
 #include <dwarf.h>
 
@@ -29,7 +29,8 @@ enum search_depth {
 };
 
 struct compilation {
-    Dwarf_Die die;
+    Dwarf_Die die, root;
+    struct image *split_file; /* where `root` is, or NULL */
     enum search_depth searched;
     range_index routines;
 };
@@ -42,27 +43,30 @@ struct debug_info {
     range_index unit_ranges;
     ARRAY(struct routine) routines;
     struct map routine_of_entry, function_of_origin;
+    const struct image *split_file_in_use;
+    bool is_overwritten; /* a split file is */
     char *problem;
 };
 
-struct debug_info *debug_info_open(struct debug_sources sources, struct symbols *symbols, uint32_t module,
-                                   struct error *error) {
-    struct debug_info *info = memory_zeroed(1, sizeof *info);
-    *info = (struct debug_info){.sources = sources, .entries.symbols = symbols, .module = module};
-    struct entries *entries = &info->entries;
+static bool open_files(struct entries *entries, struct debug_sources sources, struct error *error) {
     if (!dwarf_file_open(&entries->main, sources.debug, DWARF_FOR_SYMBOLS, error) ||
-        (sources.shared && !dwarf_file_open(&entries->shared, sources.shared, DWARF_FOR_SYMBOLS, error))) {
-        debug_info_free(info);
-        return NULL;
-    }
+        (sources.shared && !dwarf_file_open(&entries->shared, sources.shared, DWARF_FOR_SYMBOLS, error)))
+        return false;
+    if (dwarf_would_open_another(sources.shared ? entries->shared.dwarf : entries->main.dwarf))
+        return FAIL(error, "cannot read the DWARF in %s: its link to a dwz file is not a sound one",
+                    (sources.shared ? sources.shared : sources.debug)->path);
     if (sources.shared)
         dwarf_setalt(entries->main.dwarf, entries->shared.dwarf);
+    return true;
+}
+
+static void index_units(struct debug_info *info) {
     /* Each unit's own ranges, since clang writes no .debug_aranges. */
     uint8_t type;
     Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; dwarf_get_units(entries->main.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(info->entries.main.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
         if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-            range_index_add(&info->unit_ranges, &die, sources.code, (uint32_t)info->units.count))
+            range_index_add(&info->unit_ranges, &die, info->sources.code, (uint32_t)info->units.count))
             ARRAY_PUSH(info->units, {.die = die});
     /* Where the linker points several units at the one copy that it kept, that copy is the first unit's. */
     for (size_t low = 0, high = info->unit_ranges.count; low + 1 < high; low++) {
@@ -71,14 +75,27 @@ struct debug_info *debug_info_open(struct debug_sources sources, struct symbols 
         info->unit_ranges.items[high] = swapped;
     }
     range_index_flatten(&info->unit_ranges);
+}
+
+struct debug_info *debug_info_open(struct debug_sources sources, struct symbols *symbols, uint32_t module,
+                                   struct error *error) {
+    struct debug_info *info = memory_zeroed(1, sizeof *info);
+    *info = (struct debug_info){.sources = sources, .entries.symbols = symbols, .module = module};
+    if (!open_files(&info->entries, sources, error)) {
+        debug_info_free(info);
+        return NULL;
+    }
+    index_units(info);
     return info;
 }
 
 void debug_info_free(struct debug_info *info) {
     if (!info)
         return;
-    ARRAY_EACH (unit, info->units)
+    ARRAY_EACH (unit, info->units) {
         ARRAY_FREE(unit->routines);
+        image_free(unit->split_file);
+    }
     ARRAY_EACH (routine, info->routines) {
         ARRAY_FREE(routine->scopes);
         ARRAY_FREE(routine->ranges);
@@ -96,14 +113,20 @@ void debug_info_free(struct debug_info *info) {
 /* A depth-first walk over entries, without recursion. */
 struct walk_level {
     Dwarf_Die die;
-    uint32_t scope; /* the caller's note on what it lies in */
+    uint32_t depth;
+    uint32_t scope, inline_depth; /* the caller's notes on what it lies in */
 };
 typedef ARRAY(struct walk_level) entry_walk;
 
-static void walk_descend(entry_walk *walk, Dwarf_Die *die, uint32_t scope) {
-    struct walk_level level = {.scope = scope};
-    if (walk->count < LIMIT_INLINE_DEPTH && dwarf_child(die, &level.die) == 0)
-        ARRAY_PUSH(*walk, level);
+/* The children take over the parent's notes. False if they lie too deep to be walked. */
+static bool walk_descend(entry_walk *walk, struct walk_level parent) {
+    struct walk_level level = parent;
+    if (dwarf_child(&parent.die, &level.die) != 0)
+        return true;
+    if (++level.depth > DEEPEST_ENTRY)
+        return false;
+    ARRAY_PUSH(*walk, level);
+    return true;
 }
 
 static bool walk_next(entry_walk *walk, struct walk_level *level) {
@@ -117,42 +140,33 @@ static bool walk_next(entry_walk *walk, struct walk_level *level) {
     return true;
 }
 
-/* libdw would open whatever is at the .dwo's path, and wait on a FIFO. */
-static bool is_safe_to_open(const char *folder, const char *name) {
-    OWNED char *path = name[0] == '/' || !folder ? text_copy(name) : text_format("%s/%s", folder, name);
-    struct stat status;
-    return stat(path, &status) != 0 || S_ISREG(status.st_mode);
+static void note_problem(struct debug_info *info, const char *cause) {
+    if (!info->problem)
+        info->problem = text_format("inlined functions are missing: %s", cause);
 }
 
-/* The entry that holds the unit's functions, which for split DWARF is in another file. */
-static bool find_unit_root(struct debug_info *info, struct compilation *unit, Dwarf_Die *root) {
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_dwo_name, &attribute));
-    name = name ? name : dwarf_formstring(dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute));
-    *root = unit->die;
-    if (!name)
-        return dwarf_srclang(root) !=
-               DW_LANG_Mips_Assembler; /* its entries are every alias; the symbols choose better */
-    const char *debug_path = info->sources.debug->path;
-    OWNED char *beside = text_copy_bytes(debug_path, (size_t)(text_file_name(debug_path) - debug_path));
-    if (is_safe_to_open(beside, name) &&
-        is_safe_to_open(dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &attribute)), name) &&
-        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) == 0 && root->addr) {
-        entries_share_files(&info->entries, root->cu, unit->die.cu);
-        return true;
+/* There may be thousands of split files, so only the one in use is watched: as it comes into use, and as it leaves. */
+static void turn_to_file(struct debug_info *info, const struct image *split_file) {
+    if (!split_file || split_file == info->split_file_in_use)
+        return;
+    info->is_overwritten |= !image_is_intact(info->split_file_in_use) || !image_is_intact(split_file);
+    info->split_file_in_use = split_file;
+}
+
+/* Finds the entry that holds the unit's functions, which for split DWARF is in another file. */
+static bool find_root(struct debug_info *info, struct compilation *unit) {
+    unit->root = unit->die;
+    if (!split_unit_name(&unit->die)) /* an assembler's entries are every alias; the symbols choose better */
+        return dwarf_srclang(&unit->die) != DW_LANG_Mips_Assembler;
+    struct error error;
+    unit->split_file = split_unit_open(&info->entries.main, &unit->die, &unit->root, &error);
+    if (!unit->split_file) {
+        note_problem(info, error.text);
+        return false;
     }
-    OWNED char *package = text_format("%s.dwp", debug_path);
-    SCOPED(descriptor_close) int packaged = file_open_regular(package, NULL);
-    if (!info->problem)
-        info->problem =
-            packaged >= 0
-                ? text_format(
-                      "inlined functions are missing: libdw reads %s only from version 0.191 on. Keep the .dwo files",
-                      package)
-                : text_format("inlined functions are missing: %s was not found, or is from another build. Keep it "
-                              "beside the binary or where it was built",
-                              name);
-    return false;
+    turn_to_file(info, unit->split_file);
+    entries_share_files(&info->entries, unit->root.cu, unit->die.cu);
+    return true;
 }
 
 static void add_routine(struct debug_info *info, struct compilation *unit, Dwarf_Die *die) {
@@ -165,20 +179,21 @@ static void add_routine(struct debug_info *info, struct compilation *unit, Dwarf
 }
 
 static void search_unit(struct debug_info *info, struct compilation *unit) {
-    Dwarf_Die root;
+    if (unit->searched == SEARCHED_NOTHING && !find_root(info, unit)) {
+        unit->searched = SEARCHED_EVERYTHING;
+        return;
+    }
     unit->searched++;
     unit->routines.count = 0;
-    if (!find_unit_root(info, unit, &root))
-        return;
     entry_walk walk = {0};
-    walk_descend(&walk, &root, NONE);
+    walk_descend(&walk, (struct walk_level){unit->root});
     for (struct walk_level level; walk_next(&walk, &level);) {
         int tag = dwarf_tag(&level.die);
         if (tag == DW_TAG_subprogram &&
             (dwarf_hasattr(&level.die, DW_AT_low_pc) || dwarf_hasattr(&level.die, DW_AT_ranges)))
             add_routine(info, unit, &level.die);
         if (tag == DW_TAG_namespace || unit->searched == SEARCHED_EVERYTHING)
-            walk_descend(&walk, &level.die, NONE);
+            walk_descend(&walk, level);
     }
     range_index_flatten(&unit->routines);
 }
@@ -189,24 +204,33 @@ static struct routine *find_routine(struct debug_info *info, uint64_t address, s
     *unit = found == NONE ? NULL : &info->units.items[found];
     if (!*unit)
         return NULL;
+    turn_to_file(info, (*unit)->split_file);
+    if (info->is_overwritten)
+        return NULL;
     while ((found = range_index_find(&(*unit)->routines, address, until)) == NONE &&
            (*unit)->searched != SEARCHED_EVERYTHING)
         search_unit(info, *unit);
     return found == NONE ? NULL : &info->routines.items[found];
 }
 
-static void index_routine(const struct debug_info *info, struct routine *routine) {
+static void index_routine(struct debug_info *info, struct routine *routine) {
     entry_walk walk = {0};
-    walk_descend(&walk, &routine->scopes.items[0].die, 0);
+    bool is_whole = walk_descend(&walk, (struct walk_level){routine->scopes.items[0].die});
     for (struct walk_level level; walk_next(&walk, &level);) {
         int tag = dwarf_tag(&level.die);
         if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
-            walk_descend(&walk, &level.die, level.scope);
+            is_whole &= walk_descend(&walk, level);
+        } else if (tag == DW_TAG_inlined_subroutine && ++level.inline_depth >= LIMIT_INLINE_DEPTH) {
+            is_whole = false;
         } else if (tag == DW_TAG_inlined_subroutine) {
-            uint32_t scope = ARRAY_PUSH(routine->scopes, {level.die, level.scope, NONE, NONE});
-            range_index_add(&routine->ranges, &level.die, info->sources.code, scope);
-            walk_descend(&walk, &level.die, scope);
+            level.scope = ARRAY_PUSH(routine->scopes, {level.die, level.scope, NONE, NONE});
+            range_index_add(&routine->ranges, &level.die, info->sources.code, level.scope);
+            is_whole &= walk_descend(&walk, level);
         }
+    }
+    if (!is_whole) {
+        OWNED char *cause = text_format("some nest deeper than the limit of %d", LIMIT_INLINE_DEPTH);
+        note_problem(info, cause);
     }
     range_index_flatten(&routine->ranges);
     routine->indexed = true;
@@ -298,4 +322,8 @@ const uint8_t *debug_info_checksum(const struct debug_info *info, uint32_t file)
 
 const char *debug_info_problem(const struct debug_info *info) {
     return info->problem;
+}
+
+bool debug_info_is_intact(const struct debug_info *info) {
+    return !info->is_overwritten && image_is_intact(info->split_file_in_use);
 }

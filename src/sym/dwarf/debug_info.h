@@ -31,10 +31,11 @@ uint32_t debug_info_frame(struct debug_info *info, uint64_t address, const struc
                           uint64_t *until);
 /* The physical function alone, which needs no lines. */
 uint32_t debug_info_function(struct debug_info *info, uint64_t address, const struct symbol_fallback *fallback);
-/* Appends all pieces of the out-of-line function at an address, the one with its entry first. False if there is none.
- */
+/* Appends the pieces of the out-of-line function at an address, its entry's first. False if there is none. */
 bool debug_info_pieces(struct debug_info *info, uint64_t address, range_index *pieces);
 /* The 16 bytes of a source file's MD5, or NULL. */
 const uint8_t *debug_info_checksum(const struct debug_info *info, uint32_t file);
 /* A sentence on what it has so far been unable to read, or NULL. */
 const char *debug_info_problem(const struct debug_info *info);
+/* image_is_intact, for the split files that it has opened itself. */
+bool debug_info_is_intact(const struct debug_info *info);

@@ -49,7 +49,7 @@ bool entries_parent(struct entries *entries, Dwarf_Die *die, Dwarf_Die *parent) 
     Dwarf_Die above;
     if (!dwarf_diecu(die, &above, NULL, NULL))
         return false;
-    for (;;) {
+    for (int depth = 0; depth < DEEPEST_ENTRY; depth++) {
         const child_entries *children = children_of(entries, &above);
         size_t before = ARRAY_COUNT_UP_TO(*children, offset, offset);
         if (!before)
@@ -60,6 +60,7 @@ bool entries_parent(struct entries *entries, Dwarf_Die *die, Dwarf_Die *parent) 
         }
         above = children->items[before - 1].die;
     }
+    return false;
 }
 
 struct unit_files *entries_files(struct entries *entries, Dwarf_CU *unit) {

@@ -2,8 +2,14 @@
  * worked out on first use and kept. */
 #pragma once
 
+#include "core/limits.h"
 #include "core/symbols.h"
 #include "sym/dwarf/line_table.h"
+
+/* Entries that nest deeper are passed over. An inlined function may take two levels, with its block. */
+enum {
+    DEEPEST_ENTRY = 2 * LIMIT_INLINE_DEPTH,
+};
 
 struct unit_files {
     struct line_table table;

@@ -82,7 +82,7 @@ static die_array list_scopes(struct entries *entries, Dwarf_Die *die) {
 
 static char *qualified_name(const die_array *scopes, const char *own_name) {
     struct buffer name = {0};
-    for (size_t at = scopes->count; --at;) {
+    for (size_t at = scopes->count; --at && name.count < LIMIT_NAME_BYTES;) {
         Dwarf_Die *scope = &scopes->items[at];
         const char *part = entry_text(scope, DW_AT_name);
         const char *inner = entry_text(scope - 1, DW_AT_name);

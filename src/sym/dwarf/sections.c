@@ -3,6 +3,7 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 
+#include <elfutils/libdwelf.h>
 #include <libdeflate.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,8 +11,6 @@
 
 enum {
     COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
-    /* No real section shrinks more than this, and zlib cannot. */
-    BEST_RATIO = 1100,
 };
 
 struct packed_section {
@@ -87,8 +86,6 @@ static struct packed_section describe_packed(const struct image *image, Elf_Scn 
     reader_take(&reader, 1, image->wide ? 8 : 4);
     packed.size = reader_left(&reader);
     packed.bytes = reader_take(&reader, packed.size, 1);
-    if (packed.inflated.size / BEST_RATIO > packed.size)
-        packed.inflated.size = 0;
     return packed;
 }
 
@@ -122,6 +119,8 @@ static bool inflate_sections(struct dwarf_file *file, const struct image *image,
 
 bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dwarf_use use, struct error *error) {
     *file = (struct dwarf_file){.elf = image_elf(image), .swap = image->swap};
+    OWNED char *link = text_format("/proc/self/fd/%d", image->descriptor);
+    file->real_path = realpath(link, NULL);
     if (!inflate_sections(file, image, use, error))
         return false;
     file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
@@ -134,6 +133,7 @@ void dwarf_file_close(struct dwarf_file *file) {
     ARRAY_EACH (inflated, file->inflated)
         munmap(inflated->bytes, inflated->size);
     ARRAY_FREE(file->inflated);
+    free(file->real_path);
     *file = (struct dwarf_file){0};
 }
 
@@ -143,4 +143,10 @@ struct reader dwarf_file_section(const struct dwarf_file *file, const char *name
     Elf_Data *data = elf_find_data(file->elf, plain);
     data = data ? data : elf_find_data(file->elf, old_style);
     return data ? reader_over(data->d_buf, data->d_size, file->swap) : reader_over(NULL, 0, false);
+}
+
+bool dwarf_would_open_another(Dwarf *dwarf) {
+    const char *name;
+    const void *id;
+    return dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) > 0;
 }

@@ -23,6 +23,7 @@ struct dwarf_file {
     Elf *elf;
     Dwarf *dwarf;
     bool swap;
+    char *real_path; /* what libdw takes for its path; NULL for a copy */
     ARRAY(struct inflated) inflated;
 };
 
@@ -31,3 +32,5 @@ bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dw
 void dwarf_file_close(struct dwarf_file *file);
 /* Over the section ".debug_NAME"; empty if there is none. */
 struct reader dwarf_file_section(const struct dwarf_file *file, const char *name);
+/* Whether it links to a dwz file. Unless it is given that, libdw opens whatever is at the path, even a FIFO. */
+bool dwarf_would_open_another(Dwarf *dwarf);

@@ -7,6 +7,7 @@
 #include "sym/paths.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <libdeflate.h>
 #include <lzma.h>
 
@@ -53,7 +54,7 @@ static text_array list_candidates(const struct binary *binary, const char *path,
 }
 
 struct image *debug_file_find(const struct binary *binary, const char *path, const struct search_paths *paths,
-                              char **refused) {
+                              char **refusal) {
     const struct image *image = binary->image;
     SCOPED(elf_release) Elf *elf = image_elf(image);
     GElf_Word checksum = 0;
@@ -62,6 +63,8 @@ struct image *debug_file_find(const struct binary *binary, const char *path, con
     struct image *symbols_only = NULL;
     ARRAY_EACH (candidate, candidates) {
         struct image *debug = image_open(*candidate);
+        if (!debug && errno == EFBIG && !*refusal)
+            *refusal = text_format("cannot open %s: %s", *candidate, image_failure(EFBIG));
         if (!debug)
             continue;
         bool belongs = image_is_build(debug, &image->build_id) ||
@@ -70,8 +73,9 @@ struct image *debug_file_find(const struct binary *binary, const char *path, con
             image_free(symbols_only);
             return debug;
         }
-        if (!belongs && !*refused)
-            *refused = text_copy(*candidate);
+        if (!belongs && !*refusal)
+            *refusal =
+                text_format("%s is the debug file of another build: its build-id or checksum differs", *candidate);
         if (belongs && !symbols_only && debug->inode != image->inode)
             symbols_only = debug;
         else
@@ -112,7 +116,7 @@ struct image *debug_file_find_shared(const struct image *debug, const char *root
     return NULL;
 }
 
-struct image *debug_file_embedded(const struct image *image) {
+struct image *debug_file_embedded(const struct image *image, char **refusal) {
     SCOPED(elf_release) Elf *elf = image_elf(image);
     Elf_Data *packed = elf_find_data(elf, ".gnu_debugdata");
     lzma_stream stream = LZMA_STREAM_INIT;
@@ -125,10 +129,15 @@ struct image *debug_file_embedded(const struct image *image) {
     while (status == LZMA_OK && plain.count < LIMIT_RECORD_BYTES) {
         ARRAY_RESERVE(plain, plain.count + packed->d_size);
         stream.next_out = plain.items + plain.count;
-        stream.avail_out = plain.capacity - plain.count;
+        stream.avail_out = LESSER(plain.capacity, LIMIT_RECORD_BYTES) - plain.count;
         status = lzma_code(&stream, LZMA_FINISH);
         plain.count = stream.total_out;
     }
     lzma_end(&stream);
-    return status == LZMA_STREAM_END ? image_from_bytes(image->path, plain.items, plain.count) : NULL;
+    struct image *embedded = status == LZMA_STREAM_END ? image_from_bytes(image->path, plain.items, plain.count) : NULL;
+    if (status == LZMA_OK || status == LZMA_MEMLIMIT_ERROR)
+        *refusal = text_format("its MiniDebugInfo takes more than the limit of %d MB", LIMIT_RECORD_BYTES >> 20);
+    else if (!embedded)
+        *refusal = text_copy("its MiniDebugInfo is damaged");
+    return embedded;
 }

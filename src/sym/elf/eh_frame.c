@@ -1,12 +1,8 @@
 #include "sym/elf/eh_frame.h"
 
-#include "core/base/reader.h"
-
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
-/* Without what it is relative to. */
-static uint64_t read_encoded(struct reader *reader, uint8_t encoding, bool wide) {
+uint64_t eh_frame_read_pointer(struct reader *reader, uint8_t encoding, bool wide) {
     switch (encoding & 0x0f) {
     case DW_EH_PE_absptr:
         return wide ? reader_u64(reader) : reader_u32(reader);
@@ -23,14 +19,15 @@ static uint64_t read_encoded(struct reader *reader, uint8_t encoding, bool wide)
     }
 }
 
-/* How the descriptions that belong to this common entry spell addresses. */
-static uint8_t address_encoding(const Dwarf_CIE *common, const struct image *image) {
+uint8_t eh_frame_address_encoding(const Dwarf_CIE *common, const struct image *image) {
     struct reader data = reader_over(common->augmentation_data, common->augmentation_data_size, image->swap);
     for (const char *letter = common->augmentation; *letter; letter++) {
-        if (*letter == 'R')
-            return reader_u8(&data);
+        if (*letter == 'R') {
+            uint8_t encoding = reader_u8(&data);
+            return data.failed ? DW_EH_PE_omit : encoding;
+        }
         if (*letter == 'P')
-            read_encoded(&data, reader_u8(&data), image->wide);
+            eh_frame_read_pointer(&data, reader_u8(&data), image->wide);
         else if (*letter == 'L')
             reader_u8(&data);
     }
@@ -51,13 +48,13 @@ frame_descriptions eh_frame_list(const struct image *image) {
     for (Dwarf_Off offset = 0, next;
          data && data->d_buf && dwarf_next_cfi(image->bytes, data, true, offset, &next, &entry) == 0; offset = next) {
         if (dwarf_cfi_cie_p(&entry)) {
-            map_put(&encodings, offset, address_encoding(&entry.cie, image));
+            map_put(&encodings, offset, eh_frame_address_encoding(&entry.cie, image));
             continue;
         }
         uint8_t encoding = (uint8_t)map_get(&encodings, entry.fde.CIE_pointer);
         struct reader reader = reader_over(entry.fde.start, (size_t)(entry.fde.end - entry.fde.start), image->swap);
-        uint64_t start = read_encoded(&reader, encoding, image->wide);
-        uint64_t size = read_encoded(&reader, encoding, image->wide);
+        uint64_t start = eh_frame_read_pointer(&reader, encoding, image->wide);
+        uint64_t size = eh_frame_read_pointer(&reader, encoding, image->wide);
         if ((encoding & 0x70) == DW_EH_PE_pcrel)
             start += header.sh_addr + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf);
         if (!reader.failed && size)

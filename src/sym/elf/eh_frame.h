@@ -4,6 +4,8 @@
 
 #include "sym/elf/image.h"
 
+#include <elfutils/libdw.h>
+
 struct frame_description {
     uint64_t start, end;
     uint64_t address; /* of the description itself */
@@ -16,3 +18,8 @@ typedef ARRAY(struct frame_description) frame_descriptions;
 frame_descriptions eh_frame_list(const struct image *image);
 /* NULL if none covers the address. */
 const struct frame_description *eh_frame_find(const frame_descriptions *descriptions, uint64_t address);
+
+/* How the descriptions that belong to a common entry spell addresses; DW_EH_PE_omit if that cannot be read. */
+uint8_t eh_frame_address_encoding(const Dwarf_CIE *common, const struct image *image);
+/* A pointer in such an encoding, without what it is relative to. */
+uint64_t eh_frame_read_pointer(struct reader *reader, uint8_t encoding, bool wide);

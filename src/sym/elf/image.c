@@ -1,8 +1,9 @@
 #include "sym/elf/image.h"
 
-#include "core/base/reader.h"
 #include "core/base/text.h"
+#include "core/limits.h"
 #include "sym/arch/arch.h"
+#include "sym/elf/overwrites.h"
 #include "sym/files.h"
 
 #include <elfutils/libdwelf.h>
@@ -15,6 +16,7 @@
 
 enum {
     LARGEST_COPIED_BYTES = 64 << 20,
+    MOST_EXPANSION = 100, /* real debug files grow about tenfold at most */
 };
 
 static void start_libelf(void) {
@@ -25,45 +27,6 @@ Elf *image_elf(const struct image *image) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
     return elf_begin(image->descriptor, ELF_C_READ_MMAP, NULL);
-}
-
-void elf_release(Elf **elf) {
-    elf_end(*elf);
-}
-
-const char *elf_section_name(Elf *elf, const GElf_Shdr *header) {
-    size_t names;
-    const char *name = elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
-    return name ? name : "";
-}
-
-Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header) {
-    GElf_Shdr own;
-    header = header ? header : &own;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-            text_equal(elf_section_name(elf, header), name))
-            return section;
-    return NULL;
-}
-
-Elf_Data *elf_find_data(Elf *elf, const char *name) {
-    Elf_Data *data = elf_getdata(elf_find_section(elf, name, NULL), NULL);
-    return data && data->d_buf && data->d_size ? data : NULL;
-}
-
-struct build_id build_id_in_notes(const void *notes, size_t size) {
-    struct build_id id = {0};
-    for (struct reader reader = reader_over(notes, size, false); reader_left(&reader) && !id.size;) {
-        uint64_t name_size = reader_u32(&reader);
-        uint64_t id_size = reader_u32(&reader);
-        uint32_t type = reader_u32(&reader);
-        const uint8_t *name = reader_take(&reader, (name_size + 3) / 4, 4);
-        const uint8_t *bytes = reader_take(&reader, (id_size + 3) / 4, 4);
-        if (!reader.failed && type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0)
-            memcpy(id.bytes, bytes, id.size = (uint8_t)LESSER(id_size, sizeof id.bytes));
-    }
-    return id;
 }
 
 static void read_build_id(struct image *image, Elf *elf) {
@@ -82,17 +45,21 @@ static void read_build_id(struct image *image, Elf *elf) {
     image->build_id_is_made = true;
 }
 
-static bool read_headers(struct image *image) {
+/* Returns 0, or the errno for a file that is of no use. */
+static int read_headers(struct image *image) {
     SCOPED(elf_release) Elf *elf = image_elf(image);
     GElf_Ehdr header;
     size_t count;
     if (!gelf_getehdr(elf, &header) || elf_getphdrnum(elf, &count) != 0)
-        return false;
+        return ENOEXEC;
     bool big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
     image->architecture = architecture_of_elf(header.e_machine, big_endian);
     image->swap = big_endian != HOST_IS_BIG_ENDIAN;
     image->wide = header.e_ident[EI_CLASS] == ELFCLASS64;
     image->entry = header.e_entry;
+    if (elf_decompressed_size(elf, reader_over(image->bytes, image->size, image->swap)) >
+        GREATER(LIMIT_RECORD_BYTES, (uint64_t)image->size * MOST_EXPANSION))
+        return EFBIG;
     GElf_Phdr segment;
     for (size_t at = 0; at < count && gelf_getphdr(elf, (int)at, &segment); at++)
         if (segment.p_type == PT_LOAD && segment.p_offset <= image->size)
@@ -100,51 +67,93 @@ static bool read_headers(struct image *image) {
                        {segment.p_vaddr, segment.p_offset, LESSER(segment.p_filesz, image->size - segment.p_offset),
                         segment.p_flags & PF_X});
     read_build_id(image, elf);
-    return true;
+    return 0;
 }
 
-/* `cp` writes over a file in place, which would change or remove the pages of a mapping, so we map a copy. Package
- * managers rename instead. libdw finds .dwo files by where the descriptor leads, so split DWARF keeps its file. */
-static void detach_from_file(struct image *image) {
-    SCOPED(elf_release) Elf *elf = image_elf(image);
-    struct rlimit file_size;
-    bool is_packaged = strstr(image->path, "/usr/") && !strstr(image->path, "/usr/local/");
-    if (is_packaged || image->size > LARGEST_COPIED_BYTES || elf_kind(elf) != ELF_K_ELF ||
-        elf_find_section(elf, ".debug_gnu_pubnames", NULL) || getrlimit(RLIMIT_FSIZE, &file_size) != 0 ||
-        file_size.rlim_cur < image->size)
-        return;
-    int copy = memfd_create("tuiprof-image", MFD_CLOEXEC);
-    if (copy >= 0 && sendfile(copy, image->descriptor, &(off_t){0}, image->size) == (ssize_t)image->size) {
-        descriptor_close(&image->descriptor);
-        image->descriptor = copy;
-    } else {
-        descriptor_close(&copy);
-    }
+static int map_file(struct image *image) {
+    void *bytes = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, image->descriptor, 0);
+    image->bytes = bytes == MAP_FAILED ? NULL : bytes;
+    int cause = image->bytes ? read_headers(image) : ENOEXEC;
+    return image_is_intact(image) ? cause : ETXTBSY;
 }
 
+static void release_file(struct image *image) {
+    if (image->bytes)
+        munmap((void *)(uintptr_t)image->bytes, image->size); // NOLINT(performance-no-int-to-ptr)
+    image->bytes = NULL;
+    free(image->watch);
+    image->watch = NULL;
+    descriptor_close(&image->descriptor);
+}
+
+/* Takes over the descriptor, which may be -1. */
 static struct image *adopt(const char *path, int descriptor) {
     struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+        descriptor_close(&descriptor);
         return NULL;
+    }
     struct image *image = memory_zeroed(1, sizeof *image);
     *image = (struct image){.path = text_copy(path),
                             .descriptor = descriptor,
                             .size = (size_t)status.st_size,
+                            .watch = watch_create(descriptor, &status),
                             .inode = status.st_ino,
                             .modified = status.st_mtime};
-    if (status.st_nlink)
-        detach_from_file(image);
-    void *bytes = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, image->descriptor, 0);
-    image->bytes = bytes == MAP_FAILED ? NULL : bytes;
-    if (image->bytes && read_headers(image))
+    int cause = map_file(image);
+    if (!cause)
         return image;
     image_free(image);
-    errno = ENOEXEC;
+    errno = cause;
     return NULL;
 }
 
-struct image *image_open(const char *path) {
+struct image *image_open_in_place(const char *path) {
     return adopt(path, file_open_regular(path, NULL));
+}
+
+/* A linker that makes .gdb_index drops the tables of names that it makes it from. */
+static bool may_have_split_dwarf(const struct image *image) {
+    SCOPED(elf_release) Elf *elf = image_elf(image);
+    return elf_find_section(elf, ".debug_gnu_pubnames", NULL) ||
+           (elf_find_section(elf, ".gdb_index", NULL) && elf_find_section(elf, ".debug_addr", NULL));
+}
+
+/* Package managers rename, and do not overwrite. libdw finds .dwo files by where the descriptor leads. */
+static bool is_worth_copying(const struct image *image) {
+    struct rlimit file_size;
+    struct stat status;
+    bool has_name = fstat(image->descriptor, &status) == 0 && status.st_nlink;
+    bool is_packaged = strstr(image->path, "/usr/") && !strstr(image->path, "/usr/local/");
+    return has_name && !is_packaged && image->size <= LARGEST_COPIED_BYTES &&
+           getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur >= image->size &&
+           !may_have_split_dwarf(image);
+}
+
+/* Puts a copy in the place of the file. Where that fails, the file serves. */
+static void detach_from_file(struct image *image) {
+    SCOPED(descriptor_close) int copy = memfd_create("tuiprof-image", MFD_CLOEXEC);
+    if (copy < 0 || sendfile(copy, image->descriptor, &(off_t){0}, image->size) != (ssize_t)image->size ||
+        !image_is_intact(image))
+        return;
+    void *bytes = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, copy, 0);
+    if (bytes == MAP_FAILED)
+        return;
+    release_file(image);
+    image->bytes = bytes;
+    image->descriptor = copy;
+    copy = -1;
+}
+
+struct image *image_open(const char *path) {
+    struct image *image = image_open_in_place(path);
+    if (image && is_worth_copying(image))
+        detach_from_file(image);
+    if (!image || image_is_intact(image))
+        return image;
+    image_free(image);
+    errno = ETXTBSY;
+    return NULL;
 }
 
 struct image *image_from_bytes(const char *name, const void *bytes, size_t size) {
@@ -166,12 +175,20 @@ struct image *image_of_own_vdso(void) {
 void image_free(struct image *image) {
     if (!image)
         return;
-    if (image->bytes)
-        munmap((void *)(uintptr_t)image->bytes, image->size); // NOLINT(performance-no-int-to-ptr)
-    descriptor_close(&image->descriptor);
+    release_file(image);
     ARRAY_FREE(image->segments);
     free(image->path);
     free(image);
+}
+
+const char *image_failure(int cause) {
+    if (cause == EFBIG)
+        return "its compressed sections take more than the limit of 256 MB, and 100 times the file's size";
+    return cause == ETXTBSY ? "it is being written" : file_failure(cause);
+}
+
+bool image_is_intact(const struct image *image) {
+    return !image || watch_is_intact(image->watch);
 }
 
 bool image_is_build(const struct image *image, const struct build_id *id) {

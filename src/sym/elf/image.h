@@ -1,10 +1,8 @@
-/* An open ELF file, and the facts in its headers. It never changes, so threads share it; each that needs libelf makes
- * a handle of its own. */
+/* An open ELF file, and the facts in its headers. Threads share it; each that needs libelf makes a handle of its own.
+ */
 #pragma once
 
-#include "core/trace.h"
-
-#include <gelf.h>
+#include "sym/elf/lookup.h"
 
 struct segment {
     uint64_t address, offset, size; /* `size` counts only what is in the file */
@@ -16,6 +14,7 @@ struct image {
     int descriptor;
     const uint8_t *bytes;
     size_t size;
+    struct watch *watch; /* NULL if the bytes are a copy of the file */
     uint64_t inode;
     int64_t modified;
 
@@ -29,13 +28,21 @@ struct image {
     ARRAY(struct segment) segments;
 };
 
-/* NULL, with errno set, on failure: ENOEXEC if it is not ELF. */
+/* NULL, with errno set, on failure. A file that is small, and likely to be overwritten, is copied. */
 struct image *image_open(const char *path);
+/* The same, never copied. */
+struct image *image_open_in_place(const char *path);
 /* The same for a copy of bytes in memory. `name` stands for the path. */
 struct image *image_from_bytes(const char *name, const void *bytes, size_t size);
 /* This process's vdso, which is that of every process of this kernel and ABI. */
 struct image *image_of_own_vdso(void);
 void image_free(struct image *image);
+/* strerror, for the errno of those. */
+const char *image_failure(int cause);
+
+/* False once the file has been overwritten. Ask before reading its contents, through any handle, and again before
+ * believing them. True for NULL. */
+bool image_is_intact(const struct image *image);
 
 /* Whether it is the build that a recording names. Old recordings pad a short id with zeros. */
 bool image_is_build(const struct image *image, const struct build_id *id);
@@ -47,11 +54,3 @@ bool image_holds_code(const struct image *image, uint64_t address);
 
 /* The caller ends it with elf_end, or SCOPED(elf_release). */
 Elf *image_elf(const struct image *image);
-void elf_release(Elf **elf);
-const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
-/* A section that has contents, or NULL. `header` may be NULL. */
-Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
-/* Its contents, or NULL. */
-Elf_Data *elf_find_data(Elf *elf, const char *name);
-/* The build-id among raw notes, as in /sys/kernel/notes. Its size is 0 if there is none. */
-struct build_id build_id_in_notes(const void *notes, size_t size);

@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "record/live/ptrace/stops.h"
+#include "sym/elf/overwrites.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,7 +37,7 @@ static void queue_signal(int number, siginfo_t *information, void *context) {
 
 static void restore_and_die(int number, siginfo_t *information, void *context) {
     (void)context;
-    if (state.lent && number == SIGQUIT)
+    if ((state.lent && number == SIGQUIT) || overwrites_absorb_fault(information))
         return;
     (void)!write(STDOUT_FILENO, state.farewell, strlen(state.farewell));
     tcsetattr(STDOUT_FILENO, TCSANOW, &state.modes);
@@ -60,6 +61,7 @@ void signals_catch(void) {
     tcgetattr(STDOUT_FILENO, &state.modes);
     if (pipe2(state.pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         state.pipe[0] = state.pipe[1] = -1;
+    overwrites_catch_faults();
     install(queued, COUNT_OF(queued), queue_signal);
     install(fatal, COUNT_OF(fatal), restore_and_die);
 }

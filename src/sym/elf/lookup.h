@@ -1,0 +1,19 @@
+/* Finds sections and notes in ELF. */
+#pragma once
+
+#include "core/base/reader.h"
+#include "core/trace.h"
+
+#include <gelf.h>
+
+/* For SCOPED. */
+void elf_release(Elf **elf);
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
+/* A section that has contents, or NULL. `header` may be NULL. */
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
+/* Its contents, or NULL. */
+Elf_Data *elf_find_data(Elf *elf, const char *name);
+/* The build-id among raw notes, as in /sys/kernel/notes. Its size is 0 if there is none. */
+struct build_id build_id_in_notes(const void *notes, size_t size);
+/* What the compressed sections say that they take together once decompressed. `bytes` are the whole file's. */
+uint64_t elf_decompressed_size(Elf *elf, struct reader bytes);
