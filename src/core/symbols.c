@@ -38,7 +38,7 @@ uint32_t symbols_add_text(struct symbols *symbols, const char *text) {
     return text ? pool_add_bytes(&symbols->texts, text, LIMIT_NAME_BYTES) : NONE;
 }
 
-uint32_t symbols_find_function(const struct symbols *symbols, uint32_t module, uint64_t identity) {
+static uint32_t find_function(const struct symbols *symbols, uint32_t module, uint64_t identity) {
     uint32_t hash = hash_pair(identity, module);
     INTERN_EACH (id, &symbols->function_table, hash)
         if (symbols->functions.items[id].identity == identity && symbols->functions.items[id].module == module)
@@ -47,7 +47,7 @@ uint32_t symbols_find_function(const struct symbols *symbols, uint32_t module, u
 }
 
 uint32_t symbols_add_function(struct symbols *symbols, struct function function) {
-    uint32_t id = symbols_find_function(symbols, function.module, function.identity);
+    uint32_t id = find_function(symbols, function.module, function.identity);
     if (id == NONE) {
         id = ARRAY_PUSH(symbols->functions, function);
         intern_add(&symbols->function_table, hash_pair(function.identity, function.module), id);
@@ -76,7 +76,7 @@ uint32_t symbols_copy_text(struct symbols *to, const struct symbols *from, uint3
 
 uint32_t symbols_copy_function(struct symbols *to, const struct symbols *from, uint32_t function, uint32_t module) {
     struct function copy = from->functions.items[function];
-    uint32_t known = symbols_find_function(to, module, copy.identity);
+    uint32_t known = find_function(to, module, copy.identity);
     if (known != NONE)
         return known;
     copy.module = module;

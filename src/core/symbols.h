@@ -106,8 +106,6 @@ void symbols_free(struct symbols *symbols);
 uint32_t symbols_add_text(struct symbols *symbols, const char *text);
 /* A function with the module and identity of an earlier one is that one. */
 uint32_t symbols_add_function(struct symbols *symbols, struct function function);
-/* NONE if there is none. */
-uint32_t symbols_find_function(const struct symbols *symbols, uint32_t module, uint64_t identity);
 /* For a function of which only the name is known. */
 uint32_t symbols_add_named_function(struct symbols *symbols, uint32_t module, const char *name);
 uint32_t symbols_add_frame(struct symbols *symbols, struct frame frame);

@@ -1,6 +1,5 @@
 #include "sym/capture.h"
 
-#include "core/base/text.h"
 #include "sym/code/references.h"
 #include "sym/code/source_paths.h"
 #include "sym/files.h"

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static bool is_regular(int outcome, const struct stat *status) {
@@ -64,6 +65,11 @@ char *file_read_line(const char *path_format, ...) {
         return NULL;
     const char *text = buffer_text(&contents);
     return text_copy_bytes(text, strcspn(text, "\n"));
+}
+
+bool file_size_is_allowed(uint64_t size) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
 }
 
 bool file_write_all(int descriptor, const void *bytes, size_t size) {

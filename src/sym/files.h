@@ -18,6 +18,8 @@ bool file_read_rest(int descriptor, size_t limit, struct buffer *contents);
 bool file_read(const char *path, size_t limit, struct buffer *contents);
 /* The first line of a small file such as those in /proc, or NULL. The caller frees it. */
 PRINTF_LIKE(1, 2) char *file_read_line(const char *path_format, ...);
+/* Whether `ulimit -f` allows a file of this size, even in memory. Writing beyond it raises a fatal signal. */
+bool file_size_is_allowed(uint64_t size);
 /* False, with errno set, on failure. */
 bool file_write_all(int descriptor, const void *bytes, size_t size);
 

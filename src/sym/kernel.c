@@ -1,11 +1,9 @@
 #include "sym/kernel.h"
 
 #include "core/base/text.h"
-#include "core/limits.h"
 #include "sym/files.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 

@@ -1,3 +1,4 @@
+#include "record/jit/jit.h"
 #include "record/jit/code_map.h"
 #include "support/support.h"
 
@@ -57,7 +58,7 @@ Test(jit, node) {
 
 Test(jit, maps_as_people_save_them) {
     static const char text[] = "\xef\xbb\xbf"
-                               "0x1000 0X10 one two\r\n\nnonsense\n2000\t10  three \nffffffffffffffff ff wraps\n"
+                               "0x1000 0X10 one two\r\n\nnonsense\n2000\t10  three \rffffffffffffffff ff wraps\n"
                                "4000000 4000000 large\n3000 10 unfinished";
     SCOPED(code_map_free) struct code_map map = {0};
     size_t used = code_map_read_perf_map(&map, (const uint8_t *)text, strlen(text), false);
@@ -68,4 +69,16 @@ Test(jit, maps_as_people_save_them) {
     cr_assert_str_eq(map.codes.items[code_map_find(&map, 0x2000, 0)].name, "three");
     cr_assert_str_eq(map.codes.items[code_map_find(&map, 0x7000000, 0)].name, "large");
     cr_assert(code_map_find(&map, 0x1010, 0) == NONE);
+}
+
+Test(jit, a_fifo_is_passed_over_and_damage_is_reported) {
+    run_ok("mkdir tmp && mkfifo tmp/perf-7.map && seq 100 >jit-7.dump");
+    SCOPED(trace_free) struct trace trace;
+    trace_init(&trace);
+    struct jit *jit = jit_create(&trace, 7, false, &(struct search_paths){.symfs = "."});
+    jit_follow_dump(jit, "/jit-7.dump");
+    jit_address(jit, (struct address){0x1000, MODULE_OF_UNMAPPED, 0, true}, 1);
+    jit_finish(jit);
+    cr_assert(trace.labels.count == 0 && trace.notices.count == 1);
+    ASSERT_MATCHES(trace.notices.items[0], "^/jit-7.dump is damaged");
 }

@@ -2,21 +2,28 @@
 
 #include "core/base/text.h"
 
+/* Formats with a magic number come first, and are told first, so that a pipe need not have brought more than that. */
+enum {
+    FORMATS_WITH_MAGIC = 2,
+    MAGIC_BYTES = 8,
+};
+
 static const struct format *const formats[] = {
     &native_format, &perf_data_format, &pprof_format, &folded_format, &firefox_format, &svg_format,
 };
 
-const struct format *format_recognize(struct input *input) {
-    /* Formats with a magic number are told first, so that a pipe need not have brought more than that. */
-    static const size_t head_sizes[] = {8, FORMAT_HEAD_BYTES};
-    for (size_t pass = 0; pass < COUNT_OF(head_sizes); pass++) {
-        const uint8_t *head;
-        size_t size = input_peek(input, head_sizes[pass], &head);
-        for (size_t at = 0; size && at < (pass ? COUNT_OF(formats) : 2); at++)
-            if (formats[at]->recognizes && formats[at]->recognizes(head, size))
-                return formats[at];
-    }
+static const struct format *recognize_among(struct input *input, size_t count, size_t head_bytes) {
+    const uint8_t *head;
+    size_t size = input_peek(input, head_bytes, &head);
+    for (size_t at = 0; size && at < count; at++)
+        if (formats[at]->recognizes && formats[at]->recognizes(head, size))
+            return formats[at];
     return NULL;
+}
+
+const struct format *format_recognize(struct input *input) {
+    const struct format *format = recognize_among(input, FORMATS_WITH_MAGIC, MAGIC_BYTES);
+    return format ? format : recognize_among(input, COUNT_OF(formats), FORMAT_HEAD_BYTES);
 }
 
 const struct format *format_for_writing(const char *name, struct error *error) {

@@ -22,6 +22,12 @@ struct jit_link {
     uint32_t code, next;
 };
 
+enum dump_state {
+    DUMP_UNREAD,
+    DUMP_OPEN,
+    DUMP_BAD,
+};
+
 /* All zeros is an empty one. */
 struct code_map {
     struct pool texts;
@@ -31,11 +37,7 @@ struct code_map {
     ARRAY(struct jit_link) links;
 
     /* The state of a jitdump. */
-    enum {
-        DUMP_UNREAD,
-        DUMP_OPEN,
-        DUMP_BAD
-    } dump;
+    enum dump_state dump;
     bool swap, has_times;
     uint64_t line_offset, pending_lines_start;
     uint32_t pending_lines;
@@ -43,6 +45,7 @@ struct code_map {
 };
 
 void code_map_free(struct code_map *map);
+/* NONE for code of no size. */
 uint32_t code_map_add(struct code_map *map, struct jit_code code);
 /* The code that was at an address at this time, or else the next that came there; or NONE. */
 uint32_t code_map_find(const struct code_map *map, uint64_t address, uint64_t time);

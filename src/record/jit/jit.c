@@ -19,6 +19,7 @@ struct followed_file {
     char *path; /* under the process's root */
     int descriptor;
     struct buffer unused;
+    bool is_given_up;
 };
 
 struct unnamed_address {
@@ -79,18 +80,31 @@ static void open_followed(struct jit *jit, struct followed_file *file) {
     }
 }
 
+static void give_up(struct jit *jit, struct followed_file *file) {
+    trace_notice(
+        jit->trace,
+        "%s is damaged, or has an entry beyond the limit of %d MB. Code that it lists after that has no names.",
+        file->path, LIMIT_RECORD_BYTES >> 20);
+    descriptor_close(&file->descriptor);
+    buffer_free(&file->unused);
+    file->is_given_up = true;
+}
+
 static void read_followed(struct jit *jit, struct followed_file *file, bool is_all) {
-    if (file->descriptor < 0 && file->path)
+    if (file->descriptor < 0 && file->path && !file->is_given_up)
         open_followed(jit, file);
     struct buffer *bytes = &file->unused;
-    for (ssize_t got = 1; got > 0 && file->descriptor >= 0 && bytes->count <= LIMIT_RECORD_BYTES;) {
+    for (ssize_t got = 1; got > 0 && file->descriptor >= 0;) {
         ARRAY_RESERVE(*bytes, 2 * bytes->count + READ_BYTES);
-        got = read(file->descriptor, bytes->items + bytes->count, bytes->capacity - bytes->count);
+        got = read(file->descriptor, bytes->items + bytes->count,
+                   LESSER(bytes->capacity, LIMIT_RECORD_BYTES + 1) - bytes->count);
         bytes->count += got > 0 ? (size_t)got : 0;
         size_t used = file == &jit->dump
                           ? code_map_read_jitdump(&jit->from_dump, bytes->items, bytes->count)
                           : code_map_read_perf_map(&jit->from_perf_map, bytes->items, bytes->count, is_all && got <= 0);
         memmove(bytes->items, bytes->items + used, bytes->count -= used);
+        if (bytes->count > LIMIT_RECORD_BYTES || (file == &jit->dump && jit->from_dump.dump == DUMP_BAD))
+            give_up(jit, file);
     }
 }
 

@@ -173,7 +173,7 @@ static void write_kept(const struct cache *cache) {
 void cache_close(struct cache *cache) {
     if (!cache)
         return;
-    if (cache->grown && cache->path)
+    if (cache->grown && cache->path && file_size_is_allowed(FOLDER_BYTES))
         write_kept(cache);
     profile_free(&cache->kept);
     map_free(&cache->out.copied);

@@ -11,7 +11,6 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 
 enum {
@@ -121,12 +120,10 @@ static bool may_have_split_dwarf(const struct image *image) {
 
 /* Package managers rename, and do not overwrite. libdw finds .dwo files by where the descriptor leads. */
 static bool is_worth_copying(const struct image *image) {
-    struct rlimit file_size;
     struct stat status;
     bool has_name = fstat(image->descriptor, &status) == 0 && status.st_nlink;
     bool is_packaged = strstr(image->path, "/usr/") && !strstr(image->path, "/usr/local/");
-    return has_name && !is_packaged && image->size <= LARGEST_COPIED_BYTES &&
-           getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur >= image->size &&
+    return has_name && !is_packaged && image->size <= LARGEST_COPIED_BYTES && file_size_is_allowed(image->size) &&
            !may_have_split_dwarf(image);
 }
 
@@ -157,6 +154,10 @@ struct image *image_open(const char *path) {
 }
 
 struct image *image_from_bytes(const char *name, const void *bytes, size_t size) {
+    if (!file_size_is_allowed(size)) {
+        errno = EDQUOT;
+        return NULL;
+    }
     int descriptor = memfd_create("tuiprof-image", MFD_CLOEXEC);
     if (descriptor >= 0 && !file_write_all(descriptor, bytes, size))
         descriptor_close(&descriptor);

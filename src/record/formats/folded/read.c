@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "record/formats/folded/lines.h"
+#include "sym/kernel.h"
 
 #include <inttypes.h>
 
@@ -163,7 +164,7 @@ static struct position add_frame(struct profile *profile, struct position positi
     }
     uint32_t module = inlined ? module_of_frame(profile, position.frame) : MODULE_OF_UNMAPPED;
     if (kernel)
-        module = add_module(profile, "[kernel.kallsyms]", MODULE_KERNEL);
+        module = add_module(profile, KERNEL_MODULE_NAME, MODULE_KERNEL);
     else if (take_suffix(text, &length, FOLDED_JIT))
         module = add_module(profile, "[jit]", MODULE_ANONYMOUS);
     struct frame frame = {add_function(profile, module, text, length), NONE, 0, position.frame};

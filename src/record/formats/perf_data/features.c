@@ -2,15 +2,20 @@
 #include "record/formats/perf_data/recording.h"
 
 #include "core/base/text.h"
+#include "core/limits.h"
 
 #include <fnmatch.h>
 
 enum {
     UPDATE_OF_NAME = 2,
+    LONGEST_TEXT_BYTES = LIMIT_NAME_BYTES / 4, /* so that a fact made of a few still fits a saved recording */
 };
 
 static const char *read_text(struct reader *body) {
-    struct reader text = reader_part(body, reader_u32(body), 1);
+    uint32_t size = reader_u32(body);
+    if (size > LONGEST_TEXT_BYTES)
+        reader_fail(body);
+    struct reader text = reader_part(body, size, 1);
     return reader_string(&text);
 }
 
@@ -55,7 +60,7 @@ static void read_architecture(struct recording *recording, struct reader *body) 
 
 static void read_command(struct recording *recording, struct reader *body) {
     SCOPED(buffer_free) struct buffer command = {0};
-    for (uint32_t left = reader_u32(body); left && !body->failed; left--) {
+    for (uint32_t left = reader_u32(body); left && !body->failed && command.count < LONGEST_TEXT_BYTES; left--) {
         buffer_add_text(&command, command.count ? " " : "");
         buffer_add_text(&command, read_text(body));
     }

@@ -4,6 +4,7 @@
 #include "record/formats/pprof/pprof.h"
 #include "sym/binaries.h"
 #include "sym/demangle.h"
+#include "sym/kernel.h"
 
 #include <inttypes.h>
 
@@ -48,8 +49,8 @@ static void add_module(struct locator *locator, const Pprof__Mapping *from, stru
                             .kind = kind_of(path)};
     if (!*path && !module.build_id.size)
         return;
-    if (text_starts_with(path, "[kernel.kallsyms]"))
-        path = "[kernel.kallsyms]";
+    if (text_starts_with(path, KERNEL_MODULE_NAME))
+        path = KERNEL_MODULE_NAME;
     bool is_file = module.kind == MODULE_FILE || module.kind == MODULE_VDSO;
     mapping->bias = is_file ? from->start - from->file_offset : 0;
     /* Without a build-id, a file at the same path here may be any other build. */

@@ -6,6 +6,10 @@
 
 #include <inttypes.h>
 
+enum {
+    COMMENT_BYTES = 4096, /* about as much as is kept of them */
+};
+
 static const struct {
     const char *name;
     enum unit unit;
@@ -103,15 +107,15 @@ static void describe(struct trace *trace, const struct pprof_message *message, s
     if (profile->duration > 0)
         trace_set_fact(trace, "duration", "%.3f s", (double)profile->duration / 1e9);
     if (profile->period > 0 && profile->period_measure)
-        trace_set_fact(trace, "period", "%" PRId64 " %s", profile->period,
+        trace_set_fact(trace, "period", "%" PRId64 " %.100s", profile->period,
                        pprof_text(message, profile->period_measure->unit_text));
     if (!counter.period)
         trace_set_fact(trace, "sample counts", "unknown: each row counts as one");
     SCOPED(buffer_free) struct buffer comments = {0};
-    for (size_t at = 0; at < profile->n_comment_texts && comments.count < FORMAT_HEAD_BYTES; at++) {
+    for (size_t at = 0; at < profile->n_comment_texts && comments.count < COMMENT_BYTES; at++) {
         const char *comment = pprof_text(message, profile->comment_texts[at]);
         if (!text_equal(comment, PPROF_NAMES_ARE_DISTINCT))
-            buffer_format(&comments, "%s%s", comments.count ? "; " : "", comment);
+            buffer_format(&comments, "%s%.*s", comments.count ? "; " : "", COMMENT_BYTES, comment);
     }
     if (comments.count)
         trace_set_fact(trace, "comments", "%s", buffer_text(&comments));
