@@ -12,10 +12,6 @@ struct group {
     uint64_t key, weight;
 };
 
-static uint64_t name_key(const struct thread *thread) {
-    return thread_identity(&(struct thread){.tid = -1, .name = thread->name});
-}
-
 static int compare_groups(const void *first, const void *second) {
     const struct group *a = first;
     const struct group *b = second;
@@ -60,11 +56,11 @@ static struct keeping choose_kept(const struct trace *trace, size_t retired, con
     ARRAY_EACH (sample, trace->samples)
         weights[trace->tracks.items[sample->track].thread] += sample->weight;
     struct keeping keeping = {heaviest(trace, weights, thread_identity, count),
-                              heaviest(trace, weights, name_key, count), .chosen = chosen};
+                              heaviest(trace, weights, thread_name_key, count), .chosen = chosen};
     for (size_t row = retired; row < trace->threads.count; row++) {
         const struct thread *thread = &trace->threads.items[row];
         map_put(&keeping.identities, thread_identity(thread), 0);
-        map_put(&keeping.names, name_key(thread), 0);
+        map_put(&keeping.names, thread_name_key(thread), 0);
         map_put(&keeping.pids, (uint32_t)thread->pid, 0);
     }
     return keeping;
@@ -76,7 +72,7 @@ static uint32_t add_retired(struct trace *into, const struct keeping *keeping, c
                      index_array_holds(&keeping->chosen->tids, (uint32_t)thread->tid);
     bool keeps_pid = keeps_tid || map_get(&keeping->pids, (uint32_t)thread->pid) != NONE ||
                      index_array_holds(&keeping->chosen->pids, (uint32_t)thread->pid);
-    bool keeps_name = map_get(&keeping->names, name_key(thread)) != NONE ||
+    bool keeps_name = map_get(&keeping->names, thread_name_key(thread)) != NONE ||
                       text_array_holds(&keeping->chosen->thread_names, thread->name);
     return trace_add_thread(into, keeps_pid ? thread->pid : -1, keeps_tid ? thread->tid : -1, NONE,
                             keeps_name ? thread->name : OTHER_NAMES);

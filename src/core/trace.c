@@ -228,9 +228,11 @@ void trace_shrink(struct trace *trace) {
 }
 
 uint64_t thread_identity(const struct thread *thread) {
-    if (thread->tid < 0)
-        return hash_text(thread->name ? thread->name : "", 0);
-    return key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
+    return thread->tid < 0 ? thread_name_key(thread) : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
+}
+
+uint64_t thread_name_key(const struct thread *thread) {
+    return thread->name ? hash_text(thread->name, 0) : UINT64_MAX;
 }
 
 const char *module_name(const struct module *module) {

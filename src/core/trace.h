@@ -189,6 +189,8 @@ static inline uint64_t address_lookup_value(const struct address *address) {
 
 /* The same for all rows of one thread. Formats without tids tell threads apart by name alone. */
 uint64_t thread_identity(const struct thread *thread);
+/* The same for all rows of one name. */
+uint64_t thread_name_key(const struct thread *thread);
 
 /* The file's name, without its folder. */
 const char *module_name(const struct module *module);

@@ -49,6 +49,10 @@ __attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity,
 #define ARRAY_SORT(array, compare)                                                                                     \
     ((array).count > 1 ? qsort((array).items, (array).count, ARRAY_ITEM_SIZE(array), compare) : (void)0)
 
+#define ARRAY_REVERSE(array)                                                                                           \
+    for (size_t low_ = 0, high_ = (array).count; low_ + 1 < high_--; low_++)                                           \
+    SWAP((array).items[low_], (array).items[high_])
+
 /* In an array sorted by the uint64_t `field`: how many items have a field that is at most `value`. */
 #define ARRAY_COUNT_UP_TO(array, field, value)                                                                         \
     array_count_up_to((array).items, (array).count, ARRAY_ITEM_SIZE(array),                                            \

@@ -49,7 +49,8 @@ struct character {
 };
 
 static bool reorders_text(wchar_t wide) {
-    return (wide >= 0x202a && wide <= 0x202e) || (wide >= 0x2066 && wide <= 0x2069);
+    return wide == 0x061c || wide == 0x200e || wide == 0x200f || (wide >= 0x202a && wide <= 0x202e) ||
+           (wide >= 0x2066 && wide <= 0x2069);
 }
 
 static struct character next_character(const char *text, size_t length) {

@@ -72,7 +72,7 @@ static int compare_threads(const void *first, const void *second) {
     return a->cost.weight != b->cost.weight ? COMPARE(b->cost.weight, a->cost.weight) : COMPARE(a->thread, b->thread);
 }
 
-thread_totals analysis_threads(const struct analysis *analysis) {
+thread_totals analysis_threads(const struct analysis *analysis, uint64_t (*key_of)(const struct thread *)) {
     const struct trace *trace = &analysis->profile->trace;
     OWNED struct cost *costs = memory_zeroed(trace->threads.count, sizeof *costs);
     SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
@@ -80,14 +80,14 @@ thread_totals analysis_threads(const struct analysis *analysis) {
         cost_add(&costs[trace->tracks.items[walk.sample->track].thread], walk.cost);
 
     thread_totals totals = {0};
-    SCOPED(map_free) struct map by_tid = {0};
+    SCOPED(map_free) struct map total_of_key = {0};
     for (uint32_t row = 0; row < trace->threads.count; row++) {
         if (cost_is_zero(costs[row]))
             continue;
-        uint64_t key = thread_identity(&trace->threads.items[row]);
-        uint32_t at = map_get(&by_tid, key);
+        uint64_t key = key_of(&trace->threads.items[row]);
+        uint32_t at = map_get(&total_of_key, key);
         if (at >= totals.count)
-            map_put(&by_tid, key, at = ARRAY_PUSH(totals, {0}));
+            map_put(&total_of_key, key, at = ARRAY_PUSH(totals, {0}));
         totals.items[at].thread = row;
         cost_add(&totals.items[at].cost, costs[row]);
     }

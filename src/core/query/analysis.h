@@ -62,10 +62,10 @@ static inline bool sample_walk_next(struct sample_walk *walk) {
 /* The indices of the samples that count, in order. With `all_events`, also of those that would under another event. */
 index_array analysis_sample_rows(const struct analysis *analysis, bool all_events);
 
-/* The cost of each tid that has any, heaviest first. */
+/* The cost of each thread that has any, heaviest first. `key_of` is thread_identity, or thread_name_key. */
 struct thread_total {
     uint32_t thread; /* its latest row, and so its latest name */
     struct cost cost;
 };
 typedef ARRAY(struct thread_total) thread_totals;
-thread_totals analysis_threads(const struct analysis *analysis);
+thread_totals analysis_threads(const struct analysis *analysis, uint64_t (*key_of)(const struct thread *));

@@ -239,6 +239,15 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile, cons
     ARRAY_FREE(builder.first_step);
 }
 
+uint32_t call_tree_heaviest_node(const struct call_tree *tree, uint32_t key) {
+    const struct call_node *nodes = tree->nodes.items;
+    uint32_t heaviest = tree->totals.items[key].first_node;
+    for (uint32_t node = heaviest; node != NONE; node = nodes[node].next_of_key)
+        if (nodes[node].total.weight > nodes[heaviest].total.weight)
+            heaviest = node;
+    return heaviest;
+}
+
 const char *frames_inlined_word(uint8_t frames) {
     if (!(frames & FRAME_INLINED))
         return "no";

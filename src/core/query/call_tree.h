@@ -54,6 +54,9 @@ void call_tree_free(struct call_tree *tree);
 void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
                      const struct query *query, enum template_style templates);
 
+/* NONE if the key has no cost. */
+uint32_t call_tree_heaviest_node(const struct call_tree *tree, uint32_t key);
+
 /* A depth-first walk, without recursion, that meets each node with any cost twice: entering, and leaving.
  *
  *     for (struct call_walk walk = {0}; call_walk_next(tree, &walk);)

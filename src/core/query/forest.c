@@ -86,44 +86,36 @@ uint64_t forest_identity(const struct forest *forest, uint32_t row) {
     return hash_text(forest_label(forest, row), 0);
 }
 
-static void reverse(forest_path *path) {
-    for (size_t at = 0; at < path->count / 2; at++) {
-        uint64_t other = path->items[path->count - 1 - at];
-        path->items[path->count - 1 - at] = path->items[at];
-        path->items[at] = other;
-    }
-}
-
 void forest_path_of(const struct forest *forest, uint32_t row, forest_path *path) {
     path->count = 0;
     for (; row != OUTLINE_ROOT; row = forest_row(forest, row).parent)
         ARRAY_PUSH(*path, forest_identity(forest, row));
-    reverse(path);
+    ARRAY_REVERSE(*path);
 }
 
-static uint32_t heaviest_node(const struct call_tree *tree, uint32_t key) {
-    const struct call_node *nodes = tree->nodes.items;
-    uint32_t heaviest = tree->totals.items[key].first_node;
-    for (uint32_t node = heaviest; node != NONE; node = nodes[node].next_of_key)
-        if (nodes[node].total.weight > nodes[heaviest].total.weight)
-            heaviest = node;
-    return heaviest;
+index_array forest_keys_down_to(const struct forest *forest, uint32_t key) {
+    const struct call_tree *tree = &analysis_of(forest)->tree;
+    if (forest->compares && tree->totals.items[key].first_node == NONE)
+        tree = &forest->diff.diff->sides[DIFF_BEFORE].tree;
+    index_array keys = {0};
+    uint32_t node = shape_of(forest) == OUTLINE_TOP_DOWN ? call_tree_heaviest_node(tree, key) : NONE;
+    for (; node != NONE && node != CALL_TREE_ROOT; node = tree->nodes.items[node].parent)
+        ARRAY_PUSH(keys, tree->nodes.items[node].key);
+    ARRAY_REVERSE(keys);
+    return keys;
 }
 
 void forest_path_to_function(const struct forest *forest, uint32_t function, forest_path *path) {
-    const struct call_tree *tree = &analysis_of(forest)->tree;
+    const struct keys *keys = &analysis_of(forest)->tree.keys;
     path->count = 0;
-    if (tree->keys.grouping != GROUP_BY_FUNCTION)
+    if (keys->grouping != GROUP_BY_FUNCTION)
         return;
-    uint32_t key = labels_row_function(&tree->keys.labels, function);
-    if (forest->compares && tree->totals.items[key].first_node == NONE)
-        tree = &forest->diff.diff->sides[DIFF_BEFORE].tree;
-    uint32_t node = shape_of(forest) == OUTLINE_TOP_DOWN ? heaviest_node(tree, key) : NONE;
-    if (node == NONE)
+    SCOPED(index_array_free)
+    index_array way = forest_keys_down_to(forest, labels_row_function(&keys->labels, function));
+    ARRAY_EACH (key, way)
+        ARRAY_PUSH(*path, *key);
+    if (!way.count)
         ARRAY_PUSH(*path, function);
-    for (; node != NONE && node != CALL_TREE_ROOT; node = tree->nodes.items[node].parent)
-        ARRAY_PUSH(*path, tree->nodes.items[node].key);
-    reverse(path);
 }
 
 static bool stands_for(const struct forest *forest, uint32_t row, uint64_t identity) {

@@ -43,6 +43,8 @@ typedef ARRAY(uint64_t) forest_path;
 uint64_t forest_identity(const struct forest *forest, uint32_t row);
 /* Replaces `path` with the row's. */
 void forest_path_of(const struct forest *forest, uint32_t row, forest_path *path);
+/* In a top-down tree, the keys from a top row to this key's heaviest place; else none. The caller frees them. */
+index_array forest_keys_down_to(const struct forest *forest, uint32_t key);
 /* Replaces `path` with the way to a function: its heaviest place in a top-down tree, else its top row. */
 void forest_path_to_function(const struct forest *forest, uint32_t function, forest_path *path);
 /* The child with this identity, or such a row further down with only inlined frames between. NONE if there is none. */

@@ -2,14 +2,6 @@
 
 #include "core/query/verdict.h"
 
-static void reverse(shown_frames *frames) {
-    for (size_t low = 0, high = frames->count; low + 1 < high; low++) {
-        struct shown_frame swapped = frames->items[low];
-        frames->items[low] = frames->items[--high];
-        frames->items[high] = swapped;
-    }
-}
-
 void shown_frames_list(const struct analysis *analysis, uint32_t stack, shown_frames *frames) {
     const struct trace *trace = &analysis->profile->trace;
     const struct symbols *symbols = &analysis->profile->symbols;
@@ -21,7 +13,7 @@ void shown_frames_list(const struct analysis *analysis, uint32_t stack, shown_fr
              frame = symbols->frames.items[frame].caller)
             ARRAY_PUSH(*frames, {address, frame});
     }
-    reverse(frames);
+    ARRAY_REVERSE(*frames);
     struct judge judge = judge_of(&analysis->query);
     uint64_t met = 0;
     size_t kept = 0;
@@ -36,5 +28,5 @@ void shown_frames_list(const struct analysis *analysis, uint32_t stack, shown_fr
         frames->items[kept++] = *shown;
     }
     frames->count = kept;
-    reverse(frames);
+    ARRAY_REVERSE(*frames);
 }

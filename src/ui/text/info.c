@@ -4,7 +4,7 @@
 #include "ui/text/output.h"
 
 static size_t count_threads(const struct analysis *analysis) {
-    thread_totals totals = analysis_threads(analysis);
+    thread_totals totals = analysis_threads(analysis, thread_identity);
     size_t count = totals.count;
     ARRAY_FREE(totals);
     return count;

@@ -6,47 +6,16 @@ struct cost report_base(const struct analysis *analysis, const struct report_sty
     return style->absolute ? analysis->costs.whole : analysis_total(analysis);
 }
 
-static int compare_thread_totals(const void *first, const void *second) {
-    const struct thread_total *a = first;
-    const struct thread_total *b = second;
-    return a->cost.weight != b->cost.weight ? COMPARE(b->cost.weight, a->cost.weight) : COMPARE(a->thread, b->thread);
-}
-
-static const char *name_of(const struct thread *thread) {
-    return thread->name ? thread->name : "[unnamed]";
-}
-
-/* A sample goes by the name that its thread had at the time, as it does for --comms. */
-static thread_totals total_by_name(const struct analysis *analysis) {
-    const struct trace *trace = &analysis->profile->trace;
-    OWNED struct cost *costs = memory_zeroed(trace->threads.count, sizeof *costs);
-    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
-    while (sample_walk_next(&walk))
-        cost_add(&costs[trace->tracks.items[walk.sample->track].thread], walk.cost);
-    SCOPED(pool_free) struct pool names = {0};
-    thread_totals totals = {0};
-    for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
-        if (cost_is_zero(costs[thread]))
-            continue;
-        uint32_t name = pool_add(&names, name_of(&trace->threads.items[thread]));
-        if (name >= totals.count)
-            name = ARRAY_PUSH(totals, {thread});
-        cost_add(&totals.items[name].cost, costs[thread]);
-    }
-    ARRAY_SORT(totals, compare_thread_totals);
-    return totals;
-}
-
 static void each_thread(const struct analysis *analysis, const struct report_style *style,
                         void (*visit)(void *, const struct report_row *), void *context) {
     bool by_name = style->thread_grouping == THREADS_BY_NAME;
-    thread_totals totals = by_name ? total_by_name(analysis) : analysis_threads(analysis);
+    thread_totals totals = analysis_threads(analysis, by_name ? thread_name_key : thread_identity);
     ARRAY_EACH (total, totals) {
         struct thread thread = analysis->profile->trace.threads.items[total->thread];
         if (by_name)
             thread.pid = thread.tid = -1;
-        OWNED char *name =
-            thread.tid < 0 ? text_copy(name_of(&thread)) : text_format("%s %d", name_of(&thread), thread.tid);
+        const char *own_name = thread.name ? thread.name : "[unnamed]";
+        OWNED char *name = thread.tid < 0 ? text_copy(own_name) : text_format("%s %d", own_name, thread.tid);
         if (cost_percent(total->cost, report_base(analysis, style)) >= style->percent_limit)
             visit(context,
                   &(struct report_row){.name = name, .thread = &thread, .self = total->cost, .total = total->cost});

@@ -6,29 +6,16 @@ void selection_free(struct selection *selection) {
 
 struct selection selection_copy(const struct selection *selection) {
     struct selection copy = *selection;
-    copy.path = (index_array){0};
+    copy.path = selection->is_group ? (index_array){0} : index_array_copy(&selection->path);
     copy.is_group = false;
-    if (selection->is_group)
-        return copy;
-    ARRAY_EACH (key, selection->path)
-        ARRAY_PUSH(copy.path, *key);
     return copy;
-}
-
-/* NONE if the key has no samples. */
-static uint32_t heaviest_node(const struct call_tree *tree, uint32_t key) {
-    uint32_t heaviest = tree->totals.items[key].first_node;
-    for (uint32_t node = heaviest; node != NONE; node = tree->nodes.items[node].next_of_key)
-        if (tree->nodes.items[node].total.weight > tree->nodes.items[heaviest].total.weight)
-            heaviest = node;
-    return heaviest;
 }
 
 /* A source line nearly always lies in one function, or in the instantiations of one template. */
 static uint32_t function_of_line(const struct analysis *analysis, uint32_t key) {
     const struct symbols *symbols = &analysis->profile->symbols;
     const struct call_tree *tree = &analysis->tree;
-    uint32_t node = heaviest_node(tree, key);
+    uint32_t node = call_tree_heaviest_node(tree, key);
     if (node == NONE)
         return NONE;
     uint32_t address = analysis->costs.order.items[tree->nodes.items[node].entry].address;
@@ -100,22 +87,13 @@ static uint32_t step_to_key(struct forest *forest, uint32_t row, uint32_t key) {
 static uint32_t find_group(const struct selection *selection, struct forest *forest, enum outline_shape shape) {
     if (shape != OUTLINE_TOP_DOWN)
         return step_to_key(forest, OUTLINE_ROOT, selection->group);
+    SCOPED(index_array_free)
+    index_array keys = selection->shape == shape && selection->path.count
+                           ? index_array_copy(&selection->path)
+                           : forest_keys_down_to(forest, selection->group);
     uint32_t row = OUTLINE_ROOT;
-    if (selection->shape == shape && selection->path.count) {
-        ARRAY_EACH (key, selection->path)
-            row = step_to_key(forest, row, *key);
-        return row;
-    }
-    const struct call_tree *tree =
-        forest->compares ? &forest->diff.diff->sides[DIFF_AFTER].tree : &forest->outline.analysis->tree;
-    if (forest->compares && heaviest_node(tree, selection->group) == NONE)
-        tree = &forest->diff.diff->sides[DIFF_BEFORE].tree;
-    SCOPED(index_array_free) index_array climb = {0};
-    for (uint32_t node = heaviest_node(tree, selection->group); node != NONE && node != CALL_TREE_ROOT;
-         node = tree->nodes.items[node].parent)
-        ARRAY_PUSH(climb, tree->nodes.items[node].key);
-    while (climb.count)
-        row = step_to_key(forest, row, climb.items[--climb.count]);
+    ARRAY_EACH (key, keys)
+        row = step_to_key(forest, row, *key);
     return row;
 }
 

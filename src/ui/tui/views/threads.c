@@ -24,8 +24,8 @@ struct threads_view {
     struct scroll scroll;
     ARRAY(struct thread_row) rows;
     struct cost total;
-    uint32_t wanted_lane; /* NONE until the user moves */
-    uint64_t time;        /* the time cursor; 0 until the user moves it */
+    uint64_t wanted; /* a thread_identity; 0 until the user moves */
+    uint64_t time;   /* the time cursor; 0 until the user moves it */
 
     struct area graph;
     double peak; /* of all rows, at the graph's width; negative if it has to be found again */
@@ -40,6 +40,14 @@ static int compare_rows(const void *first, const void *second) {
     const struct thread_row *a = first;
     const struct thread_row *b = second;
     return a->rank != b->rank ? COMPARE(b->rank, a->rank) : COMPARE(a->lane, b->lane);
+}
+
+static uint32_t thread_at(const struct threads_view *self, const struct browser *browser, size_t row) {
+    return browser->timeline.lanes.items[self->rows.items[row].lane].thread;
+}
+
+static uint64_t identity_at(const struct threads_view *self, const struct browser *browser, size_t row) {
+    return thread_identity(&browser->profile.trace.threads.items[thread_at(self, browser, row)]);
 }
 
 static void refresh_threads(struct view *view, struct browser *browser) {
@@ -58,7 +66,7 @@ static void refresh_threads(struct view *view, struct browser *browser) {
     ARRAY_SORT(self->rows, compare_rows);
     size_t cursor = self->scroll.cursor;
     for (size_t at = 0; at < self->rows.count; at++)
-        if (self->rows.items[at].lane == self->wanted_lane)
+        if (self->wanted && identity_at(self, browser, at) == self->wanted)
             cursor = at;
     scroll_hold(&self->scroll, self->rows.count, cursor);
     if (self->rows.count <= (size_t)self->scroll.area.height)
@@ -66,14 +74,9 @@ static void refresh_threads(struct view *view, struct browser *browser) {
 }
 
 static void note_cursor(struct view *view, struct browser *browser) {
-    (void)browser;
     struct threads_view *self = (struct threads_view *)view;
     if (self->rows.count)
-        self->wanted_lane = self->rows.items[self->scroll.cursor].lane;
-}
-
-static uint32_t thread_at(const struct threads_view *self, const struct browser *browser, size_t row) {
-    return browser->timeline.lanes.items[self->rows.items[row].lane].thread;
+        self->wanted = identity_at(self, browser, self->scroll.cursor);
 }
 
 static size_t column_count(const struct threads_view *self) {
@@ -286,6 +289,5 @@ struct view *threads_view_create(void) {
     };
     struct threads_view *self = memory_zeroed(1, sizeof *self);
     self->view = (struct view){&type, &self->scroll};
-    self->wanted_lane = NONE;
     return &self->view;
 }
