@@ -92,10 +92,11 @@ Test(perf_data_recorded, a_file_whose_writer_was_killed) {
 
 Test(perf_data_recorded, an_export_stands_alone_and_has_no_stack_contents) {
     prepare("");
-    run_ok("env -i SECRET=hunter2hunter2 $(command -v perf) record -q -N -F 500 -e cpu-clock:u --user-callchains "
-           "--call-graph "
-           "dwarf,65528 ./corners returns");
-    run_ok("grep -q hunter2hunter2 perf.data");
+    /* Now and then no stack copy reaches the environment, which lies a random gap above the first frame. */
+    run_ok(
+        "for try in $(seq 20); do env -i SECRET=hunter2hunter2 $(command -v perf) record -q -N -F 500 -e cpu-clock:u "
+        "--user-callchains --call-graph dwarf,65528 ./corners returns && grep -q hunter2hunter2 perf.data && exit; "
+        "done; exit 1");
     const char *before = stacks_by("function", "");
     run_ok("tuiprof export --format tuiprof -o out perf.data && rm corners && mv out perf.data");
     cr_assert_str_eq(stacks_by("function", ""), before);
