@@ -41,7 +41,8 @@ sanitize:
 # Criterion itself cannot run under TSan, so the ordinary tests drive a program that does.
 races: $(BUILD)/run-tests
 	+$(SANITIZED) all BUILD=$(BUILD)/thread CFLAGS='$(SANITIZED_CFLAGS) -fsanitize=thread'
-	TUIPROF_BUILD=$(abspath $(BUILD))/thread $< -j$(TEST_JOBS) --filter '@(browser_live|browser_pipes|browser_crowds|endings|downloads|cache|jit)/*'
+	TUIPROF_BUILD=$(abspath $(BUILD))/thread $< -j$(TEST_JOBS) --filter \
+		'@(@(browser_live|browser_pipes|browser_crowds|endings|downloads|cache|jit)/*|following/programs_*)'
 
 .PHONY: fuzz fuzz-here
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))

@@ -6,41 +6,11 @@
 #include "record/symbolize/symbolizer.h"
 #include "sym/files.h"
 
-#include <errno.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 static bool is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-static bool fail_as_cancelled(struct error *error) {
-    return FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
-}
-
-bool load_input(struct reading *reading, struct error *error) {
-    struct input *input = reading->input;
-    const struct format *format = format_recognize(input);
-    const uint8_t *head;
-    bool succeeded = format && format->read(reading, error);
-    if (input->failure == ECANCELED)
-        return fail_as_cancelled(error);
-    if (input->failure)
-        return FAIL(error, "cannot read %s: %s", input->name, strerror(input->failure));
-    if (!format && !input_peek(input, 1, &head))
-        return FAIL(error, "%s is empty. Make a recording with: tuiprof record -- COMMAND", input->name);
-    if (!format && input_peek(input, 4, &head) == 4 && memcmp(head, "\177ELF", 4) == 0)
-        return FAIL(error, "%s is a program, not a recording. To profile it, run: tuiprof -- %s%s", input->name,
-                    strchr(input->name, '/') ? "" : "./", input->name);
-    if (!format)
-        return FAIL(error, "%s is not a recording. tuiprof reads its own files, perf.data, pprof and folded stacks",
-                    input->name);
-    if (succeeded && !reading->profile->trace.events.count)
-        return FAIL(error, "%s holds no events", input->name);
-    if (succeeded)
-        trace_set_fact(&reading->profile->trace, "format", "%s", format->name);
-    return succeeded;
 }
 
 /* perf's directory form is a folder whose file "data" comes first. */
@@ -81,9 +51,9 @@ static bool load_file(const char *path, const struct load_options *options, stru
     struct overlap overlap = {symbolizer, &options->progress};
     if (format_recognize(&input) == &perf_data_format) /* the others bring their names */
         input.progress = (struct progress){look_ahead, &overlap};
-    bool succeeded = load_input(&reading, error);
+    bool succeeded = format_read_any(&reading, error);
     trace_shrink(&profile->trace);
-    succeeded = succeeded && (resolve_all(symbolizer) || fail_as_cancelled(error));
+    succeeded = succeeded && (resolve_all(symbolizer) || FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled"));
     if (!trace_fact(&profile->trace, FACT_TARGET))
         trace_set_fact(&profile->trace, FACT_TARGET, "%s", text_file_name(input.name));
     symbolizer_free(symbolizer);
@@ -93,9 +63,7 @@ static bool load_file(const char *path, const struct load_options *options, stru
 
 bool load_profile(char *const *files, size_t count, const struct load_options *options, struct profile *profile,
                   struct error *error) {
-    struct rlimit open_files; /* each binary stays open */
-    if (getrlimit(RLIMIT_NOFILE, &open_files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){open_files.rlim_max, open_files.rlim_max});
+    descriptors_raise_limit();
     if (!load_file(files[0], options, profile, error))
         return false;
     for (size_t at = 1; at < count; at++) {

@@ -110,7 +110,7 @@ void tracker_fork(struct tracker *tracker, int32_t parent_pid, int32_t parent_ti
         return;
     const struct task *known = find_task(tracker, tid);
     const struct task *parent = tracker_task(tracker, parent_pid, parent_tid);
-    char *name = text_copy(!copy_mappings && known && !known->exited && known->name ? known->name : parent->name);
+    char *name = text_copy(!copy_mappings && known && !known->exit_number && known->name ? known->name : parent->name);
     struct task *task = add_task(tracker, pid, tid);
     task->name = name;
     if (pid == parent_pid || !copy_mappings)
@@ -137,14 +137,23 @@ void tracker_exec(struct tracker *tracker, int32_t pid, int32_t tid) {
 
 void tracker_exit(struct tracker *tracker, int32_t tid) {
     struct task *task = find_task(tracker, tid);
-    if (!task || task->exited)
+    if (!task || task->exit_number)
         return;
     int32_t *slot = &tracker->exited[tracker->exit_count++ % KEPT_EXITED_TASKS];
     struct task *oldest = tracker->exit_count > KEPT_EXITED_TASKS ? find_task(tracker, *slot) : NULL;
-    if (oldest && oldest->exited)
+    if (oldest && oldest->exit_number)
         remove_task(tracker, oldest);
-    task->exited = true;
+    task->exit_number = tracker->exit_count;
     *slot = tid;
+}
+
+void tracker_forget_exited(struct tracker *tracker) {
+    for (size_t at = tracker->tasks.count; at--;) {
+        struct task *task = tracker->tasks.items[at];
+        if (task->exit_number && task->exit_number <= tracker->forgettable_exits)
+            remove_task(tracker, task);
+    }
+    tracker->forgettable_exits = tracker->exit_count;
 }
 
 static uint32_t add_thread_row(struct tracker *tracker, const struct task *task) {
@@ -167,7 +176,7 @@ bool tracker_renew_rows(struct tracker *tracker) {
         }
     }
     ARRAY_EACH (task, tracker->tasks)
-        if ((*task)->track != NONE && !(*task)->exited)
+        if ((*task)->track != NONE && !(*task)->exit_number)
             add_thread_row(tracker, *task);
     return true;
 }

@@ -38,8 +38,8 @@ struct process {
 struct task {
     int32_t tid;
     struct process *process;
-    char *name; /* NULL if unknown */
-    bool exited;
+    char *name;           /* NULL if unknown */
+    uint64_t exit_number; /* 0 while it lives */
     /* The rows of its last sample; `track` is NONE before its first. */
     uint32_t space, thread, track;
 };
@@ -78,7 +78,7 @@ struct tracker {
     ARRAY(struct process *) processes;
     ARRAY(struct task *) tasks;
     int32_t exited[KEPT_EXITED_TASKS];
-    uint64_t exit_count;
+    uint64_t exit_count, forgettable_exits;
     uint32_t next_space, next_epoch;
     struct address_cache_slot *cache;
 };
@@ -96,6 +96,8 @@ void tracker_rename(struct tracker *tracker, int32_t pid, int32_t tid, const cha
 /* The process starts afresh with no mappings. */
 void tracker_exec(struct tracker *tracker, int32_t pid, int32_t tid);
 void tracker_exit(struct tracker *tracker, int32_t tid);
+/* Forgets the threads that had exited before the previous call. */
+void tracker_forget_exited(struct tracker *tracker);
 /* For a trace with no samples left in it. Once its threads' rows far outnumber the threads, clears them, and returns
  * true. Each process then has a new space, and each sampled thread that lives a new row. */
 bool tracker_renew_rows(struct tracker *tracker);

@@ -8,6 +8,10 @@
 #include <errno.h>
 #include <pthread.h>
 
+enum {
+    MOST_COPIED_BYTES = 512 << 20, /* of the files that are searched for; later ones are read in place */
+};
+
 struct entry {
     char *path, *root, *problem;
     struct build_id id;
@@ -20,6 +24,7 @@ struct binaries {
     pthread_mutex_t lock;
     ARRAY(struct entry) entries;
     struct intern by_path;
+    size_t copied_bytes;
     pthread_mutex_t kallsyms_lock; /* apart, since reading it is slow and the recorder must not wait */
     char *kallsyms;
 };
@@ -32,15 +37,18 @@ struct binaries *binaries_create(const struct search_paths *paths) {
     return binaries;
 }
 
+static void entry_free(struct entry *entry) {
+    free(entry->path);
+    free(entry->root);
+    free(entry->problem);
+    image_free(entry->image);
+}
+
 void binaries_free(struct binaries *binaries) {
     if (!binaries)
         return;
-    ARRAY_EACH (entry, binaries->entries) {
-        free(entry->path);
-        free(entry->root);
-        free(entry->problem);
-        image_free(entry->image);
-    }
+    ARRAY_EACH (entry, binaries->entries)
+        entry_free(entry);
     ARRAY_FREE(binaries->entries);
     intern_free(&binaries->by_path);
     pthread_mutex_destroy(&binaries->lock);
@@ -63,11 +71,11 @@ const char *binaries_kallsyms(struct binaries *binaries, const char *path) {
     return text;
 }
 
-static const struct entry *find_entry(const struct binaries *binaries, const char *path, const struct build_id *id,
-                                      uint64_t inode) {
+static struct entry *find_entry(const struct binaries *binaries, const char *path, const struct build_id *id,
+                                uint64_t inode) {
     uint32_t hash = (uint32_t)hash_text(path, 0);
     INTERN_EACH (at, &binaries->by_path, hash) {
-        const struct entry *entry = &binaries->entries.items[at];
+        struct entry *entry = &binaries->entries.items[at];
         bool same_request = build_id_equal(&entry->id, id) && (id->size || !inode || entry->inode == inode);
         if (text_equal(entry->path, path) && (same_request || (entry->image && image_is_build(entry->image, id))))
             return entry;
@@ -75,21 +83,45 @@ static const struct entry *find_entry(const struct binaries *binaries, const cha
     return NULL;
 }
 
-static const struct entry *add_entry(struct binaries *binaries, struct entry entry) {
+static struct entry *add_entry(struct binaries *binaries, struct entry entry) {
     intern_add(&binaries->by_path, (uint32_t)hash_text(entry.path, 0), ARRAY_PUSH(binaries->entries, entry));
     return &ARRAY_LAST(binaries->entries);
 }
 
 const struct image *binaries_adopt(struct binaries *binaries, const char *path, struct image *image, const char *root) {
     pthread_mutex_lock(&binaries->lock);
-    const struct entry *entry = find_entry(binaries, path, &image->build_id, 0);
-    if (entry)
+    struct entry *entry = find_entry(binaries, path, &image->build_id, 0);
+    if (!entry)
+        entry = add_entry(binaries, (struct entry){text_copy(path), .id = image->build_id});
+    if (entry->image) {
         image_free(image);
-    else
-        entry = add_entry(binaries, (struct entry){text_copy(path), text_copy(root), NULL, image->build_id, 0, image});
+    } else { /* it may have been missing when it was last looked for */
+        free(entry->root);
+        entry->root = text_copy(root);
+        entry->image = image;
+    }
     const struct image *kept = entry->image;
     pthread_mutex_unlock(&binaries->lock);
     return kept;
+}
+
+void binaries_close(struct binaries *binaries, const char *path, const struct image *image) {
+    pthread_mutex_lock(&binaries->lock);
+    uint32_t hash = (uint32_t)hash_text(path, 0);
+    INTERN_EACH (at, &binaries->by_path, hash) {
+        struct entry *entry = &binaries->entries.items[at];
+        if (entry->image != image)
+            continue;
+        intern_remove(&binaries->by_path, hash, at);
+        entry_free(entry);
+        uint32_t last = (uint32_t)--binaries->entries.count;
+        if (at != last) {
+            *entry = binaries->entries.items[last];
+            intern_move(&binaries->by_path, (uint32_t)hash_text(entry->path, 0), last, at);
+        }
+        break;
+    }
+    pthread_mutex_unlock(&binaries->lock);
 }
 
 /* The first is the recorded path itself. */
@@ -124,14 +156,19 @@ static char *explain(const struct entry *entry, const char *path, const struct i
                        other->path);
 }
 
-static void search(const struct search_paths *paths, struct entry *entry) {
+static void search(struct binaries *binaries, struct entry *entry) {
+    const struct search_paths *paths = binaries->paths;
+    bool may_copy = binaries->copied_bytes < MOST_COPIED_BYTES;
     SCOPED(text_array_free) text_array candidates = list_candidates(paths, entry);
     ARRAY_EACH (path, candidates) {
         bool own_vdso = path == candidates.items && text_equal(entry->path, "[vdso]");
-        struct image *image = own_vdso ? image_of_own_vdso() : image_open(*path);
+        struct image *image = own_vdso   ? image_of_own_vdso()
+                              : may_copy ? image_open(*path)
+                                         : image_open_in_place(*path);
         if (image && (entry->id.size ? image_is_build(image, &entry->id)
                                      : !own_vdso && (paths->symfs || image->inode == entry->inode))) {
             entry->image = image;
+            binaries->copied_bytes += image_copied_bytes(image);
             return;
         }
         if (!entry->problem)
@@ -146,10 +183,11 @@ struct binary binaries_find(struct binaries *binaries, const char *path, const s
     if (!entry) {
         const char *symfs = binaries->paths->symfs;
         struct entry wanted = {text_copy(path), text_copy(symfs ? symfs : ""), NULL, *id, inode, NULL};
-        search(binaries->paths, &wanted);
+        search(binaries, &wanted);
         entry = add_entry(binaries, wanted);
     }
-    struct binary binary = {entry->image, entry->image ? NULL : entry->problem, entry->root};
+    struct binary binary =
+        entry->image ? (struct binary){entry->image, NULL, entry->root} : (struct binary){NULL, entry->problem, ""};
     pthread_mutex_unlock(&binaries->lock);
     return binary;
 }

@@ -22,6 +22,8 @@ const struct search_paths *binaries_search_paths(const struct binaries *binaries
 
 /* Takes over an image that a live process was seen to map as `path`. Returns it, or its twin if one is known. */
 const struct image *binaries_adopt(struct binaries *binaries, const char *path, struct image *image, const char *root);
+/* Frees an image that binaries_adopt returned for this path. Nothing may use it any more. */
+void binaries_close(struct binaries *binaries, const char *path, const struct image *image);
 /* Looks at the path, under --symfs and --debug-dir, and in perf's ~/.debug. A different build is never used. Where the
  * build-id is unknown, the file must have this inode, unless --symfs vouches for it; 0 is an unknown inode. */
 struct binary binaries_find(struct binaries *binaries, const char *path, const struct build_id *id, uint64_t inode);

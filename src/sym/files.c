@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 static bool is_regular(int outcome, const struct stat *status) {
@@ -80,6 +79,13 @@ bool file_write_all(int descriptor, const void *bytes, size_t size) {
         done += (size_t)wrote;
     }
     return true;
+}
+
+struct rlimit descriptors_raise_limit(void) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    return limit;
 }
 
 void descriptor_close(int *descriptor) {

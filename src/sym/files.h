@@ -3,6 +3,7 @@
 
 #include "core/base/buffer.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 /* A descriptor for reading, or -1 with errno set. Anything but a regular file is refused, with EINVAL, before it is
@@ -23,5 +24,7 @@ bool file_size_is_allowed(uint64_t size);
 /* False, with errno set, on failure. */
 bool file_write_all(int descriptor, const void *bytes, size_t size);
 
+/* Allows as many open files as may be, since each binary and each sampled thread takes some. Returns the old limit. */
+struct rlimit descriptors_raise_limit(void);
 /* For SCOPED. Sets it to -1, which it leaves alone. */
 void descriptor_close(int *descriptor);

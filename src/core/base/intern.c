@@ -48,6 +48,11 @@ void intern_remove(struct intern *table, uint32_t hash, uint32_t id) {
     table->count--;
 }
 
+void intern_move(struct intern *table, uint32_t hash, uint32_t from, uint32_t to) {
+    intern_remove(table, hash, from);
+    intern_add(table, hash, to);
+}
+
 uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed) {
     return XXH3_64bits_withSeed(bytes, size, seed);
 }
@@ -90,7 +95,6 @@ void map_remove(struct map *map, uint64_t key) {
     uint32_t last = (uint32_t)--map->entries.count;
     if (entry != last) {
         struct map_entry moved = map->entries.items[entry] = map->entries.items[last];
-        intern_remove(&map->table, hash_pair(moved.key, 0), last);
-        intern_add(&map->table, hash_pair(moved.key, 0), entry);
+        intern_move(&map->table, hash_pair(moved.key, 0), last, entry);
     }
 }

@@ -24,6 +24,8 @@ struct intern {
 void intern_free(struct intern *table);
 void intern_add(struct intern *table, uint32_t hash, uint32_t id);
 void intern_remove(struct intern *table, uint32_t hash, uint32_t id);
+/* For a row that has a new index. */
+void intern_move(struct intern *table, uint32_t hash, uint32_t from, uint32_t to);
 
 /* The next row with this hash from slot *at on, or NONE. */
 static inline uint32_t intern_next(const struct intern *table, uint32_t hash, uint32_t *at) {

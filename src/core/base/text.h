@@ -3,6 +3,9 @@
 
 #include "core/base/array.h"
 
+/* Editors on Windows may start a file with it. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* NULL for NULL. */
 char *text_copy(const char *text);
 char *text_copy_bytes(const char *bytes, size_t length);

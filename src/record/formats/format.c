@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 
+#include <errno.h>
+
 /* Formats with a magic number come first, and are told first, so that a pipe need not have brought more than that. */
 enum {
     FORMATS_WITH_MAGIC = 2,
@@ -38,4 +40,28 @@ const struct format *format_for_writing(const char *name, struct error *error) {
     error_set(error, ERROR_USAGE, "'%s' is not a format that tuiprof writes. Choose one of %s", name,
               buffer_text(&known));
     return NULL;
+}
+
+bool format_read_any(struct reading *reading, struct error *error) {
+    struct input *input = reading->input;
+    const struct format *format = format_recognize(input);
+    const uint8_t *head;
+    bool succeeded = format && format->read(reading, error);
+    if (input->failure == ECANCELED)
+        return FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
+    if (input->failure)
+        return FAIL(error, "cannot read %s: %s", input->name, strerror(input->failure));
+    if (!format && !input_peek(input, 1, &head))
+        return FAIL(error, "%s is empty. Make a recording with: tuiprof record -- COMMAND", input->name);
+    if (!format && input_peek(input, 4, &head) == 4 && memcmp(head, "\177ELF", 4) == 0)
+        return FAIL(error, "%s is a program, not a recording. To profile it, run: tuiprof -- %s%s", input->name,
+                    strchr(input->name, '/') ? "" : "./", input->name);
+    if (!format)
+        return FAIL(error, "%s is not a recording. tuiprof reads its own files, perf.data, pprof and folded stacks",
+                    input->name);
+    if (succeeded && !reading->profile->trace.events.count)
+        return FAIL(error, "%s holds no events", input->name);
+    if (succeeded)
+        trace_set_fact(&reading->profile->trace, "format", "%s", format->name);
+    return succeeded;
 }

@@ -41,4 +41,4 @@ const struct format *format_recognize(struct input *input);
 const struct format *format_for_writing(const char *name, struct error *error);
 
 /* Recognizes the input and reads it, leaving its addresses to the symbolizer. */
-bool load_input(struct reading *reading, struct error *error);
+bool format_read_any(struct reading *reading, struct error *error);

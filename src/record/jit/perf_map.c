@@ -6,8 +6,6 @@
 
 #include <ctype.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static bool read_number(char **text, uint64_t *number) {
     *text += strspn(*text, " \t");
     bool is_number = isxdigit((unsigned char)**text);

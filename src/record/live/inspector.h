@@ -1,12 +1,11 @@
-/* Tells a tracker what /proc knows of running processes, and opens their binaries while they still have them. */
+/* Tells a tracker what /proc knows of running processes. */
 #pragma once
 
-#include "record/tracker.h"
+#include "record/live/mapped_files.h"
 
 struct inspector {
     struct tracker *tracker;
-    struct map known_files; /* a hash of a file's path and state, to its index in `images` */
-    ARRAY(const struct image *) images;
+    struct mapped_files files;
 };
 
 /* Makes itself the tracker's source, and maps the running kernel. It must not move afterwards. */

@@ -36,8 +36,7 @@ void snapshots_copy_stack(const struct snapshots *snapshots, const struct watche
 static uint32_t read_frame_depth(struct unwinder *unwinder, uint32_t address) {
     const struct address *row = &unwinder->tracker->trace->addresses.items[address];
     const struct image *image = tracker_binary(unwinder->tracker, row->module).image;
-    const struct frame_description *function =
-        cfi_description(unwinder->tables.items[row->module], address_lookup_value(row));
+    const struct frame_description *function = unwinder_description(unwinder, address);
     size_t size = 0;
     const uint8_t *code = function ? image_bytes_at(image, function->start, &size) : NULL;
     uint64_t depth;

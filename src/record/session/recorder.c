@@ -14,6 +14,7 @@ enum {
     COLLECT_MILLISECONDS = 50,
     PUBLISH_MILLISECONDS = 100,
     FLUSH_MILLISECONDS = 500,
+    SWEEP_MILLISECONDS = 500,
     SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES | 1 << TABLE_LABELS,
 };
 
@@ -23,7 +24,7 @@ struct recorder {
     struct tracker *tracker; /* while one fills the profile */
     struct section_writer for_all, for_symbolizer;
     ARRAY(bool) is_truncated; /* by stack */
-    uint64_t began, published, flushed;
+    uint64_t began, published, flushed, swept;
     struct error failure;
     bool failed;
 };
@@ -103,6 +104,8 @@ static bool tend(void *context) {
         pthread_mutex_unlock(&session->lock);
         if (has_room)
             publish(recorder);
+        else
+            recorder->swept = now; /* a sweep has to wait for a publication */
     }
     if (now - recorder->flushed >= FLUSH_MILLISECONDS * MILLISECOND) {
         recorder->flushed = now;
@@ -110,6 +113,34 @@ static bool tend(void *context) {
     }
     double duration = session->options.record ? session->options.record->duration : 0;
     return !session->stopping && !recorder->failed && (duration <= 0 || seconds < duration);
+}
+
+/* A build or a test suite runs thousands of programs once each. Their files can be closed while the symbolizer rests,
+ * since it is then done with every address that was published before the last sweep. */
+static void close_unused_binaries(struct recorder *recorder, const struct sampling *sampling) {
+    struct session *session = recorder->session;
+    if (recorder->published < recorder->swept + SWEEP_MILLISECONDS * MILLISECOND)
+        return;
+    pthread_mutex_lock(&session->lock);
+    struct symbolizer *symbolizer = session->for_symbolizer.count ? NULL : session->resting;
+    pthread_mutex_unlock(&session->lock);
+    if (!symbolizer)
+        return;
+    recorder->swept = clock_now();
+    const struct trace *trace = sampling->trace;
+    mapped_file_array unused = mapped_files_sweep(&sampling->inspector->files);
+    ARRAY_EACH (file, unused) {
+        for (uint32_t module = 0; module < trace->modules.count; module++) {
+            const struct module *row = &trace->modules.items[module];
+            if (image_is_build(file->image, &row->build_id) && text_equal(row->path, file->path)) {
+                unwinder_close_module(sampling->unwinder, module);
+                symbolizer_close_module(symbolizer, module);
+            }
+        }
+        binaries_close(session->binaries, file->path, file->image);
+        free(file->path);
+    }
+    ARRAY_FREE(unused);
 }
 
 /* From here on the caller has a session, and an earlier file has made way. */
@@ -139,7 +170,9 @@ static enum session_state sample(struct recorder *recorder, const struct samplin
                                    ? SESSION_RUNNING
                                    : SESSION_FAILED;
     while (state == SESSION_RUNNING) {
-        if (!sampler->collect(sampler, COLLECT_MILLISECONDS))
+        bool lives = sampler->collect(sampler, COLLECT_MILLISECONDS);
+        close_unused_binaries(recorder, sampling);
+        if (!lives)
             state = SESSION_TARGET_EXITED;
         else if (!tend(recorder))
             state = SESSION_STOPPED;
@@ -183,7 +216,7 @@ static enum session_state follow_pipe(struct recorder *recorder) {
         !begin(recorder))
         return SESSION_FAILED;
     struct reading reading = {&input, &recorder->profile, session->options.load, session->binaries, &recorder->tracker};
-    if (load_input(&reading, &recorder->failure))
+    if (format_read_any(&reading, &recorder->failure))
         return SESSION_TARGET_EXITED;
     return input.failure == ECANCELED ? SESSION_STOPPED : SESSION_FAILED;
 }

@@ -63,9 +63,7 @@ static bool prepare(struct session *session, struct error *error) {
     struct child_setup *setup = &session->child_setup;
     setup->terminal = session->console ? console_terminal(session->console) : -1;
     setup->output_to_errors = options->output && strcmp(options->output, "-") == 0;
-    /* Each thread of the target takes a descriptor on each processor. */
-    getrlimit(RLIMIT_NOFILE, &setup->files);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){setup->files.rlim_max, setup->files.rlim_max});
+    setup->files = descriptors_raise_limit();
     return true;
 }
 

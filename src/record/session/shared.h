@@ -7,7 +7,7 @@
 #include "record/live/child.h"
 #include "record/live/console.h"
 #include "record/session.h"
-#include "sym/binaries.h"
+#include "record/symbolize/symbolizer.h"
 
 #include <pthread.h>
 
@@ -29,6 +29,7 @@ struct session {
     struct session_status status;
     text_array notices;
     struct buffer for_symbolizer, for_file, for_caller;
+    struct symbolizer *resting;   /* while its thread waits for work, which only the recorder gives; else NULL */
     struct thread_extent retired; /* of those passed on: how many no later section will refer to */
 
     /* The caller's alone. */

@@ -2,7 +2,6 @@
 #include "record/session/shared.h"
 
 #include "core/base/text.h"
-#include "record/symbolize/symbolizer.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -26,14 +25,17 @@ static void publish(struct session *session, struct section_writer *writer, cons
 }
 
 /* False once there will be no more to do. */
-static bool wait_for_work(struct session *session, bool downloading, struct buffer *sections) {
+static bool wait_for_work(struct session *session, struct symbolizer *symbolizer, struct buffer *sections) {
+    bool downloading = symbolizer_is_downloading(symbolizer);
     if (downloading)
         usleep(DOWNLOAD_POLL_MICROSECONDS);
     pthread_mutex_lock(&session->lock);
     if (!downloading)
         session->status.symbolizing[0] = '\0';
+    session->resting = symbolizer;
     while (!downloading && !session->for_symbolizer.count && !session->trace_is_complete)
         pthread_cond_wait(&session->changed, &session->lock);
+    session->resting = NULL;
     buffer_free(sections);
     *sections = queue_take(&session->for_symbolizer);
     pthread_mutex_unlock(&session->lock);
@@ -50,7 +52,7 @@ void *session_run_symbolizer(void *context) {
     struct section_writer writer = section_writer_start();
     struct symbolizer *symbolizer = symbolizer_create(&profile, session->binaries, &options, SYMBOLIZE_NAMES_AND_CODE);
     SCOPED(buffer_free) struct buffer sections = {0};
-    while (wait_for_work(session, symbolizer_is_downloading(symbolizer), &sections)) {
+    while (wait_for_work(session, symbolizer, &sections)) {
         sections_read(&reader, sections.items, sections.count);
         symbolizer_resolve(symbolizer);
         publish(session, &writer, &profile);

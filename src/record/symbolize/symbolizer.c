@@ -64,14 +64,24 @@ void symbolizer_free(struct symbolizer *symbolizer) {
     free(symbolizer);
 }
 
+void symbolizer_close_module(struct symbolizer *symbolizer, uint32_t module) {
+    if (module >= symbolizer->modules.count)
+        return;
+    struct module_work *work = &symbolizer->modules.items[module];
+    resolver_free(work->resolver);
+    work->resolver = work->capture.resolver = NULL;
+    work->asked_server = false;
+}
+
 static struct resolver *resolver_of(struct symbolizer *symbolizer, uint32_t module) {
     struct profile *profile = symbolizer->profile;
     struct module_work *work = &symbolizer->modules.items[module];
     if (!work->resolver) {
         work->resolver =
             resolver_create(&profile->trace.modules.items[module], module, symbolizer->binaries, &profile->symbols);
-        work->capture = (struct capture){work->resolver, &profile->symbols,
-                                         symbolizer->options->embed_source ? &symbolizer->options->paths : NULL};
+        work->capture.resolver = work->resolver;
+        work->capture.symbols = &profile->symbols;
+        work->capture.embed_source = symbolizer->options->embed_source ? &symbolizer->options->paths : NULL;
     }
     return work->resolver;
 }
@@ -131,7 +141,7 @@ static void take_downloads(struct symbolizer *symbolizer) {
                                  "DEBUGINFOD_URLS is set, but libdebuginfod is not installed. Install libdebuginfod1");
             set_status(&profile->symbols, status);
         }
-        if (!download.path || !resolver_supply(work->resolver, download.path))
+        if (!download.path || !work->resolver || !resolver_supply(work->resolver, download.path))
             continue;
         capture_free(&work->capture);
         cache_close(work->cache);

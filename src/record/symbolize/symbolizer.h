@@ -16,6 +16,9 @@ struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *b
                                      const struct load_options *options, enum symbolizer_use use);
 void symbolizer_free(struct symbolizer *symbolizer);
 
+/* Lets go of a module's files until it has new addresses. All its earlier ones are resolved and captured. */
+void symbolizer_close_module(struct symbolizer *symbolizer, uint32_t module);
+
 /* While a trace is still being read: starts loading, in the background, the slow modules that it has met so far. */
 void symbolizer_look_ahead(struct symbolizer *symbolizer);
 /* Resolves the addresses that are new since the last call and have no frames, and those of a module for which there is

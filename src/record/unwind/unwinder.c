@@ -29,6 +29,13 @@ void unwinder_free(struct unwinder *unwinder) {
     general_unwinder_free(unwinder->general);
 }
 
+void unwinder_close_module(struct unwinder *unwinder, uint32_t module) {
+    if (module >= unwinder->tables.count)
+        return;
+    cfi_free(unwinder->tables.items[module]);
+    unwinder->tables.items[module] = NULL;
+}
+
 bool registers_from_perf(const struct arch *arch, uint64_t mask, struct reader values, struct registers *registers) {
     registers->known = 0;
     for (uint64_t left = mask; left; left &= left - 1) {
@@ -66,12 +73,15 @@ const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t addr
     return rule;
 }
 
+const struct frame_description *unwinder_description(struct unwinder *unwinder, uint32_t address) {
+    const struct address *row = &unwinder->tracker->trace->addresses.items[address];
+    struct cfi *table = table_of(unwinder, row->module);
+    return table ? cfi_description(table, address_lookup_value(row)) : NULL;
+}
+
 bool unwinder_is_same_function(struct unwinder *unwinder, uint32_t first, uint32_t second) {
-    const struct address *rows = unwinder->tracker->trace->addresses.items;
-    struct cfi *table = rows[first].module == rows[second].module ? table_of(unwinder, rows[first].module) : NULL;
-    const struct frame_description *function =
-        table ? cfi_description(table, address_lookup_value(&rows[first])) : NULL;
-    return function && function == cfi_description(table, address_lookup_value(&rows[second]));
+    const struct frame_description *function = unwinder_description(unwinder, first);
+    return function && function == unwinder_description(unwinder, second);
 }
 
 static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule) {
@@ -170,7 +180,7 @@ static enum step step_by_full_rules(struct unwinder *unwinder, struct walk *walk
 
 static enum step step_by_complex_rule(struct unwinder *unwinder, struct walk *walk, struct address row) {
     const struct cfi *table = table_of(unwinder, row.module);
-    if (!cfi_is_intact(table))
+    if (!table || !cfi_is_intact(table))
         return STEP_FAILED;
     enum step outcome =
         step_by_libunwind(unwinder, walk, row) == STEP_MADE ? STEP_MADE : step_by_full_rules(unwinder, walk, row);

@@ -24,6 +24,8 @@ struct unwinder {
 
 void unwinder_init(struct unwinder *unwinder, struct tracker *tracker);
 void unwinder_free(struct unwinder *unwinder);
+/* Lets go of a module's binary until it is next needed. */
+void unwinder_close_module(struct unwinder *unwinder, uint32_t module);
 
 /* Appends the addresses from the registers' own outwards, and then ADDRESS_TRUNCATED unless the walk is complete. */
 enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process, const struct arch *arch,
@@ -31,6 +33,8 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process
                               index_array *addresses);
 /* The rule at one of the trace's addresses, good until the next call. It is RULE_MISSING without the binary. */
 const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t address);
+/* The entry in .eh_frame for one of the trace's addresses, or NULL. */
+const struct frame_description *unwinder_description(struct unwinder *unwinder, uint32_t address);
 /* Whether the unwind tables give two of the trace's addresses to one function. */
 bool unwinder_is_same_function(struct unwinder *unwinder, uint32_t first, uint32_t second);
 

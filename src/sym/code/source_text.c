@@ -7,8 +7,6 @@
 
 #include <errno.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     TAB_CELLS = 8,
     LONGEST_LINE = 4096, /* in bytes; generated code has longer ones, which no screen shows */

@@ -44,6 +44,11 @@ const char *image_failure(int cause);
  * believing them. True for NULL. */
 bool image_is_intact(const struct image *image);
 
+/* The memory that it holds as a copy of its file. */
+static inline size_t image_copied_bytes(const struct image *image) {
+    return image->watch ? 0 : image->size;
+}
+
 /* Whether it is the build that a recording names. Old recordings pad a short id with zeros. */
 bool image_is_build(const struct image *image, const struct build_id *id);
 /* What to subtract from an address in this mapping of the file to get objdump's. False if it maps none of its code. */

@@ -144,6 +144,43 @@ TEST_BOTH(following, thousands_of_forks_and_threads_leak_nothing) {
         cr_assert_gt(number_in(row_named(report, "^churn"), "children_samples"), 0);
 }
 
+TEST_BOTH(following, programs_that_ran_once_are_closed_and_can_run_again) {
+    build_target(NULL);
+    write_text("build", "await() { until [ -e $1 ]; do sleep 0.05; done; }\n"
+                        "cp target first; ./first execed; await many\n"
+                        "for at in $(seq 100); do cp target copy$at; ./copy$at timed 15; done >/dev/null; touch ran\n"
+                        "await again; ./first deep 3\n");
+    pid_t recorder = start_recorder("--backend %s -e cpu-clock -- sh build", backend);
+    size_t descriptors = count_descriptors(recorder);
+    write_text("many", "");
+    EVENTUALLY(access("ran", F_OK) == 0);
+    EVENTUALLY(count_descriptors(recorder) < descriptors + 75);
+    write_text("again", "");
+    cr_assert_eq(finish(recorder), 0);
+    json_t *report = run_json("tuiprof report --json out");
+    cr_assert_gt(json_array_size(rows_named(report, "^timed$")), 60);
+    ASSERT_NEAR(seconds_in(report, "^after_exec"), 0.1, 0.07);
+    assert_whole_stacks(run_json("tuiprof report --json --comms first out"), "^main$");
+    ASSERT_MATCHES(run_ok("tuiprof annotate out descends"), "call");
+}
+
+/* The recorder learns of the first run only once the program is gone. */
+Test(following, a_program_that_was_deleted_comes_back) {
+    require_perf_events();
+    build_target(NULL);
+    write_text("build", "until [ -e go ]; do sleep 0.02; done; cp target app; ./app timed 30; rm app; touch gone\n"
+                        "until [ -e again ]; do sleep 0.02; done; cp target app; ./app execed; ./app execed\n");
+    pid_t recorder = start_recorder("-e cpu-clock --call-graph fp -- sh build");
+    kill(recorder, SIGSTOP);
+    write_text("go", "");
+    EVENTUALLY(access("gone", F_OK) == 0);
+    kill(recorder, SIGCONT);
+    EVENTUALLY(matches(run("sleep 0.1; tuiprof report out").out, "app\\+0x"));
+    write_text("again", "");
+    cr_assert_eq(finish(recorder), 0);
+    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.2, 0.1);
+}
+
 /* The recorder drops the rows of threads that it has written, several times over in this. */
 Test(following, a_file_keeps_every_one_of_thousands_of_processes) {
     require_perf_events();

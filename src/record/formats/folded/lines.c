@@ -1,5 +1,6 @@
 #include "record/formats/folded/lines.h"
 
+#include "core/base/text.h"
 #include "core/limits.h"
 #include "record/formats/folded/decimal.h"
 #include "record/formats/format.h"
@@ -11,8 +12,6 @@ enum {
     MOST_DECIMALS = 9,
     QUOTED_BYTES = 40,
 };
-
-static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 struct slice {
     const char *start, *end;
@@ -38,8 +37,8 @@ static bool is_blank(char character) {
 
 static struct slice trim(struct slice slice) {
     /* Files that were joined with cat have a mark at the start of each part. */
-    if (length_of(slice) >= strlen(byte_order_mark) && !memcmp(slice.start, byte_order_mark, strlen(byte_order_mark)))
-        slice.start += strlen(byte_order_mark);
+    if (length_of(slice) >= strlen(BYTE_ORDER_MARK) && !memcmp(slice.start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+        slice.start += strlen(BYTE_ORDER_MARK);
     while (slice.start < slice.end && is_blank(*slice.start))
         slice.start++;
     while (slice.start < slice.end && is_blank(slice.end[-1]))

@@ -86,7 +86,7 @@ static void recover_mappings(struct perf_sampler *sampler) {
     sampler->recovery_due = clock_now() + RECOVERY_MILLISECONDS * MILLISECOND;
     SCOPED(index_array_free) index_array gone = {0};
     ARRAY_EACH (task, tracker->tasks)
-        if (!(*task)->exited && (*task)->tid > 0 && kill((*task)->tid, 0) != 0 && errno == ESRCH)
+        if (!(*task)->exit_number && (*task)->tid > 0 && kill((*task)->tid, 0) != 0 && errno == ESRCH)
             ARRAY_PUSH(gone, (uint32_t)(*task)->tid);
     drain(sampler); /* their last samples */
     ARRAY_EACH (tid, gone)
