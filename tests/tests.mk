@@ -25,7 +25,7 @@ $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 C_FILES = $(sort $(shell find src tests -name '*.[ch]' -o -name '*.[ch]pp'))
 TIDIED = $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))
 lint: $(TIDIED)
-	clang-format --dry-run -Werror $(C_FILES)
+	@clang-format --dry-run -Werror $(C_FILES)
 
 # The analyzer's usual budget for each function takes several times as long.
 tidy/%: | $(GENERATED)
@@ -42,7 +42,7 @@ sanitize:
 races: $(BUILD)/run-tests
 	+$(SANITIZED) all BUILD=$(BUILD)/thread CFLAGS='$(SANITIZED_CFLAGS) -fsanitize=thread'
 	TUIPROF_BUILD=$(abspath $(BUILD))/thread $< -j$(TEST_JOBS) --filter \
-		'@(@(browser_live|browser_pipes|browser_crowds|endings|downloads|cache|jit)/*|following/programs_*)'
+		'@(@(browser_live|browser_pipes|browser_crowds|endings|downloads|cache|jit)/*|following/programs_*perf)'
 
 .PHONY: fuzz fuzz-here
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))

@@ -28,7 +28,8 @@ Test(cache, changes_no_answer_and_hides_nothing) {
     cr_assert(text_equal(cold, run_ok("XDG_CACHE_HOME=/proc/none tuiprof script perf.data")));
     run_ok("for f in .cache/tuiprof/*; do rm $f && mkfifo $f; done");
     cr_assert(text_equal(cold, run_ok("tuiprof script perf.data")), "nor is a FIFO opened");
-    ASSERT_MATCHES(run_ok("rm -rf .cache; (ulimit -f 0; tuiprof script perf.data 2>/dev/null) | cat"), "Mixer<24");
+    ASSERT_MATCHES(run_ok("rm -rf .cache; (ulimit -f 0; TMPDIR=/none tuiprof script perf.data 2>/dev/null) | cat"),
+                   "Mixer<24");
 
     run_ok("rm -rf .cache; mkdir -p .cache/tuiprof; truncate -s 300M .cache/tuiprof/old; touch -d 2001-01-01 "
            ".cache/tuiprof/old; tuiprof report perf.data");

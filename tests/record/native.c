@@ -1,4 +1,5 @@
 /* Our own format. */
+#include "core/limits.h"
 #include "record/formats/native/file.h"
 #include "record/load.h"
 #include "record/save.h"
@@ -87,6 +88,17 @@ Test(native, unknown_chunks_and_sections_are_skipped) {
     struct outcome report = run("tuiprof report file");
     ASSERT_MATCHES(report.out, "100.00% +100.00% +1 +sketch +work");
     ASSERT_LACKS(report.err, "file");
+}
+
+Test(native, an_overlong_fact_is_cut_so_that_the_file_opens) {
+    SCOPED(profile_free) struct profile saved;
+    SCOPED(profile_free) struct profile read;
+    struct error error;
+    profile_init(&saved);
+    sketch_sample(&saved, "main", 1, 1);
+    trace_set_fact(&saved.trace, "command", "%*s", LIMIT_NAME_BYTES + 1, "");
+    cr_assert(save_profile(&saved, "file", &error) && load("file", &read, &error), "%s", error.text);
+    cr_assert(read.trace.samples.count == 1 && strlen(trace_fact(&read.trace, "command")) == LIMIT_NAME_BYTES);
 }
 
 Test(native, a_later_version_is_said_to_be_so) {

@@ -100,10 +100,6 @@ static bool join_events(struct trace *joined, struct side *before, struct side *
     return true;
 }
 
-static uint32_t copy_text(struct symbols *into, const struct symbols *from, uint32_t text) {
-    return pool_add(&into->texts, symbols_text(from, text));
-}
-
 /* Adds the modules and functions that have no place in the joined profile yet. */
 static void add_names(struct profile *joined, struct side *side) {
     const struct symbols *symbols = &side->profile->symbols;
@@ -113,8 +109,8 @@ static void add_names(struct profile *joined, struct side *side) {
             continue;
         side->modules.items[at] = trace_add_module(&joined->trace, module->path, *module);
         struct module_status status = symbols_module_status(symbols, at);
-        ARRAY_PUSH(joined->symbols.statuses,
-                   {side->modules.items[at], status.level, NONE, copy_text(&joined->symbols, symbols, status.problem)});
+        ARRAY_PUSH(joined->symbols.statuses, {side->modules.items[at], status.level, NONE,
+                                              symbols_copy_text(&joined->symbols, symbols, status.problem)});
     }
     for (uint32_t at = 0; at < side->functions.count; at++) {
         const struct function *function = &symbols->functions.items[at];
@@ -125,9 +121,9 @@ static void add_names(struct profile *joined, struct side *side) {
         /* The match has decided what is one function, so identities must join no more. */
         struct function copy = {joined->symbols.functions.count,
                                 side->modules.items[function->module],
-                                copy_text(&joined->symbols, symbols, function->name),
-                                copy_text(&joined->symbols, symbols, function->signature),
-                                copy_text(&joined->symbols, symbols, function->file),
+                                symbols_copy_text(&joined->symbols, symbols, function->name),
+                                symbols_copy_text(&joined->symbols, symbols, function->signature),
+                                symbols_copy_text(&joined->symbols, symbols, function->file),
                                 function->line};
         side->functions.items[at] = symbols_add_function(&joined->symbols, copy);
     }
@@ -139,8 +135,9 @@ static index_array add_addresses(struct profile *joined, const struct side *side
     OWNED uint32_t *frames = memory_allocate(symbols->frames.count, sizeof *frames);
     for (size_t at = 0; at < symbols->frames.count; at++) {
         const struct frame *frame = &symbols->frames.items[at];
-        struct frame copy = {side->functions.items[frame->function], copy_text(&joined->symbols, symbols, frame->file),
-                             frame->line, frame->caller == NONE ? NONE : frames[frame->caller]};
+        struct frame copy = {side->functions.items[frame->function],
+                             symbols_copy_text(&joined->symbols, symbols, frame->file), frame->line,
+                             frame->caller == NONE ? NONE : frames[frame->caller]};
         frames[at] = symbols_add_frame(&joined->symbols, copy);
     }
     index_array addresses = {0};

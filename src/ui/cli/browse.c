@@ -70,9 +70,6 @@ static bool input_pipe_holds_perf_data(void) {
 }
 
 bool command_browse(struct invocation *invocation, struct error *error) {
-    if (text_equal(invocation->output, "-"))
-        return FAIL_AS(error, ERROR_USAGE,
-                       "-o: standard output has the screen or the report. Name a file, or use `tuiprof record -o -`");
     if (!sort_operands(invocation, error))
         return false;
     const text_array *files = &invocation->operands;
@@ -81,8 +78,13 @@ bool command_browse(struct invocation *invocation, struct error *error) {
         if (!live && !files->count)
             return FAIL_AS(error, ERROR_USAGE,
                            "name a recording, a process, or -- and a command; picking one takes a terminal");
-        return live ? record_and_report(invocation, error) : command_report(invocation, error);
+        if (!live)
+            return command_report(invocation, error);
+        /* A report would spoil a recording that goes to standard output. */
+        return (text_equal(invocation->output, "-") ? command_record : record_and_report)(invocation, error);
     }
+    if (text_equal(invocation->output, "-")) /* which has the screen */
+        invocation->output = NULL;
     struct browser_request request = invocation_browser_request(invocation);
     request.record = live ? &invocation->record : NULL;
     bool reads_input = files->count == 1 && text_equal(files->items[0], "-");

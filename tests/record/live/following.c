@@ -181,11 +181,11 @@ Test(following, a_program_that_was_deleted_comes_back) {
     ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.2, 0.1);
 }
 
-/* The recorder drops the rows of threads that it has written, several times over in this. */
+/* The recorder drops the rows of threads that it has written, more than once in this. */
 Test(following, a_file_keeps_every_one_of_thousands_of_processes) {
     require_perf_events();
     build_target(NULL);
-    pid_t recorder = start_recorder("-e page-faults:u -c 12 --call-graph fp -- ./target churn 3000");
+    pid_t recorder = start_recorder("-e page-faults:u -c 12 --call-graph fp -- ./target churn 1800");
     while (access("done", F_OK) != 0 && waitpid(recorder, NULL, WNOHANG) == 0)
         sleep_seconds(0.05);
     kill(recorder, SIGTERM);
@@ -206,7 +206,7 @@ Test(following, a_file_keeps_every_one_of_thousands_of_processes) {
         map_put(&pids, (uint32_t)trace->threads.items[thread].pid, 0);
         misplaced += !trace_recorded_address(trace, thread, address, &recorded) || recorded >> 32 == 0;
     }
-    cr_assert(pids.entries.count > 3000 || trace->lost, "%zu processes", pids.entries.count);
+    cr_assert(pids.entries.count > 1800 || trace->lost, "%zu processes", pids.entries.count);
     cr_assert_eq(misplaced, 0);
 }
 

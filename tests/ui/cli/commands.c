@@ -109,7 +109,6 @@ Test(commands, wrong_calls_name_the_cause) {
         {"report -g folded known", 2, "export --format folded"},
         {"-g -- true", 2, "Recording needs no -g"},
         {"--json known", 2, "no option --json here. These take it: report, "},
-        {"-o - -- true", 2, "-o: standard output"},
         {"report --focus 'a(' known", 2, "--focus: 'a\\(' is not a regular expression"},
         {"report -e cycles known", 1, "no event cycles. It has cpu-clock"},
         {"report --time 3 known", 2, "'3' is not a range"},
@@ -144,4 +143,11 @@ Test(commands, without_a_terminal_a_command_is_reported_on) {
     require_perf_events();
     build_program("corners", "corners.c", NULL, "");
     ASSERT_MATCHES(run_ok("tuiprof -- ./corners returns"), "corners +stuck");
+}
+
+Test(commands, a_recording_on_standard_output_has_no_report_in_it) {
+    require_perf_events();
+    run_ok("tuiprof -o - -- echo hello > piped");
+    ASSERT_LACKS(run("tuiprof info piped").err, "piped");
+    ASSERT_MATCHES(run_ok("tuiprof info piped"), "echo hello");
 }

@@ -24,9 +24,7 @@ static json_t *describe_threads(struct firefox_writer *writer) {
     SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(writer->analysis);
     while (sample_walk_next(&walk)) {
         uint32_t row = trace->tracks.items[walk.sample->track].thread;
-        const struct thread *thread = &trace->threads.items[row];
-        uint64_t key =
-            thread->tid < 0 ? key_pair(NONE - 1, row) : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
+        uint64_t key = thread_identity(&trace->threads.items[row]);
         if (map_get(&first_of_tid, key) == NONE)
             map_put(&first_of_tid, key, row);
         ARRAY_PUSH(samples,

@@ -1,5 +1,7 @@
 #include "record/formats/native/sections.h"
 
+#include "core/limits.h"
+
 enum {
     SECTION_BYTES = 1 << 20,
 };
@@ -46,8 +48,10 @@ static void put_bytes(struct row_writer *writer, const void *bytes, size_t size)
     buffer_add(writer->out, bytes, size);
 }
 
+/* A longer one would make the reader refuse the rest of the file. */
 static void put_text(struct row_writer *writer, const char *text) {
-    buffer_add(writer->out, text, strlen(text) + 1);
+    buffer_add(writer->out, text, strnlen(text, LIMIT_NAME_BYTES));
+    ARRAY_PUSH(*writer->out, 0);
 }
 
 static void put_fact(struct row_writer *writer, size_t row) {
