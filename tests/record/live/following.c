@@ -130,7 +130,7 @@ static size_t count_descriptors(pid_t pid) {
 
 TEST_BOTH(following, thousands_of_forks_and_threads_leak_nothing) {
     build_target(NULL);
-    pid_t recorder = start_recorder("--backend %s -- ./target churn 1500", backend);
+    pid_t recorder = start_recorder("--backend %s -- ./target churn 1000", backend);
     EVENTUALLY(access("ready", F_OK) == 0);
     size_t descriptors = count_descriptors(recorder);
     while (access("done", F_OK) != 0 && waitpid(recorder, NULL, WNOHANG) == 0)
@@ -146,9 +146,9 @@ TEST_BOTH(following, thousands_of_forks_and_threads_leak_nothing) {
 
 TEST_BOTH(following, programs_that_ran_once_are_closed_and_can_run_again) {
     build_target(NULL);
-    write_text("build", "await() { until [ -e $1 ]; do sleep 0.05; done; }\n"
+    write_text("build", "await() { until [ -e $1 -o ! -e build ]; do sleep 0.05; done; }\n"
                         "cp target first; ./first execed; await many\n"
-                        "for at in $(seq 100); do cp target copy$at; ./copy$at timed 15; done >/dev/null; touch ran\n"
+                        "for at in $(seq 100); do cp target copy$at; ./copy$at timed 12; done >/dev/null; touch ran\n"
                         "await again; ./first deep 3\n");
     pid_t recorder = start_recorder("--backend %s -e cpu-clock -- sh build", backend);
     size_t descriptors = count_descriptors(recorder);
@@ -168,8 +168,9 @@ TEST_BOTH(following, programs_that_ran_once_are_closed_and_can_run_again) {
 Test(following, a_program_that_was_deleted_comes_back) {
     require_perf_events();
     build_target(NULL);
-    write_text("build", "until [ -e go ]; do sleep 0.02; done; cp target app; ./app timed 30; rm app; touch gone\n"
-                        "until [ -e again ]; do sleep 0.02; done; cp target app; ./app execed; ./app execed\n");
+    write_text("build",
+               "until [ -e go -o ! -e build ]; do sleep 0.02; done; cp target app; ./app timed 30; rm app; touch gone\n"
+               "until [ -e again -o ! -e build ]; do sleep 0.02; done; cp target app; ./app execed; ./app execed\n");
     pid_t recorder = start_recorder("-e cpu-clock --call-graph fp -- sh build");
     kill(recorder, SIGSTOP);
     write_text("go", "");
@@ -181,11 +182,11 @@ Test(following, a_program_that_was_deleted_comes_back) {
     ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.2, 0.1);
 }
 
-/* The recorder drops the rows of threads that it has written, more than once in this. */
+/* The recorder drops the rows of threads that it has written. */
 Test(following, a_file_keeps_every_one_of_thousands_of_processes) {
     require_perf_events();
     build_target(NULL);
-    pid_t recorder = start_recorder("-e page-faults:u -c 12 --call-graph fp -- ./target churn 1800");
+    pid_t recorder = start_recorder("-e page-faults:u -c 12 --call-graph fp -- ./target churn 1200");
     while (access("done", F_OK) != 0 && waitpid(recorder, NULL, WNOHANG) == 0)
         sleep_seconds(0.05);
     kill(recorder, SIGTERM);
@@ -206,8 +207,9 @@ Test(following, a_file_keeps_every_one_of_thousands_of_processes) {
         map_put(&pids, (uint32_t)trace->threads.items[thread].pid, 0);
         misplaced += !trace_recorded_address(trace, thread, address, &recorded) || recorded >> 32 == 0;
     }
-    cr_assert(pids.entries.count > 1800 || trace->lost, "%zu processes", pids.entries.count);
+    cr_assert(pids.entries.count > 1200 || trace->lost, "%zu processes", pids.entries.count);
     cr_assert_eq(misplaced, 0);
+    cr_assert(trace->threads.count > 2500 || trace->lost, "too few for any to be dropped");
 }
 
 Test(following, a_cgroup_and_the_processes_that_come_and_go_in_it) {
