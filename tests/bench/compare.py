@@ -21,6 +21,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+PATIENCE_SECONDS = 5  # for the first byte of an answer
 PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
 Command = Sequence[str | int | float | Path]
 
@@ -120,6 +121,7 @@ def press(terminal: int, keys: str, quiet: float = 0.7) -> float:
     """Milliseconds from the key to the last byte before the screen falls quiet."""
     start = last = time.monotonic()
     os.write(terminal, keys.encode())
+    select.select([terminal], [], [], PATIENCE_SECONDS)
     while select.select([terminal], [], [], quiet)[0]:
         os.read(terminal, 1 << 16)
         last = time.monotonic()

@@ -86,7 +86,7 @@ static void check_list(const struct analysis *analysis) {
 }
 
 static void check_timeline(const struct timeline *timeline, const struct analysis *analysis) {
-    OWNED struct cost *costs = timeline_lane_costs(timeline, &analysis->query.filter);
+    OWNED struct cost *costs = timeline_lane_costs(timeline, &analysis->query.filter, NULL);
     OWNED bool *chosen = timeline_chosen_lanes(timeline, &analysis->query.filter);
     uint64_t sum = 0;
     for (uint32_t lane = 0; lane < timeline->lanes.count; lane++) {

@@ -29,6 +29,15 @@ void analysis_update(struct analysis *analysis, const struct query *query) {
     parallel_each(merges ? 2 : 1, build_tree, analysis);
 }
 
+bool *analysis_charged_stacks(const struct analysis *analysis, const uint8_t *marks, uint8_t mask) {
+    bool *charged = memory_allocate(analysis->costs.order.count, sizeof *charged);
+    for (size_t at = 0; at < analysis->costs.order.count; at++) {
+        uint32_t node = analysis->tree.of_stack.items[at].charged;
+        charged[analysis->costs.order.items[at].stack] = node != NONE && (!marks || marks[node] & mask);
+    }
+    return charged;
+}
+
 struct sample_walk sample_walk_start(const struct analysis *analysis) {
     return (struct sample_walk){
         .analysis = analysis,

@@ -27,6 +27,10 @@ static inline uint32_t analysis_stack_node(const struct analysis *analysis, uint
     return analysis->tree.of_stack.items[analysis->costs.position.items[stack]].charged;
 }
 
+/* By stack: whether its own samples count, and go to a node whose mark has a bit of `mask`. With NULL for `marks`, any
+ * node will do. The caller frees it. A byte for each stack stays in the cache while the samples stream by. */
+bool *analysis_charged_stacks(const struct analysis *analysis, const uint8_t *marks, uint8_t mask);
+
 /* Visits the samples that count:
  *
  *     SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
@@ -45,9 +49,18 @@ struct sample_walk sample_walk_start(const struct analysis *analysis);
 void sample_walk_free(struct sample_walk *walk);
 
 static inline bool sample_walk_next(struct sample_walk *walk) {
+    enum {
+        SAMPLES_AHEAD = 24,
+    };
     const struct analysis *analysis = walk->analysis;
     const struct trace *trace = &analysis->profile->trace;
     while (walk->next < analysis->costs.samples_read) {
+        /* A sample's node is two cache misses away, so each is asked for well ahead. */
+        if (walk->next + 2 * SAMPLES_AHEAD < analysis->costs.samples_read) {
+            const struct sample *ahead = &trace->samples.items[walk->next + SAMPLES_AHEAD];
+            __builtin_prefetch(&analysis->costs.position.items[ahead[SAMPLES_AHEAD].stack]);
+            __builtin_prefetch(&analysis->tree.of_stack.items[analysis->costs.position.items[ahead->stack]]);
+        }
         const struct sample *sample = walk->sample = &trace->samples.items[walk->next++];
         if (!walk->passes[sample->track] || !sample_filter_holds_time(&analysis->query.filter, sample->time))
             continue;

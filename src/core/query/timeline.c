@@ -18,7 +18,7 @@ static void forget_samples(struct timeline *timeline) {
 void timeline_free(struct timeline *timeline) {
     forget_samples(timeline);
     ARRAY_FREE(timeline->lanes);
-    ARRAY_FREE(timeline->counting);
+    free(timeline->counting);
     ARRAY_FREE(timeline->lane_of_thread);
     map_free(&timeline->lane_table);
     query_free(&timeline->query);
@@ -65,19 +65,24 @@ static void add_lanes(struct timeline *timeline) {
     }
 }
 
-static void add_to_bin(struct lane *lane, size_t bin, double weight) {
+static void extend_bins(struct lane *lane, size_t bin) {
     size_t count = lane->bins.count;
     if (!count)
         lane->first_bin = bin;
     if (bin < lane->first_bin) {
         size_t added = lane->first_bin - bin;
         ARRAY_RESIZE(lane->bins, count + added, 0);
-        memmove(lane->bins.items + added, lane->bins.items, count * sizeof weight);
-        memset(lane->bins.items, 0, added * sizeof weight);
+        memmove(lane->bins.items + added, lane->bins.items, count * sizeof *lane->bins.items);
+        memset(lane->bins.items, 0, added * sizeof *lane->bins.items);
         lane->first_bin = bin;
-    } else if (bin - lane->first_bin >= count) {
+    } else {
         ARRAY_RESIZE(lane->bins, bin - lane->first_bin + 1, 0);
     }
+}
+
+static inline void add_to_bin(struct lane *lane, size_t bin, double weight) {
+    if (bin - lane->first_bin >= lane->bins.count)
+        extend_bins(lane, bin);
     lane->bins.items[bin - lane->first_bin] += weight;
 }
 
@@ -109,22 +114,21 @@ static uint32_t *lanes_of_tracks(const struct timeline *timeline) {
     return lanes;
 }
 
-/* A byte for each stack stays in the cache while the samples stream by. */
 static void mark_counting_stacks(struct timeline *timeline, const struct analysis *known) {
-    timeline->counting.count = 0;
+    free(timeline->counting);
+    timeline->counting = NULL;
     if (!leaves_stacks_out(&timeline->query))
         return;
     if (!known || !count_the_same(&known->query, &timeline->query)) {
         analysis_update(&timeline->analysis, &timeline->query);
         known = &timeline->analysis;
     }
-    ARRAY_RESIZE(timeline->counting, known->costs.order.count, 0);
-    for (size_t at = 0; at < known->costs.order.count; at++)
-        timeline->counting.items[known->costs.order.items[at].stack] = known->tree.of_stack.items[at].charged != NONE;
+    timeline->counting = analysis_charged_stacks(known, NULL, 0);
 }
 
-static bool stack_counts(const struct timeline *timeline, uint32_t stack) {
-    return !timeline->counting.count || timeline->counting.items[stack];
+/* Nothing unless it counts, without a branch to mispredict. */
+static inline struct cost cost_if(bool counts, const struct trace *trace, size_t sample) {
+    return (struct cost){trace->samples.items[sample].weight * counts, trace_sample_count(trace, sample) * counts};
 }
 
 static void read_samples(struct timeline *timeline, const struct analysis *known) {
@@ -133,14 +137,16 @@ static void read_samples(struct timeline *timeline, const struct analysis *known
     if (timeline->samples_read == trace->samples.count)
         return;
     mark_counting_stacks(timeline, known);
+    const bool *counting = timeline->counting;
     for (size_t at = timeline->samples_read; at < trace->samples.count; at++) {
         const struct sample *sample = &trace->samples.items[at];
-        if (lanes[sample->track] == NONE || !stack_counts(timeline, sample->stack))
+        if (lanes[sample->track] == NONE)
             continue;
         struct lane *lane = &timeline->lanes.items[lanes[sample->track]];
-        cost_add(&lane->cost, (struct cost){sample->weight, trace_sample_count(trace, at)});
+        struct cost cost = cost_if(!counting || counting[sample->stack], trace, at);
+        cost_add(&lane->cost, cost);
         if (sample->time)
-            add_to_bin(lane, (sample->time - timeline->span.first) >> timeline->bin_shift, (double)sample->weight);
+            add_to_bin(lane, (sample->time - timeline->span.first) >> timeline->bin_shift, (double)cost.weight);
     }
     timeline->samples_read = trace->samples.count;
 }
@@ -204,20 +210,21 @@ void timeline_add_columns(const struct timeline *timeline, uint32_t lane, double
     }
 }
 
-struct cost *timeline_lane_costs(const struct timeline *timeline, const struct sample_filter *filter) {
+struct cost *timeline_lane_costs(const struct timeline *timeline, const struct sample_filter *filter,
+                                 const bool *stacks) {
     const struct trace *trace = trace_of(timeline);
     struct cost *costs = memory_zeroed(timeline->lanes.count, sizeof *costs);
-    if (!filter->from && !filter->until) {
+    if (!filter->from && !filter->until && !stacks) {
         for (size_t lane = 0; lane < timeline->lanes.count; lane++)
             costs[lane] = timeline->lanes.items[lane].cost;
         return costs;
     }
     OWNED uint32_t *lanes = lanes_of_tracks(timeline);
+    stacks = stacks ? stacks : timeline->counting;
     for (size_t at = 0; at < timeline->samples_read; at++) {
         const struct sample *sample = &trace->samples.items[at];
-        if (lanes[sample->track] != NONE && sample_filter_holds_time(filter, sample->time) &&
-            stack_counts(timeline, sample->stack))
-            cost_add(&costs[lanes[sample->track]], (struct cost){sample->weight, trace_sample_count(trace, at)});
+        if (lanes[sample->track] != NONE && sample_filter_holds_time(filter, sample->time))
+            cost_add(&costs[lanes[sample->track]], cost_if(!stacks || stacks[sample->stack], trace, at));
     }
     return costs;
 }

@@ -26,7 +26,7 @@ struct timeline {
     struct map lane_table;
     struct query query;       /* without times and threads */
     struct analysis analysis; /* of `query`, only while that leaves stacks out */
-    ARRAY(bool) counting;     /* by stack; empty if all count */
+    bool *counting;           /* by stack; NULL if all count */
     size_t samples_read, resolutions_read;
     uint64_t sample_generation;
 };
@@ -42,7 +42,9 @@ size_t timeline_column_at(const struct timeline *timeline, uint64_t time, size_t
 /* Adds the lane's weight in each of `count` columns. This is for pictures: a bin is shared out among its columns. */
 void timeline_add_columns(const struct timeline *timeline, uint32_t lane, double *columns, size_t count);
 
-/* The exact cost of each lane within the filter's times. The caller frees it. */
-struct cost *timeline_lane_costs(const struct timeline *timeline, const struct sample_filter *filter);
+/* The exact cost of each lane within the filter's times. `stacks` is NULL, or marks some of the stacks that count, to
+ * take those alone. The caller frees the result. */
+struct cost *timeline_lane_costs(const struct timeline *timeline, const struct sample_filter *filter,
+                                 const bool *stacks);
 /* Whether the filter's tids and thread names let the lane through. The caller frees it. */
 bool *timeline_chosen_lanes(const struct timeline *timeline, const struct sample_filter *filter);

@@ -172,17 +172,12 @@ static void only_busiest_thread(struct browser *browser) {
     const struct timeline *timeline = &browser->timeline;
     SCOPED(selection_free) struct selection selection = browser_selection(browser);
     OWNED uint8_t *scope = selected_nodes(&browser->analysis, &selection);
-    OWNED uint64_t *weights = memory_zeroed(timeline->lanes.count, sizeof *weights);
+    OWNED bool *stacks = analysis_charged_stacks(&browser->analysis, scope, SCOPE_COUNTED);
+    OWNED struct cost *costs = timeline_lane_costs(timeline, &browser->query.filter, stacks);
     uint32_t busiest = NONE;
-    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(&browser->analysis);
-    while (sample_walk_next(&walk)) {
-        if (!(scope[walk.node] & SCOPE_COUNTED))
-            continue;
-        uint32_t lane = timeline->lane_of_thread.items[browser->profile.trace.tracks.items[walk.sample->track].thread];
-        weights[lane] += walk.cost.weight;
-        if (busiest == NONE || weights[lane] > weights[busiest])
+    for (uint32_t lane = 0; lane < timeline->lanes.count; lane++)
+        if (!cost_is_zero(costs[lane]) && (busiest == NONE || costs[lane].weight > costs[busiest].weight))
             busiest = lane;
-    }
     if (busiest != NONE)
         filters_choose_thread(browser, timeline->lanes.items[busiest].thread, false);
 }

@@ -53,7 +53,7 @@ static uint64_t identity_at(const struct threads_view *self, const struct browse
 static void refresh_threads(struct view *view, struct browser *browser) {
     struct threads_view *self = (struct threads_view *)view;
     const struct timeline *timeline = &browser->timeline;
-    OWNED struct cost *costs = timeline_lane_costs(timeline, &browser->query.filter);
+    OWNED struct cost *costs = timeline_lane_costs(timeline, &browser->query.filter, NULL);
     OWNED bool *chosen = timeline_chosen_lanes(timeline, &browser->query.filter);
     self->rows.count = 0;
     self->total = (struct cost){0};
