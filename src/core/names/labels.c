@@ -69,9 +69,10 @@ static void apply_style(struct labels *labels, const struct profile *profile, ui
     }
 }
 
-static char *describe(const struct symbols *symbols, uint32_t id, enum detail detail, size_t number) {
+/* `name` is NULL for its full one. */
+static char *describe(const struct symbols *symbols, uint32_t id, const char *name, enum detail detail, size_t number) {
     const struct function *function = &symbols->functions.items[id];
-    const char *name = symbols_text(symbols, function->name);
+    name = name ? name : symbols_text(symbols, function->name);
     const char *signature = symbols_text(symbols, function->signature);
     const char *file = symbols_text(symbols, function->file);
     if (!signature || detail == DETAIL_FULL_NAME || detail == DETAIL_PLACE)
@@ -91,10 +92,16 @@ static char *describe(const struct symbols *symbols, uint32_t id, enum detail de
 
 static void tell_apart(struct labels *labels, const struct symbols *symbols, const struct candidate *namesakes,
                        size_t count) {
+    /* Overloads keep their shortened name, since the full one would not tell them apart. */
+    const char *shared_name = namesakes[0].text;
+    for (size_t at = 1; at < count; at++)
+        if (symbols->functions.items[namesakes[at].function].name !=
+            symbols->functions.items[namesakes[0].function].name)
+            shared_name = NULL;
     for (enum detail detail = DETAIL_FULL_NAME; detail <= DETAIL_NUMBER; detail++) {
         SCOPED(pool_free) struct pool texts = {0};
         for (size_t at = 0; at < count && texts.texts.count == at; at++) {
-            OWNED char *text = describe(symbols, namesakes[at].function, detail, at + 1);
+            OWNED char *text = describe(symbols, namesakes[at].function, shared_name, detail, at + 1);
             pool_add(&texts, text);
         }
         if (texts.texts.count < count)

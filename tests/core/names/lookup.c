@@ -1,5 +1,6 @@
 #include "core/names/lookup.h"
 #include "core/base/buffer.h"
+#include "core/names/labels.h"
 #include "support/sketch.h"
 #include "support/support.h"
 
@@ -93,4 +94,16 @@ Test(lookup, lists_the_nearest_to_an_unknown_name) {
     expect("spin<9>", false, LOOKUP_UNKNOWN, "demo::spin<1>;demo::spin<2>;");
     expect("Check", false, LOOKUP_UNKNOWN, "checksum (app);");
     expect("", false, LOOKUP_UNKNOWN, "main;");
+}
+
+Test(lookup, short_labels_grow_only_by_what_tells_them_apart) {
+    uint32_t first = (uint32_t)profile.symbols.functions.count;
+    add("/bin/app", "Box<std::vector<int> >::get", "()");
+    add("/bin/app", "Box<std::vector<int> >::get", "() const");
+    add("/bin/app", "Box<std::vector<int> >::put", NULL);
+    add("/bin/app", "Box<std::vector<long> >::put", NULL);
+    SCOPED(labels_free) struct labels labels = {0};
+    labels_update(&labels, &profile, TEMPLATES_SHORT);
+    cr_assert_str_eq(labels_text(&labels, first + 1), "Box<std::vector<…>>::get() const");
+    cr_assert_str_eq(labels_text(&labels, first + 3), "Box<std::vector<long> >::put");
 }
