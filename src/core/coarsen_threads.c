@@ -1,40 +1,22 @@
 /* trace_coarsen_threads: merges the threads that have ended and weigh little. */
 #include "core/coarsen.h"
 
+#include "core/query/analysis.h"
+
 #define OTHER_NAMES "[other threads]"
 
 enum {
     KEPT_SHARE = 8, /* of the most rows, one in this many goes to the heaviest threads, and as many to names */
 };
 
-/* The threads that have one identity, or one name. */
-struct group {
-    uint64_t key, weight;
-};
-
-static int compare_groups(const void *first, const void *second) {
-    const struct group *a = first;
-    const struct group *b = second;
-    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->key, b->key);
-}
-
-/* The keys of the `count` heaviest groups. */
-static struct map heaviest(const struct trace *trace, const uint64_t *weights,
+/* The keys of the `count` heaviest threads, or names. */
+static struct map heaviest(const struct trace *trace, const struct cost *costs,
                            uint64_t (*key_of)(const struct thread *), size_t count) {
-    ARRAY(struct group) groups = {0};
-    SCOPED(map_free) struct map group_of_key = {0};
-    for (size_t row = 0; row < trace->threads.count; row++) {
-        uint64_t key = key_of(&trace->threads.items[row]);
-        uint32_t group = map_get(&group_of_key, key);
-        if (group >= groups.count)
-            map_put(&group_of_key, key, group = ARRAY_PUSH(groups, {key, 0}));
-        groups.items[group].weight += weights[row];
-    }
-    ARRAY_SORT(groups, compare_groups);
+    thread_totals totals = thread_totals_of(trace, costs, key_of);
     struct map keys = {0};
-    for (size_t at = 0; at < LESSER(count, groups.count); at++)
-        map_put(&keys, groups.items[at].key, 0);
-    ARRAY_FREE(groups);
+    for (size_t at = 0; at < LESSER(count, totals.count); at++)
+        map_put(&keys, key_of(&trace->threads.items[totals.items[at].thread]), 0);
+    ARRAY_FREE(totals);
     return keys;
 }
 
@@ -52,11 +34,11 @@ static void keeping_free(struct keeping *keeping) {
 
 static struct keeping choose_kept(const struct trace *trace, size_t retired, const struct sample_filter *chosen,
                                   size_t count) {
-    OWNED uint64_t *weights = memory_zeroed(trace->threads.count, sizeof *weights);
+    OWNED struct cost *costs = memory_zeroed(trace->threads.count, sizeof *costs);
     ARRAY_EACH (sample, trace->samples)
-        weights[trace->tracks.items[sample->track].thread] += sample->weight;
-    struct keeping keeping = {heaviest(trace, weights, thread_identity, count),
-                              heaviest(trace, weights, thread_name_key, count), .chosen = chosen};
+        costs[trace->tracks.items[sample->track].thread].weight += sample->weight;
+    struct keeping keeping = {heaviest(trace, costs, thread_identity, count),
+                              heaviest(trace, costs, thread_name_key, count), .chosen = chosen};
     for (size_t row = retired; row < trace->threads.count; row++) {
         const struct thread *thread = &trace->threads.items[row];
         map_put(&keeping.identities, thread_identity(thread), 0);

@@ -28,6 +28,11 @@ char *path_tidy(const char *path, size_t length) {
     return buffer_take_text(&result);
 }
 
+char *path_expand_home(const char *path) {
+    const char *home = getenv("HOME");
+    return home && text_starts_with(path, "~/") ? text_format("%s%s", home, path + 1) : text_copy(path);
+}
+
 char *path_by_build_id(const char *folder, const struct build_id *id, const char *suffix) {
     struct build_id_text text = build_id_format(id);
     return text_format("%s/.build-id/%.2s/%s%s", folder, text.text, text.text + 2, suffix);

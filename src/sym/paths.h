@@ -7,6 +7,8 @@
 char *path_folder(const char *path);
 /* The first `length` bytes without "." and "..": the build folder that "build/../src" passes through is often gone. */
 char *path_tidy(const char *path, size_t length);
+/* With the home folder for a leading "~/", as a shell would have it. */
+char *path_expand_home(const char *path);
 /* FOLDER/.build-id/ab/cdef...SUFFIX */
 char *path_by_build_id(const char *folder, const struct build_id *id, const char *suffix);
 /* The same in perf's cache, ~/.debug. */

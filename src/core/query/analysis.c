@@ -81,13 +81,8 @@ static int compare_threads(const void *first, const void *second) {
     return a->cost.weight != b->cost.weight ? COMPARE(b->cost.weight, a->cost.weight) : COMPARE(a->thread, b->thread);
 }
 
-thread_totals analysis_threads(const struct analysis *analysis, uint64_t (*key_of)(const struct thread *)) {
-    const struct trace *trace = &analysis->profile->trace;
-    OWNED struct cost *costs = memory_zeroed(trace->threads.count, sizeof *costs);
-    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
-    while (sample_walk_next(&walk))
-        cost_add(&costs[trace->tracks.items[walk.sample->track].thread], walk.cost);
-
+thread_totals thread_totals_of(const struct trace *trace, const struct cost *costs,
+                               uint64_t (*key_of)(const struct thread *)) {
     thread_totals totals = {0};
     SCOPED(map_free) struct map total_of_key = {0};
     for (uint32_t row = 0; row < trace->threads.count; row++) {
@@ -102,4 +97,13 @@ thread_totals analysis_threads(const struct analysis *analysis, uint64_t (*key_o
     }
     ARRAY_SORT(totals, compare_threads);
     return totals;
+}
+
+thread_totals analysis_threads(const struct analysis *analysis, uint64_t (*key_of)(const struct thread *)) {
+    const struct trace *trace = &analysis->profile->trace;
+    OWNED struct cost *costs = memory_zeroed(trace->threads.count, sizeof *costs);
+    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
+    while (sample_walk_next(&walk))
+        cost_add(&costs[trace->tracks.items[walk.sample->track].thread], walk.cost);
+    return thread_totals_of(trace, costs, key_of);
 }

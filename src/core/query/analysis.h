@@ -82,3 +82,6 @@ struct thread_total {
 };
 typedef ARRAY(struct thread_total) thread_totals;
 thread_totals analysis_threads(const struct analysis *analysis, uint64_t (*key_of)(const struct thread *));
+/* The same from a cost for each of the trace's rows of threads. */
+thread_totals thread_totals_of(const struct trace *trace, const struct cost *costs,
+                               uint64_t (*key_of)(const struct thread *));

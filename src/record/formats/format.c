@@ -42,6 +42,17 @@ const struct format *format_for_writing(const char *name, struct error *error) {
     return NULL;
 }
 
+const char *format_name_by_ending(const char *path) {
+    static const struct {
+        const char *ending, *format;
+    } endings[] = {{".tuiprof", "tuiprof"}, {".folded", "folded"}, {".pb.gz", "pprof"},
+                   {".pprof", "pprof"},     {".json", "firefox"},  {".svg", "svg"}};
+    for (size_t at = 0; at < COUNT_OF(endings); at++)
+        if (text_ends_with(path, endings[at].ending))
+            return endings[at].format;
+    return NULL;
+}
+
 bool format_read_any(struct reading *reading, struct error *error) {
     struct input *input = reading->input;
     const struct format *format = format_recognize(input);

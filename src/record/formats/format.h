@@ -39,6 +39,8 @@ extern const struct format native_format, perf_data_format, pprof_format, folded
 /* The first that recognizes the input's start, or NULL. */
 const struct format *format_recognize(struct input *input);
 const struct format *format_for_writing(const char *name, struct error *error);
+/* The name of the format that a path's ending asks for, or NULL. */
+const char *format_name_by_ending(const char *path);
 
 /* Recognizes the input and reads it, leaving its addresses to the symbolizer. */
 bool format_read_any(struct reading *reading, struct error *error);

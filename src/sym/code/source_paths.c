@@ -22,9 +22,8 @@ static void add_mapped(text_array *places, const char *name, const char *map) {
     if (!rest)
         return;
     /* Shells leave a tilde after the equals sign alone. */
-    const char *new = equals[1] ? equals + 1 : ".";
-    const char *home = text_starts_with(new, "~/") ? getenv("HOME") : NULL;
-    OWNED char *joined = text_format("%s%s%s%s", home ? home : "", home ? new + 1 : new, *rest ? "/" : "", rest);
+    OWNED char *new = path_expand_home(equals[1] ? equals + 1 : ".");
+    OWNED char *joined = text_format("%s%s%s", new, *rest ? "/" : "", rest);
     ARRAY_PUSH(*places, path_tidy(joined, strlen(joined)));
 }
 

@@ -69,11 +69,7 @@ static void index_units(struct debug_info *info) {
             range_index_add(&info->unit_ranges, &die, info->sources.code, (uint32_t)info->units.count))
             ARRAY_PUSH(info->units, {.die = die});
     /* Where the linker points several units at the one copy that it kept, that copy is the first unit's. */
-    for (size_t low = 0, high = info->unit_ranges.count; low + 1 < high; low++) {
-        struct owned_range swapped = info->unit_ranges.items[low];
-        info->unit_ranges.items[low] = info->unit_ranges.items[--high];
-        info->unit_ranges.items[high] = swapped;
-    }
+    ARRAY_REVERSE(info->unit_ranges);
     range_index_flatten(&info->unit_ranges);
 }
 

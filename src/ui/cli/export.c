@@ -3,7 +3,6 @@
 #include "record/formats/format.h"
 #include "record/save.h"
 #include "ui/cli/commands.h"
-#include "ui/paths.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -45,7 +44,7 @@ static bool check_output(const struct invocation *invocation, const struct forma
 bool command_export(struct invocation *invocation, struct error *error) {
     if (!invocation->output)
         return FAIL_AS(error, ERROR_USAGE, "say where to write with -o FILE; - is standard output");
-    const char *name = invocation->format ? invocation->format : path_format(invocation->output);
+    const char *name = invocation->format ? invocation->format : format_name_by_ending(invocation->output);
     if (!name)
         return FAIL_AS(error, ERROR_USAGE, "say which format with --format: tuiprof, folded, pprof, firefox or svg");
     const struct format *format = format_for_writing(name, error);

@@ -46,12 +46,6 @@ static uint32_t find_in_after(const struct profile *joined, const struct profile
     return NONE;
 }
 
-static void swap_profiles(struct profile *first, struct profile *second) {
-    struct profile other = *first;
-    *first = *second;
-    *second = other;
-}
-
 /* The joined profile has no code, so AFTER gets a browser of its own, which has no tabs. */
 void comparison_annotate(struct browser *browser, const struct selection *selection) {
     struct profile *after = &browser->comparison->after;
@@ -67,7 +61,7 @@ void comparison_annotate(struct browser *browser, const struct selection *select
     inner.tab = browser->tab;
     inner.theme_name = text_copy(browser->theme_name);
     inner.title = text_format("AFTER, unfiltered: %s", text_file_name(browser->request->files->items[DIFF_AFTER]));
-    swap_profiles(&inner.profile, after);
+    SWAP(inner.profile, *after);
     uint32_t event = profile_find_event(&inner.profile, browser_event(browser)->name);
     inner.query = (struct query){.filter.event = event == NONE ? profile_default_event(&inner.profile) : event,
                                  .no_inlines = browser->query.no_inlines,
@@ -79,7 +73,7 @@ void comparison_annotate(struct browser *browser, const struct selection *select
     if (inner.message)
         browser_warn(browser, "%s", inner.message);
     browser->quitting = inner.quitting;
-    swap_profiles(&inner.profile, after);
+    SWAP(inner.profile, *after);
     if (inner.tab != browser->tab && browser->tabs[inner.tab])
         browser_show_tab(browser, inner.tab);
     browser_free(&inner);

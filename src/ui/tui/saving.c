@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "record/formats/format.h"
 #include "record/save.h"
-#include "ui/paths.h"
+#include "sym/paths.h"
 #include "ui/tui/live.h"
 #include "ui/tui/screen/terminal.h"
 #include "ui/tui/waiting.h"
@@ -16,7 +16,7 @@
 
 /* NULL where the whole profile is to be saved. */
 static const char *export_format(const char *path) {
-    return text_equal(path_format(path), native_format.name) ? NULL : path_format(path);
+    return text_equal(format_name_by_ending(path), native_format.name) ? NULL : format_name_by_ending(path);
 }
 
 static bool save_to(struct browser *browser, const char *path, struct error *error) {

@@ -57,8 +57,8 @@ struct section_reader {
     struct profile *profile;
     unsigned tables; /* the others are skipped */
     index_array stack_depths, frame_depths;
-    struct thread_extent
-        dropped; /* how many fewer rows the profile has than were read; later rows refer to none of them */
+    /* How many fewer rows the profile has than were read. Later rows refer to none of those. */
+    struct thread_extent dropped;
 };
 
 void section_reader_free(struct section_reader *reader);
