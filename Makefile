@@ -1,4 +1,4 @@
-# `make` builds build/tuiprof. The other targets: deps, demo, install, uninstall, deb and clean,
+# `make` builds build/tuiprof. The other targets: deps, demo, static, install, uninstall, deb and clean,
 # and those in tests/tests.mk.
 
 VERSION := 0.1.0
@@ -7,32 +7,54 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 
+LIBRARIES := ncursesw libdw libelf libunwind-generic capstone libzstd libdeflate liblzma libxxhash inih jansson \
+	libprotobuf-c
+LIBRARY_PACKAGES := libc6-dev libncurses-dev libdw-dev libelf-dev libunwind-dev libcapstone-dev libzydis-dev \
+	libiberty-dev libzstd-dev libdeflate-dev liblzma-dev libxxhash-dev libinih-dev libjansson-dev libprotobuf-c-dev \
+	libdebuginfod-dev
+
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 
-# `make deps GOAL...` installs the Debian packages that those goals lack, and then makes them on every processor.
+# `make deps GOAL...` installs the packages that those goals lack, and then makes them on every CPU.
+# Of names with | between them, the first that the system has is taken.
 GOALS := $(filter-out deps,$(MAKECMDGOALS))
-FOR_BUILD := gcc g++ libc6-dev pkgconf protobuf-c-compiler libncurses-dev libdw-dev libelf-dev libunwind-dev \
-	libcapstone-dev libzydis-dev libiberty-dev libzstd-dev libdeflate-dev liblzma-dev libxxhash-dev libinih-dev \
-	libjansson-dev libprotobuf-c-dev libdebuginfod-dev
-FOR_test := libcriterion-dev libvterm-dev ncurses-base procps mount zsh python3 binutils xz-utils zstd dwz mandoc linux-perf clang lld llvm \
-	debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross
-FOR_lint := $(FOR_test) clang-format clang-tidy
-FOR_fuzz := clang libclang-rt-dev
-FOR_sanitize := $(FOR_test) libclang-rt-dev
+PERF := linux-perf|linux-tools-generic
+SANITIZERS := libclang-rt-dev|clang
+FOR_BUILD := gcc g++ pkgconf protobuf-c-compiler $(LIBRARY_PACKAGES)
+FOR_static := ncurses-bin ncurses-base zlib1g-dev libbz2-dev
+FOR_test := libcriterion-dev libvterm-dev ncurses-base procps mount zsh python3 binutils xz-utils zstd dwz mandoc $(PERF) \
+	clang lld llvm debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu \
+	libc6-dev-ppc64el-cross
+FOR_lint := $(FOR_test) $(FOR_static) clang-format clang-tidy musl-tools
+FOR_fuzz := clang $(SANITIZERS)
+FOR_sanitize := $(FOR_test) $(SANITIZERS)
 FOR_races := $(FOR_sanitize)
-FOR_bench := linux-perf time python3
+FOR_test-static := $(FOR_static) tmux
+FOR_test-debian-13 := debootstrap
+FOR_test-aarch64 := gcc-aarch64-linux-gnu qemu-system-arm cpio
+FOR_bench := $(PERF) time python3
 FOR_deb := dpkg-dev file
-PACKAGES := $(sort $(FOR_BUILD) $(foreach goal,$(GOALS),$(FOR_$(goal))))
+PACKAGES := $(foreach package,$(sort $(FOR_BUILD) $(foreach goal,$(GOALS),$(FOR_$(goal)))),'$(package)')
 
 .PHONY: deps $(GOALS)
 .NOTPARALLEL:
 deps:
-	@command -v apt-get >/dev/null || { echo "This is not Debian. Install your system's packages for: $(PACKAGES)"; exit 1; }
-	@missing=$$(for package in $(PACKAGES); do \
-		dpkg-query -W -f '$${db:Status-Status}\n' $$package 2>/dev/null | grep -qx installed || echo $$package; done); \
-	[ -z "$$missing" ] || { echo Installing $$missing; as_root=$$([ $$(id -u) = 0 ] || echo sudo); \
-		$$as_root apt-get update -qq; \
-		$$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing </dev/null; }
+ifneq ($(shell command -v apt-get),)
+	@missing=$$(for names in $(PACKAGES); do dpkg-query -W -f '$${db:Status-Status}\n' $$(echo $$names | tr '|' ' ') \
+		2>/dev/null | grep -qx installed || echo $$names; done); \
+	[ -z "$$missing" ] || { as_root=$$([ $$(id -u) = 0 ] || echo sudo); $$as_root apt-get update -qq; \
+		chosen=$$(for names in $$missing; do for name in $$(echo $$names | tr '|' ' '); do \
+			LC_ALL=C apt-cache policy $$name | grep -q 'Candidate: [0-9]' && break; done; echo $$name; done); \
+		echo Installing $$chosen; \
+		$$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$chosen </dev/null; }
+else
+	@has() { for header; do echo "#include <$$header>" | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 && return; done; false; }; \
+	missing=$$(for name in $(LIBRARIES) libdebuginfod $(if $(filter test,$(GOALS)),criterion vterm); do \
+		$(PKG_CONFIG) --exists $$name 2>/dev/null || echo $$name; done; \
+		has Zydis/Zydis.h || echo zydis; has libiberty/demangle.h demangle.h || echo libiberty; \
+		command -v protoc-gen-c >/dev/null || echo protoc-c); \
+	[ -z "$$missing" ] || { echo "Install your system's development packages for these, by pkg-config name:" $$missing; exit 1; }
+endif
 ifneq ($(GOALS),)
 $(GOALS): deps
 	@$(MAKE) --no-print-directory -j$$(nproc) $@
@@ -40,14 +62,12 @@ endif
 
 else
 
-LIBRARIES := ncursesw libdw libelf libunwind-generic capstone libzstd libdeflate liblzma libxxhash inih jansson \
-	libprotobuf-c
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wcast-qual \
 	-Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 
 ifneq ($(filter-out clean uninstall,$(or $(MAKECMDGOALS),all)),)
 LIBRARY_FLAGS := $(shell $(PKG_CONFIG) --cflags --libs $(LIBRARIES))
-$(if $(LIBRARY_FLAGS),,$(error Some libraries are missing. On Debian, `make deps` installs them))
+$(if $(LIBRARY_FLAGS),,$(error Some libraries are missing. `make deps` installs or names them))
 endif
 OWN_CPPFLAGS := -std=gnu17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DNCURSES_WIDECHAR=1 -DTUIPROF_VERSION='"$(VERSION)"' \
 	-Isrc -isystem $(BUILD)/generated $(patsubst -I%,-isystem %,$(filter -I%,$(LIBRARY_FLAGS)))
@@ -55,7 +75,7 @@ OWN_LDLIBS := $(filter -L% -l%,$(LIBRARY_FLAGS)) -lZydis -liberty -lm -pthread
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -pthread -MD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(OWN_LDLIBS) $(LDLIBS) -o $@
 
-SOURCES := $(filter-out src/main.c,$(sort $(shell find src -name '*.c')))
+SOURCES := $(filter-out src/main.c src/ui/standalone/%,$(sort $(shell find src -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 GENERATED :=
 

@@ -1,7 +1,7 @@
 # Tests, checks of the source, fuzzing and benchmarks. docs/development.md says how to use them.
 
 TEST_SOURCES := $(sort $(shell find tests -name '*.c' -not -path 'tests/programs/*' -not -path 'tests/fuzz/*' \
-	-not -path 'tests/bench/*'))
+	-not -path 'tests/bench/*' -not -path 'tests/portable/*'))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 TEST_CPPFLAGS = -Itests -DSOURCE_DIR='"$(CURDIR)"' -DBUILD_DIR='"$(abspath $(BUILD))"'
 TEST_JOBS ?= 2
@@ -24,8 +24,13 @@ $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 .PHONY: lint
 C_FILES = $(sort $(shell find src tests -name '*.[ch]' -o -name '*.[ch]pp'))
 TIDIED = $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))
-lint: $(TIDIED)
+lint: $(TIDIED) $(addprefix musl/,$(SOURCES))
 	@clang-format --dry-run -Werror $(C_FILES)
+
+# musl's headers come first, and the system's serve for the libraries.
+musl/%: | $(GENERATED)
+	@musl-gcc -fsyntax-only $(OWN_CPPFLAGS) $(WARNINGS) -Werror -idirafter /usr/include \
+		-idirafter /usr/include/$(shell $(CC) -print-multiarch) $*
 
 # The analyzer's usual budget for each function takes several times as long.
 tidy/%: | $(GENERATED)
@@ -34,7 +39,7 @@ tidy/%: | $(GENERATED)
 
 .PHONY: sanitize races
 SANITIZED = $(MAKE) --no-print-directory CC=clang
-SANITIZED_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all
+SANITIZED_CFLAGS := -DSANITIZED -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all
 sanitize:
 	+$(SANITIZED) test BUILD=$(BUILD)/address CFLAGS='$(SANITIZED_CFLAGS) -fsanitize=address,undefined'
 
@@ -43,6 +48,16 @@ races: $(BUILD)/run-tests
 	+$(SANITIZED) all BUILD=$(BUILD)/thread CFLAGS='$(SANITIZED_CFLAGS) -fsanitize=thread'
 	TUIPROF_BUILD=$(abspath $(BUILD))/thread $< -j$(TEST_JOBS) --filter \
 		'@(@(browser_live|browser_pipes|browser_crowds|endings|downloads|cache|jit)/*|following/programs_*perf)'
+
+# Each of these needs root. What they fetch is kept in SYSTEMS.
+.PHONY: test-static test-debian-13 test-aarch64
+SYSTEMS ?= $(or $(TMPDIR),/tmp)/tuiprof-systems
+test-static: $(BUILD)/tuiprof-static
+	sh tests/portable/empty_root.sh $<
+test-debian-13:
+	sh tests/portable/debian.sh trixie $(SYSTEMS)/trixie make BUILD=/build WERROR=1 deps test
+test-aarch64:
+	+LIBRARY_PACKAGES='$(LIBRARY_PACKAGES)' sh tests/portable/guest.sh $(SYSTEMS)/aarch64 $(abspath $(BUILD))/aarch64 tests/portable/aarch64.sh
 
 .PHONY: fuzz fuzz-here
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))

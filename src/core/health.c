@@ -51,7 +51,8 @@ struct health health_assess(const struct analysis *analysis) {
     const char *call_graph = trace_fact(trace, FACT_CALL_GRAPH);
     uint64_t samples = analysis_total(analysis).samples;
     uint64_t truncated = analysis->tree.truncated.samples;
-    struct health health = {.complete_percent = -1};
+    const char *coverage = trace_fact(trace, FACT_COVERAGE);
+    struct health health = {.coverage_percent = coverage ? strtod(coverage, NULL) : -1, .complete_percent = -1};
     /* Only unwind rules say where a stack ends: a chain of frame pointers may just stop. */
     if (samples && text_equal(call_graph, "dwarf"))
         health.complete_percent = 100 * ((double)(samples - truncated) / (double)samples);

@@ -9,7 +9,11 @@ struct module_health {
     struct module_status status;
 };
 
+/* A profile that holds less than this of what the kernel counted says so. */
+#define LOW_COVERAGE_PERCENT 85
+
 struct health {
+    double coverage_percent;             /* of what the kernel counted for the target; negative if unknown */
     double complete_percent;             /* of samples whose stacks reach their root; negative if unknowable */
     double unnamed_percent;              /* of self cost in modules without symbols */
     double lineless_percent;             /* of self cost in user-space modules with names, but no lines */
@@ -22,3 +26,7 @@ void health_free(struct health *health);
 
 /* "debug info", "symbols only", "no symbols" or "pending". */
 const char *symbol_level_name(enum symbol_level level);
+
+static inline bool health_lacks_coverage(const struct health *health) {
+    return health->coverage_percent >= 0 && health->coverage_percent < LOW_COVERAGE_PERCENT;
+}

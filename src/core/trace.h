@@ -105,6 +105,7 @@ struct fact {
 #define FACT_TARGET "target"               /* a short title: "server 4121" */
 #define FACT_RATE "rate"                   /* "999 Hz" */
 #define FACT_CALL_GRAPH "call graph"       /* "dwarf", "fp", "lbr" or "none" */
+#define FACT_COVERAGE "holds"              /* "3% of the command's CPU time", and then why where that is little */
 #define FACT_DEFAULT_EVENT "default event" /* where a file names one */
 
 /* Rows that every trace starts with. */

@@ -28,8 +28,10 @@ struct session_status {
     enum session_state state;
     bool settled;      /* it is over, and everything is written and handed over for one last session_absorb */
     bool is_backed_up; /* the queue for session_absorb is full */
-    bool launched;     /* the target is our child */
-    int exit_status;   /* a launched command's, as a shell gives it; -1 until it ends */
+    bool is_output_stalled;
+    const char *output; /* once it has settled: where the whole recording is, or NULL. The session owns it. */
+    bool launched;      /* the target is our child */
+    int exit_status;    /* a launched command's, as a shell gives it; -1 until it ends */
     double seconds;
     uint64_t samples, truncated, lost, throttled, bytes_written;
     char symbolizing[160]; /* what the symbolizer is busy with, as "Reading libfoo.so"; or "" */
@@ -56,6 +58,8 @@ text_array session_take_notices(struct session *session);
 
 /* Ends the sampling, and returns at once; the status says when all has settled. A launched command runs on. */
 void session_stop(struct session *session);
+/* At its end it waits for a stalled output for as long as that takes, unless this sets a limit. */
+void session_limit_wait(struct session *session, double seconds);
 /* Gives up on the downloads of debug information that are under way or waiting. */
 void session_cancel_downloads(struct session *session);
 /* Sends a signal to a launched command that still runs. */

@@ -7,12 +7,20 @@ enum {
     FEWEST_RENEWED_ROWS = 2048,
 };
 
-static void renew(struct tracker *tracker, struct process *process) {
+static void empty_process(struct process *process) {
     jit_finish(process->jit);
     process->jit = NULL;
+    process->jit_module = NONE;
+    address_space_free(&process->mappings);
+    ARRAY_FREE(process->placements);
+    intern_free(&process->placement_table);
+    map_free(&process->copies_of_module);
+}
+
+static void renew(struct tracker *tracker, struct process *process) {
+    empty_process(process);
     process->space = tracker->next_space++;
     process->epoch = ++tracker->next_epoch;
-    process->mappings.count = process->placements.count = 0;
 }
 
 void tracker_init(struct tracker *tracker, struct trace *trace, struct binaries *binaries,
@@ -20,12 +28,6 @@ void tracker_init(struct tracker *tracker, struct trace *trace, struct binaries 
     *tracker = (struct tracker){.trace = trace, .binaries = binaries, .architecture = architecture};
     tracker->cache = memory_zeroed(ADDRESS_CACHE_SLOTS, sizeof *tracker->cache);
     renew(tracker, &tracker->kernel);
-}
-
-static void empty_process(struct process *process) {
-    jit_finish(process->jit);
-    ARRAY_FREE(process->mappings);
-    ARRAY_FREE(process->placements);
 }
 
 static void free_task(struct task *task) {
@@ -117,10 +119,7 @@ void tracker_fork(struct tracker *tracker, int32_t parent_pid, int32_t parent_ti
         return;
     struct process *process = task->process;
     renew(tracker, process);
-    ARRAY_EACH (mapping, parent->process->mappings) {
-        ARRAY_PUSH(process->mappings, *mapping);
-        ARRAY_LAST(process->mappings).module = NONE;
-    }
+    process->mappings = address_space_copy(&parent->process->mappings);
 }
 
 void tracker_rename(struct tracker *tracker, int32_t pid, int32_t tid, const char *name) {
@@ -197,6 +196,7 @@ void tracker_add_sample(struct tracker *tracker, struct task *task, struct track
                         const index_array *addresses) {
     struct sample row = {sample.time, sample.weight, NONE, find_track(tracker, task, sample)};
     tracker->now = sample.time;
+    tracker->cpu_weight += sample.event || sample.off_cpu ? 0 : sample.weight;
     if (tracker->stacker) {
         stacker_add(tracker->stacker, row, addresses);
     } else {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/pool.h"
+#include "record/address_space.h"
 #include "record/jit/jit.h"
 #include "record/stacker.h"
 #include "sym/binaries.h"
@@ -16,23 +17,17 @@ struct mapping_report {
     bool deleted;           /* the tracker sets this, from the path */
 };
 
-struct mapping {
-    uint64_t start, end, offset, inode;
-    const char *path;
-    struct build_id build_id;
-    /* Bound on first use. */
-    uint32_t module, copy; /* `module` is NONE until then */
-    uint64_t bias;
-};
-
 struct process {
     int32_t pid;
     uint32_t space;
     uint32_t epoch; /* changes when an address may have changed its meaning */
     uint32_t task_count;
-    ARRAY(struct mapping) mappings; /* sorted and disjoint */
+    struct address_space mappings;
     ARRAY(struct placement) placements;
-    struct jit *jit; /* NULL until it maps generated code */
+    struct intern placement_table; /* by module and bias */
+    struct map copies_of_module;
+    uint32_t jit_module; /* NONE until it has run generated code */
+    struct jit *jit;     /* NULL until it maps generated code */
 };
 
 struct task {
@@ -71,6 +66,7 @@ struct tracker {
     struct tracker_source source;
     struct process kernel;   /* its mappings are the kernel and its modules */
     struct stacker *stacker; /* if the caller sets it, stacks and samples reach the trace only in tracker_free */
+    uint64_t cpu_weight;     /* of the first event's samples on the CPU */
     uint64_t now;            /* the time of the last sample */
 
     struct pool paths;
@@ -106,8 +102,13 @@ void tracker_map(struct tracker *tracker, int32_t pid, struct mapping_report rep
 /* `path` is KERNEL_MODULE_NAME or a module's "[name]". `offset` is where its text began, or 0. */
 void tracker_map_kernel(struct tracker *tracker, struct mapping_report report);
 
-/* The mapping that holds an address, bound to its module; or NULL. It holds until the next change of mappings. */
-const struct mapping *tracker_mapping(struct tracker *tracker, struct process *process, uint64_t ip);
+static inline bool tracker_is_mapped(const struct process *process, uint64_t ip) {
+    return address_space_find(&process->mappings, ip) != NULL;
+}
+
+/* Visits the mappings of all processes, and those that several share once. */
+void tracker_each_mapping(struct tracker *tracker, void (*visit)(void *context, struct mapping *mapping),
+                          void *context);
 /* The file behind a module of the trace. */
 struct binary tracker_binary(const struct tracker *tracker, uint32_t module);
 

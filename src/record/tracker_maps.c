@@ -5,6 +5,8 @@
 #include "sym/kernel.h"
 
 #define DELETED " (deleted)"
+/* A mapping's module, where that is the JIT's of whichever process runs it. */
+#define MODULE_OF_JIT (NONE - 1)
 
 static bool is_same_mapping(const struct mapping *known, const struct mapping *added) {
     return known->start <= added->start && added->end <= known->end && known->path == added->path &&
@@ -12,45 +14,24 @@ static bool is_same_mapping(const struct mapping *known, const struct mapping *a
            build_id_equal(&known->build_id, &added->build_id);
 }
 
-static void insert_mapping(struct tracker *tracker, struct process *process, struct mapping added) {
-    size_t first = ARRAY_COUNT_UP_TO(process->mappings, end, added.start);
-    size_t end = ARRAY_COUNT_UP_TO(process->mappings, start, added.end - 1);
-    if (first < end && is_same_mapping(&process->mappings.items[first], &added))
-        return;
-    struct mapping replacement[3];
-    size_t count = 0;
-    if (first < end && process->mappings.items[first].start < added.start) {
-        replacement[count] = process->mappings.items[first];
-        replacement[count++].end = added.start;
-    }
-    replacement[count++] = added;
-    if (first < end && process->mappings.items[end - 1].end > added.end) {
-        struct mapping *rest = &replacement[count++];
-        *rest = process->mappings.items[end - 1];
-        rest->offset += process == &tracker->kernel ? 0 : added.end - rest->start;
-        rest->start = added.end;
-    }
-    if (first < end)
-        process->epoch = ++tracker->next_epoch;
-    size_t after = process->mappings.count - end;
-    ARRAY_RESERVE(process->mappings, first + count + after);
-    memmove(process->mappings.items + first + count, process->mappings.items + end, after * sizeof added);
-    memcpy(process->mappings.items + first, replacement, count * sizeof added);
-    process->mappings.count = first + count + after;
-}
-
 static void add_mapping(struct tracker *tracker, struct process *process, const struct mapping_report *report) {
-    uint64_t end = report->start + LESSER(report->size, UINT64_MAX - report->start);
-    const char *path = pool_text(&tracker->paths, pool_add(&tracker->paths, report->path));
-    if (end > report->start)
-        insert_mapping(tracker, process,
-                       (struct mapping){report->start, end, report->offset, report->inode, path, report->build_id,
-                                        .module = NONE});
+    struct mapping added = {
+        report->start, report->start + LESSER(report->size, UINT64_MAX - report->start),    report->offset,
+        report->inode, pool_text(&tracker->paths, pool_add(&tracker->paths, report->path)), report->build_id,
+        .module = NONE};
+    const struct mapping *known = address_space_find(&process->mappings, added.start);
+    if (added.end > added.start && !(known && is_same_mapping(known, &added)) &&
+        address_space_insert(&process->mappings, added, process != &tracker->kernel))
+        process->epoch = ++tracker->next_epoch;
 }
 
+/* Any other name is a file's, even if an old perf has cut off its start. */
 static bool is_anonymous(const char *path) {
-    return path[0] != '/' || text_starts_with(path, "//anon") || text_starts_with(path, "/dev/zero") ||
-           text_starts_with(path, "/anon_hugepage") || text_starts_with(path, "/SYSV");
+    static const char *const starts[] = {"[", "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "anon_inode:"};
+    for (size_t at = 0; at < COUNT_OF(starts); at++)
+        if (text_starts_with(path, starts[at]))
+            return true;
+    return !*path;
 }
 
 static struct jit *jit_of(struct tracker *tracker, struct process *process) {
@@ -97,19 +78,20 @@ static void bind_file(struct tracker *tracker, struct mapping *mapping) {
     mapping->module = trace_add_module(tracker->trace, mapping->path, module);
 }
 
-/* A process may map a file at several addresses, at once or in turn. */
-static void place(struct tracker *tracker, struct process *process, struct mapping *mapping) {
-    mapping->copy = 0;
-    ARRAY_EACH (known, process->placements) {
-        if (known->module == mapping->module && known->bias == mapping->bias) {
-            mapping->copy = known->copy;
-            return;
-        }
-        mapping->copy += known->module == mapping->module;
+/* Which it is of the places where the process has mapped the module, at once or in turn. */
+static uint32_t copy_of(struct tracker *tracker, struct process *process, const struct mapping *mapping) {
+    uint32_t hash = hash_pair(mapping->bias, mapping->module);
+    INTERN_EACH (at, &process->placement_table, hash) {
+        const struct placement *known = &process->placements.items[at];
+        if (known->module == mapping->module && known->bias == mapping->bias)
+            return known->copy;
     }
-    struct placement placement = {process->space, mapping->module, mapping->copy, mapping->bias};
-    ARRAY_PUSH(process->placements, placement);
+    uint32_t copy = map_get(&process->copies_of_module, mapping->module) + 1;
+    map_put(&process->copies_of_module, mapping->module, copy);
+    struct placement placement = {process->space, mapping->module, copy, mapping->bias};
+    intern_add(&process->placement_table, hash, ARRAY_PUSH(process->placements, placement));
     trace_add_placement(tracker->trace, placement);
+    return copy;
 }
 
 /* Some JITs keep their code in a memfd, to map it twice. */
@@ -121,31 +103,35 @@ static bool is_generated(const struct mapping *mapping) {
 
 static void bind(struct tracker *tracker, struct process *process, struct mapping *mapping) {
     struct module module = {.architecture = tracker->architecture};
-    mapping->bias = mapping->copy = 0;
     if (process == &tracker->kernel) {
         module.kind = MODULE_KERNEL;
         module.build_id = mapping->build_id;
         module.base = mapping->offset;
         mapping->module = trace_add_module(tracker->trace, mapping->path, module);
-    } else if (is_generated(mapping)) {
-        OWNED char *name = text_format("[jit %d]", process->pid);
+    } else if (text_equal(mapping->path, "[vsyscall]")) {
         module.kind = MODULE_ANONYMOUS;
-        mapping->module =
-            trace_add_module(tracker->trace, text_equal(mapping->path, "[vsyscall]") ? mapping->path : name, module);
+        mapping->module = trace_add_module(tracker->trace, mapping->path, module);
+    } else if (is_generated(mapping)) {
+        mapping->module = MODULE_OF_JIT;
     } else {
         bind_file(tracker, mapping);
-        place(tracker, process, mapping);
     }
 }
 
-const struct mapping *tracker_mapping(struct tracker *tracker, struct process *process, uint64_t ip) {
-    size_t before = ARRAY_COUNT_UP_TO(process->mappings, start, ip);
-    if (!before || ip >= process->mappings.items[before - 1].end)
-        return NULL;
-    struct mapping *mapping = &process->mappings.items[before - 1];
-    if (mapping->module == NONE)
-        bind(tracker, process, mapping);
-    return mapping;
+static uint32_t jit_module_of(struct tracker *tracker, struct process *process) {
+    if (process->jit_module == NONE) {
+        OWNED char *name = text_format("[jit %d]", process->pid);
+        struct module module = {.kind = MODULE_ANONYMOUS, .architecture = tracker->architecture};
+        process->jit_module = trace_add_module(tracker->trace, name, module);
+    }
+    return process->jit_module;
+}
+
+void tracker_each_mapping(struct tracker *tracker, void (*visit)(void *context, struct mapping *mapping),
+                          void *context) {
+    SCOPED(map_free) struct map seen = {0};
+    ARRAY_EACH (process, tracker->processes)
+        address_space_each(&(*process)->mappings, &seen, visit, context);
 }
 
 struct binary tracker_binary(const struct tracker *tracker, uint32_t module) {
@@ -156,12 +142,17 @@ struct binary tracker_binary(const struct tracker *tracker, uint32_t module) {
 }
 
 uint32_t tracker_look_up_address(struct tracker *tracker, struct process *process, uint64_t ip, bool exact) {
-    const struct mapping *mapping = tracker_mapping(tracker, process, exact ? ip : ip - 1);
+    struct mapping *mapping = address_space_find(&process->mappings, exact ? ip : ip - 1);
     if (!mapping) /* not cached, since a later mapping may cover it without changing the epoch */
         return trace_add_address(tracker->trace, (struct address){ip, MODULE_OF_UNMAPPED, 0, exact});
-    struct address row = {ip - mapping->bias, mapping->module, mapping->copy, exact};
-    if (tracker->trace->modules.items[row.module].kind == MODULE_ANONYMOUS) /* nor this, which a JIT may reuse */
-        return jit_address(jit_of(tracker, process), row, tracker->now);
+    if (mapping->module == NONE)
+        bind(tracker, process, mapping);
+    if (mapping->module == MODULE_OF_JIT) /* nor this, which a JIT may reuse */
+        return jit_address(jit_of(tracker, process), (struct address){ip, jit_module_of(tracker, process), 0, exact},
+                           tracker->now);
+    enum module_kind kind = tracker->trace->modules.items[mapping->module].kind;
+    uint32_t copy = kind == MODULE_FILE || kind == MODULE_VDSO ? copy_of(tracker, process, mapping) : 0;
+    struct address row = {ip - mapping->bias, mapping->module, copy, exact};
     uint32_t address = trace_add_address(tracker->trace, row);
     uint32_t tag = process->epoch * 2 + exact;
     *tracker_cache_slot(tracker, ip, tag) = (struct address_cache_slot){ip, tag, address};

@@ -185,6 +185,14 @@ static bool is_signal_return(const struct image *image, uint64_t address) {
            memcmp(code, arch->signal_return, arch->signal_return_bytes) == 0;
 }
 
+static bool read_code(const struct image *image, const struct address *address, struct unwind_rule *rule) {
+    const struct arch *arch = arch_of(image->architecture);
+    const struct segment *segment = image_segment_at(image, address->value);
+    return segment && arch->rule_from_code &&
+           arch->rule_from_code(image->bytes + segment->offset, segment->size, address->value - segment->address,
+                                address->exact, rule);
+}
+
 static struct unwind_rule read_rule(struct cfi *cfi, const struct address *address) {
     const struct image *image = cfi->binary.image;
     if (is_signal_return(image, address->value))
@@ -201,7 +209,7 @@ static struct unwind_rule read_rule(struct cfi *cfi, const struct address *addre
         outcome = search_debug_frame(cfi, value, &frame);
     if (outcome == SEARCH_FOUND)
         rule.kind = (uint8_t)fill_rule(&rule, frame, arch_of(image->architecture));
-    else
+    else if (outcome == SEARCH_REFUSED || cfi->is_go || !read_code(image, address, &rule))
         rule.kind = outcome == SEARCH_MISSED ? RULE_MISSING : RULE_DEAD_END;
     return rule;
 }

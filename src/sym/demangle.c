@@ -5,9 +5,14 @@
 #include "core/limits.h"
 #include "sym/elf/symbol_table.h"
 
-#include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
+
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 /* libiberty's use of the stack grows with the name, which is why it refuses long ones unless told otherwise. */
 enum {

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 
 /* Loaded on demand, since it brings libcurl and some thirty other libraries, which would slow every start. */
 struct client_library {
@@ -76,7 +77,11 @@ static bool is_safe_to_fetch(const struct build_id *id) {
 }
 
 static void fetch(const struct client_library *library, debuginfod_client *client, struct download *request) {
-    request->library_is_missing = !client;
+    if (!client)
+        request->refusal = getauxval(AT_BASE)
+                               ? "DEBUGINFOD_URLS is set, but libdebuginfod is not installed. Install libdebuginfod1"
+                               : "DEBUGINFOD_URLS is set, but the static tuiprof leaves debuginfod out. Open the "
+                                 "recording with an installed tuiprof, or use --debug-dir";
     if (!client || !is_safe_to_fetch(&request->id))
         return;
     int descriptor = library->find_debuginfo(client, request->id.bytes, request->id.size, &request->path);

@@ -18,8 +18,8 @@ void downloads_cancel(struct downloads *downloads);
 struct download {
     uint32_t module;
     struct build_id id;
-    char *path; /* the caller frees it; NULL if no server had the file */
-    bool library_is_missing;
+    char *path;          /* the caller frees it; NULL if no server had the file */
+    const char *refusal; /* why no server could be asked, or NULL */
 };
 /* False if no request has finished. */
 bool downloads_take(struct downloads *downloads, struct download *finished);

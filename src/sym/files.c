@@ -1,5 +1,7 @@
 #include "sym/files.h"
 
+#include "core/base/intern.h"
+#include "core/base/retry.h"
 #include "core/base/text.h"
 
 #include <errno.h>
@@ -29,6 +31,13 @@ bool file_is_special(const char *path) {
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+uint64_t file_hash_state(const struct stat *status, uint64_t seed) {
+    /* The time of change, since `cp -p` puts the other back. */
+    uint64_t state[] = {status->st_dev, status->st_ino, (uint64_t)status->st_size, (uint64_t)status->st_ctim.tv_sec,
+                        (uint64_t)status->st_ctim.tv_nsec};
+    return hash_bytes(state, sizeof state, seed);
+}
+
 const char *file_failure(int cause) {
     return cause == EINVAL ? "not a regular file" : strerror(cause);
 }
@@ -36,8 +45,8 @@ const char *file_failure(int cause) {
 bool file_read_rest(int descriptor, size_t limit, struct buffer *contents) {
     for (size_t start = contents->count;;) {
         ARRAY_RESERVE(*contents, contents->count + 4096);
-        ssize_t got = TEMP_FAILURE_RETRY(
-            read(descriptor, contents->items + contents->count, contents->capacity - contents->count));
+        ssize_t got =
+            RETRY_ON_EINTR(read(descriptor, contents->items + contents->count, contents->capacity - contents->count));
         if (got <= 0)
             return got == 0;
         contents->count += (size_t)got;
@@ -73,7 +82,7 @@ bool file_size_is_allowed(uint64_t size) {
 
 bool file_write_all(int descriptor, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
-        ssize_t wrote = TEMP_FAILURE_RETRY(write(descriptor, (const char *)bytes + done, size - done));
+        ssize_t wrote = RETRY_ON_EINTR(write(descriptor, (const char *)bytes + done, size - done));
         if (wrote < 0)
             return false;
         done += (size_t)wrote;

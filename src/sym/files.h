@@ -11,6 +11,8 @@
 int file_open_regular(const char *path, struct stat *status);
 /* Whether something other than a regular file is there. Ask before giving a path to code that opens it blindly. */
 bool file_is_special(const char *path);
+/* A hash that changes when the file is written or replaced. */
+uint64_t file_hash_state(const struct stat *status, uint64_t seed);
 /* strerror, for the errno of these functions. */
 const char *file_failure(int cause);
 /* Appends what is left in a descriptor. False, with errno set, on failure; EFBIG beyond `limit` bytes. */

@@ -185,8 +185,7 @@ bool kernel_read_symbols(const struct module *module, struct binaries *binaries,
     if (*module->path)
         read_listing(module, listing, table);
     if (!table->symbols.count)
-        return FAIL(error,
-                    "%s shows no addresses for it. Run as root, or allow them with: sudo sysctl kernel.kptr_restrict=0",
+        return FAIL(error, "%s shows no addresses for it. Run as root, or allow them with: " KERNEL_SYMBOLS_REMEDY,
                     path);
     uint64_t shift;
     bool is_placed = kallsyms || module->base;

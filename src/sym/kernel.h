@@ -12,6 +12,8 @@
 #define GUEST_USER_MODULE_NAME "[guest]"
 /* A module whose name starts like this is one BPF program, and the name in the brackets is its function's. */
 #define BPF_MODULE_PREFIX "[bpf_prog_"
+/* Without CAP_SYSLOG, kallsyms shows addresses only with both of these. */
+#define KERNEL_SYMBOLS_REMEDY "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"
 
 struct build_id kernel_build_id(void);
 /* Where the running kernel's text begins, or 0 if that is hidden from us. */

@@ -69,6 +69,8 @@ static struct image *make_image(const struct arch *arch, struct reader rules) {
                    DESCRIBED_BYTES},
     };
     memcpy(program.signal_return, arch->signal_return, arch->signal_return_bytes);
+    struct reader code = rules; /* where there are no rules, the same bytes serve as instructions */
+    reader_copy(&code, program.code + DESCRIBED_BYTES, code.size);
     reader_copy(&rules, program.frames.rules, rules.size);
     return image_from_bytes("/program", &program, sizeof program);
 }

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -108,14 +109,18 @@ static void leaderless(void) {
     pthread_exit(NULL);
 }
 
+static void run_plugin(void *library, double duration) {
+    void *work = dlsym(library, "plugin_entry");
+    for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + duration; seconds(CLOCK_THREAD_CPUTIME_ID) < end;)
+        ((void (*)(void))work)();
+}
+
 static void plugins(void) {
     static const char *const turns[] = {"./first.so", "./second.so", "./first.so"};
     for (int turn = 0; turn < 3; turn++) {
         void *library = dlopen(turns[turn], RTLD_NOW);
-        void *work = dlsym(library, "plugin_entry");
-        printf("%p\n", work);
-        for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 0.15; seconds(CLOCK_THREAD_CPUTIME_ID) < end;)
-            ((void (*)(void))work)();
+        printf("%p\n", dlsym(library, "plugin_entry"));
+        run_plugin(library, 0.15);
         dlclose(library);
     }
 }
@@ -251,6 +256,64 @@ static void in_kernel(void) {
         (void)!read(zeros, sink, sizeof sink);
 }
 
+APART void reads_the_clock(void) {
+    while (seconds(CLOCK_THREAD_CPUTIME_ID) < 1)
+        for (int turn = 0; turn < 2000; turn++)
+            seconds(CLOCK_MONOTONIC);
+}
+
+APART void has_no_frame(void) {
+    for (int step = 0; step < 500000; step++)
+        __asm__ volatile("");
+}
+
+APART void calls_a_leaf(void) {
+    while (seconds(CLOCK_THREAD_CPUTIME_ID) < 0.5)
+        has_no_frame();
+}
+
+/* Makes `amount` executable mappings that the kernel cannot merge, once the file "go" is there. */
+static void mappings(void) {
+    announce("ready");
+    while (access("go", F_OK) != 0)
+        usleep(1000);
+    for (long at = 0; at < amount; at++)
+        if (mmap(NULL, 1, PROT_READ | PROT_EXEC | (at % 2 ? PROT_WRITE : 0), MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ==
+            MAP_FAILED)
+            abort();
+    announce("done");
+    after_exec();
+    pause();
+}
+
+/* Busy threads come after `amount` idle ones. */
+static void late_threads(void) {
+    for (long left = amount; left; left--)
+        start_thread(idles);
+    usleep(300000);
+    pthread_join(start_thread(in_thread), NULL);
+}
+
+/* Loads one path twice, whose file is overwritten in between. */
+static void reloads(void) {
+    for (int turn = 0; turn < 2; turn++) {
+        if (system(turn ? "cp second.so plugin.so" : "cp first.so plugin.so") != 0)
+            abort();
+        void *library = dlopen("./plugin.so", RTLD_NOW);
+        run_plugin(library, 0.4);
+        dlclose(library);
+    }
+}
+
+/* Runs plugin0.so and the rest of `amount` in turn, and keeps them loaded. */
+static void libraries(void) {
+    for (long at = 0; at < amount; at++) {
+        char name[32];
+        snprintf(name, sizeof name, "./plugin%ld.so", at);
+        run_plugin(dlopen(name, RTLD_NOW), 0.004);
+    }
+}
+
 /* A fixed amount of work. Prints the seconds that it took. */
 static void timed(void) {
     double began = seconds(CLOCK_MONOTONIC);
@@ -280,6 +343,12 @@ int main(int count, char **words) {
                  {"thread_execs", thread_execs},
                  {"deep", deep},
                  {"in_kernel", in_kernel},
+                 {"clock", reads_the_clock},
+                 {"leaf", calls_a_leaf},
+                 {"mappings", mappings},
+                 {"late_threads", late_threads},
+                 {"reloads", reloads},
+                 {"libraries", libraries},
                  {"timed", timed}};
     program = words[0];
     amount = count > 2 ? strtol(words[2], NULL, 10) : 0;

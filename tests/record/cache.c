@@ -21,6 +21,12 @@ Test(cache, changes_no_answer_and_hides_nothing) {
     cr_assert_str_eq(run_ok("ls .cache/tuiprof | grep -c $(readelf -n demo | sed -n 's/.*Build ID: //p')"), "1\n");
     cr_assert(text_equal(cold, run_ok("tuiprof script perf.data")));
 
+    const char *reports =
+        "for key in function line file; do tuiprof report --json --sort $key -g caller perf.data; done";
+    const char *warm = run_ok("%s", reports);
+    cr_assert(text_equal(warm, run_ok("export XDG_CACHE_HOME=/proc/none; %s", reports)),
+              "rows that tie keep their order");
+
     run_ok("for f in .cache/tuiprof/*; do truncate -s -30 $f; done");
     cr_assert(text_equal(cold, run_ok("tuiprof script perf.data")), "a damaged entry is only a miss");
     run_ok("rm -rf .cache; tuiprof script perf.data >one & tuiprof script perf.data >two; wait");

@@ -148,3 +148,14 @@ Test(native, a_small_file_that_unfolds_hugely_is_refused) {
     cr_assert(save_profile(&profile, "bomb", &error));
     ASSERT_MATCHES(run("tuiprof report bomb").err, "bomb expands beyond any real recording");
 }
+
+Test(native, nothing_is_read_after_a_section_that_failed) {
+    SCOPED(profile_free) struct profile profile;
+    profile_init(&profile);
+    SCOPED(section_reader_free) struct section_reader reader = {&profile, TABLES_ALL};
+    static const uint8_t bad_address[] = {TABLE_ADDRESSES, 4, 9, 0, 0, 1};
+    static const uint8_t good_address[] = {TABLE_ADDRESSES, 4, 0, 0, 0, 2};
+    cr_assert(!sections_read(&reader, bad_address, sizeof bad_address));
+    cr_assert(!sections_read(&reader, good_address, sizeof good_address));
+    cr_assert_eq(profile.trace.addresses.count, ADDRESS_TRUNCATED + 1);
+}

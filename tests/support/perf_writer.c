@@ -58,13 +58,13 @@ static void add_with_trailer(struct perf_writer *writer, uint32_t type, uint16_t
     put_record(&writer->records, type, misc, body);
 }
 
-void writer_add_event(struct perf_writer *writer, const char *name, struct perf_event_attr attributes) {
+void perf_writer_add_event(struct perf_writer *writer, const char *name, struct perf_event_attr attributes) {
     attributes.sample_type |= COMMON_FIELDS;
     writer->event_names[writer->event_count] = name;
     writer->events[writer->event_count++] = attributes;
 }
 
-void writer_add_record(struct perf_writer *writer, uint32_t type, uint16_t misc, struct words body) {
+void perf_writer_add_record(struct perf_writer *writer, uint32_t type, uint16_t misc, struct words body) {
     struct bytes out = {.big_endian = writer->big_endian};
     put_words(&out, body);
     add_with_trailer(writer, type, misc, &out);
@@ -93,7 +93,7 @@ static void put_stack(struct bytes *out, size_t room, const struct written_sampl
     }
 }
 
-void writer_add_sample(struct perf_writer *writer, struct written_sample sample) {
+void perf_writer_add_sample(struct perf_writer *writer, struct written_sample sample) {
     const struct perf_event_attr *event = &writer->events[sample.event];
     struct bytes out = {.big_endian = writer->big_endian};
     put_words(&out, WORDS(FIRST_EVENT_ID + sample.event, sample.ip));
@@ -121,7 +121,7 @@ void writer_add_sample(struct perf_writer *writer, struct written_sample sample)
     put_record(&writer->records, PERF_RECORD_SAMPLE, sample.mode ? sample.mode : mode_of(sample.ip), &out);
 }
 
-void writer_add_mapping(struct perf_writer *writer, struct written_mapping mapping) {
+void perf_writer_add_mapping(struct perf_writer *writer, struct written_mapping mapping) {
     struct bytes out = {.big_endian = writer->big_endian};
     put_thread(&out);
     put_words(&out, WORDS(mapping.start, mapping.size, mapping.offset, 0, mapping.inode, mapping.generation, 0));
@@ -129,13 +129,13 @@ void writer_add_mapping(struct perf_writer *writer, struct written_mapping mappi
     add_with_trailer(writer, PERF_RECORD_MMAP2, mode_of(mapping.start), &out);
 }
 
-void writer_add_program(struct perf_writer *writer, const char *path) {
+void perf_writer_add_program(struct perf_writer *writer, const char *path) {
     path = kept(realpath(path, NULL));
     struct image *image = image_open(path);
     ARRAY_EACH (segment, image->segments)
         if (segment->executable)
-            writer_add_mapping(writer,
-                               (struct written_mapping){segment->address, segment->size, segment->offset, path});
+            perf_writer_add_mapping(writer,
+                                    (struct written_mapping){segment->address, segment->size, segment->offset, path});
     struct bytes out = {.big_endian = writer->big_endian};
     put(&out, UINT32_MAX, 4);
     buffer_add(&out.buffer, image->build_id.bytes, 24);
@@ -194,7 +194,7 @@ static void save(struct bytes *out) {
     buffer_free(&out->buffer);
 }
 
-void writer_save_file(const struct perf_writer *writer) {
+void perf_writer_save_file(const struct perf_writer *writer) {
     size_t entry_size = attribute_size(writer) + 16;
     size_t attributes_at = 104 + 8 * writer->event_count;
     size_t records_at = attributes_at + entry_size * writer->event_count;
@@ -225,7 +225,7 @@ void writer_save_file(const struct perf_writer *writer) {
     save(&out);
 }
 
-void writer_save_pipe(const struct perf_writer *writer) {
+void perf_writer_save_pipe(const struct perf_writer *writer) {
     struct bytes out = {.big_endian = writer->big_endian};
     struct bytes body = out;
     put_words(&out, WORDS(MAGIC, 16));
@@ -243,7 +243,7 @@ void writer_save_pipe(const struct perf_writer *writer) {
     save(&out);
 }
 
-void writer_free(struct perf_writer *writer) {
+void perf_writer_free(struct perf_writer *writer) {
     buffer_free(&writer->records);
     buffer_free(&writer->build_ids);
 }

@@ -56,19 +56,19 @@ struct written_mapping {
 };
 
 /* Every event also samples its id, address, thread, time and period, which is 10. */
-void writer_add_event(struct perf_writer *writer, const char *name, struct perf_event_attr attributes);
+void perf_writer_add_event(struct perf_writer *writer, const char *name, struct perf_event_attr attributes);
 /* Below type 64 it gets the first event's trailer. */
-void writer_add_record(struct perf_writer *writer, uint32_t type, uint16_t misc, struct words body);
-void writer_add_sample(struct perf_writer *writer, struct written_sample sample);
+void perf_writer_add_record(struct perf_writer *writer, uint32_t type, uint16_t misc, struct words body);
+void perf_writer_add_sample(struct perf_writer *writer, struct written_sample sample);
 /* It is the kernel's if its address is. */
-void writer_add_mapping(struct perf_writer *writer, struct written_mapping mapping);
+void perf_writer_add_mapping(struct perf_writer *writer, struct written_mapping mapping);
 /* Maps a program where it was linked, and records its build-id. */
-void writer_add_program(struct perf_writer *writer, const char *path);
+void perf_writer_add_program(struct perf_writer *writer, const char *path);
 
 /* These write "perf.data". */
-void writer_save_file(const struct perf_writer *writer);
-void writer_save_pipe(const struct perf_writer *writer);
-void writer_free(struct perf_writer *writer);
+void perf_writer_save_file(const struct perf_writer *writer);
+void perf_writer_save_pipe(const struct perf_writer *writer);
+void perf_writer_free(struct perf_writer *writer);
 
 /* A line for each sample in "perf.data", with each physical frame's `field` from `tuiprof script --json`, innermost
  * first. An exact address has '!' after it, and "..." ends a truncated stack. */

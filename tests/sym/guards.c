@@ -8,11 +8,11 @@ SCRATCH_SUITE(guards);
 
 /* Writes perf.data, with one sample in the program's main. */
 static void sample_main(const char *program) {
-    SCOPED(writer_free) struct perf_writer writer = {false, "x86_64"};
-    writer_add_event(&writer, "cycles", (struct perf_event_attr){0});
-    writer_add_program(&writer, program);
-    writer_add_sample(&writer, (struct written_sample){address_of_symbol(program, "main")});
-    writer_save_file(&writer);
+    SCOPED(perf_writer_free) struct perf_writer writer = {false, "x86_64"};
+    perf_writer_add_event(&writer, "cycles", (struct perf_event_attr){0});
+    perf_writer_add_program(&writer, program);
+    perf_writer_add_sample(&writer, (struct written_sample){address_of_symbol(program, "main")});
+    perf_writer_save_file(&writer);
 }
 
 static void build_small(const char *flags) {

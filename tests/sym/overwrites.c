@@ -102,3 +102,25 @@ Test(overwrites, another_build_lends_no_unwind_rules) {
     cfi_free(cfi);
     image_free(image);
 }
+
+Test(overwrites, touching_does_no_harm) {
+    static const char *const builds[] = {"-Wl,--build-id", "-Wl,--build-id=none", "-gsplit-dwarf"};
+    for (size_t at = 0; at < COUNT_OF(builds); at++) {
+        run_ok("rm -rf usr");
+        build_twins(builds[at]);
+        run_ok("cp one usr/program");
+        begin("usr/program");
+        cr_assert_str_eq(resolve(address_of_symbol("one", "first")), "first");
+        run_ok("touch -d tomorrow usr/program");
+        cr_assert_str_eq(resolve(address_of_symbol("one", "second")), "second");
+        symbolizer_free(symbolizer);
+        binaries_free(binaries);
+        profile_free(&profile);
+    }
+}
+
+Test(overwrites, another_build_without_a_build_id_lends_no_names) {
+    build_twins("-Wl,--build-id=none");
+    run_ok("cp one usr/program");
+    expect_later_addresses_unnamed("usr/program", "cp two usr/program && touch -d tomorrow usr/program");
+}

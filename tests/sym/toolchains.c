@@ -2,6 +2,8 @@
 #include "support/costs.h"
 #include "support/support.h"
 
+#include <elfutils/version.h>
+
 SCRATCH_SUITE(toolchains);
 
 /* `afterwards` changes the built program. */
@@ -42,6 +44,11 @@ BUILD(debug_frame_apart, "objcopy", "g++", "-gz -fno-asynchronous-unwind-tables 
 BUILD(debuglink, "objcopy", "g++", "", SEPARATE)
 BUILD(debuglink_by_checksum, "objcopy", "g++", "-Wl,--build-id=none", SEPARATE)
 BUILD(dwz, "dwz", "g++", "", "cp costs twin && dwz -m shared.debug -M shared.debug costs twin")
+BUILD(dwz_standard, "dwz", "g++", "", "cp costs twin && dwz -5 -m shared.debug -M shared.debug costs twin")
+BUILD(dwz_compressed, "dwz", "g++", "",
+      "cp costs twin && dwz -5 -m shared.debug -M shared.debug costs twin && "
+      "objcopy --compress-debug-sections costs && objcopy --compress-debug-sections shared.debug")
+BUILD(split_compressed, "g++", "g++", "-gsplit-dwarf -gz", ":")
 
 static json_t *report_on_build(const char *compiler, const char *flags, const char *afterwards) {
     build_program("costs", COSTS_SOURCES, compiler, flags);
@@ -100,7 +107,9 @@ Test(toolchains, a_split_package_is_read_or_explained) {
     require_tool("dwp");
     json_t *report = report_on_build("g++", "-gsplit-dwarf -gdwarf-4", "dwp -e costs && rm *.dwo");
     expect_physical_functions(report);
-    if (!json_array_size(rows_named(report, "toil")))
+    if (_ELFUTILS_PREREQ(0, 191))
+        cr_assert(json_array_size(rows_named(report, "toil")) > 0);
+    else
         ASSERT_MATCHES(run_ok("tuiprof info out.tuiprof"), "costs\\.dwp");
 }
 
@@ -146,4 +155,23 @@ Test(toolchains, split_files_are_found_beside_a_moved_binary) {
            "/costs_other.cpp -o costs && cd .. && mv built moved");
     record_costs("moved/costs 100");
     expect_costs("out.tuiprof");
+}
+
+Test(toolchains, dwarf_without_units_is_not_called_debug_information) {
+    expect_physical_functions(
+        report_on_build("g++", "", "printf '\\0' >empty && objcopy --update-section .debug_info=empty costs"));
+    ASSERT_MATCHES(run_ok("tuiprof info out.tuiprof"), "symbols only[^\n]*costs\n[^\n]*\n[^\n]*has no unit");
+}
+
+Test(toolchains, a_name_that_the_demangler_refuses_comes_from_dwarf) {
+    write_text(
+        "new.cpp",
+        "namespace mill { template <typename T> [[gnu::noinline]] T grind(T n) {\n"
+        "    [&]() __attribute__((noinline)) { for (T i = 0; i < n; i++) asm volatile(\"\"); }(); return n; } }\n"
+        "int main() { mill::grind<long>(300000000); }\n");
+    run_ok("g++ -O1 -g -S new.cpp && sed -i 's/5grindIlE/5grindIlXXXE/g' new.s && g++ new.s -o new");
+    record_costs("./new");
+    json_t *report = run_json("tuiprof report --json out.tuiprof");
+    cr_assert(number_in(row_named(report, "^mill::grind<long[ a-z]*>$"), "children") > 80);
+    cr_assert(json_array_size(rows_named(report, "_Z")) == 0);
 }

@@ -29,7 +29,7 @@ void buffer_format_list(struct buffer *buffer, const char *format, va_list argum
     char *text;
     int length = vasprintf(&text, format, arguments);
     if (length < 0)
-        abort();
+        memory_exhausted();
     buffer_add(buffer, text, (size_t)length);
     free(text);
 }

@@ -28,7 +28,23 @@
 /* A pointer that is freed when it leaves its scope. */
 #define OWNED SCOPED(memory_release)
 
-/* These abort when memory runs out, so a size that comes from a file is checked first. */
+/* Fits the allocator and new threads' stacks to a limit on the address space. Call it before starting any thread. */
+void memory_start(void);
+
+/* What is done, in this order, when memory has run out. Each may run on any thread, and should allocate nothing. */
+enum memory_rescue {
+    RESCUE_RECORDING,
+    RESCUE_TERMINAL,
+    RESCUE_COUNT,
+};
+/* `run` may be NULL. */
+void memory_set_rescue(enum memory_rescue which, void (*run)(void *context), void *context);
+/* Runs the rescues, says that memory has run out, and exits with 1. */
+__attribute__((noreturn)) void memory_exhausted(void);
+/* For what a library has allocated. */
+__attribute__((returns_nonnull)) void *memory_checked(void *block);
+
+/* These end the program when memory runs out, so a size that comes from a file is checked first. */
 __attribute__((returns_nonnull)) void *memory_allocate(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_resize(void *block, size_t count, size_t size);

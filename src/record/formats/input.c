@@ -1,5 +1,6 @@
 #include "record/formats/input.h"
 
+#include "core/base/retry.h"
 #include "sym/files.h"
 
 #include <errno.h>
@@ -62,7 +63,7 @@ static void read_more(struct input *input) {
     ARRAY_RESERVE(*window, window->count + READ_BYTES);
     ssize_t got = -1;
     if (wait_for_bytes(input))
-        got = TEMP_FAILURE_RETRY(read(input->descriptor, window->items + window->count, READ_BYTES));
+        got = RETRY_ON_EINTR(read(input->descriptor, window->items + window->count, READ_BYTES));
     else
         errno = ECANCELED;
     if (got < 0)

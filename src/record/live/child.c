@@ -1,5 +1,6 @@
 #include "record/live/child.h"
 
+#include "core/base/retry.h"
 #include "sym/files.h"
 
 #include <errno.h>
@@ -32,7 +33,7 @@ static _Noreturn void become(char *const *command, const struct child_setup *set
         dup2(STDERR_FILENO, STDOUT_FILENO);
     setrlimit(RLIMIT_NOFILE, &setup->files);
     char go;
-    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+    if (RETRY_ON_EINTR(read(gate, &go, 1)) != 1)
         _exit(CANNOT_START);
     /* Our handlers must not run here once the signals that this thread blocks come through. */
     for (int number = 1; number < NSIG; number++)
@@ -78,7 +79,7 @@ bool child_release(struct child *child, struct error *error) {
     int reason = 0;
     send(child->gate, "", 1, MSG_NOSIGNAL);
     descriptor_close(&child->gate);
-    bool failed = TEMP_FAILURE_RETRY(read(child->report, &reason, sizeof reason)) > 0;
+    bool failed = RETRY_ON_EINTR(read(child->report, &reason, sizeof reason)) > 0;
     descriptor_close(&child->report);
     if (!failed)
         return true;
@@ -94,9 +95,12 @@ static bool wait_for(struct child *child, int flags) {
     siginfo_t news = {0};
     if (child->status >= 0)
         return true;
-    if (TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child->pid, &news, WEXITED | WNOWAIT | flags)) != 0) {
+    if (RETRY_ON_EINTR(waitid(P_PID, (id_t)child->pid, &news, WEXITED | WNOWAIT | flags)) != 0) {
         child->status = 0;
     } else if (news.si_code == CLD_EXITED || news.si_code == CLD_KILLED || news.si_code == CLD_DUMPED) {
+        struct procfs_stat last = procfs_read_stat(child->pid);
+        child->spent = last.own;
+        cpu_time_add(&child->spent, last.reaped);
         child->status = news.si_status + (news.si_code == CLD_EXITED ? 0 : 128);
         waitpid(child->pid, NULL, WNOHANG);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "record/live/procfs.h"
 
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -12,7 +13,8 @@ struct child {
     pid_t pid;
     int gate, report; /* the pipes that let it go, and that bring back why it could not start */
     bool own_group;
-    atomic_int status; /* as a shell gives it; -1 until it has been waited for */
+    struct cpu_time spent; /* with the children that it waited for; set before `status` */
+    atomic_int status;     /* as a shell gives it; -1 until it has been waited for */
 };
 
 struct child_setup {

@@ -1,5 +1,6 @@
 #include "record/live/console.h"
 
+#include "core/base/retry.h"
 #include "sym/files.h"
 
 #include <errno.h>
@@ -27,7 +28,7 @@ static void *keep_reading(void *context) {
     struct console *console = context;
     struct pollfd watched[] = {{.fd = console->ours, .events = POLLIN}, {.fd = console->stop, .events = POLLIN}};
     char bytes[1 << 14];
-    while (TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1)) > 0 && !watched[1].revents) {
+    while (RETRY_ON_EINTR(poll(watched, COUNT_OF(watched), -1)) > 0 && !watched[1].revents) {
         ssize_t got = read(console->ours, bytes, sizeof bytes);
         if (got <= 0)
             break;

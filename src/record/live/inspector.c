@@ -42,6 +42,11 @@ void inspector_update_mappings(struct inspector *inspector, int32_t pid, uint64_
         if (parse_executable_mapping(line, &report)) {
             ARRAY_PUSH(reports, report);
             *hash = hash_text(line, *hash);
+            /* A library that was overwritten in place and loaded again has the same line. */
+            struct stat status;
+            OWNED char *file = report.inode ? text_format("/proc/%d/root%s", pid, report.path) : NULL;
+            if (file && stat(file, &status) == 0)
+                *hash = file_hash_state(&status, *hash);
         }
     }
     for (size_t at = 0; *hash != before && at < reports.count; at++)

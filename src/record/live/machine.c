@@ -132,7 +132,7 @@ static void examine_kernel_names(struct examination *examination) {
     add(examination, "kernel_symbols", "Kernel symbols", all_or_none(is_shown),
         text_format("kptr_restrict is %" PRId64 "%s", restriction,
                     is_shown ? "" : ", and /proc/kallsyms hides its addresses"),
-        text_copy("sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"));
+        text_copy(KERNEL_SYMBOLS_REMEDY));
 }
 
 struct examination machine_examine(void) {

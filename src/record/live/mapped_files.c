@@ -2,12 +2,13 @@
 
 #include "core/base/text.h"
 #include "record/live/procfs.h"
+#include "sym/files.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 enum {
-    /* Of files that are out of use, and may be run again. Each takes a descriptor, and a copied one memory too. */
+    /* Of files that are out of use, and may be run again. A copied one takes memory. */
     KEPT_IDLE_FILES = 32,
     KEPT_IDLE_BYTES = 256 << 20,
     MOST_KNOWN_STATES = 1 << 14,
@@ -60,13 +61,16 @@ static const struct image *open_if_mapped(struct mapped_files *files, const char
         return NULL;
     if (!report->build_id.size && status.st_ino != report->inode && !(trust_path && status.st_dev != report->device))
         return NULL;
-    uint64_t state[] = {status.st_dev, status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_mtim.tv_sec,
-                        (uint64_t)status.st_mtim.tv_nsec};
-    uint64_t key = hash_bytes(state, sizeof state, hash_text(report->path, 0));
+    uint64_t key = file_hash_state(&status, hash_text(report->path, 0));
     const struct image *known = find_known(files, key);
     if (known)
         return !report->build_id.size || image_is_build(known, &report->build_id) ? known : NULL;
     struct image *image = image_open(candidate);
+    if (!image && errno == ENOEXEC && status.st_ino == report->inode)
+        files->no_binary = key;
+    else if (!image && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+        trace_notice(files->tracker->trace, "Some binaries could not be opened, so stacks are truncated there: %s.",
+                     strerror(errno));
     if (!image || (report->build_id.size && !image_is_build(image, &report->build_id))) {
         image_free(image);
         return NULL;
@@ -102,7 +106,15 @@ static const struct image *open_vdso(struct mapped_files *files, const struct ma
     return image ? adopt(files, STATE_OF_VDSO, report->path, image, "") : known;
 }
 
+static bool is_no_binary(const struct mapped_files *files, const struct mapping_report *report) {
+    struct stat status;
+    return files->no_binary && stat(report->path, &status) == 0 && status.st_ino == report->inode &&
+           file_hash_state(&status, hash_text(report->path, 0)) == files->no_binary;
+}
+
 void mapped_files_open(struct mapped_files *files, int32_t pid, struct mapping_report *report) {
+    if (is_no_binary(files, report))
+        return;
     bool is_vdso = text_equal(report->path, "[vdso]");
     const struct image *image = is_vdso ? open_vdso(files, report) : open_file(files, pid, report, false);
     int32_t tid = image || is_vdso ? pid : procfs_living_thread(pid);
@@ -120,11 +132,14 @@ static uint64_t build_key(const char *path, const struct build_id *id) {
     return hash_text(path, hash_bytes(id->bytes, id->size, 0));
 }
 
+static void add_build(void *builds, struct mapping *mapping) {
+    if (mapping->build_id.size)
+        map_put(builds, build_key(mapping->path, &mapping->build_id), 0);
+}
+
 static void mark_mapped(struct mapped_files *files) {
     SCOPED(map_free) struct map mapped = {0};
-    ARRAY_EACH (process, files->tracker->processes)
-        ARRAY_EACH (mapping, (*process)->mappings)
-            map_put(&mapped, build_key(mapping->path, &mapping->build_id), 0);
+    tracker_each_mapping(files->tracker, add_build, &mapped);
     ARRAY_EACH (file, files->each)
         if (map_get(&mapped, build_key(file->path, &file->image->build_id)) != NONE)
             file->used_at = files->sweeps;

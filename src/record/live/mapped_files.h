@@ -15,6 +15,7 @@ struct mapped_files {
     struct tracker *tracker;
     mapped_file_array each;
     struct map by_state; /* a hash of a file's path, inode, size and time */
+    uint64_t no_binary;  /* the same for the last file that was not ELF; a JIT may map one thousands of times */
     uint64_t sweeps;
 };
 

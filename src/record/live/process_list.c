@@ -59,12 +59,13 @@ void process_list_update(struct process_list *list) {
         if (!command)
             continue;
         struct procfs_stat stat = procfs_read_stat(pid);
-        struct listed_process process = {pid, command, .started = stat.start_tick, .ticks = stat.cpu_ticks};
+        struct listed_process process = {pid, command, .started = stat.start_tick,
+                                         .cpu = stat.own.user + stat.own.system};
         uint32_t at = map_get(&earlier, (uint64_t)process.pid);
         bool known = at != NONE && list->processes.items[at].started == process.started;
         double seconds = fresh.uptime - (known ? list->uptime : (double)process.started * tick);
-        uint64_t ticks = process.ticks - (known ? LESSER(list->processes.items[at].ticks, process.ticks) : 0);
-        process.cpu_percent = 100 * (double)ticks * tick / GREATER(seconds, 10 * tick);
+        uint64_t cpu = process.cpu - (known ? LESSER(list->processes.items[at].cpu, process.cpu) : 0);
+        process.cpu_percent = 100 * (double)cpu / 1e9 / GREATER(seconds, 10 * tick);
         ARRAY_PUSH(fresh.processes, process);
     }
     if (folder)

@@ -7,7 +7,7 @@ struct listed_process {
     int32_t pid;
     char *command;      /* with its arguments */
     double cpu_percent; /* of one processor: since the previous update, or else since it started */
-    uint64_t started, ticks;
+    uint64_t started, cpu;
 };
 
 /* All zeros is an empty one. */

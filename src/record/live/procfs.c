@@ -1,5 +1,6 @@
 #include "record/live/procfs.h"
 
+#include "core/base/clock.h"
 #include "core/base/intern.h"
 #include "core/base/text.h"
 #include "core/limits.h"
@@ -7,20 +8,28 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     /* As proc(5) numbers them. */
     FIELD_STATE = 3,
     FIELD_FLAGS = 9,
     FIELD_USER_TICKS = 14,
-    FIELD_SYSTEM_TICKS = 15,
+    FIELD_REAPED_USER_TICKS = 16,
     FIELD_THREADS = 20,
     FIELD_START_TICK = 22,
     FIELD_CODE_START = 26,
     FIELD_STACK_START = 28,
 
+    BEFORE_EXEC_FLAG = 0x40,
     KERNEL_THREAD_FLAG = 0x200000,
 };
+
+/* The system's ticks follow the user's. */
+static struct cpu_time time_of_ticks(const uint64_t *ticks) {
+    uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    return (struct cpu_time){ticks[0] * tick, ticks[1] * tick};
+}
 
 /* "7 (a name) R 1 7 ...". The name may hold any byte. */
 struct procfs_stat procfs_parse_stat(const char *text) {
@@ -36,7 +45,9 @@ struct procfs_stat procfs_parse_stat(const char *text) {
         fields[field] = strtoull(at, &at, 10);
     stat.is_kernel_thread = fields[FIELD_FLAGS] & KERNEL_THREAD_FLAG;
     stat.thread_count = fields[FIELD_THREADS];
-    stat.cpu_ticks = fields[FIELD_USER_TICKS] + fields[FIELD_SYSTEM_TICKS];
+    stat.is_before_exec = fields[FIELD_FLAGS] & BEFORE_EXEC_FLAG;
+    stat.own = time_of_ticks(&fields[FIELD_USER_TICKS]);
+    stat.reaped = time_of_ticks(&fields[FIELD_REAPED_USER_TICKS]);
     stat.start_tick = fields[FIELD_START_TICK];
     if (fields[FIELD_CODE_START] && fields[FIELD_STACK_START])
         stat.layout = hash_bytes(&fields[FIELD_CODE_START], 3 * sizeof *fields, 0);
@@ -62,13 +73,28 @@ bool procfs_list_threads(int32_t pid, index_array *tids) {
     return true;
 }
 
-int64_t procfs_status_number(int32_t tid, const char *field) {
+void procfs_list_children(int32_t pid, int32_t tid, index_array *children) {
+    OWNED char *list = file_read_line("/proc/%d/task/%d/children", pid, tid);
+    char *at = list;
+    for (uint32_t child; at && (child = (uint32_t)strtoul(at, &at, 10));)
+        ARRAY_PUSH(*children, child);
+}
+
+static uint64_t read_status(int32_t tid, const char *field, int base, uint64_t otherwise) {
     OWNED char *path = text_format("/proc/%d/status", tid);
     OWNED char *label = text_format("\n%s:", field);
     SCOPED(buffer_free) struct buffer status = {0};
     const char *line = file_read(path, LIMIT_RECORD_BYTES, &status) ? strstr(buffer_text(&status), label) : NULL;
     const char *last = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
-    return last ? strtoll(last, NULL, 10) : -1;
+    return last ? strtoull(last, NULL, base) : otherwise;
+}
+
+int64_t procfs_status_number(int32_t tid, const char *field) {
+    return (int64_t)read_status(tid, field, 10, UINT64_MAX);
+}
+
+uint64_t procfs_status_mask(int32_t tid, const char *field) {
+    return read_status(tid, field, 16, 0);
 }
 
 index_array procfs_read_list(const char *path) {

@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "sym/files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,6 +12,7 @@
 enum {
     IDLE_MILLISECONDS = 100,
     IDLE_THREADS_A_LOOK = 64,
+    SPARE_DESCRIPTORS = 32,
     LONGEST_LAG_MILLISECONDS = 50, /* of the scheduler's totals */
     /* Reading a process's mappings takes its memory lock, and may take this part of the time at most. */
     MAPPINGS_SHARE = 50,
@@ -24,15 +24,23 @@ static int open_thread_file(int32_t pid, int32_t tid, const char *name) {
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static bool read_afresh(int file, char *text, size_t size) {
-    ssize_t got = pread(file, text, size - 1, 0);
+static int keep_thread_file(const struct roster *roster, int32_t pid, int32_t tid, const char *name) {
+    int file = open_thread_file(pid, tid, name);
+    if (file >= roster->kept_descriptors)
+        descriptor_close(&file);
+    return file;
+}
+
+static bool read_afresh(const struct watched_thread *thread, int kept, const char *name, char *text, size_t size) {
+    SCOPED(descriptor_close) int opened = kept < 0 ? open_thread_file(thread->process->pid, thread->tid, name) : -1;
+    ssize_t got = pread(kept < 0 ? opened : kept, text, size - 1, 0);
     text[GREATER(got, 0)] = '\0';
     return got > 0;
 }
 
 bool roster_read_schedule(const struct watched_thread *thread, struct schedule *schedule) {
     char text[80];
-    if (!read_afresh(thread->schedule_file, text, sizeof text))
+    if (!read_afresh(thread, thread->schedule_file, "schedstat", text, sizeof text))
         return false;
     char *at = text;
     schedule->cpu = strtoull(at, &at, 10);
@@ -54,20 +62,14 @@ struct task *roster_task(struct roster *roster, const struct watched_thread *thr
     return task;
 }
 
-static uint64_t own_cpu_time(void) {
-    struct timespec spent;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
-    return (uint64_t)spent.tv_sec * SECOND + (uint64_t)spent.tv_nsec;
-}
-
 bool roster_read_mappings(struct roster *roster, struct watched_process *process, bool at_once) {
     if (!roster->tells_tracker || (!at_once && roster->looked_at < process->mappings_due))
         return false;
     uint64_t known = process->mappings_hash;
-    uint64_t began = own_cpu_time();
+    uint64_t began = clock_thread_time();
     inspector_update_mappings(roster->inspector, process->pid, &process->mappings_hash);
     /* The first reading also opens the binaries, which says nothing of the cost of later ones. */
-    process->mappings_due = known ? roster->looked_at + (own_cpu_time() - began) * MAPPINGS_SHARE : 0;
+    process->mappings_due = known ? roster->looked_at + (clock_thread_time() - began) * MAPPINGS_SHARE : 0;
     return process->mappings_hash != known;
 }
 
@@ -81,13 +83,14 @@ static void note_layout(struct roster *roster, struct watched_process *process, 
 
 void roster_read_state(struct roster *roster, struct watched_thread *thread) {
     char text[1024];
-    read_afresh(thread->state_file, text, sizeof text);
+    read_afresh(thread, thread->state_file, "stat", text, sizeof text);
     struct procfs_stat stat = procfs_parse_stat(text);
     if (!stat.state) {
         thread->state = THREAD_GONE;
         return;
     }
     memcpy(thread->name, stat.name, sizeof thread->name);
+    thread->is_before_exec = stat.is_before_exec;
     thread->state = stat.state == 'R' ? THREAD_RUNNABLE : strchr("ZX", stat.state) ? THREAD_ZOMBIE : THREAD_BLOCKED;
     struct watched_process *process = thread->process;
     process->has_new_threads |= process->whole && stat.thread_count != process->thread_count;
@@ -117,16 +120,11 @@ static void add_thread(struct roster *roster, struct watched_process *process, i
         return;
     struct watched_thread thread = {tid,
                                     process,
-                                    open_thread_file(process->pid, tid, "schedstat"),
-                                    open_thread_file(process->pid, tid, "stat"),
+                                    keep_thread_file(roster, process->pid, tid, "schedstat"),
+                                    keep_thread_file(roster, process->pid, tid, "stat"),
                                     .looked_at = roster->looked_at,
                                     .moved_at = roster->looked_at};
-    bool is_crowded_out = thread.state_file < 0 && (errno == EMFILE || errno == ENFILE);
-    roster->lacks_descriptors |= is_crowded_out;
-    if (is_crowded_out)
-        trace_notice(roster->inspector->tracker->trace,
-                     "Some threads are left out, because each takes two open files. Raise the limit with ulimit -Hn.");
-    if (thread.state_file < 0 || !roster_read_schedule(&thread, &thread.schedule)) {
+    if (!roster_read_schedule(&thread, &thread.schedule)) {
         descriptor_close(&thread.schedule_file);
         descriptor_close(&thread.state_file);
         return;
@@ -156,17 +154,14 @@ static void add_process(struct roster *roster, int32_t pid, int32_t tid) {
 }
 
 static void add_children(struct roster *roster, const struct watched_thread *thread, bool as_strangers) {
-    SCOPED(descriptor_close) int file = open_thread_file(thread->process->pid, thread->tid, "children");
-    SCOPED(buffer_free) struct buffer list = {0};
-    file_read_rest(file, SIZE_MAX, &list);
-    OWNED char *text = buffer_take_text(&list);
-    char *at = text;
-    for (uint32_t pid; (pid = (uint32_t)strtoul(at, &at, 10));) {
+    SCOPED(index_array_free) index_array children = {0};
+    procfs_list_children(thread->process->pid, thread->tid, &children);
+    ARRAY_EACH (pid, children) {
         if (as_strangers)
-            map_put(&roster->strangers, pid, 0);
-        else if (!roster_find(roster, (int32_t)pid) && map_get(&roster->strangers, pid) == NONE &&
-                 pid != (uint32_t)getpid())
-            add_process(roster, (int32_t)pid, 0);
+            map_put(&roster->strangers, *pid, 0);
+        else if (!roster_find(roster, (int32_t)*pid) && map_get(&roster->strangers, *pid) == NONE &&
+                 *pid != (uint32_t)getpid())
+            add_process(roster, (int32_t)*pid, 0);
     }
 }
 
@@ -206,6 +201,13 @@ static void look_at(struct roster *roster, struct watched_thread *thread) {
         add_threads(roster, thread->process);
 }
 
+/* The thread that starts another may be an idle one that this look passes over. */
+static bool has_more_threads(const struct watched_process *process) {
+    OWNED char *folder = text_format("/proc/%d/task", process->pid);
+    struct stat status;
+    return process->whole && stat(folder, &status) == 0 && status.st_nlink > process->thread_count + 2;
+}
+
 bool roster_look(struct roster *roster, bool at_idle_ones_too) {
     remove_gone_threads(roster);
     roster->gap = clock_now() - roster->looked_at;
@@ -222,6 +224,8 @@ bool roster_look(struct roster *roster, bool at_idle_ones_too) {
         if (thread->state == THREAD_RUNNABLE || (at + roster->looks) % stride == 0 ||
             roster->looked_at - thread->moved_at < IDLE_MILLISECONDS * MILLISECOND)
             look_at(roster, thread);
+        else if (thread->tid == thread->process->pid && has_more_threads(thread->process))
+            add_threads(roster, thread->process);
         any_lives |= thread->state < THREAD_ZOMBIE;
     }
     /* The threads that we knew may all have ended since they started others, or one may have taken a zombie's place. */
@@ -248,6 +252,7 @@ void roster_note_lateness(const struct roster *roster) {
 bool roster_init(struct roster *roster, const struct sampling *sampling, uint64_t interval, bool tells_tracker,
                  struct error *error) {
     *roster = (struct roster){sampling->inspector, tells_tracker, .interval = interval, .looked_at = clock_now()};
+    roster->kept_descriptors = (int)(LESSER(sysconf(_SC_OPEN_MAX), INT32_MAX) / 4 * 3) - SPARE_DESCRIPTORS;
     OWNED char *own_schedule = file_read_line("/proc/thread-self/schedstat");
     if (!own_schedule || text_equal(own_schedule, "0 0 0"))
         return FAIL(error, "this kernel does not show threads' CPU time in /proc/PID/schedstat, which --wall and the "
@@ -263,9 +268,6 @@ bool roster_init(struct roster *roster, const struct sampling *sampling, uint64_
         add_process(roster, (int32_t)procfs_status_number((int32_t)*tid, "Tgid"), (int32_t)*tid);
     ARRAY_EACH (thread, roster->threads)
         add_children(roster, *thread, true);
-    if (roster->lacks_descriptors)
-        return FAIL(error, "too many open files: each thread takes two. Raise the hard limit with ulimit -Hn, or name "
-                           "threads with -t");
     return roster->threads.count || FAIL(error, "%s has exited already", trace_fact(sampling->trace, FACT_TARGET));
 }
 

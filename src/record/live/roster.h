@@ -41,7 +41,8 @@ struct wait_account {
 struct watched_thread {
     int32_t tid;
     struct watched_process *process;
-    int schedule_file, state_file;
+    int schedule_file, state_file; /* -1 where they are opened for each reading */
+    bool is_before_exec;
     char name[THREAD_NAME_BYTES];
     enum thread_state state;
     struct schedule schedule;
@@ -60,7 +61,7 @@ struct roster {
     ARRAY(struct watched_thread *) threads;
     struct map thread_of_tid;
     struct map strangers; /* children from before we attached */
-    bool lacks_descriptors;
+    int kept_descriptors; /* those below this number stay open */
     uint64_t interval, began, looked_at, due, looks;
     uint64_t gap; /* between the last two looks */
 };

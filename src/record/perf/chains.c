@@ -162,7 +162,7 @@ static void add_unwound(const struct chain *chain, bool in_user_space) {
         return;
     }
     /* In the middle of an exec the registers are still those of the program that is gone. */
-    if (!in_user_space && !sample->stack.size && !tracker_mapping(decoder->tracker, chain->process, registers.pc))
+    if (!in_user_space && !sample->stack.size && !tracker_is_mapped(chain->process, registers.pc))
         return;
     uint32_t own = decoder->addresses.items[0];
     if (in_user_space)

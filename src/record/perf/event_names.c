@@ -85,15 +85,16 @@ bool event_name_parse(const char *name, struct perf_event_attr *attributes, stru
             "'%s' is not an event that tuiprof knows. Try cycles, instructions, cache-misses, branch-misses, "
             "cpu-clock, page-faults or context-switches; `man tuiprof` lists them all",
             name);
-    if (modifiers[strspn(modifiers, "ukp")])
+    if (modifiers[strspn(modifiers, "ukpP")])
         return FAIL_AS(error, ERROR_USAGE,
-                       "'%s' has an unknown modifier. Use u for user space, k for the kernel, and p for precision",
+                       "'%s' has an unknown modifier. Use u for user space, k for the kernel, p for more precision, "
+                       "and P for the most",
                        name);
     attributes->exclude_kernel = strchr(modifiers, 'u') && !strchr(modifiers, 'k');
     attributes->exclude_user = strchr(modifiers, 'k') && !strchr(modifiers, 'u');
     for (; *modifiers; modifiers++)
-        if (*modifiers == 'p' && attributes->precise_ip < 3)
-            attributes->precise_ip++;
+        if (*modifiers == 'p' || *modifiers == 'P')
+            attributes->precise_ip = (*modifiers == 'P' ? 3U : LESSER(attributes->precise_ip + 1U, 3U)) & 3;
     return true;
 }
 

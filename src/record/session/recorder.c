@@ -1,19 +1,16 @@
-/* The recorder's thread: it samples, or reads a pipe, passes the trace on, and writes the file. */
+/* The recorder's thread: it samples, or reads a pipe, and passes the trace on. */
 #include "record/session/shared.h"
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "record/formats/format.h"
-#include "record/formats/native/file.h"
-#include "record/live/sampler.h"
-#include "sym/files.h"
+#include "record/live/coverage.h"
 
 #include <errno.h>
 
 enum {
     COLLECT_MILLISECONDS = 50,
     PUBLISH_MILLISECONDS = 100,
-    FLUSH_MILLISECONDS = 500,
     SWEEP_MILLISECONDS = 500,
     SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES | 1 << TABLE_LABELS,
 };
@@ -24,7 +21,7 @@ struct recorder {
     struct tracker *tracker; /* while one fills the profile */
     struct section_writer for_all, for_symbolizer;
     ARRAY(bool) is_truncated; /* by stack */
-    uint64_t began, published, flushed, swept;
+    uint64_t began, published, swept;
     struct error failure;
     bool failed;
 };
@@ -57,37 +54,28 @@ static void publish(struct recorder *recorder) {
         continue;
     count_samples(recorder, &session->status);
     struct trace *trace = &recorder->profile.trace;
-    while (told < trace->notices.count)
-        ARRAY_PUSH(session->notices, text_copy(trace->notices.items[told++]));
+    session_tell(session, trace, told);
     pthread_mutex_unlock(&session->lock);
     trace->samples.count = trace->counts.count = recorder->for_all.rows[TABLE_SAMPLES] = 0;
     if (recorder->tracker && tracker_renew_rows(recorder->tracker))
         section_writer_drop_threads(&recorder->for_all);
 }
 
-static void write_out(struct recorder *recorder, const struct buffer *bytes) {
-    struct session *session = recorder->session;
-    if (!session->options.output || recorder->failed)
-        return;
-    if (!file_write_all(session->destination.descriptor, bytes->items, bytes->count)) {
-        recorder->failed = !destination_fail(&session->destination, &recorder->failure);
-        return;
+/* False while the output takes no more. */
+static bool check_output(struct recorder *recorder) {
+    struct writer *writer = recorder->session->writer;
+    struct writer_status status = writer ? writer_status(writer) : (struct writer_status){0};
+    if (status.failed) {
+        recorder->failed = true;
+        recorder->failure = status.failure;
     }
-    pthread_mutex_lock(&session->lock);
-    session->status.bytes_written += bytes->count;
-    pthread_mutex_unlock(&session->lock);
-}
-
-static void flush(struct recorder *recorder, bool is_last) {
-    struct session *session = recorder->session;
-    pthread_mutex_lock(&session->lock);
-    SCOPED(buffer_free) struct buffer sections = queue_take(&session->for_file);
-    pthread_mutex_unlock(&session->lock);
-    SCOPED(buffer_free) struct buffer chunks = {0};
-    native_add_sections(&chunks, &sections);
-    if (is_last)
-        native_add_end(&chunks);
-    write_out(recorder, &chunks);
+    struct trace *trace = &recorder->profile.trace;
+    if (status.is_full && trace->samples.count) {
+        trace->lost += trace->samples.count;
+        trace->samples.count = trace->counts.count = 0;
+        trace_notice(trace, "Samples were lost while the output was stalled.");
+    }
+    return !status.is_full;
 }
 
 /* Does what is due. False when the recording is to stop. */
@@ -102,14 +90,10 @@ static bool tend(void *context) {
         session->status.seconds = seconds;
         bool has_room = !session_is_backed_up(session);
         pthread_mutex_unlock(&session->lock);
-        if (has_room)
+        if (check_output(recorder) && has_room)
             publish(recorder);
         else
             recorder->swept = now; /* a sweep has to wait for a publication */
-    }
-    if (now - recorder->flushed >= FLUSH_MILLISECONDS * MILLISECOND) {
-        recorder->flushed = now;
-        flush(recorder, false);
     }
     double duration = session->options.record ? session->options.record->duration : 0;
     return !session->stopping && !recorder->failed && (duration <= 0 || seconds < duration);
@@ -146,10 +130,9 @@ static void close_unused_binaries(struct recorder *recorder, const struct sampli
 /* From here on the caller has a session, and an earlier file has made way. */
 static bool begin(struct recorder *recorder) {
     struct session *session = recorder->session;
-    recorder->began = recorder->published = recorder->flushed = clock_now();
+    recorder->began = recorder->published = clock_now();
     publish(recorder);
-    flush(recorder, false);
-    if (recorder->failed || (session->options.output && !destination_commit(&session->destination, &recorder->failure)))
+    if (session->writer && !writer_begin(session->writer, &recorder->failure))
         return false;
     pthread_mutex_lock(&session->lock);
     session->started = true;
@@ -166,18 +149,24 @@ static enum session_state sample(struct recorder *recorder, const struct samplin
     struct sampler *sampler = sampler_start(sampling, error);
     if (!sampler)
         return SESSION_FAILED;
+    SCOPED(coverage_free) struct coverage coverage;
+    coverage_init(&coverage, sampling, sampler);
     enum session_state state = (!sampling->child || child_release(sampling->child, error)) && begin(recorder)
                                    ? SESSION_RUNNING
                                    : SESSION_FAILED;
     while (state == SESSION_RUNNING) {
         bool lives = sampler->collect(sampler, COLLECT_MILLISECONDS);
+        coverage_update(&coverage);
         close_unused_binaries(recorder, sampling);
         if (!lives)
             state = SESSION_TARGET_EXITED;
         else if (!tend(recorder))
             state = SESSION_STOPPED;
     }
+    coverage_stop(&coverage);
     sampler->finish(sampler);
+    coverage_finish(&coverage);
+    sampler->free(sampler);
     trace_set_fact(&recorder->profile.trace, "duration", "%.3f s", (double)(clock_now() - recorder->began) / 1e9);
     return state;
 }
@@ -238,21 +227,17 @@ void *session_run_recorder(void *context) {
     struct session *session = context;
     struct recorder recorder = {session, .for_all = section_writer_start(), .for_symbolizer = section_writer_start()};
     profile_init(&recorder.profile);
-    SCOPED(buffer_free) struct buffer header = {0};
-    native_add_header(&header);
-    write_out(&recorder, &header);
-    enum session_state state = SESSION_FAILED;
-    if (!recorder.failed)
-        state = session->options.record ? record(&recorder) : follow_pipe(&recorder);
+    enum session_state state = session->options.record ? record(&recorder) : follow_pipe(&recorder);
     publish(&recorder);
-    flush(&recorder, false);
     set_state(&recorder, state, false);
 
     pthread_mutex_lock(&session->lock);
     while (!session->symbols_are_complete)
         pthread_cond_wait(&session->changed, &session->lock);
     pthread_mutex_unlock(&session->lock);
-    flush(&recorder, true);
+    if (session->writer)
+        writer_finish(session->writer, &session->patience);
+    check_output(&recorder);
     set_state(&recorder, state, true);
     profile_free(&recorder.profile);
     ARRAY_FREE(recorder.is_truncated);

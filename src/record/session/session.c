@@ -1,6 +1,7 @@
 /* The caller's side of a session. */
 #include "record/session/shared.h"
 
+#include "core/base/text.h"
 #include "core/coarsen.h"
 #include "sym/files.h"
 
@@ -18,12 +19,17 @@ void session_announce(struct session *session) {
 }
 
 void session_pass_on(struct session *session, const struct buffer *sections) {
-    if (session->options.output)
-        buffer_add(&session->for_file, sections->items, sections->count);
+    if (session->writer)
+        writer_add(session->writer, sections);
     if (session->options.absorbed || session->options.browsed)
         buffer_add(&session->for_caller, sections->items, sections->count);
     if (sections->count)
         session_announce(session);
+}
+
+void session_tell(struct session *session, const struct trace *trace, size_t first) {
+    for (size_t at = first; at < trace->notices.count; at++)
+        ARRAY_PUSH(session->notices, text_copy(trace->notices.items[at]));
 }
 
 bool session_is_backed_up(const struct session *session) {
@@ -40,12 +46,11 @@ static void release(struct session *session) {
     if (session->child.pid)
         child_end(&session->child);
     console_free(session->console);
-    destination_close(&session->destination);
+    writer_free(session->writer);
     binaries_free(session->binaries);
     descriptor_close(&session->news);
     text_array_free(&session->notices);
     buffer_free(&session->for_symbolizer);
-    buffer_free(&session->for_file);
     buffer_free(&session->for_caller);
     section_reader_free(&session->absorbed);
     pthread_cond_destroy(&session->changed);
@@ -55,7 +60,7 @@ static void release(struct session *session) {
 
 static bool prepare(struct session *session, struct error *error) {
     const struct session_options *options = &session->options;
-    if (options->output && !destination_open(&session->destination, options->output, true, error))
+    if (options->output && !(session->writer = writer_open(options->output, error)))
         return false;
     bool launches = session->status.launched = options->record && options->record->command;
     if (launches && options->browsed && !(session->console = console_open(error)))
@@ -87,7 +92,7 @@ struct session *session_start(const struct session_options *options, struct erro
     struct session *session = memory_zeroed(1, sizeof *session);
     session->options = *options;
     session->binaries = binaries_create(&options->load->paths);
-    session->destination.descriptor = -1;
+    session->patience = UINT64_MAX;
     session->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     session->absorbed.tables = TABLES_ALL;
     pthread_mutex_init(&session->lock, NULL);
@@ -102,6 +107,7 @@ struct session *session_start(const struct session_options *options, struct erro
         sigdelset(&blocked, crashes[at]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     bool running = prepare(session, error) && start_threads(session, error);
+    sigaddset(&before, SIGXFSZ); /* the write that raised it has failed, and says so */
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!running) {
         release(session);
@@ -124,6 +130,7 @@ void session_free(struct session *session) {
         return;
     session_stop(session);
     session_cancel_downloads(session);
+    session_limit_wait(session, 1);
     pthread_join(session->recorder, NULL);
     pthread_join(session->symbolizer, NULL);
     setrlimit(RLIMIT_NOFILE, &session->child_setup.files);
@@ -141,8 +148,10 @@ bool session_absorb(struct session *session, struct profile *profile) {
     session->retired_when_absorbed = session->retired;
     pthread_mutex_unlock(&session->lock);
     session->absorbed.profile = profile;
-    if (sections.count && !sections_read(&session->absorbed, sections.items, sections.count))
-        trace_notice(&profile->trace, "Part of the recording is beyond tuiprof's limits, and is left out.");
+    if (sections.count && !sections_read(&session->absorbed, sections.items, sections.count)) {
+        trace_notice(&profile->trace, "Sampling has stopped at something that is beyond tuiprof's limits.");
+        session_stop(session);
+    }
     return sections.count != 0;
 }
 
@@ -167,6 +176,12 @@ struct session_status session_status(struct session *session) {
     struct session_status status = session->status;
     status.is_backed_up = session_is_backed_up(session);
     pthread_mutex_unlock(&session->lock);
+    if (session->writer) {
+        struct writer_status output = writer_status(session->writer);
+        status.bytes_written = output.bytes;
+        status.is_output_stalled = output.is_stalled;
+        status.output = status.settled && !output.failed ? writer_path(session->writer) : NULL;
+    }
     if (status.launched && status.settled)
         child_poll(&session->child);
     status.exit_status = status.launched ? session->child.status : -1;
@@ -183,6 +198,10 @@ text_array session_take_notices(struct session *session) {
 
 void session_stop(struct session *session) {
     session->stopping = true;
+}
+
+void session_limit_wait(struct session *session, double seconds) {
+    session->patience = LESSER(session->patience, (uint64_t)(seconds * 1e9));
 }
 
 void session_cancel_downloads(struct session *session) {

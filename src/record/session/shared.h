@@ -2,11 +2,11 @@
  * half, and pass on its new rows as sections: to each other, to the file and to the caller. */
 #pragma once
 
-#include "record/destination.h"
 #include "record/formats/native/sections.h"
 #include "record/live/child.h"
 #include "record/live/console.h"
 #include "record/session.h"
+#include "record/session/writer.h"
 #include "record/symbolize/symbolizer.h"
 
 #include <pthread.h>
@@ -14,13 +14,14 @@
 struct session {
     struct session_options options;
     struct binaries *binaries;
-    struct destination destination; /* the recorder's alone */
+    struct writer *writer; /* NULL without an output */
     struct child child;
     struct child_setup child_setup;
     struct console *console;
     pthread_t recorder, symbolizer;
     int news; /* an eventfd */
     atomic_bool stopping, cancel_downloads;
+    _Atomic uint64_t patience; /* with a stalled output */
 
     pthread_mutex_t lock; /* over what follows */
     pthread_cond_t changed;
@@ -28,7 +29,7 @@ struct session {
     bool trace_is_complete, symbols_are_complete;
     struct session_status status;
     text_array notices;
-    struct buffer for_symbolizer, for_file, for_caller;
+    struct buffer for_symbolizer, for_caller;
     struct symbolizer *resting;   /* while its thread waits for work, which only the recorder gives; else NULL */
     struct thread_extent retired; /* of those passed on: how many no later section will refer to */
 
@@ -42,6 +43,8 @@ void *session_run_symbolizer(void *context);
 
 /* Call these with the lock held. */
 void session_pass_on(struct session *session, const struct buffer *sections);
+/* Passes on the trace's notices from `first` on. */
+void session_tell(struct session *session, const struct trace *trace, size_t first);
 void session_announce(struct session *session);
 bool session_is_backed_up(const struct session *session);
 /* Leaves the queue empty, and the caller with its contents to free. */

@@ -54,7 +54,11 @@ void *session_run_symbolizer(void *context) {
     SCOPED(buffer_free) struct buffer sections = {0};
     while (wait_for_work(session, symbolizer, &sections)) {
         sections_read(&reader, sections.items, sections.count);
+        size_t told = profile.trace.notices.count;
         symbolizer_resolve(symbolizer);
+        pthread_mutex_lock(&session->lock);
+        session_tell(session, &profile.trace, told);
+        pthread_mutex_unlock(&session->lock);
         publish(session, &writer, &profile);
         symbolizer_capture_new(symbolizer);
         publish(session, &writer, &profile);

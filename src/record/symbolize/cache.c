@@ -4,12 +4,13 @@
 #include "record/destination.h"
 #include "record/formats/format.h"
 #include "record/formats/native/file.h"
-#include "sym/elf/image.h"
 #include "sym/files.h"
 
 #include <dirent.h>
+#include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <link.h>
 #include <unistd.h>
 
 enum {
@@ -58,11 +59,24 @@ static char *find_folder(void) {
     return home && *home ? text_format("%s/.cache/tuiprof", home) : NULL;
 }
 
-/* Another build of tuiprof may name things differently. */
-static uint64_t hash_own_build(uint64_t seed) {
-    struct image *own = image_open("/proc/self/exe");
-    uint64_t hash = own ? hash_bytes(own->build_id.bytes, own->build_id.size, seed) : hash_text(TUIPROF_VERSION, seed);
-    image_free(own);
+static int hash_producer(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    uint64_t *hash = context;
+    const char *name = text_file_name(object->dlpi_name);
+    if (*name && !strstr(name, "tuiprof") && !text_starts_with(name, "libdw") && !text_starts_with(name, "libelf"))
+        return 0;
+    for (size_t at = 0; at < object->dlpi_phnum; at++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[at];
+        if (segment->p_type == PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            *hash = hash_bytes((const void *)(object->dlpi_addr + segment->p_vaddr), segment->p_filesz, *hash);
+    }
+    return 0;
+}
+
+/* Another build of tuiprof, libdw or libelf may answer differently. Their notes hold their build-ids. */
+static uint64_t hash_producers(uint64_t seed) {
+    uint64_t hash = hash_text(dwfl_version(NULL), hash_text(TUIPROF_VERSION, seed));
+    dl_iterate_phdr(hash_producer, &hash);
     return hash;
 }
 
@@ -84,7 +98,7 @@ struct cache *cache_open(const struct build_id *id, uint64_t fingerprint, struct
     cache->folder = find_folder();
     if (cache->folder)
         cache->path =
-            text_format("%s/%s-%016" PRIx64, cache->folder, build_id_format(id).text, hash_own_build(fingerprint));
+            text_format("%s/%s-%016" PRIx64, cache->folder, build_id_format(id).text, hash_producers(fingerprint));
     profile_init(&cache->kept);
     if (!cache->path || !read_kept(cache)) {
         profile_free(&cache->kept);
@@ -105,9 +119,12 @@ static uint32_t kept_address(struct cache *cache, uint64_t address) {
     return trace_add_address(&cache->kept.trace, (struct address){address, KEPT_MODULE, 0, true});
 }
 
+bool cache_holds(struct cache *cache, uint64_t address) {
+    return symbols_frame_of(&cache->kept.symbols, kept_address(cache, address)) >= BUILT_IN_FUNCTIONS;
+}
+
 uint32_t cache_find(struct cache *cache, uint64_t address) {
-    uint32_t frame = symbols_frame_of(&cache->kept.symbols, kept_address(cache, address));
-    return frame < BUILT_IN_FUNCTIONS ? NONE : copy_frame(&cache->out, frame);
+    return copy_frame(&cache->out, symbols_frame_of(&cache->kept.symbols, kept_address(cache, address)));
 }
 
 void cache_add(struct cache *cache, uint64_t address, uint32_t frame) {

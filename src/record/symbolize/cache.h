@@ -12,6 +12,7 @@ struct cache *cache_open(const struct build_id *id, uint64_t fingerprint, struct
 void cache_close(struct cache *cache);
 
 bool cache_is_empty(const struct cache *cache);
-/* The innermost frame at an address, or NONE. */
+bool cache_holds(struct cache *cache, uint64_t address);
+/* The innermost frame at an address that it holds. */
 uint32_t cache_find(struct cache *cache, uint64_t address);
 void cache_add(struct cache *cache, uint64_t address, uint32_t frame);

@@ -134,12 +134,11 @@ static void take_downloads(struct symbolizer *symbolizer) {
     for (struct download download; symbolizer->downloads && downloads_take(symbolizer->downloads, &download);
          free(download.path)) {
         struct module_work *work = &symbolizer->modules.items[download.module];
-        if (download.library_is_missing) {
+        if (download.refusal) {
             struct module_status status = symbols_module_status(&profile->symbols, download.module);
-            status.problem =
-                symbols_add_text(&profile->symbols,
-                                 "DEBUGINFOD_URLS is set, but libdebuginfod is not installed. Install libdebuginfod1");
+            status.problem = symbols_add_text(&profile->symbols, download.refusal);
             set_status(&profile->symbols, status);
+            trace_notice(&profile->trace, "%s.", download.refusal);
         }
         if (!download.path || !work->resolver || !resolver_supply(work->resolver, download.path))
             continue;
@@ -201,22 +200,12 @@ void symbolizer_look_ahead(struct symbolizer *symbolizer) {
     }
 }
 
-static void resolve_from_cache(struct symbolizer *symbolizer, uint32_t module) {
-    struct profile *profile = symbolizer->profile;
-    struct module_work *work = &symbolizer->modules.items[module];
-    if (!cache_of(symbolizer, module))
-        return;
-    size_t kept = 0;
-    ARRAY_EACH (address, work->pending) {
-        uint32_t frame = cache_find(work->cache, lookup_value(symbolizer, *address));
-        if (frame == NONE)
-            work->pending.items[kept++] = *address;
-        else
-            symbols_resolve(&profile->symbols, *address, frame);
-    }
-    work->pending.count = kept;
-    if (!kept)
-        set_status(&profile->symbols, resolver_status(work->resolver));
+static bool is_all_cached(struct symbolizer *symbolizer, uint32_t module) {
+    struct cache *cache = cache_of(symbolizer, module);
+    ARRAY_EACH (address, symbolizer->modules.items[module].pending)
+        if (!cache || !cache_holds(cache, lookup_value(symbolizer, *address)))
+            return false;
+    return true;
 }
 
 /* What was read before a file was overwritten still holds, so the module keeps its level, and gains only the reason. */
@@ -226,13 +215,17 @@ static void take_status(struct symbols *symbols, struct module_status status, bo
     set_status(symbols, is_intact || known.level == SYMBOLS_UNTRIED ? status : known);
 }
 
-static void resolve_from_binary(struct symbolizer *symbolizer, uint32_t module) {
+static void resolve_pending(struct symbolizer *symbolizer, uint32_t module) {
     struct symbols *symbols = &symbolizer->profile->symbols;
     struct module_work *work = &symbolizer->modules.items[module];
     bool is_intact = resolver_verify(work->resolver);
     bool is_worse = resolver_status(work->resolver).level < symbols_module_status(symbols, module).level;
     ARRAY_EACH (address, work->pending) {
         bool has_frame = symbols_frame_of(symbols, *address) != FUNCTION_PENDING;
+        if (work->cache && cache_holds(work->cache, lookup_value(symbolizer, *address))) {
+            symbols_resolve(symbols, *address, cache_find(work->cache, lookup_value(symbolizer, *address)));
+            continue;
+        }
         if (has_frame && is_worse)
             continue;
         uint32_t frame = resolver_frame(work->resolver, lookup_value(symbolizer, *address), NULL);
@@ -249,7 +242,8 @@ static void resolve_from_binary(struct symbolizer *symbolizer, uint32_t module) 
     /* What lacks something, such as a .dwo file, is not kept: that may be there next time. */
     if (work->cache && status.problem == NONE && !is_worse)
         ARRAY_EACH (address, work->pending)
-            cache_add(work->cache, lookup_value(symbolizer, *address), symbols_frame_of(symbols, *address));
+            if (!cache_holds(work->cache, lookup_value(symbolizer, *address)))
+                cache_add(work->cache, lookup_value(symbolizer, *address), symbols_frame_of(symbols, *address));
     work->pending.count = 0;
 }
 
@@ -269,6 +263,12 @@ static void run_job(void *jobs, size_t index) {
     resolver_load(((struct load_job *)jobs)[index].resolver);
 }
 
+static bool report_reading(const struct symbolizer *symbolizer, uint32_t module) {
+    OWNED char *doing =
+        text_format("Reading the symbols of %s", module_name(&symbolizer->profile->trace.modules.items[module]));
+    return progress_report(&symbolizer->options->progress, doing, 0, 0);
+}
+
 bool symbolizer_resolve(struct symbolizer *symbolizer) {
     const struct trace *trace = &symbolizer->profile->trace;
     ARRAY_RESIZE(symbolizer->modules, trace->modules.count, 0);
@@ -284,21 +284,17 @@ bool symbolizer_resolve(struct symbolizer *symbolizer) {
         if (!work->pending.count)
             continue;
         ask_server(symbolizer, module);
-        resolve_from_cache(symbolizer, module);
-        if (work->pending.count)
+        if (!is_all_cached(symbolizer, module))
             ARRAY_PUSH(jobs, {work->resolver, resolver_load_size(work->resolver), module});
     }
     ARRAY_SORT(jobs, compare_jobs);
-    bool going = true;
-    for (size_t at = 0; at < jobs.count && going; at++) {
-        OWNED char *doing =
-            text_format("Reading the symbols of %s", module_name(&trace->modules.items[jobs.items[at].module]));
-        going = progress_report(&symbolizer->options->progress, doing, 0, 0);
-        if (going && at == 0)
-            parallel_each(jobs.count, run_job, jobs.items);
-        if (going)
-            resolve_from_binary(symbolizer, jobs.items[at].module);
-    }
+    bool going = !jobs.count || report_reading(symbolizer, jobs.items[0].module);
+    if (going)
+        parallel_each(jobs.count, run_job, jobs.items);
+    /* Rows that tie are ordered by their functions' indices, so those must not depend on what the cache holds. */
+    for (uint32_t module = 0; module < symbolizer->modules.count && going; module++)
+        if (symbolizer->modules.items[module].pending.count && (going = report_reading(symbolizer, module)))
+            resolve_pending(symbolizer, module);
     ARRAY_FREE(jobs);
     return going;
 }

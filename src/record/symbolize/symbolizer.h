@@ -11,7 +11,8 @@ enum symbolizer_use {
     SYMBOLIZE_NAMES_AND_CODE,
 };
 
-/* All arguments must outlive it. Of the trace, it reads only the modules, the addresses and their labels. */
+/* All arguments must outlive it. Of the trace, it reads only the modules, the addresses and their labels, and it
+ * adds only notices. */
 struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *binaries,
                                      const struct load_options *options, enum symbolizer_use use);
 void symbolizer_free(struct symbolizer *symbolizer);

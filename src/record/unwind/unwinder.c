@@ -69,6 +69,10 @@ const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t addr
         const struct address *row = &unwinder->tracker->trace->addresses.items[address];
         struct cfi *table = table_of(unwinder, row->module);
         *rule = table ? cfi_rule(table, row) : (struct unwind_rule){.kind = RULE_MISSING};
+        if (rule->kind == RULE_DEAD_END && !cfi_is_intact(table))
+            trace_notice(unwinder->tracker->trace,
+                         "%s was overwritten while tuiprof was reading it, so later stacks may be truncated there.",
+                         unwinder->tracker->trace->modules.items[row->module].path);
     }
     return rule;
 }
@@ -84,10 +88,27 @@ bool unwinder_is_same_function(struct unwinder *unwinder, uint32_t first, uint32
     return function && function == unwinder_description(unwinder, second);
 }
 
+/* A frame record is the caller's frame pointer and then the return address. */
+static enum step step_by_frame_pointer(struct walk *walk, const struct unwind_rule *rule) {
+    const struct arch *arch = walk->arch;
+    struct registers *registers = &walk->registers;
+    uint64_t record = registers->values[arch->frame_pointer];
+    if (!record && rule->ends_at_null_frame && registers_know(registers, arch->frame_pointer))
+        return STEP_AT_END;
+    if (!registers_know(registers, arch->frame_pointer) || record % 8 ||
+        record < registers->values[arch->stack_pointer] ||
+        !stack_copy_word(walk->stack, record, &registers->values[arch->frame_pointer]) ||
+        !stack_copy_word(walk->stack, record + 8, &registers->pc) || !registers->pc)
+        return STEP_FAILED;
+    registers->values[arch->stack_pointer] = record + 16;
+    registers->known = 1U << arch->frame_pointer | (arch->frame_record_ends_frame ? 1U << arch->stack_pointer : 0);
+    return STEP_MADE;
+}
+
 static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule) {
     struct registers *registers = &walk->registers;
     if (!registers_know(registers, rule->frame_register))
-        return STEP_FAILED;
+        return rule->is_from_code ? step_by_frame_pointer(walk, rule) : STEP_FAILED;
     uint64_t frame = registers->values[rule->frame_register] + (uint64_t)(int64_t)rule->frame_offset;
     if (rule->return_register == NO_REGISTER) {
         if (!stack_copy_word(walk->stack, frame + (uint64_t)(int64_t)rule->return_offset, &registers->pc))
@@ -115,23 +136,6 @@ static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule)
     return STEP_MADE;
 }
 
-/* A frame record is the caller's frame pointer and then the return address. */
-static enum step step_by_frame_pointer(struct walk *walk, const struct unwind_rule *rule) {
-    const struct arch *arch = walk->arch;
-    struct registers *registers = &walk->registers;
-    uint64_t record = registers->values[arch->frame_pointer];
-    if (!record && rule->ends_at_null_frame && registers_know(registers, arch->frame_pointer))
-        return STEP_AT_END;
-    if (!registers_know(registers, arch->frame_pointer) || record % 8 ||
-        record < registers->values[arch->stack_pointer] ||
-        !stack_copy_word(walk->stack, record, &registers->values[arch->frame_pointer]) ||
-        !stack_copy_word(walk->stack, record + 8, &registers->pc) || !registers->pc)
-        return STEP_FAILED;
-    registers->values[arch->stack_pointer] = record + 16;
-    registers->known = 1U << arch->frame_pointer | (arch->frame_record_ends_frame ? 1U << arch->stack_pointer : 0);
-    return STEP_MADE;
-}
-
 static enum step step_out_of_signal(struct walk *walk) {
     const struct arch *arch = walk->arch;
     if (!registers_know(&walk->registers, arch->stack_pointer))
@@ -156,12 +160,11 @@ static enum step step_by_libunwind(struct unwinder *unwinder, struct walk *walk,
 
 /* OpenSSL's hashes slide the stack pointer down, and keep the one that they were entered with just below it, where no
  * copy reaches. They have it further up too: the nearest word that points up the stack at a return address. */
-static bool find_entry_stack_pointer(struct unwinder *unwinder, const struct walk *walk, uint64_t *found) {
+static bool find_entry_stack_pointer(const struct walk *walk, uint64_t *found) {
     uint64_t return_address;
     for (uint64_t slot = walk->stack->start; slot - walk->stack->start < LONGEST_SLIDE_BYTES; slot += 8)
         if (stack_copy_word(walk->stack, slot, found) && *found > slot && *found % 16 == 8 &&
-            stack_copy_word(walk->stack, *found, &return_address) &&
-            tracker_mapping(unwinder->tracker, walk->process, return_address))
+            stack_copy_word(walk->stack, *found, &return_address) && tracker_is_mapped(walk->process, return_address))
             return true;
     return false;
 }
@@ -171,7 +174,7 @@ static enum step step_by_full_rules(struct unwinder *unwinder, struct walk *walk
     enum step outcome =
         rules ? step_by_expressions(rules, walk->arch, walk->stack, NULL, &walk->registers) : STEP_FAILED;
     uint64_t guess;
-    if (outcome == STEP_BELOW_COPY && row.exact && find_entry_stack_pointer(unwinder, walk, &guess)) {
+    if (outcome == STEP_BELOW_COPY && row.exact && find_entry_stack_pointer(walk, &guess)) {
         walk->has_guessed = true;
         return step_by_expressions(rules, walk->arch, walk->stack, &guess, &walk->registers);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/trace.h"
+#include "sym/arch/unwind_rule.h"
 
 /* Registers go by their DWARF numbers. */
 enum {
@@ -60,6 +61,7 @@ struct arch {
     bool odd_addresses_are_thumb;
 
     enum link_register link_register;
+    uint64_t perf_link_register;  /* for LINK_REGISTER_SAMPLED: the sample_regs_user to ask for */
     uint64_t authentication_bits; /* where a return address in user space may carry a signature */
 
     /* The rest is for unwinding stack copies, which is possible where `perf_registers` is not 0. */
@@ -69,6 +71,8 @@ struct arch {
     uint8_t stack_pointer, frame_pointer, pc_register;
     bool frame_record_ends_frame; /* else a frame pointer does not tell where the caller's stack pointer was */
     uint32_t callee_saved;
+    /* Works out a plain rule for code that has none, from `offset` bytes into a segment. It may be NULL. */
+    bool (*rule_from_code)(const uint8_t *code, size_t size, size_t offset, bool exact, struct unwind_rule *rule);
     /* The code that a signal handler returns to, which often has no usable unwind rules. It finds the interrupted
      * registers at an offset from the stack pointer, a word each, in the order given; the pc follows them. */
     const char *signal_return;
@@ -82,3 +86,5 @@ extern const struct arch arch_x86_64, arch_aarch64;
 const struct arch *arch_of(enum architecture architecture);
 enum architecture architecture_of_elf(uint16_t machine, bool big_endian);
 enum architecture architecture_of_host(void);
+
+bool aarch64_rule_from_code(const uint8_t *code, size_t size, size_t offset, bool exact, struct unwind_rule *rule);

@@ -3,6 +3,10 @@
 
 #include <capstone/capstone.h>
 
+#if CS_API_MAJOR < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#endif
+
 static struct step direct(enum flow flow, struct machine_code code, uint64_t words) {
     return (struct step){4, flow, AIM_DIRECT, code.address + 4 * words};
 }
@@ -25,6 +29,6 @@ static struct step step_aarch64(struct machine_code code) {
 const struct processor processor_aarch64 = {
     .least_size = 4,
     .step = step_aarch64,
-    .capstone_architecture = CS_ARCH_ARM64,
+    .capstone_architecture = CS_ARCH_AARCH64,
     .capstone_mode = CS_MODE_LITTLE_ENDIAN,
 };

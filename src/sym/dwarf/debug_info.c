@@ -6,6 +6,7 @@
 #include "sym/dwarf/split_units.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwfl.h>
 
 /* An out-of-line function, or an inlined copy within one. */
 struct scope {
@@ -60,7 +61,7 @@ static bool open_files(struct entries *entries, struct debug_sources sources, st
     return true;
 }
 
-static void index_units(struct debug_info *info) {
+static bool index_units(struct debug_info *info, struct error *error) {
     /* Each unit's own ranges, since clang writes no .debug_aranges. */
     uint8_t type;
     Dwarf_Die die;
@@ -71,18 +72,19 @@ static void index_units(struct debug_info *info) {
     /* Where the linker points several units at the one copy that it kept, that copy is the first unit's. */
     ARRAY_REVERSE(info->unit_ranges);
     range_index_flatten(&info->unit_ranges);
+    return info->units.count ||
+           FAIL(error, "the DWARF in %s has no unit with code that libdw %s can read. Build with -g or -gdwarf-4",
+                info->sources.debug->path, dwfl_version(NULL));
 }
 
 struct debug_info *debug_info_open(struct debug_sources sources, struct symbols *symbols, uint32_t module,
                                    struct error *error) {
     struct debug_info *info = memory_zeroed(1, sizeof *info);
     *info = (struct debug_info){.sources = sources, .entries.symbols = symbols, .module = module};
-    if (!open_files(&info->entries, sources, error)) {
-        debug_info_free(info);
-        return NULL;
-    }
-    index_units(info);
-    return info;
+    if (open_files(&info->entries, sources, error) && index_units(info, error))
+        return info;
+    debug_info_free(info);
+    return NULL;
 }
 
 void debug_info_free(struct debug_info *info) {
@@ -237,9 +239,8 @@ static uint32_t name_scope(struct debug_info *info, struct scope *scope, uint64_
     if (scope->function != NONE)
         return scope->function;
     bool inlined = scope->parent != NONE;
-    Dwarf_Attribute reference;
     Dwarf_Die origin = scope->die;
-    dwarf_formref_die(dwarf_attr(&scope->die, DW_AT_abstract_origin, &reference), &origin);
+    entry_follow(&scope->die, DW_AT_abstract_origin, &origin);
     scope->function = map_get(&info->function_of_origin, (uintptr_t)origin.addr);
     if (scope->function != NONE)
         return scope->function;
@@ -321,5 +322,6 @@ const char *debug_info_problem(const struct debug_info *info) {
 }
 
 bool debug_info_is_intact(const struct debug_info *info) {
-    return !info->is_overwritten && image_is_intact(info->split_file_in_use);
+    return !info->is_overwritten && image_is_intact(info->split_file_in_use) &&
+           image_is_intact(info->entries.main.in_place);
 }

@@ -37,5 +37,5 @@ bool debug_info_pieces(struct debug_info *info, uint64_t address, range_index *p
 const uint8_t *debug_info_checksum(const struct debug_info *info, uint32_t file);
 /* A sentence on what it has so far been unable to read, or NULL. */
 const char *debug_info_problem(const struct debug_info *info);
-/* image_is_intact, for the split files that it has opened itself. */
+/* image_is_intact, for the files that it has opened itself. */
 bool debug_info_is_intact(const struct debug_info *info);

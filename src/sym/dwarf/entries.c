@@ -20,15 +20,46 @@ void entries_free(struct entries *entries) {
     dwarf_file_close(&entries->shared);
 }
 
+bool entry_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target) {
+    Dwarf_Attribute reference;
+    Dwarf_Die found;
+    if (!dwarf_attr(die, attribute, &reference))
+        return false;
+    bool is_found;
+    if (reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8) {
+        Dwarf_Word offset;
+        reference.form = reference.form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
+        is_found = dwarf_formudata(&reference, &offset) == 0 &&
+                   dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference.cu)), offset, &found);
+    } else {
+        is_found = dwarf_formref_die(&reference, &found);
+    }
+    if (is_found)
+        *target = found;
+    return is_found;
+}
+
+bool entry_follow_to_earlier(Dwarf_Die *die) {
+    return entry_follow(die, DW_AT_abstract_origin, die) || entry_follow(die, DW_AT_specification, die);
+}
+
+Dwarf_Attribute *entry_attribute(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *found) {
+    Dwarf_Die entry = *die;
+    for (int steps = 0; !dwarf_attr(&entry, attribute, found); steps++)
+        if (steps == LONGEST_CHAIN || !entry_follow_to_earlier(&entry))
+            return NULL;
+    return found;
+}
+
 uint32_t entry_number(Dwarf_Die *die, unsigned attribute) {
     Dwarf_Attribute found;
     Dwarf_Word value;
-    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) == 0 ? (uint32_t)value : 0;
+    return dwarf_formudata(entry_attribute(die, attribute, &found), &value) == 0 ? (uint32_t)value : 0;
 }
 
 const char *entry_text(Dwarf_Die *die, unsigned attribute) {
     Dwarf_Attribute found;
-    return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+    return dwarf_formstring(entry_attribute(die, attribute, &found));
 }
 
 static const child_entries *children_of(struct entries *entries, Dwarf_Die *die) {

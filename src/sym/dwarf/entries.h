@@ -9,6 +9,7 @@
 /* Entries that nest deeper are passed over. An inlined function may take two levels, with its block. */
 enum {
     DEEPEST_ENTRY = 2 * LIMIT_INLINE_DEPTH,
+    LONGEST_CHAIN = 16, /* of references, which damaged DWARF could send round in circles */
 };
 
 struct unit_files {
@@ -45,7 +46,14 @@ uint32_t entries_path(struct entries *entries, struct unit_files *files, uint64_
 /* The same for DW_AT_decl_file or DW_AT_call_file, which may be NULL. It counts in its own unit's table. */
 uint32_t entries_attribute_path(struct entries *entries, Dwarf_Attribute *attribute);
 
-/* 0 if the entry, and those that it completes, have no such attribute. */
+/* These stand in for dwarf_formref_die and dwarf_attr_integrate, which look for a DW_FORM_ref_sup in the wrong file.
+ * The first two leave the target alone if there is no such reference. */
+bool entry_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+/* Moves to the entry that this one completes: its abstract origin or its specification. */
+bool entry_follow_to_earlier(Dwarf_Die *die);
+/* NULL if the entry, and those that it completes, have no such attribute. */
+Dwarf_Attribute *entry_attribute(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *found);
+/* 0 likewise. */
 uint32_t entry_number(Dwarf_Die *die, unsigned attribute);
 /* NULL likewise. */
 const char *entry_text(Dwarf_Die *die, unsigned attribute);

@@ -8,7 +8,6 @@
 
 /* Bounds on walks that damaged DWARF could send round in circles. */
 enum {
-    LONGEST_CHAIN = 16,
     DEEPEST_SCOPE = 64,
     MOST_TYPES = 256,
 };
@@ -19,36 +18,33 @@ struct place {
 
 typedef ARRAY(Dwarf_Die) die_array;
 
-static bool follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target) {
-    Dwarf_Attribute reference;
-    Dwarf_Die found;
-    if (!dwarf_formref_die(dwarf_attr(die, attribute, &reference), &found))
-        return false;
-    *target = found;
-    return true;
-}
-
-static bool follow_to_earlier(Dwarf_Die *die) {
-    return follow(die, DW_AT_abstract_origin, die) || follow(die, DW_AT_specification, die);
-}
-
 /* The entry that stands in the function's or type's true scope. */
 static Dwarf_Die first_declaration(Dwarf_Die die) {
-    for (int steps = 0; steps < LONGEST_CHAIN && follow_to_earlier(&die);)
+    for (int steps = 0; steps < LONGEST_CHAIN && entry_follow_to_earlier(&die);)
         steps++;
     return die;
+}
+
+static bool is_mangled(const char *name) {
+    return name && (text_starts_with(name, "_Z") || text_starts_with(name, "_R"));
 }
 
 static const char *linkage_name(Dwarf_Die *die) {
     const char *name = entry_text(die, DW_AT_linkage_name);
     name = name ? name : entry_text(die, DW_AT_MIPS_linkage_name);
     /* In C it is an assembler label, such as glibc's __GI_ aliases, and the plain name is the better one. */
-    return name && (text_starts_with(name, "_Z") || text_starts_with(name, "_R")) ? name : NULL;
+    return is_mangled(name) ? name : NULL;
+}
+
+/* `mangled` is false if it has no linkage name, or one that is newer than the demangler. */
+static struct demangled demangle_entry(Dwarf_Die *die) {
+    return dwarf_tag(die) == DW_TAG_subprogram && linkage_name(die) ? demangle(linkage_name(die))
+                                                                    : (struct demangled){0};
 }
 
 static struct place place_of(struct entries *entries, Dwarf_Die *die) {
     Dwarf_Attribute file;
-    return (struct place){entries_attribute_path(entries, dwarf_attr_integrate(die, DW_AT_decl_file, &file)),
+    return (struct place){entries_attribute_path(entries, entry_attribute(die, DW_AT_decl_file, &file)),
                           entry_number(die, DW_AT_decl_line), entry_number(die, DW_AT_decl_column)};
 }
 
@@ -72,9 +68,10 @@ static die_array list_scopes(struct entries *entries, Dwarf_Die *die) {
         if (!is_class(tag) && tag != DW_TAG_namespace && tag != DW_TAG_subprogram && tag != DW_TAG_module)
             continue;
         ARRAY_PUSH(scopes, scope);
-        if (tag == DW_TAG_subprogram && linkage_name(&scope))
+        SCOPED(demangled_free) struct demangled outer = demangle_entry(&scope);
+        if (outer.mangled)
             break;
-        if (!follow(&scope, DW_AT_signature, &scope))
+        if (!entry_follow(&scope, DW_AT_signature, &scope))
             scope = first_declaration(scope);
     }
     return scopes;
@@ -87,9 +84,9 @@ static char *qualified_name(const die_array *scopes, const char *own_name) {
         const char *part = entry_text(scope, DW_AT_name);
         const char *inner = entry_text(scope - 1, DW_AT_name);
         int tag = dwarf_tag(scope);
-        SCOPED(demangled_free) struct demangled outer = {0};
-        if (tag == DW_TAG_subprogram && linkage_name(scope))
-            part = (outer = demangle(linkage_name(scope))).name;
+        SCOPED(demangled_free) struct demangled outer = demangle_entry(scope);
+        if (outer.mangled)
+            part = outer.name;
         else if (!part && tag == DW_TAG_namespace)
             part = "(anonymous namespace)";
         else if (!part)
@@ -111,9 +108,10 @@ static void add_type_arguments(die_array *pending, Dwarf_Die *die) {
             ARRAY_PUSH(*pending, child);
         if (tag != DW_TAG_template_type_parameter)
             continue;
-        for (int steps = 0; steps < LONGEST_CHAIN && !is_class(dwarf_tag(&type)) && follow(&type, DW_AT_type, &type);)
+        for (int steps = 0;
+             steps < LONGEST_CHAIN && !is_class(dwarf_tag(&type)) && entry_follow(&type, DW_AT_type, &type);)
             steps++;
-        const char *name = dwarf_diename(&type);
+        const char *name = entry_text(&type, DW_AT_name);
         if (is_class(dwarf_tag(&type)) && (!name || strstr(name, "<lambda")))
             ARRAY_PUSH(*pending, type);
     }
@@ -125,15 +123,15 @@ static void identify_closures(struct entries *entries, Dwarf_Die *die, const die
                               struct function *function) {
     die_array pending = {0};
     Dwarf_Die definition = *die;
-    follow(die, DW_AT_abstract_origin, &definition);
+    entry_follow(die, DW_AT_abstract_origin, &definition);
     ARRAY_PUSH(pending, definition);
     ARRAY_EACH (scope, *scopes)
-        if (scope == scopes->items || (is_class(dwarf_tag(scope)) && dwarf_diename(scope)))
+        if (scope == scopes->items || (is_class(dwarf_tag(scope)) && entry_text(scope, DW_AT_name)))
             ARRAY_PUSH(pending, *scope);
     SCOPED(map_free) struct map seen = {0};
     for (size_t at = 0; at < pending.count; at++) {
         Dwarf_Die next = pending.items[at];
-        if (!is_class(dwarf_tag(&next)) || dwarf_diename(&next)) {
+        if (!is_class(dwarf_tag(&next)) || entry_text(&next, DW_AT_name)) {
             add_type_arguments(&pending, &next);
             continue;
         }
@@ -154,7 +152,7 @@ static void identify_closures(struct entries *entries, Dwarf_Die *die, const die
 static bool is_external(Dwarf_Die *die) {
     Dwarf_Attribute attribute;
     bool flag = false;
-    return dwarf_formflag(dwarf_attr_integrate(die, DW_AT_external, &attribute), &flag) == 0 && flag;
+    return dwarf_formflag(entry_attribute(die, DW_AT_external, &attribute), &flag) == 0 && flag;
 }
 
 static struct function describe_by_linkage(struct entries *entries, Dwarf_Die *die, const char *linkage,
@@ -177,7 +175,11 @@ static struct function describe_by_linkage(struct entries *entries, Dwarf_Die *d
             function.identity = hash_place(entries, place, hash_text(whole, 0));
         return function;
     }
-    function.name = symbols_add_text(symbols, name.name);
+    const char *own_name = name.mangled ? NULL : entry_text(die, DW_AT_name);
+    die_array scopes = own_name ? list_scopes(entries, die) : (die_array){0};
+    OWNED char *built = own_name ? qualified_name(&scopes, own_name) : NULL;
+    ARRAY_FREE(scopes);
+    function.name = symbols_add_text(symbols, built ? built : name.name);
     if (place.line && !is_external(die))
         function.identity = hash_place(entries, place, name.identity);
     return function;
@@ -221,7 +223,7 @@ struct function naming_describe(struct entries *entries, Dwarf_Die *die, const c
     function.name = symbols_add_text(entries->symbols, has_scopes ? linked.name : name);
     if (is_same_function && linked.signature)
         function.signature = symbols_add_text(entries->symbols, linked.signature);
-    if (symbol && !place.line && scopes.count == 1 && (is_same_function || !linked.mangled))
+    if (symbol && !place.line && scopes.count == 1 && (is_same_function || !is_mangled(symbol)))
         function.name = NONE; /* the symbol says all that the entry does, and knows its file */
     ARRAY_FREE(scopes);
     return function;

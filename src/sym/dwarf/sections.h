@@ -1,10 +1,7 @@
-/* Opens a file's DWARF for libdw, with only the sections that we read. libdw would inflate every compressed section,
- * one after the other and with zlib; this inflates the wanted ones side by side with libdeflate, or with zstd. */
+/* Opens a file's DWARF for libdw. */
 #pragma once
 
-#include "core/base/error.h"
-#include "core/base/reader.h"
-#include "sym/elf/image.h"
+#include "sym/dwarf/inflate.h"
 
 #include <elfutils/libdw.h>
 
@@ -13,18 +10,15 @@ enum dwarf_use {
     DWARF_FOR_UNWINDING,
 };
 
-struct inflated {
-    void *bytes;
-    size_t size;
-};
-
 /* All zeros is a closed one. */
 struct dwarf_file {
-    Elf *elf;
+    struct inflated inflated;
+    Elf *elf; /* none of its sections is compressed */
     Dwarf *dwarf;
     bool swap;
-    char *real_path; /* what libdw takes for its path; NULL for a copy */
-    ARRAY(struct inflated) inflated;
+    /* With split DWARF, libdw reads the file where it lies, since it looks for the other files from there. */
+    struct image *in_place;
+    Elf *elf_in_place;
 };
 
 /* Whether it succeeds or not, the file is to be closed. */

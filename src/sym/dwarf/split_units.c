@@ -4,6 +4,7 @@
 #include "sym/paths.h"
 
 #include <dwarf.h>
+#include <elfutils/version.h>
 #include <errno.h>
 
 enum place {
@@ -35,15 +36,16 @@ const char *split_unit_name(Dwarf_Die *unit) {
 
 /* What is relative counts from the folder of the file with the skeleton, with its links followed. May be NULL. */
 static char *path_at(enum place place, const struct dwarf_file *file, Dwarf_Die *skeleton) {
+    const char *own_path = file->in_place ? file->in_place->real_path : NULL;
     if (place == PLACE_PACKAGE)
-        return file->real_path ? text_format("%s.dwp", file->real_path) : NULL;
+        return own_path ? text_format("%s.dwp", own_path) : NULL;
     const char *name = split_unit_name(skeleton);
     if (name[0] == '/')
         return place == PLACE_BESIDE ? text_copy(name) : NULL;
     const char *built_in = place == PLACE_OF_BUILD ? own_text(skeleton, DW_AT_comp_dir) : NULL;
     if (built_in && built_in[0] == '/')
         return text_format("%s/%s", built_in, name);
-    OWNED char *beside = file->real_path ? path_folder(file->real_path) : NULL;
+    OWNED char *beside = own_path ? path_folder(own_path) : NULL;
     return beside ? text_format("%s%s%s%s", beside, built_in ? built_in : "", built_in ? "/" : "", name) : NULL;
 }
 
@@ -83,7 +85,9 @@ struct image *split_unit_open(const struct dwarf_file *file, Dwarf_Die *skeleton
     if (image)
         return image;
     if (candidates.images[PLACE_PACKAGE])
-        error_set(error, ERROR_FAILURE, "libdw reads %s only from version 0.191 on. Keep the .dwo files",
+        error_set(error, ERROR_FAILURE,
+                  _ELFUTILS_PREREQ(0, 191) ? "%s lacks a unit, or is from another build. Make it again with dwp"
+                                           : "libdw reads %s only from version 0.191 on. Keep the .dwo files",
                   candidates.images[PLACE_PACKAGE]->path);
     else
         error_set(error, ERROR_FAILURE,

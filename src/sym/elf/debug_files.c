@@ -1,7 +1,6 @@
 #include "sym/elf/debug_files.h"
 
 #include "core/base/buffer.h"
-#include "core/base/reader.h"
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "sym/paths.h"
@@ -87,19 +86,15 @@ struct image *debug_file_find(const struct binary *binary, const char *path, con
 struct image *debug_file_find_shared(const struct image *debug, const char *root, const struct search_paths *paths,
                                      struct build_id *id) {
     SCOPED(elf_release) Elf *elf = image_elf(debug);
-    Elf_Data *link = elf_find_data(elf, ".gnu_debugaltlink");
-    *id = (struct build_id){0};
-    if (!link)
+    struct supplementary_link link = elf_supplementary_link(elf);
+    *id = link.is_to_itself ? (struct build_id){0} : link.id;
+    if (!id->size)
         return NULL;
-    struct reader reader = reader_over(link->d_buf, link->d_size, false);
-    const char *name = reader_string(&reader);
-    id->size = (uint8_t)LESSER(reader_left(&reader), sizeof id->bytes);
-    reader_copy(&reader, id->bytes, id->size);
+    const char *name = link.path;
 
     SCOPED(text_array_free) text_array folders = list_debug_folders(root, paths);
     SCOPED(text_array_free) text_array candidates = {0};
-    OWNED char *real_path = realpath(debug->path, NULL);
-    OWNED char *beside = path_folder(real_path ? real_path : debug->path);
+    OWNED char *beside = path_folder(debug->real_path ? debug->real_path : debug->path);
     ARRAY_PUSH(candidates, text_format("%s%s", name[0] == '/' ? root : beside, name));
     ARRAY_PUSH(candidates, text_format("%s%s", beside, text_file_name(name)));
     ARRAY_EACH (folder, folders) {

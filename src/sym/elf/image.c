@@ -1,5 +1,6 @@
 #include "sym/elf/image.h"
 
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "sym/arch/arch.h"
@@ -9,6 +10,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
@@ -16,6 +18,16 @@
 enum {
     LARGEST_COPIED_BYTES = 64 << 20,
     MOST_EXPANSION = 100, /* real debug files grow about tenfold at most */
+    EDGE_BYTES = sizeof(Elf32_Ehdr),
+};
+
+/* What tells whether a mapped file has been written over. A new time alone, as from touch, does not. */
+struct watch {
+    atomic_bool is_overwritten;
+    const uint8_t *build_id; /* in the mapping; or NULL */
+    uint64_t hash;           /* hash_evidence's */
+    dev_t device;
+    _Atomic uint64_t modified;
 };
 
 static void start_libelf(void) {
@@ -25,7 +37,45 @@ static void start_libelf(void) {
 Elf *image_elf(const struct image *image) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
-    return elf_begin(image->descriptor, ELF_C_READ_MMAP, NULL);
+    return elf_memory((char *)(uintptr_t)image->bytes, image->size); // NOLINT(performance-no-int-to-ptr)
+}
+
+static bool has_code(const struct image *image) {
+    ARRAY_EACH (segment, image->segments)
+        if (segment->executable && segment->size)
+            return true;
+    return false;
+}
+
+/* The last bytes show a copy that is under way. A file with neither build-id nor code goes by its time alone. */
+static uint64_t hash_evidence(const struct image *image) {
+    if (!image->watch->build_id)
+        return has_code(image) ? hash_bytes(image->bytes, image->size, 0) : 0;
+    uint64_t hash = hash_bytes(image->watch->build_id, image->build_id.size, hash_bytes(image->bytes, EDGE_BYTES, 0));
+    return hash_bytes(image->bytes + image->size - EDGE_BYTES, EDGE_BYTES, hash);
+}
+
+static bool is_unchanged(const struct image *image) {
+    struct watch *watch = image->watch;
+    if (watch->build_id)
+        return hash_evidence(image) == watch->hash;
+    struct stat status;
+    if (stat(image->real_path, &status) != 0 || status.st_dev != watch->device || status.st_ino != image->inode)
+        return true; /* it was renamed or deleted */
+    if ((size_t)status.st_size != image->size || (clock_nanoseconds(status.st_mtim) != watch->modified &&
+                                                  (!has_code(image) || hash_evidence(image) != watch->hash)))
+        return false;
+    watch->modified = clock_nanoseconds(status.st_mtim);
+    return true;
+}
+
+bool image_is_intact(const struct image *image) {
+    if (!image || !image->watch)
+        return true;
+    bool is_same = !image->watch->is_overwritten && is_unchanged(image);
+    if (overwrites_take_fault() || !is_same)
+        image->watch->is_overwritten = true;
+    return !image->watch->is_overwritten;
 }
 
 static void read_build_id(struct image *image, Elf *elf) {
@@ -34,6 +84,13 @@ static void read_build_id(struct image *image, Elf *elf) {
     if (size > 0) {
         image->build_id.size = (uint8_t)LESSER((size_t)size, sizeof image->build_id.bytes);
         memcpy(image->build_id.bytes, bytes, image->build_id.size);
+        if (image->watch && (uintptr_t)bytes - (uintptr_t)image->bytes < image->size)
+            image->watch->build_id = bytes;
+        return;
+    }
+    struct supplementary_link link = elf_supplementary_link(elf);
+    if (link.is_to_itself && link.id.size) {
+        image->build_id = link.id;
         return;
     }
     uint64_t hash = 0;
@@ -69,37 +126,27 @@ static int read_headers(struct image *image) {
     return 0;
 }
 
-static int map_file(struct image *image) {
-    void *bytes = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, image->descriptor, 0);
-    image->bytes = bytes == MAP_FAILED ? NULL : bytes;
-    int cause = image->bytes ? read_headers(image) : ENOEXEC;
-    return image_is_intact(image) ? cause : ETXTBSY;
+static const uint8_t *map_file(int descriptor, size_t size) {
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
+    return bytes == MAP_FAILED ? NULL : bytes;
 }
 
 static void release_file(struct image *image) {
     if (image->bytes)
         munmap((void *)(uintptr_t)image->bytes, image->size); // NOLINT(performance-no-int-to-ptr)
-    image->bytes = NULL;
     free(image->watch);
     image->watch = NULL;
-    descriptor_close(&image->descriptor);
 }
 
-/* Takes over the descriptor, which may be -1. */
-static struct image *adopt(const char *path, int descriptor) {
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
-        descriptor_close(&descriptor);
-        return NULL;
-    }
-    struct image *image = memory_zeroed(1, sizeof *image);
-    *image = (struct image){.path = text_copy(path),
-                            .descriptor = descriptor,
-                            .size = (size_t)status.st_size,
-                            .watch = watch_create(descriptor, &status),
-                            .inode = status.st_ino,
-                            .modified = status.st_mtime};
-    int cause = map_file(image);
+/* Returns 0, or the errno for a file that is of no use. */
+static int read_file(struct image *image, int descriptor) {
+    if (image->size < EDGE_BYTES)
+        return ENOEXEC;
+    image->bytes = map_file(descriptor, image->size);
+    return image->bytes ? read_headers(image) : errno;
+}
+
+static struct image *succeed_or_free(struct image *image, int cause) {
     if (!cause)
         return image;
     image_free(image);
@@ -107,61 +154,72 @@ static struct image *adopt(const char *path, int descriptor) {
     return NULL;
 }
 
-struct image *image_open_in_place(const char *path) {
-    return adopt(path, file_open_regular(path, NULL));
-}
-
-/* A linker that makes .gdb_index drops the tables of names that it makes it from. */
-static bool may_have_split_dwarf(const struct image *image) {
-    SCOPED(elf_release) Elf *elf = image_elf(image);
-    return elf_find_section(elf, ".debug_gnu_pubnames", NULL) ||
-           (elf_find_section(elf, ".gdb_index", NULL) && elf_find_section(elf, ".debug_addr", NULL));
-}
-
-/* Package managers rename, and do not overwrite. libdw finds .dwo files by where the descriptor leads. */
-static bool is_worth_copying(const struct image *image) {
-    struct stat status;
-    bool has_name = fstat(image->descriptor, &status) == 0 && status.st_nlink;
+/* Package managers rename, and do not overwrite. */
+static bool is_worth_copying(const struct image *image, const struct stat *status) {
     bool is_packaged = strstr(image->path, "/usr/") && !strstr(image->path, "/usr/local/");
-    return has_name && !is_packaged && image->size <= LARGEST_COPIED_BYTES && file_size_is_allowed(image->size) &&
-           !may_have_split_dwarf(image);
+    return status->st_nlink && !is_packaged && image->size <= LARGEST_COPIED_BYTES && file_size_is_allowed(image->size);
 }
 
 /* Puts a copy in the place of the file. Where that fails, the file serves. */
-static void detach_from_file(struct image *image) {
+static void detach_from_file(struct image *image, int descriptor) {
     SCOPED(descriptor_close) int copy = memfd_create("tuiprof-image", MFD_CLOEXEC);
-    if (copy < 0 || sendfile(copy, image->descriptor, &(off_t){0}, image->size) != (ssize_t)image->size ||
-        !image_is_intact(image))
+    if (copy < 0 || sendfile(copy, descriptor, &(off_t){0}, image->size) != (ssize_t)image->size)
         return;
-    void *bytes = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, copy, 0);
-    if (bytes == MAP_FAILED)
+    const uint8_t *bytes = map_file(copy, image->size);
+    if (!bytes)
         return;
     release_file(image);
     image->bytes = bytes;
-    image->descriptor = copy;
-    copy = -1;
+}
+
+/* Following the links in /proc/PID/root gives a path in the process's own mount namespace, which may not be ours. */
+static char *follow_links(const char *path, const struct stat *status) {
+    OWNED char *real = realpath(path, NULL);
+    struct stat other;
+    bool is_same = real && stat(real, &other) == 0 && other.st_dev == status->st_dev && other.st_ino == status->st_ino;
+    return text_copy(is_same ? real : path);
+}
+
+static struct image *open_file(const char *path, bool may_copy) {
+    struct stat status;
+    SCOPED(descriptor_close) int descriptor = file_open_regular(path, &status);
+    if (descriptor < 0)
+        return NULL;
+    overwrites_catch_faults();
+    struct watch watch = {.device = status.st_dev, .modified = clock_nanoseconds(status.st_mtim)};
+    struct image *image = memory_zeroed(1, sizeof *image);
+    *image = (struct image){.path = text_copy(path),
+                            .real_path = follow_links(path, &status),
+                            .size = (size_t)status.st_size,
+                            .watch = memory_copy(&watch, sizeof watch),
+                            .inode = status.st_ino,
+                            .modified = status.st_mtime};
+    int cause = read_file(image, descriptor);
+    if (!cause && may_copy && is_worth_copying(image, &status))
+        detach_from_file(image, descriptor);
+    if (!cause && image->watch)
+        image->watch->hash = hash_evidence(image);
+    if (overwrites_take_fault() || fstat(descriptor, &status) != 0 || (size_t)status.st_size != image->size ||
+        clock_nanoseconds(status.st_mtim) != watch.modified)
+        cause = ETXTBSY;
+    return succeed_or_free(image, cause);
+}
+
+struct image *image_open_in_place(const char *path) {
+    return open_file(path, false);
 }
 
 struct image *image_open(const char *path) {
-    struct image *image = image_open_in_place(path);
-    if (image && is_worth_copying(image))
-        detach_from_file(image);
-    if (!image || image_is_intact(image))
-        return image;
-    image_free(image);
-    errno = ETXTBSY;
-    return NULL;
+    return open_file(path, true);
 }
 
 struct image *image_from_bytes(const char *name, const void *bytes, size_t size) {
-    if (!file_size_is_allowed(size)) {
-        errno = EDQUOT;
+    void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (copy == MAP_FAILED)
         return NULL;
-    }
-    int descriptor = memfd_create("tuiprof-image", MFD_CLOEXEC);
-    if (descriptor >= 0 && !file_write_all(descriptor, bytes, size))
-        descriptor_close(&descriptor);
-    return adopt(name, descriptor);
+    struct image *image = memory_zeroed(1, sizeof *image);
+    *image = (struct image){.path = text_copy(name), .bytes = memcpy(copy, bytes, size), .size = size};
+    return succeed_or_free(image, read_headers(image));
 }
 
 struct image *image_of_own_vdso(void) {
@@ -179,6 +237,7 @@ void image_free(struct image *image) {
     release_file(image);
     ARRAY_FREE(image->segments);
     free(image->path);
+    free(image->real_path);
     free(image);
 }
 
@@ -186,10 +245,6 @@ const char *image_failure(int cause) {
     if (cause == EFBIG)
         return "its compressed sections take more than the limit of 256 MB, and 100 times the file's size";
     return cause == ETXTBSY ? "it is being written" : file_failure(cause);
-}
-
-bool image_is_intact(const struct image *image) {
-    return !image || watch_is_intact(image->watch);
 }
 
 bool image_is_build(const struct image *image, const struct build_id *id) {
@@ -210,7 +265,7 @@ bool image_bias(const struct image *image, uint64_t start, uint64_t length, uint
     return false;
 }
 
-static const struct segment *segment_at(const struct image *image, uint64_t address) {
+const struct segment *image_segment_at(const struct image *image, uint64_t address) {
     ARRAY_EACH (segment, image->segments)
         if (address - segment->address < segment->size)
             return segment;
@@ -218,12 +273,12 @@ static const struct segment *segment_at(const struct image *image, uint64_t addr
 }
 
 const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *size) {
-    const struct segment *segment = segment_at(image, address);
+    const struct segment *segment = image_segment_at(image, address);
     *size = segment ? segment->size - (address - segment->address) : 0;
     return segment ? image->bytes + segment->offset + (address - segment->address) : NULL;
 }
 
 bool image_holds_code(const struct image *image, uint64_t address) {
-    const struct segment *segment = segment_at(image, address);
+    const struct segment *segment = image_segment_at(image, address);
     return segment && segment->executable;
 }

@@ -1,5 +1,5 @@
-/* An open ELF file, and the facts in its headers. Threads share it; each that needs libelf makes a handle of its own.
- */
+/* A mapped ELF file, and what its headers say. It holds no descriptor. Threads share it; each that needs libelf makes a
+ * handle of its own. */
 #pragma once
 
 #include "sym/elf/lookup.h"
@@ -11,7 +11,7 @@ struct segment {
 
 struct image {
     char *path;
-    int descriptor;
+    char *real_path; /* where it was opened, with links followed; NULL if it was made of bytes */
     const uint8_t *bytes;
     size_t size;
     struct watch *watch; /* NULL if the bytes are a copy of the file */
@@ -53,9 +53,12 @@ static inline size_t image_copied_bytes(const struct image *image) {
 bool image_is_build(const struct image *image, const struct build_id *id);
 /* What to subtract from an address in this mapping of the file to get objdump's. False if it maps none of its code. */
 bool image_bias(const struct image *image, uint64_t start, uint64_t length, uint64_t offset, uint64_t *bias);
+/* NULL if none holds the address. */
+const struct segment *image_segment_at(const struct image *image, uint64_t address);
 /* The bytes from an address to the end of its segment, or NULL. */
 const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *size);
 bool image_holds_code(const struct image *image, uint64_t address);
 
-/* The caller ends it with elf_end, or SCOPED(elf_release). */
+/* Its bytes are read-only, so the handle must not be made to decompress a section. The caller ends it with elf_end, or
+ * SCOPED(elf_release). */
 Elf *image_elf(const struct image *image);

@@ -41,6 +41,22 @@ struct build_id build_id_in_notes(const void *notes, size_t size) {
     return id;
 }
 
+struct supplementary_link elf_supplementary_link(Elf *elf) {
+    Elf_Data *standard = elf_find_data(elf, ".debug_sup");
+    Elf_Data *data = standard ? standard : elf_find_data(elf, ".gnu_debugaltlink");
+    struct supplementary_link link = {""};
+    if (!data)
+        return link;
+    struct reader reader = reader_over(data->d_buf, data->d_size, false);
+    reader_take(&reader, standard != NULL, 2); /* the version */
+    link.is_to_itself = standard && reader_u8(&reader);
+    link.path = reader_string(&reader);
+    struct reader id = standard ? reader_part(&reader, reader_varint(&reader), 1) : reader;
+    link.id.size = (uint8_t)LESSER(reader_left(&id), sizeof link.id.bytes);
+    reader_copy(&id, link.id.bytes, link.id.size);
+    return link;
+}
+
 /* An old .zdebug section is told by its contents, since the table of names may be compressed too. */
 static uint64_t stated_size(const GElf_Shdr *header, struct reader contents, bool wide) {
     if (header->sh_flags & SHF_COMPRESSED) {

@@ -15,5 +15,14 @@ Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 Elf_Data *elf_find_data(Elf *elf, const char *name);
 /* The build-id among raw notes, as in /sys/kernel/notes. Its size is 0 if there is none. */
 struct build_id build_id_in_notes(const void *notes, size_t size);
+
+/* The link to the file that dwz moved shared entries to: GNU's .gnu_debugaltlink, or DWARF 5's .debug_sup. */
+struct supplementary_link {
+    const char *path;
+    struct build_id id; /* or the checksum that stands for one; of size 0 if there is no link */
+    bool is_to_itself;  /* this is such a file */
+};
+struct supplementary_link elf_supplementary_link(Elf *elf);
+
 /* What the compressed sections say that they take together once decompressed. `bytes` are the whole file's. */
 uint64_t elf_decompressed_size(Elf *elf, struct reader bytes);

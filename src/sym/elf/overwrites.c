@@ -4,16 +4,8 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-struct watch {
-    int descriptor;
-    off_t size;
-    struct timespec modified;
-    atomic_bool is_overwritten;
-};
 
 static struct sigaction earlier_action;
 /* The file's status may not show the cause: `cp -p` puts the time back, and a disk may fail. */
@@ -48,25 +40,8 @@ void overwrites_catch_faults(void) {
     pthread_once(&once, install_handler);
 }
 
-struct watch *watch_create(int descriptor, const struct stat *status) {
-    overwrites_catch_faults();
-    struct watch *watch = memory_allocate(1, sizeof *watch);
-    *watch = (struct watch){descriptor, status->st_size, status->st_mtim};
-    return watch;
-}
-
-/* Not the time of change, which renaming or deleting the file moves too. */
-static bool is_unchanged(const struct watch *watch) {
-    struct stat status;
-    return fstat(watch->descriptor, &status) == 0 && status.st_size == watch->size &&
-           status.st_mtim.tv_sec == watch->modified.tv_sec && status.st_mtim.tv_nsec == watch->modified.tv_nsec;
-}
-
-bool watch_is_intact(struct watch *watch) {
-    if (!watch)
-        return true;
-    if (met_missing_page || !is_unchanged(watch))
-        watch->is_overwritten = true;
+bool overwrites_take_fault(void) {
+    bool met = met_missing_page;
     met_missing_page = false;
-    return !watch->is_overwritten;
+    return met;
 }

@@ -1,7 +1,6 @@
 /* tuiprof without a command: the browser, or without a terminal the report. */
 #include "core/base/text.h"
 #include "record/formats/format.h"
-#include "record/save.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/recording.h"
 #include "ui/cli/values.h"
@@ -43,9 +42,8 @@ static bool sort_operands(struct invocation *invocation, struct error *error) {
 static bool record_and_report(struct invocation *invocation, struct error *error) {
     SCOPED(opened_free) struct opened opened;
     opened_init(&opened);
-    if (!recording_run(invocation, NULL, &opened.profile, error))
+    if (!recording_run(invocation, invocation->output, &opened.profile, error))
         return false;
-    bool saved = !invocation->output || save_profile(&opened.profile, invocation->output, error);
     /* Nothing can be lost any more, so Ctrl-C and a closed pipe may end us as usual. */
     sigset_t none;
     sigemptyset(&none);
@@ -53,7 +51,7 @@ static bool record_and_report(struct invocation *invocation, struct error *error
     if (!opened_query(invocation, &opened, error))
         return false;
     command_report_on(invocation, &opened);
-    return saved;
+    return true;
 }
 
 /* Only that can be shown as it arrives. tee looks into a pipe without taking from it. */

@@ -86,6 +86,7 @@ struct browser_request invocation_browser_request(const struct invocation *invoc
         .load = &invocation->load,
         .defaults = &invocation->record,
         .save_path = invocation->output ? invocation->output : DEFAULT_RECORDING,
+        .saves_as_it_goes = invocation->output != NULL,
         .make_query = make_query,
         .query_context = invocation,
         .children = invocation->children,

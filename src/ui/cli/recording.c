@@ -16,6 +16,7 @@ enum {
     PROGRESS_MILLISECONDS = 250,
     /* How long a command that heard Ctrl-C as well gets to end by itself. */
     GRACE_MILLISECONDS = 2000,
+    STALL_SECONDS = 3, /* that SIGTERM and SIGHUP wait for a stalled output */
 };
 
 bool recording_has_target(const struct invocation *invocation) {
@@ -40,7 +41,9 @@ bool recording_prepare(struct invocation *invocation, struct error *error) {
 }
 
 static void show_progress(struct meter *meter, const struct session_status *status) {
-    if (status->state != SESSION_RUNNING)
+    if (status->state != SESSION_RUNNING && status->is_output_stalled)
+        meter_show(meter, "Waiting for the output. Ctrl-C gives up.");
+    else if (status->state != SESSION_RUNNING)
         meter_show(meter, "%s", *status->symbolizing ? status->symbolizing : "Finishing");
     else
         meter_show(meter, "%.0f s, %s, %s lost, %s. Ctrl-C stops.", status->seconds,
@@ -48,10 +51,11 @@ static void show_progress(struct meter *meter, const struct session_status *stat
                    figure_bytes(status->bytes_written).text);
 }
 
-static void tell_notices(struct session *session) {
-    SCOPED(text_array_free) text_array notices = session_take_notices(session);
-    ARRAY_EACH (notice, notices)
-        output_message("%s", *notice);
+/* Frees them. */
+static void tell_notices(text_array notices, bool quiet) {
+    for (size_t at = 0; at < notices.count && !quiet; at++)
+        output_message("%s", notices.items[at]);
+    text_array_free(&notices);
 }
 
 static void summarize(const struct session_status *status, const char *output) {
@@ -86,6 +90,8 @@ static int wait_until_settled(struct session *session, int signals, bool quiet, 
         if (signal.ssi_signo) {
             if (status.state != SESSION_RUNNING || signal.ssi_signo != SIGINT)
                 session_cancel_downloads(session);
+            if (received || status.state != SESSION_RUNNING || signal.ssi_signo != SIGINT)
+                session_limit_wait(session, signal.ssi_signo == SIGINT ? 0.25 : STALL_SECONDS);
             session_stop(session);
             received = (int)signal.ssi_signo;
             if (signal.ssi_code != SI_KERNEL) /* else the terminal has told the command too */
@@ -117,8 +123,7 @@ bool recording_run(struct invocation *invocation, const char *output, struct pro
     struct session *session = session_start(&options, error);
     if (!session)
         return false;
-    if (!invocation->quiet)
-        tell_notices(session);
+    tell_notices(session_take_notices(session), invocation->quiet);
     int received = wait_until_settled(session, signals, invocation->quiet, profile);
     struct session_status status = session_status(session);
     for (int waited = 0; received && status.launched && status.exit_status < 0 && waited < GRACE_MILLISECONDS;
@@ -126,16 +131,23 @@ bool recording_run(struct invocation *invocation, const char *output, struct pro
         usleep(1000);
         status = session_status(session);
     }
-    if (!invocation->quiet)
-        tell_notices(session);
+    text_array notices = session_take_notices(session);
+    OWNED char *written = text_copy(status.output);
     session_free(session);
     sigemptyset(&stoppers);
     sigaddset(&stoppers, SIGTSTP);
+    if (status.is_output_stalled) /* standard error may lead into the same pipe */
+        sigfillset(&stoppers);
     sigprocmask(SIG_UNBLOCK, &stoppers, NULL);
+    tell_notices(notices, invocation->quiet);
     invocation->exit_status = GREATER(status.exit_status, 0);
-    if (status.state == SESSION_FAILED)
-        return FAIL(error, "%s%s", status.failure.text, output ? ". What was recorded until then is in the file" : "");
-    if (output && !invocation->quiet)
-        summarize(&status, output);
+    if (status.state == SESSION_FAILED) {
+        *error = status.failure;
+        return false;
+    }
+    if (written && !text_equal(written, output))
+        output_message("%s was removed or replaced meanwhile, so this recording is in %s", output, written);
+    if (written && !invocation->quiet)
+        summarize(&status, written);
     return true;
 }

@@ -59,6 +59,8 @@ static void print_heading(const struct analysis *analysis, const struct health *
                     style->absolute ? "the whole" : "what they leave");
     if (trace->events.count > 1)
         output_line(out, "# The recording has %zu events: choose one with -e.", trace->events.count);
+    if (health_lacks_coverage(health))
+        output_line(out, "# The profile holds %s.", trace_fact(trace, FACT_COVERAGE));
     if (trace->lost || trace->throttled || cost_percent(analysis->tree.truncated, total) >= 1)
         ARRAY_EACH (sentence, health->advice)
             output_line(out, "# %s", *sentence);

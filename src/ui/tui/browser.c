@@ -71,6 +71,8 @@ static bool browse_on_terminal(struct browser *browser, struct record_options *p
     OWNED char *saved = browser->live.saved_on_quitting ? text_copy(browser->request->save_path) : NULL;
     if (succeeded && terminal_ending_signal() && !saved)
         succeeded = saving_rescue(browser, &saved, error);
+    if (!saved)
+        saved = text_copy(browser->live.status.output);
     if (succeeded && saved)
         output_message("saved the profile to %s", saved);
     if (browser->session)

@@ -21,6 +21,7 @@ struct browser_request {
     const struct load_options *load;       /* the browser supplies its own `progress` */
     const struct record_options *defaults; /* for a process that the user picks */
     const char *save_path;                 /* what saving offers */
+    bool saves_as_it_goes;                 /* a live profile is written there unasked */
 
     /* Makes the first query, once the profile is loaded or, live, once its events are known. The caller of this frees
      * the query. Its `no_inlines` and `templates` hold only where the choices below are made. */

@@ -91,6 +91,9 @@ static void add_trust(const struct browser *browser, part_array *parts) {
     else if (health->complete_percent < 0 && truncated.samples)
         add(parts, RANK_DOUBT, ROLE_ALERT, " %s truncated ",
             figure_percent(cost_percent(truncated, analysis_total(&browser->analysis))).text);
+    if (health_lacks_coverage(health))
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " holds %.0f%%%s ", health->coverage_percent,
+            strstr(trace_fact(trace, FACT_COVERAGE), "CPU time") ? " of the CPU time" : "");
     if (trace->lost)
         add(parts, RANK_DOUBT, ROLE_ALERT, " lost %s ", figure_count(trace->lost).text);
     if (trace->throttled)

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "ui/tui/comparison.h"
 #include "ui/tui/live.h"
+#include "ui/tui/saving.h"
 #include "ui/tui/screen/terminal.h"
 #include "ui/tui/views/tabs.h"
 #include "ui/tui/waiting.h"
@@ -87,7 +88,10 @@ static bool await_events(struct browser *browser, bool piped, struct error *erro
 }
 
 bool opening_start(struct browser *browser, const struct record_options *record, struct error *error) {
-    browser->live.options = (struct session_options){.record = record, .load = browser->request->load, .browsed = true};
+    browser->live.options = (struct session_options){.record = record,
+                                                     .load = browser->request->load,
+                                                     .output = saving_live_output(browser->request),
+                                                     .browsed = true};
     browser->session = session_start(&browser->live.options, error);
     if (!browser->session || !await_events(browser, !record, error) || !make_query(browser, error))
         return give_up(browser);

@@ -19,6 +19,14 @@ static const char *export_format(const char *path) {
     return text_equal(format_name_by_ending(path), native_format.name) ? NULL : format_name_by_ending(path);
 }
 
+const char *saving_live_output(const struct browser_request *request) {
+    return request->saves_as_it_goes && !export_format(request->save_path) ? request->save_path : NULL;
+}
+
+static bool is_being_written(const struct browser *browser) {
+    return browser->live.options.output && browser->live.status.state != SESSION_FAILED;
+}
+
 static bool save_to(struct browser *browser, const char *path, struct error *error) {
     if (text_equal(path, "-"))
         return FAIL(error, "standard output is the screen. Give a file's name");
@@ -37,7 +45,9 @@ static void take_path(struct browser *browser, enum prompt_event event, const ch
         return;
     OWNED char *path = path_expand_home(text);
     struct error error;
-    if (export_format(path) && access(path, F_OK) == 0)
+    if (is_being_written(browser) && text_equal(path, browser->live.options.output))
+        browser_say(browser, "Saved to %s, which is written as the samples come", path);
+    else if (export_format(path) && access(path, F_OK) == 0)
         browser_warn(browser, "%s exists already. Choose another name", path);
     else if (!save_to(browser, path, &error))
         browser_warn(browser, "%s", error.text);
@@ -53,7 +63,8 @@ void saving_ask(struct browser *browser) {
 }
 
 static bool has_unsaved(const struct browser *browser) {
-    return browser->session && browser->live.unsaved && browser->profile.trace.samples.count;
+    return browser->session && !is_being_written(browser) && browser->live.unsaved &&
+           browser->profile.trace.samples.count;
 }
 
 /* Ends the sampling and waits for the last names, unless the user will not. */
@@ -89,6 +100,8 @@ static void take_answer(struct browser *browser, enum prompt_event event, const 
 void saving_quit(struct browser *browser) {
     if (browser->session)
         live_absorb(browser);
+    if (is_being_written(browser))
+        finish_session(browser);
     browser->quitting = !has_unsaved(browser);
     if (browser->quitting)
         return;

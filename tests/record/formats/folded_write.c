@@ -65,3 +65,18 @@ Test(folded_write, any_analysis_reads_back_with_the_same_rows) {
             cr_assert_str_eq(exchange_rows(again), exchange_rows(&file->analysis), "seed %lu", seed);
     }
 }
+
+Test(folded_write, threads_keep_names_that_are_empty_or_like_comments) {
+    static const char *const names[] = {"", "#", "#1", "# x"};
+    for (size_t at = 0; at < COUNT_OF(names); at++) {
+        struct exchanged *file = exchange_start();
+        sketch_sample(&file->profile, "_start;f", 5, 1);
+        memcpy(file->profile.trace.threads.items[0].name, names[at], strlen(names[at]) + 1);
+        written(file, &(struct query){0});
+        cr_assert_str_eq(exchange_round_trip(&folded_format, &file->analysis)->profile.trace.threads.items[0].name,
+                         names[at]);
+    }
+    const struct trace *foreign = &exchange_read_folded(";_start;f 5\napp;_start 3\n# x;_start 2\n")->profile.trace;
+    cr_assert(foreign->threads.count == 2 && !*foreign->threads.items[0].name);
+    ASSERT_MATCHES(ARRAY_LAST(foreign->notices), "read as comments");
+}

@@ -1,6 +1,11 @@
 /* However a recording ends, the file opens and an attached process runs on. */
 #include "record/live/live.h"
 
+#include "record/live/procfs.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
 SCRATCH_SUITE(endings);
 
 TEST_BOTH(endings, signals_finish_the_file) {
@@ -66,4 +71,44 @@ TEST_BOTH(endings, a_launched_command_ends_with_the_recording) {
     cr_assert_neq(kill((pid_t)strtol(read_file("pid", NULL), NULL, 10), 0), 0);
     cr_assert_eq(run("tuiprof record --backend %s -- sh -c 'kill -ABRT $$'", backend).status, 128 + SIGABRT);
     cr_assert_eq(run("env --ignore-signal=CHLD tuiprof record --backend %s -- sh -c 'exit 5'", backend).status, 5);
+}
+
+static void expect_whole(const char *path) {
+    struct outcome report = run("tuiprof report %s", path);
+    ASSERT_MATCHES(report.out, "after_exec");
+    ASSERT_LACKS(report.err, "ends early|damaged");
+}
+
+Test(endings, a_file_that_is_removed_meanwhile_comes_back) {
+    require_ptrace();
+    build_target(NULL);
+    const char *awaits = "./target execed; until [ -e in/out ]; do sleep 0.01; done";
+    run_ok("mkdir in && tuiprof record -o in/out -- sh -c '%s; rm -r in'", awaits);
+    expect_whole("in/out");
+
+    struct outcome outcome =
+        run("rm in/*; tuiprof record -o in/out -- sh -c '%s; tuiprof record -q -o in/out true'", awaits);
+    ASSERT_MATCHES(outcome.err, "written to in/out.1,");
+    expect_whole("in/out.1");
+    ASSERT_MATCHES(run_ok("tuiprof info in/out"), "command +true");
+
+    outcome = run("rm in/*; tuiprof record -o in/out -- sh -c '%s; : >in/out'", awaits);
+    cr_assert_eq(outcome.status, 1);
+    ASSERT_MATCHES(outcome.err, "another program wrote over in/out");
+}
+
+TEST_BOTH(endings, a_stalled_output_holds_up_neither_the_target_nor_ctrl_c) {
+    build_target(NULL);
+    pid_t target = start_target("spin");
+    cr_assert(mkfifo("pipe", 0600) == 0);
+    int pipe = open("pipe", O_RDWR | O_NONBLOCK);
+    while (write(pipe, "full", 4) > 0)
+        continue;
+    pid_t recorder = start("tuiprof record --backend %s -F 1000 -p %d -o - >pipe 2>messages", backend, target);
+    EVENTUALLY(procfs_status_number(recorder, "Threads") >= 4);
+    let_run(target, 0.8);
+    int status;
+    EVENTUALLY(kill(recorder, SIGINT) == 0 && waitpid(recorder, &status, WNOHANG) == recorder);
+    assert_untouched(target);
+    cr_assert_neq(status, 0);
 }

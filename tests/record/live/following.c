@@ -237,3 +237,13 @@ Test(following, a_cgroup_and_the_processes_that_come_and_go_in_it) {
         ASSERT_NEAR(seconds_in(report, "^after_exec"), 0.1, 0.07);
     }
 }
+
+TEST_BOTH(following, a_library_that_is_overwritten_and_loaded_again) {
+    build_target(NULL);
+    build_program("first.so", "live_plugin.c", NULL, "-shared -fPIC -DWORK_NAME=work_a");
+    build_program("second.so", "live_plugin.c", NULL, "-shared -fPIC -DWORK_NAME=work_b");
+    run_ok("tuiprof record --backend %s -e cpu-clock -o out -- ./target reloads", backend);
+    json_t *report = run_json("tuiprof report --json out");
+    ASSERT_NEAR(seconds_in(report, "^work_a"), 0.4, 0.12);
+    ASSERT_NEAR(seconds_in(report, "^work_b"), 0.4, 0.12);
+}

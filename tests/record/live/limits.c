@@ -63,10 +63,11 @@ Test(limits, options_that_cannot_be_met_leave_no_child) {
     assert_refused(run("tuiprof record -- ./absent"), 127, "cannot run ./absent");
 }
 
-TEST_BOTH(limits, too_few_descriptors_are_named_as_such) {
+Test(limits, too_few_descriptors_are_named_as_such) {
+    require_perf_events();
     build_target(NULL);
     pid_t target = start_target("spin 100");
-    struct outcome outcome = run("ulimit -n 64 && tuiprof record --backend %s --duration 0.1 -p %d", backend, target);
+    struct outcome outcome = run("ulimit -n 64 && tuiprof record --duration 0.1 -p %d", target);
     assert_refused(outcome, 1, "too many open files.*ulimit -Hn");
 }
 
@@ -116,6 +117,48 @@ Test(limits, samples_that_do_not_fit_are_counted) {
     json_t *report = stop_recorder(recorder);
     cr_assert_gt(number_in(report, "lost"), 100);
     cr_assert_gt(number_in(report, "lost") + number_in(report, "samples"), 650);
+}
+
+Test(limits, lost_mappings_are_no_lost_samples) {
+    require_perf_events();
+    build_target(NULL);
+    pid_t target = start_target("mappings 30000");
+    pid_t recorder = start_recorder("-e cpu-clock -F 100 --call-graph fp -p %d", target);
+    kill(recorder, SIGSTOP);
+    write_text("go", "");
+    EVENTUALLY(access("done", F_OK) == 0);
+    kill(recorder, SIGCONT);
+    cr_assert_lt(number_in(stop_recorder(recorder), "lost"), 3000);
+}
+
+TEST_BOTH(limits, libraries_take_no_descriptors) {
+    build_target(NULL);
+    run_ok("mkdir usr && cd usr && gcc -O2 -g -shared -fPIC " PROGRAMS "/live_plugin.c -o plugin && "
+           "for at in $(seq 0 149); do cp plugin plugin$at.so; done && "
+           "ulimit -n 64 && tuiprof record --backend %s -o ../out -- ../target libraries 150",
+           backend);
+    json_t *report = run_json("tuiprof report --json out");
+    cr_assert_gt(number_in(row_named(report, "^libraries"), "children"), 85);
+}
+
+Test(limits, a_precision_or_a_kind_of_core_that_is_refused_gives_way) {
+    require_root();
+    require_perf_events();
+    build_target(NULL);
+    build_program("pmu.so", "live_pmu.c", NULL, "-shared -fPIC");
+    const char *record =
+        "env LD_PRELOAD=$PWD/pmu.so ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0 tuiprof record -o out";
+    ASSERT_MATCHES(run("%s -e cycles:ppp ./target execed", record).err, "at precision 1.*\n.*[1-9][0-9]+ samples");
+    ASSERT_MATCHES(run("%s -e cycles:P ./target execed", record).err, "^tuiprof: [1-9][0-9]+ samples");
+    if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+        cr_skip_test("there is only one CPU");
+    run_ok("mkdir -p pmus/big pmus/little && echo 4 >pmus/big/type && echo 10 >pmus/little/type && "
+           "echo 0 >pmus/big/cpus && echo 1-4095 >pmus/little/cpus");
+    ASSERT_MATCHES(run("unshare -m sh -c 'mount --bind pmus /sys/bus/event_source/devices && "
+                       "%s -e cycles taskset 1 ./target execed'",
+                       record)
+                       .err,
+                   "cycles is not sampled on CPUs 1.*\n.*[1-9][0-9]+ samples");
 }
 
 static json_t *check_of(json_t *examination, const char *key) {

@@ -1,6 +1,8 @@
 /* The ptrace sampler takes over by itself, and its target notices as little as can be. */
 #include "record/live/live.h"
 
+#include "record/live/procfs.h"
+
 SCRATCH_SUITE(ptrace_sampler);
 
 Test(ptrace_sampler, takes_over_where_perf_events_are_refused) {
@@ -99,4 +101,68 @@ Test(ptrace_sampler, copies_more_of_a_deep_stack) {
     json_t *report = run_json("tuiprof report --json out");
     cr_assert_leq(number_in(report, "truncated"), 2);
     cr_assert_gt(number_in(row_named(report, "^main"), "children"), 75);
+}
+
+static void expect_calls_unharmed(const char *mode) {
+    require_ptrace();
+    build_program("calls", "live_calls.c", NULL, NULL);
+    run_ok("tuiprof record --backend ptrace -F 1000 -o out -- ./calls %s", mode);
+    cr_assert_gt(number_in(run_json("tuiprof report --json out"), "samples"), 0);
+}
+
+Test(ptrace_sampler, resumes_no_sleep_as_a_call_that_seccomp_kills) {
+    expect_calls_unharmed("sandboxed");
+}
+
+#ifdef __x86_64__
+Test(ptrace_sampler, keeps_reads_from_devices_whole) {
+    expect_calls_unharmed("devices");
+    cr_assert_gt(number_in(row_named(run_json("tuiprof report --json out"), "^devices"), "children"), 80);
+}
+
+Test(ptrace_sampler, lets_fallocate_finish) {
+    expect_calls_unharmed("allocates");
+}
+
+Test(ptrace_sampler, keeps_writes_to_pipes_whole) {
+    expect_calls_unharmed("pipes");
+}
+
+Test(ptrace_sampler, keeps_transfers_on_sockets_whole) {
+    expect_calls_unharmed("sockets");
+}
+
+Test(ptrace_sampler, leaves_counts_that_are_short_by_nature) {
+    expect_calls_unharmed("short_counts");
+}
+
+Test(ptrace_sampler, loses_no_byte_by_ending_in_the_midst_of_a_write) {
+    require_ptrace();
+    build_program("calls", "live_calls.c", NULL, NULL);
+    pid_t target = start("./calls careful");
+    for (int turn = 0; turn < 3; turn++) {
+        pid_t recorder = start_recorder("--backend ptrace -F 1000 -p %d", target);
+        let_run(target, 0.05);
+        stop_recorder(recorder);
+        assert_untouched(target);
+    }
+    write_text("stop", "");
+    cr_assert_eq(finish(target), 0);
+}
+#endif
+
+Test(ptrace_sampler, warns_an_ordinary_user_about_setuid_programs) {
+    require_ptrace();
+    const char *user = as_ordinary_user();
+    if (procfs_status_number(getpid(), "NoNewPrivs") == 1)
+        cr_skip_test("setuid programs gain nothing here");
+    ASSERT_MATCHES(run("%s ./tuiprof record --backend ptrace -o out true", user).err, "^tuiprof: A setuid program");
+    ASSERT_LACKS(run("%s setpriv --no-new-privs ./tuiprof record --backend ptrace -o out true", user).err, "setuid");
+}
+
+Test(ptrace_sampler, finds_a_busy_thread_among_more_than_it_has_descriptors_for) {
+    require_ptrace();
+    build_target(NULL);
+    run_ok("ulimit -n 128 && tuiprof record --backend ptrace -o out -- ./target late_threads 1000");
+    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^in_thread"), 0.3, 0.1);
 }

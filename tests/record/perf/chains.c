@@ -15,23 +15,23 @@ enum {
 static struct perf_writer begin(bool big_endian, struct perf_event_attr event) {
     struct perf_writer writer = {big_endian, "x86_64"};
     event.sample_type |= PERF_SAMPLE_CALLCHAIN;
-    writer_add_event(&writer, "cycles", event);
-    writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x9000, 0, "/absent"});
+    perf_writer_add_event(&writer, "cycles", event);
+    perf_writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x9000, 0, "/absent"});
     return writer;
 }
 
 static void add(struct perf_writer *writer, uint64_t ip, struct words chain) {
-    writer_add_sample(writer, (struct written_sample){ip, chain});
+    perf_writer_add_sample(writer, (struct written_sample){ip, chain});
 }
 
 static void expect(struct perf_writer *writer, const char *flags, const char *stacks) {
-    writer_save_file(writer);
+    perf_writer_save_file(writer);
     cr_assert_str_eq(stacks_by("ip", flags), stacks);
 }
 
 Test(perf_chains, markers_and_zeros_are_no_frames) {
     IN_BOTH_ORDERS {
-        SCOPED(writer_free) struct perf_writer writer = begin(big_endian, (struct perf_event_attr){0});
+        SCOPED(perf_writer_free) struct perf_writer writer = begin(big_endian, (struct perf_event_attr){0});
         add(&writer, IN_KERNEL(1), WORDS(KERNEL, IN_KERNEL(1), IN_KERNEL(2), USER, 0x1100, 0, 0x1200));
         add(&writer, 0x1100, WORDS(USER, USER, 0x1100, 0x1200, USER, 0x1300, 0x1400));
         add(&writer, 0x1100, WORDS(USER));
@@ -43,7 +43,7 @@ Test(perf_chains, markers_and_zeros_are_no_frames) {
 }
 
 Test(perf_chains, self_cost_is_at_the_precise_address) {
-    SCOPED(writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
     add(&writer, 0x1100, WORDS(USER, 0x1108, 0x1200));
     add(&writer, 0x1100, WORDS(USER, 0x2000, 0x1105, 0x1200));
     add(&writer, 0x1100, WORDS(KERNEL, IN_KERNEL(1), USER, 0x1102, 0x1200));
@@ -51,7 +51,7 @@ Test(perf_chains, self_cost_is_at_the_precise_address) {
 }
 
 Test(perf_chains, one_that_was_cut_or_led_nowhere_is_marked) {
-    SCOPED(writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){.sample_max_stack = 3});
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){.sample_max_stack = 3});
     add(&writer, 0x1100, WORDS(USER, 0x1100, 0x1200, 0x1300));
     add(&writer, 0x1100, WORDS(USER, 0x1100, 0x1200));
     add(&writer, 0x1100, WORDS(USER, 0x1100, 0x42));
@@ -59,25 +59,26 @@ Test(perf_chains, one_that_was_cut_or_led_nowhere_is_marked) {
 }
 
 Test(perf_chains, guests_and_the_hypervisor_are_not_the_host) {
-    SCOPED(writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
-    writer_add_sample(&writer, (struct written_sample){IN_KERNEL(1), .mode = PERF_RECORD_MISC_GUEST_KERNEL});
-    writer_add_sample(&writer, (struct written_sample){0x1100, .mode = PERF_RECORD_MISC_GUEST_USER});
-    writer_add_sample(&writer, (struct written_sample){0x1100, WORDS(PERF_CONTEXT_HV, 0x1100, KERNEL, IN_KERNEL(1)),
-                                                       PERF_RECORD_MISC_HYPERVISOR});
-    writer_save_file(&writer);
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
+    perf_writer_add_sample(&writer, (struct written_sample){IN_KERNEL(1), .mode = PERF_RECORD_MISC_GUEST_KERNEL});
+    perf_writer_add_sample(&writer, (struct written_sample){0x1100, .mode = PERF_RECORD_MISC_GUEST_USER});
+    perf_writer_add_sample(&writer,
+                           (struct written_sample){0x1100, WORDS(PERF_CONTEXT_HV, 0x1100, KERNEL, IN_KERNEL(1)),
+                                                   PERF_RECORD_MISC_HYPERVISOR});
+    perf_writer_save_file(&writer);
     cr_assert_str_eq(stacks_by("module", ""), "[guest.kernel.kallsyms]!\n[guest]!\n[hypervisor]! [kernel.kallsyms]!\n");
 }
 
 Test(perf_chains, deferred_user_parts_are_joined) {
     IN_BOTH_ORDERS {
-        SCOPED(writer_free) struct perf_writer writer = begin(big_endian, (struct perf_event_attr){0});
+        SCOPED(perf_writer_free) struct perf_writer writer = begin(big_endian, (struct perf_event_attr){0});
         add(&writer, IN_KERNEL(1), WORDS(KERNEL, IN_KERNEL(1), DEFERRED, 51));
         add(&writer, IN_KERNEL(2), WORDS(KERNEL, IN_KERNEL(2), DEFERRED, 51));
-        writer_add_record(&writer, RECORD_DEFERRED_CHAIN, 0, WORDS(51, 2, 0x1100, 0x1200));
+        perf_writer_add_record(&writer, RECORD_DEFERRED_CHAIN, 0, WORDS(51, 2, 0x1100, 0x1200));
         add(&writer, IN_KERNEL(3), WORDS(KERNEL, IN_KERNEL(3), DEFERRED, 51));
         add(&writer, IN_KERNEL(4), WORDS(KERNEL, IN_KERNEL(4), DEFERRED, 52)); /* whose part is lost */
         add(&writer, 0x1300, WORDS(DEFERRED, 53));
-        writer_add_record(&writer, RECORD_DEFERRED_CHAIN, 0, WORDS(53, 2, 0x1300, 0x1400));
+        perf_writer_add_record(&writer, RECORD_DEFERRED_CHAIN, 0, WORDS(53, 2, 0x1300, 0x1400));
         add(&writer, IN_KERNEL(5), WORDS(KERNEL, IN_KERNEL(5), DEFERRED, 54));
         expect(
             &writer, "",
@@ -94,23 +95,23 @@ static struct perf_writer begin_branches(bool big_endian, uint64_t kind) {
 }
 
 static void add_branches(struct perf_writer *writer, uint64_t index, struct words branches) {
-    writer_add_sample(writer, (struct written_sample){0x9010, WORDS(USER, 0x9010, 0x8888), .branches = branches,
-                                                      .branch_index = index});
+    perf_writer_add_sample(writer, (struct written_sample){0x9010, WORDS(USER, 0x9010, 0x8888), .branches = branches,
+                                                           .branch_index = index});
 }
 
 Test(perf_chains, lbr_keeps_the_sampled_address_and_exact_call_sites) {
     for (int variant = 0; variant < 4; variant++) {
-        SCOPED(writer_free)
+        SCOPED(perf_writer_free)
         struct perf_writer writer = begin_branches(variant & 1, PERF_SAMPLE_BRANCH_CALL_STACK |
                                                                     (variant & 2 ? PERF_SAMPLE_BRANCH_HW_INDEX : 0));
         add_branches(&writer, 1, WORDS(0x2010, 0x9000, 0x1010, 0x2000));
         add_branches(&writer, 0, (struct words){0});
         add_branches(&writer, 3, WORDS(0x4010, 0x9000, 0x3010, 0x4000, 0x2010, 0x3000, 0x1010, 0x2000));
-        writer_add_sample(&writer,
-                          (struct written_sample){IN_KERNEL(1), WORDS(KERNEL, IN_KERNEL(1), USER, 0x9020, 0x8888),
-                                                  .branches = WORDS(0x1010, 0x9000)});
-        writer_add_sample(&writer, (struct written_sample){IN_KERNEL(1), WORDS(KERNEL, IN_KERNEL(1), IN_KERNEL(2)),
-                                                           .branches = WORDS(0x1010, 0x9000)});
+        perf_writer_add_sample(&writer,
+                               (struct written_sample){IN_KERNEL(1), WORDS(KERNEL, IN_KERNEL(1), USER, 0x9020, 0x8888),
+                                                       .branches = WORDS(0x1010, 0x9000)});
+        perf_writer_add_sample(&writer, (struct written_sample){IN_KERNEL(1), WORDS(KERNEL, IN_KERNEL(1), IN_KERNEL(2)),
+                                                                .branches = WORDS(0x1010, 0x9000)});
         expect(&writer, "",
                "0x9010! 0x2010! 0x1010!\n0x9010!\n0x9010! 0x4010! 0x3010! 0x2010! 0x1010! ...\n"
                "0xffffffff81000001! 0x9020! 0x1010!\n0xffffffff81000001! 0xffffffff81000002\n");
@@ -118,13 +119,13 @@ Test(perf_chains, lbr_keeps_the_sampled_address_and_exact_call_sites) {
 }
 
 Test(perf_chains, a_branch_history_is_no_stack) {
-    SCOPED(writer_free) struct perf_writer writer = begin_branches(false, PERF_SAMPLE_BRANCH_ANY);
+    SCOPED(perf_writer_free) struct perf_writer writer = begin_branches(false, PERF_SAMPLE_BRANCH_ANY);
     add_branches(&writer, 0, WORDS(0x2010, 0x9000, 0x1010, 0x2000));
     expect(&writer, "", "0x9010! 0x8888\n");
 }
 
 Test(perf_chains, lbr_stacks_are_stitched_by_their_slots) {
-    SCOPED(writer_free)
+    SCOPED(perf_writer_free)
     struct perf_writer writer = begin_branches(false, PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_HW_INDEX);
     /* The call from 0xN010 is in slot (N - 1) mod 4. */
     add_branches(&writer, 2, WORDS(0x3010, 4, 0x2010, 3, 0x1010, 2));
@@ -140,7 +141,7 @@ Test(perf_chains, lbr_stacks_are_stitched_by_their_slots) {
            "0x9010! 0x7010! 0x6010! 0x5010! 0x4010! ...\n");
     ASSERT_MATCHES(stacks_by("ip", ""), "^[^\n]*\n0x9010! 0x5010! 0x4010! 0x3010! 0x2010! \\.\\.\\.\n");
     writer.branch_depth = NULL;
-    writer_save_file(&writer);
+    perf_writer_save_file(&writer);
     ASSERT_MATCHES(run("tuiprof report --stitch-lbr perf.data").err, "--stitch-lbr needs");
 }
 
@@ -148,9 +149,9 @@ Test(perf_chains, powerpc_by_the_rules_at_each_stage_of_a_function) {
     IN_BOTH_ORDERS {
         build_program("stages", "powerpc_stages.S", "powerpc64le-linux-gnu-gcc",
                       big_endian ? "-nostdlib -static -mbig-endian -mabi=elfv2" : "-nostdlib -static");
-        SCOPED(writer_free) struct perf_writer writer = {big_endian, big_endian ? "ppc64" : "ppc64le"};
-        writer_add_event(&writer, "cycles", (struct perf_event_attr){.sample_type = PERF_SAMPLE_CALLCHAIN});
-        writer_add_program(&writer, "stages");
+        SCOPED(perf_writer_free) struct perf_writer writer = {big_endian, big_endian ? "ppc64" : "ppc64le"};
+        perf_writer_add_event(&writer, "cycles", (struct perf_event_attr){.sample_type = PERF_SAMPLE_CALLCHAIN});
+        perf_writer_add_program(&writer, "stages");
         uint64_t root = address_of_symbol("stages", "in_start");
         uint64_t caller = address_of_symbol("stages", "in_caller");
         uint64_t stale = address_of_symbol("stages", "after_call");
@@ -168,13 +169,13 @@ Test(perf_chains, powerpc_by_the_rules_at_each_stage_of_a_function) {
             memcpy(chain + 2, cases[at].slots.items, 8 * cases[at].slots.count);
             add(&writer, chain[1], (struct words){chain, 2 + cases[at].slots.count});
         }
-        writer_save_file(&writer);
+        perf_writer_save_file(&writer);
         ASSERT_MATCHES(stacks_by("function", ""), "^(sampled! caller _start\n){7}$");
     }
 }
 
 Test(perf_chains, powerpc_without_the_binary_drops_only_zeros_and_repeats) {
-    SCOPED(writer_free) struct perf_writer writer = begin(true, (struct perf_event_attr){0});
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(true, (struct perf_event_attr){0});
     writer.machine = "ppc64";
     add(&writer, 0x1100, WORDS(USER, 0x1100, 0x1200, 0x1200, 0x1200));
     add(&writer, 0x1100, WORDS(USER, 0x1100, 0x1108, 0x1200, 0x1300));

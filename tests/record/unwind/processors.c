@@ -35,21 +35,21 @@ static const struct self_sample *run_sampler(const struct processor *processor, 
 
 static const char *stacks_of(const struct processor *processor, const struct self_sample *samples,
                              struct perf_event_attr event, bool big_endian) {
-    SCOPED(writer_free) struct perf_writer writer = {big_endian, processor->machine};
-    writer_add_event(&writer, "cycles", event);
-    writer_add_program(&writer, "sampler");
+    SCOPED(perf_writer_free) struct perf_writer writer = {big_endian, processor->machine};
+    perf_writer_add_event(&writer, "cycles", event);
+    perf_writer_add_program(&writer, "sampler");
     for (const struct self_sample *sample = samples; sample < samples + SELF_SAMPLES; sample++) {
         uint64_t chain[1 + SELF_CHAIN_WORDS] = {PERF_CONTEXT_USER};
         memcpy(chain + 1, sample->chain, sizeof sample->chain);
         struct words registers = {sample->registers + __builtin_ctzll(event.sample_regs_user | UINT64_C(1) << 32),
                                   __builtin_popcountll(event.sample_regs_user)};
-        writer_add_sample(&writer, (struct written_sample){chain[1],
-                                                           {chain, COUNT_OF(chain)},
-                                                           .registers = registers,
-                                                           .stack = sample->stack,
-                                                           .stack_size = sample->stack_size});
+        perf_writer_add_sample(&writer, (struct written_sample){chain[1],
+                                                                {chain, COUNT_OF(chain)},
+                                                                .registers = registers,
+                                                                .stack = sample->stack,
+                                                                .stack_size = sample->stack_size});
     }
-    writer_save_file(&writer);
+    perf_writer_save_file(&writer);
     return stacks_by("function", "");
 }
 

@@ -22,20 +22,21 @@ static uint64_t two(uint32_t first, uint32_t second) {
 
 /* Each brief thread has one sample, and the main thread one in each batch. */
 static void add_batch(struct perf_writer *writer, int batch) {
-    writer_add_sample(writer, (struct written_sample){0x1100});
+    perf_writer_add_sample(writer, (struct written_sample){0x1100});
     for (int32_t tid = 100 + batch * THREADS_A_BATCH; tid < 100 + (batch + 1) * THREADS_A_BATCH; tid++) {
-        writer_add_sample(writer, (struct written_sample){0x1200, .tid = tid});
-        writer_add_record(writer, PERF_RECORD_EXIT, 0, WORDS(two(WRITTEN_PID, WRITTEN_PID), two(tid, WRITTEN_PID), 0));
+        perf_writer_add_sample(writer, (struct written_sample){0x1200, .tid = tid});
+        perf_writer_add_record(writer, PERF_RECORD_EXIT, 0,
+                               WORDS(two(WRITTEN_PID, WRITTEN_PID), two(tid, WRITTEN_PID), 0));
     }
     for (int round = 0; round < 3; round++)
-        writer_add_record(writer, FINISHED_ROUND, 0, (struct words){0});
+        perf_writer_add_record(writer, FINISHED_ROUND, 0, (struct words){0});
 }
 
 Test(browser_crowds, ended_threads_merge_and_every_sample_stays) {
-    SCOPED(writer_free) struct perf_writer writer = {0};
-    writer_add_event(&writer, "cycles", (struct perf_event_attr){0});
-    writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0, "/gone/server"});
-    writer_save_pipe(&writer);
+    SCOPED(perf_writer_free) struct perf_writer writer = {0};
+    perf_writer_add_event(&writer, "cycles", (struct perf_event_attr){0});
+    perf_writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0, "/gone/server"});
+    perf_writer_save_pipe(&writer);
     cr_assert(mkfifo("pipe", 0600) == 0);
     int pipe = open("pipe", O_RDWR | O_CLOEXEC);
     struct terminal *terminal = terminal_start(100, 24, "tuiprof - < pipe");

@@ -134,3 +134,34 @@ Test(browser_live, events_stand_side_by_side) {
     terminal_press(terminal, "Tab");
     SCREEN_SHOWS(terminal, "page-faults \\(2/2\\).*Children +cpu-clock");
 }
+
+Test(browser_live, a_named_file_is_written_as_it_goes) {
+    build_costs();
+    pid_t target = start("./costs 1000000");
+    struct terminal *terminal = terminal_start(120, 30, "tuiprof -o out -p %d", target);
+    EVENTUALLY(terminal_screen(terminal) && matches(run("tuiprof report out").out, "toil<3>"));
+    terminal_press(terminal, "q");
+    SCREEN_SHOWS(terminal, "saved the profile to out");
+    cr_assert_eq(terminal_finish(terminal), 0);
+    ASSERT_LACKS(run("tuiprof report out").err, "ends early");
+}
+
+Test(browser_live, kill_ends_a_suspended_browser) {
+    build_costs();
+    pid_t target = start("./costs 1000000");
+    write_text(
+        "job",
+        "sh -c 'echo $$ >pid; exec tuiprof $0' $1; bg; sleep 0.3; kill %1; kill -CONT %1; echo killed; read line\n");
+    struct terminal *terminal = terminal_start(80, 24, "sh -m job %d", target);
+    SCREEN_SHOWS(terminal, "LIVE.*toil");
+    terminal_press(terminal, "Ctrl-Z");
+    SCREEN_SHOWS(terminal, "killed");
+    EVENTUALLY(terminal_screen(terminal) && !matches(run("ps -o stat= -p $(cat pid)").out, "[RSTD]"));
+    cr_assert(access("profile.tuiprof", F_OK) == 0);
+}
+
+Test(browser_live, the_header_says_how_much_of_the_cpu_time_it_holds) {
+    require_perf_events();
+    pid_t target = start("sh -c 'while :; do /bin/true; done'");
+    SCREEN_SHOWS(terminal_start(80, 24, "tuiprof -e cpu-clock -F 20 -p %d", target), "holds [0-9]+% of the CPU time");
+}

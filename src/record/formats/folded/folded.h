@@ -6,6 +6,7 @@
 #define FOLDED_INLINED "_[i]"
 #define FOLDED_KERNEL "_[k]"
 #define FOLDED_JIT "_[j]"
+#define FOLDED_UNNAMED "[unnamed]" /* other tools drop an empty field */
 /* A name's own semicolon is written as this, the full-width one, since the format has no escapes. */
 #define FOLDED_SEMICOLON "\xef\xbc\x9b"
 

@@ -176,7 +176,8 @@ static bool parse_stack(struct parser *parser, struct slice stack, uint32_t *las
         const char *end = field_end(stack);
         struct slice name = trim((struct slice){stack.start, end});
         stack.start = end + (end < stack.end);
-        if (!length_of(name))
+        /* An empty first field is a thread without a name, unless it only keeps the line from being a comment. */
+        if (!length_of(name) && (depth || stack.start == stack.end || *stack.start == '#'))
             continue;
         if (length_of(name) > LIMIT_NAME_BYTES)
             return refuse(parser, "a name is longer than the limit of %d bytes", LIMIT_NAME_BYTES);
@@ -205,8 +206,12 @@ static bool parse_line(struct parser *parser, struct slice line, bool ended) {
     if (memchr(line.start, '\0', length_of(line)))
         return refuse(parser, "it holds a NUL byte, so the file is damaged or is not text");
     line = trim(line);
-    if (!length_of(line) || is_comment(line))
+    if (!length_of(line))
         return true;
+    if (is_comment(line)) {
+        parser->result->commented_stacks += ends_in_number(line) && parts_fields(line);
+        return true;
+    }
     if (memchr(line.start, '\r', length_of(line)))
         return refuse(parser, "it holds a carriage return. Lines must end in LF or CRLF");
     struct slice word = take_last_word(&line);

@@ -22,6 +22,7 @@ struct folded_lines {
     uint64_t divisor;                  /* a power of ten that makes the weights whole */
     bool rounded;                      /* weights had more decimals than could be kept */
     size_t numbered_names;             /* how many lines have another number before their weight */
+    uint64_t commented_stacks;         /* how many comments read like stacks */
     uint64_t cut_line;                 /* the number of a last line that stops before its weight, or 0 */
 };
 

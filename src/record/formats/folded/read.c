@@ -80,6 +80,7 @@ static bool starts_with_commands(const struct folded_lines *lines) {
         if (field->previous == NONE) {
             if (is_entry_point(text) || is_marked(text) || text_equal(text, "[unknown]"))
                 return false;
+            likely |= !*text;
             doubted |= often_outermost || strlen(text) > COMMAND_BYTES;
         } else if (lines->fields.items[field->previous].previous == NONE) {
             certain |= is_entry_point(text);
@@ -174,7 +175,8 @@ static struct position add_frame(struct profile *profile, struct position positi
 }
 
 static struct position start_line(struct trace *trace, const char *command) {
-    OWNED char *name = command ? restore_semicolons(command, strlen(command)) : NULL;
+    OWNED char *name =
+        command ? restore_semicolons(command, text_equal(command, FOLDED_UNNAMED) ? 0 : strlen(command)) : NULL;
     struct track track = {.thread = trace_add_thread(trace, -1, -1, NONE, name)};
     return (struct position){trace_add_track(trace, track), NONE, NONE, 0};
 }
@@ -193,6 +195,12 @@ static void describe(struct trace *trace, const struct folded_lines *lines, cons
                      "%s: every line ends in two numbers, and the first is read as part of a name. If these are the "
                      "weights of two profiles, give the original files to tuiprof diff.",
                      name);
+    if (lines->commented_stacks)
+        trace_notice(trace,
+                     "%s: %" PRIu64
+                     " lines look like stacks, but begin with \"# \" and are read as comments. If that is "
+                     "a thread's name, put a semicolon before it.",
+                     name, lines->commented_stacks);
     if (lines->cut_line)
         trace_notice(trace, "%s, line %" PRIu64 ": the file ends before this line's weight, so the line is left out.",
                      name, lines->cut_line);
@@ -217,6 +225,8 @@ bool folded_read(struct reading *reading, struct error *error) {
             positions[at] = add_frame(profile, positions[field.previous], text);
         else if (commands)
             positions[at] = start_line(&profile->trace, text);
+        else if (!*text)
+            positions[at] = start_line(&profile->trace, NULL);
         else
             positions[at] = add_frame(profile, start_line(&profile->trace, NULL), text);
         if (positions[at].chain_length > LIMIT_INLINE_DEPTH)

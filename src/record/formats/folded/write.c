@@ -36,7 +36,7 @@ static char *to_field(char *text) {
             ARRAY_PUSH(field, (uint8_t)*at);
     }
     if (!text[strspn(text, " ")])
-        buffer_add_text(&field, "[unnamed]");
+        buffer_add_text(&field, FOLDED_UNNAMED);
     free(text);
     return buffer_take_text(&field);
 }

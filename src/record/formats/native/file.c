@@ -56,7 +56,7 @@ void native_add_sections(struct buffer *out, const struct buffer *sections) {
         size_t stored_size =
             ZSTD_compress(stored, ZSTD_compressBound(size), sections->items + start, size, COMPRESSION_LEVEL);
         if (ZSTD_isError(stored_size))
-            abort(); /* out of memory */
+            memory_exhausted();
         add_chunk(out, CHUNK_SECTIONS, size, stored, stored_size);
     }
 }

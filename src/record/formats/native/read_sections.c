@@ -179,8 +179,12 @@ static void get_sample(struct row_reader *reader) {
 }
 
 static void get_losses(struct row_reader *reader) {
-    reader->trace->lost += get(reader);
-    reader->trace->throttled += get(reader);
+    uint64_t lost = get(reader);
+    uint64_t throttled = get(reader);
+    if (reader->in.failed)
+        return;
+    reader->trace->lost += lost;
+    reader->trace->throttled += throttled;
 }
 
 static void get_pooled_text(struct row_reader *reader) {
@@ -283,14 +287,13 @@ bool sections_read(struct section_reader *reader, const void *bytes, size_t size
         [TABLE_STATUSES] = get_status,      [TABLE_CODE] = get_code,
         [TABLE_SOURCES] = get_source,
     };
-    for (struct reader sections = reader_over(bytes, size, false); reader_left(&sections);) {
+    for (struct reader sections = reader_over(bytes, size, false); reader_left(&sections) && !reader->failed;) {
         uint64_t table = reader_varint(&sections);
         struct row_reader rows = {reader_part(&sections, reader_varint(&sections), 1), reader, &reader->profile->trace,
                                   &reader->profile->symbols};
         while (table < TABLE_COUNT && (reader->tables >> table & 1) && reader_left(&rows.in))
             get_row[table](&rows);
-        if (rows.in.failed || sections.failed)
-            return false;
+        reader->failed = rows.in.failed || sections.failed;
     }
-    return true;
+    return !reader->failed;
 }

@@ -59,8 +59,10 @@ struct section_reader {
     index_array stack_depths, frame_depths;
     /* How many fewer rows the profile has than were read. Later rows refer to none of those. */
     struct thread_extent dropped;
+    bool failed;
 };
 
 void section_reader_free(struct section_reader *reader);
-/* Adds the rows of some whole sections. False if they are malformed; the profile is then still sound. */
+/* Adds the rows of some whole sections. False if they are malformed; the profile is then still sound, and
+ * takes no more, since rows are known by their place. */
 bool sections_read(struct section_reader *reader, const void *bytes, size_t size);

@@ -38,13 +38,17 @@ static char *kernel_module_name(const char *path) {
     return name;
 }
 
+static void identify_mapping(void *context, struct mapping *mapping) {
+    const struct mapping_report *file = context;
+    if (mapping->path == file->path && mapping->module == NONE && !mapping->build_id.size)
+        mapping->build_id = file->build_id;
+}
+
 /* `perf inject -b` announces a file's build-id just before its first sample, long after its mappings. */
 static void identify_earlier_mappings(struct tracker *tracker, const char *path, struct build_id id) {
-    const char *known = pool_text(&tracker->paths, pool_find(&tracker->paths, path));
-    for (size_t at = 0; known && at < tracker->processes.count; at++)
-        ARRAY_EACH (mapping, tracker->processes.items[at]->mappings)
-            if (mapping->path == known && mapping->module == NONE && !mapping->build_id.size)
-                mapping->build_id = id;
+    struct mapping_report file = {.path = pool_text(&tracker->paths, pool_find(&tracker->paths, path)), .build_id = id};
+    if (file.path)
+        tracker_each_mapping(tracker, identify_mapping, &file);
 }
 
 bool recording_add_build_id(struct recording *recording, struct perf_record record) {

@@ -75,7 +75,7 @@ static bool start_unpacking(struct record_stream *stream, struct perf_record *re
     if (stream->batch.failed)
         return stop(stream, "a compressed record has an impossible size");
     if (!stream->zstd && !(stream->zstd = ZSTD_createDStream()))
-        abort();
+        memory_exhausted();
     stream->packed_bytes += size;
     stream->piece_bytes = size > UINT16_MAX - ALIGNED_HEADER_BYTES && record->type == RECORD_COMPRESSED_ALIGNED
                               ? UINT16_MAX - ALIGNED_HEADER_BYTES

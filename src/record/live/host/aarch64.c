@@ -29,7 +29,7 @@ bool host_read_thread(int32_t tid, struct stopped_thread *thread) {
     struct iovec place = {&user, sizeof user.wide};
     if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &place) != 0)
         return false;
-    *thread = (struct stopped_thread){.is_native = place.iov_len == sizeof user.wide, .system_call = NO_SYSTEM_CALL};
+    *thread = (struct stopped_thread){.is_native = place.iov_len == sizeof user.wide, .call.number = NO_SYSTEM_CALL};
     if (!thread->is_native) {
         thread->registers.pc = user.narrow[ARM_PC];
         return true;
@@ -38,13 +38,20 @@ bool host_read_thread(int32_t tid, struct stopped_thread *thread) {
     memcpy(thread->registers.values, user.wide.regs, sizeof user.wide.regs);
     thread->registers.values[STACK_POINTER] = user.wide.sp;
     if (is_at_system_call(tid, user.wide.pc))
-        thread->system_call = (long)user.wide.regs[CALL_NUMBER_REGISTER];
+        thread->call.number = (long)user.wide.regs[CALL_NUMBER_REGISTER];
     return true;
 }
 
-/* The result has overwritten the call's first argument, which ptrace cannot get back. */
-void host_restart_call(int32_t tid) {
-    (void)tid;
+void host_set_call(int32_t tid, uint64_t pc, const struct system_call *call, bool enters) {
+    (void)enters;
+    struct user_regs_struct user;
+    if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &(struct iovec){&user, sizeof user}) != 0)
+        return;
+    user.pc = pc - 4;
+    user.regs[CALL_NUMBER_REGISTER] = (uint64_t)call->number;
+    ptrace(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &(struct iovec){&user, sizeof user});
+    int number = NO_SYSTEM_CALL;
+    ptrace(PTRACE_SETREGSET, tid, (long)NT_ARM_SYSTEM_CALL, &(struct iovec){&number, sizeof number});
 }
 
 /* gcc's rules go by the stack pointer here, but for frames of no fixed size. */

@@ -8,8 +8,8 @@ bool host_read_thread(int32_t tid, struct stopped_thread *thread) {
     return false;
 }
 
-void host_restart_call(int32_t tid) {
-    (void)tid;
+void host_set_call(int32_t tid, uint64_t pc, const struct system_call *call, bool enters) {
+    (void)tid, (void)pc, (void)call, (void)enters;
 }
 
 bool host_frame_depth(const uint8_t *code, size_t size, size_t offset, uint64_t *depth) {

@@ -3,14 +3,12 @@
 #ifdef __x86_64__
 
 #include <Zydis/Zydis.h>
-#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
 
 enum {
     USER_CODE_SEGMENT = 0x33,
-    /* The kernel's ERESTARTNOHAND. It looks at the result again after the stop, and never lets this one out. */
-    RESTART_UNLESS_HANDLED = 514,
+    CALL_INSTRUCTION_BYTES = 2,
 };
 
 bool host_read_thread(int32_t tid, struct stopped_thread *thread) {
@@ -23,16 +21,26 @@ bool host_read_thread(int32_t tid, struct stopped_thread *thread) {
                        user.r10, user.r11, user.r12, user.r13, user.r14, user.r15},
                       0xffff},
         .is_native = user.cs == USER_CODE_SEGMENT,
-        .system_call = (long)user.orig_rax < 0 ? NO_SYSTEM_CALL : (long)user.orig_rax,
+        .call = {(long)user.orig_rax < 0 ? NO_SYSTEM_CALL : (long)user.orig_rax,
+                 {user.rdi, user.rsi, user.rdx, user.r10, user.r8, user.r9},
+                 (long)user.rax},
     };
-    if (!thread->is_native && thread->system_call != NO_SYSTEM_CALL)
-        thread->system_call = UNKNOWN_SYSTEM_CALL;
-    thread->was_cut_short = thread->system_call >= 0 && (long)user.rax == -EINTR;
+    if (!thread->is_native && thread->call.number != NO_SYSTEM_CALL)
+        thread->call.number = UNKNOWN_SYSTEM_CALL;
     return true;
 }
 
-void host_restart_call(int32_t tid) {
-    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), (long)-RESTART_UNLESS_HANDLED);
+void host_set_call(int32_t tid, uint64_t pc, const struct system_call *call, bool enters) {
+    struct user_regs_struct user;
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &user) != 0)
+        return;
+    unsigned long long *arguments[] = {&user.rdi, &user.rsi, &user.rdx, &user.r10, &user.r8, &user.r9};
+    for (size_t at = 0; at < COUNT_OF(arguments); at++)
+        *arguments[at] = call->arguments[at];
+    user.rip = enters ? pc - CALL_INSTRUCTION_BYTES : pc;
+    user.rax = (uint64_t)(enters ? call->number : call->result);
+    user.orig_rax = (uint64_t)(enters ? NO_SYSTEM_CALL : call->number);
+    ptrace(PTRACE_SETREGS, tid, NULL, &user);
 }
 
 static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name) {

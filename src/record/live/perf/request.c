@@ -25,6 +25,9 @@ static bool describe_stacks(const struct record_options *options, struct perf_ev
         attributes->sample_stack_user =
             options->stack_bytes ? LESSER((options->stack_bytes + 7) / 8 * 8, LARGEST_STACK_COPY) : LARGEST_STACK_COPY;
         attributes->exclude_callchain_user = 1;
+    } else if (options->call_graph == CALL_GRAPH_FRAME_POINTERS && arch->link_register == LINK_REGISTER_SAMPLED) {
+        attributes->sample_type |= PERF_SAMPLE_REGS_USER;
+        attributes->sample_regs_user = arch->perf_link_register;
     } else if (options->call_graph == CALL_GRAPH_LBR) {
         if (attributes->type == PERF_TYPE_SOFTWARE)
             return FAIL_AS(
@@ -43,7 +46,7 @@ bool request_describe(const struct record_options *options, const char *name, st
     *attributes = (struct perf_event_attr){
         .sample_type =
             PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
-        .read_format = COUNTS_WITH_LOST,
+        .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | COUNTS_WITH_LOST,
         .sample_period = options->period,
         .disabled = 1,
         .exclude_hv = 1,
@@ -79,8 +82,8 @@ static int negotiate(struct perf_event_attr *attributes) {
         int reason = try_event(attributes);
         if (is_refusal(reason) && !attributes->exclude_kernel && !attributes->exclude_user)
             attributes->exclude_kernel = attributes->exclude_callchain_kernel = 1;
-        else if (reason == EINVAL && attributes->read_format)
-            attributes->read_format = 0;
+        else if (reason == EINVAL && (attributes->read_format & COUNTS_WITH_LOST))
+            attributes->read_format &= ~(uint64_t)COUNTS_WITH_LOST;
         else if (reason == EINVAL && attributes->build_id)
             attributes->build_id = 0;
         else if (reason == EINVAL && (attributes->branch_sample_type & BRANCH_HARDWARE_INDEX))
@@ -88,6 +91,16 @@ static int negotiate(struct perf_event_attr *attributes) {
         else if ((reason == EINVAL || reason == EOPNOTSUPP) && attributes->exclude_guest)
             attributes->exclude_guest = attributes->exclude_hv = 0;
         else
+            return reason;
+    }
+}
+
+/* A PMU refuses a precision that it lacks with EINVAL or, on AMD, EOPNOTSUPP; so each lower one is tried. */
+static int negotiate_precision(struct perf_event_attr *attributes) {
+    for (struct perf_event_attr wanted = *attributes;; wanted.precise_ip--) {
+        *attributes = wanted;
+        int reason = negotiate(attributes);
+        if (!reason || !wanted.precise_ip)
             return reason;
     }
 }
@@ -146,11 +159,9 @@ static bool add_event(struct request *request, const struct record_options *opti
     struct perf_event_attr attributes;
     if (!request_describe(options, name, &attributes, error))
         return false;
-    if (!request->events.count)
-        attributes.mmap = attributes.mmap2 = attributes.build_id = attributes.comm = attributes.comm_exec =
-            attributes.task = 1;
     bool wanted_kernel = !attributes.exclude_kernel;
-    int reason = negotiate(&attributes);
+    unsigned wanted_precision = attributes.precise_ip;
+    int reason = negotiate_precision(&attributes);
     if (reason)
         return explain(name, &attributes, reason, error);
     bool is_in_kernel = attributes.type == PERF_TYPE_SOFTWARE && (attributes.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
@@ -165,13 +176,20 @@ static bool add_event(struct request *request, const struct record_options *opti
                      ". To see the kernel: sudo sysctl kernel.perf_event_paranoid=1",
                      options->wall ? "has no stack, and counts under [truncated]" : "is not counted",
                      procfs_kernel_setting("perf_event_paranoid", 2));
-    ARRAY_PUSH(request->events, {text_copy(name), attributes});
+    if (attributes.precise_ip < wanted_precision && !strchr(strchr(name, ':'), 'P'))
+        trace_notice(trace, "%s is sampled at precision %u, the most that this CPU has for it. :P asks for that.", name,
+                     (unsigned)attributes.precise_ip);
+    ARRAY_PUSH(request->events, {text_copy(name), attributes, wanted_kernel && attributes.exclude_kernel});
     return true;
 }
 
 bool request_make(struct request *request, const struct record_options *options, struct trace *trace,
                   struct error *error) {
     *request = (struct request){0};
+    request_describe(&(struct record_options){.period = 1, .call_graph = CALL_GRAPH_FRAME_POINTERS}, "dummy:u",
+                     &request->side_band, error);
+    request_add_side_band(&request->side_band, true);
+    negotiate(&request->side_band);
     struct record_options allowed = *options;
     uint64_t limit = (uint64_t)procfs_kernel_setting("perf_event_max_sample_rate", INT64_MAX);
     if (options->frequency > limit)

@@ -15,11 +15,19 @@ enum {
 struct requested_event {
     char *name;
     struct perf_event_attr attributes;
+    bool kernel_is_refused;
 };
 
 struct request {
-    ARRAY(struct requested_event) events; /* the first also brings the mappings, names, forks and exits */
+    ARRAY(struct requested_event) events;
+    struct perf_event_attr side_band; /* it takes no samples, but brings the mappings, names, forks and exits */
 };
+
+/* Makes an event bring the side band. */
+static inline void request_add_side_band(struct perf_event_attr *attributes, bool with_build_ids) {
+    attributes->mmap = attributes->mmap2 = attributes->comm = attributes->comm_exec = attributes->task = 1;
+    attributes->build_id = with_build_ids;
+}
 
 /* The attributes for one event, before the machine has had its say. */
 bool request_describe(const struct record_options *options, const char *name, struct perf_event_attr *attributes,

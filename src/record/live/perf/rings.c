@@ -92,8 +92,8 @@ void rings_wait(const struct rings *rings, int other, uint64_t nanoseconds) {
     for (size_t at = 0; at < rings->each.count; at++)
         watched[at] = (struct pollfd){.fd = rings->each.items[at].descriptor, .events = POLLIN};
     watched[rings->each.count].fd = other;
-    ppoll(watched, rings->each.count + 1,
-          &(struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)}, NULL);
+    struct timespec timeout = clock_timespec(nanoseconds);
+    ppoll(watched, rings->each.count + 1, &timeout, NULL);
 }
 
 static const uint8_t *ring_data(const struct ring *ring) {

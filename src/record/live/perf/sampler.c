@@ -19,7 +19,8 @@ enum {
     LARGEST_RING = 1 << 25,
     ALL_RINGS_BYTES = 1 << 29,
     MOST_LOOKS_A_SECOND = 250, /* for blocked threads */
-    RECOVERY_MILLISECONDS = 250,
+    RECOVERY_MILLISECONDS = 100,
+    RECOVERY_SHARE = 4,
     EXIT_MILLISECONDS = 200, /* from a process's last event hanging up to its end */
 };
 
@@ -32,8 +33,13 @@ struct perf_sampler {
     struct events events;
     /* With twin events: for each thread, processor and event, the one id whose samples count. */
     struct map counted_ids;
-    uint64_t lost_when_mapped, recovery_due;
-    uint64_t hung_up_at; /* when the last event did, or 0 */
+    /* A ring counts the records of every kind that it has lost; each event counts its own. */
+    uint64_t lost_records, lost_records_when_counted, lost_samples, lost_side_band;
+    uint64_t recovery_due;
+    bool is_before_exec; /* the command's cgroup has its samples from before that too */
+    bool drops_idle;
+    uint64_t idle_weight; /* of the first event */
+    uint64_t hung_up_at;  /* when the last event did, or 0 */
 
     /* For --wall. */
     struct roster roster;
@@ -60,10 +66,30 @@ static bool is_twin(struct perf_sampler *sampler, const struct perf_record *reco
     return map_get(&sampler->counted_ids, key) != (uint32_t)fields.id;
 }
 
+/* A PMU cannot leave out the idle task. */
+static bool drop_if_idle(struct perf_sampler *sampler, const struct perf_record *record) {
+    const struct perf_source *source = perf_decoder_source(&sampler->decoder, record);
+    struct perf_sample fields;
+    if (!source || !perf_sample_parse(&source->attributes, record->body, &fields) || fields.tid)
+        return false;
+    sampler->idle_weight += source->event ? 0 : fields.period;
+    return true;
+}
+
 static void consume(void *context, const struct perf_record *record, int cpu) {
     struct perf_sampler *sampler = context;
     if (sampler->events.may_have_twins && is_twin(sampler, record, cpu))
         return;
+    sampler->is_before_exec &= record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_LOST;
+    if (record->type == PERF_RECORD_SAMPLE &&
+        (sampler->is_before_exec || (sampler->drops_idle && drop_if_idle(sampler, record))))
+        return;
+    if (record->type == PERF_RECORD_LOST) {
+        struct reader body = record->body;
+        reader_u64(&body); /* an id */
+        sampler->lost_records += reader_u64(&body);
+        return;
+    }
     const struct trace *trace = sampler->decoder.tracker->trace;
     size_t before = trace->samples.count;
     perf_decoder_apply(&sampler->decoder, record);
@@ -78,12 +104,27 @@ static void drain(struct perf_sampler *sampler) {
     rings_drain(&sampler->rings, &sampler->request.events.items[0].attributes, consume, sampler);
 }
 
-/* What was lost may have been mappings and exits. Looking them up takes time, in which more may be lost. */
-static void recover_mappings(struct perf_sampler *sampler) {
+/* True if more of the side band may have been lost. */
+static bool count_losses(struct perf_sampler *sampler) {
+    struct event_counts counts = events_count(&sampler->events);
+    if (!counts.knows_losses)
+        counts.lost_samples = counts.lost_side_band = sampler->lost_records;
+    sampler->sampling.trace->lost += counts.lost_samples - sampler->lost_samples;
+    sampler->lost_samples = counts.lost_samples;
+    sampler->lost_records_when_counted = sampler->lost_records;
+    SWAP(counts.lost_side_band, sampler->lost_side_band);
+    return counts.lost_side_band != sampler->lost_side_band;
+}
+
+/* Looks up the mappings and exits that we were not told of. That takes time, in which more may be lost. */
+static void recover_side_band(struct perf_sampler *sampler) {
     struct tracker *tracker = sampler->decoder.tracker;
-    if (tracker->trace->lost == sampler->lost_when_mapped || clock_now() < sampler->recovery_due)
+    if (clock_now() < sampler->recovery_due)
         return;
     sampler->recovery_due = clock_now() + RECOVERY_MILLISECONDS * MILLISECOND;
+    bool has_lost = sampler->lost_records != sampler->lost_records_when_counted && count_losses(sampler);
+    if (!events_follow_leavers(&sampler->events) && !has_lost)
+        return;
     SCOPED(index_array_free) index_array gone = {0};
     ARRAY_EACH (task, tracker->tasks)
         if (!(*task)->exit_number && (*task)->tid > 0 && kill((*task)->tid, 0) != 0 && errno == ESRCH)
@@ -91,9 +132,10 @@ static void recover_mappings(struct perf_sampler *sampler) {
     drain(sampler); /* their last samples */
     ARRAY_EACH (tid, gone)
         tracker_exit(tracker, (int32_t)*tid);
-    sampler->lost_when_mapped = tracker->trace->lost;
+    uint64_t began = clock_now();
     for (size_t at = 0; at < tracker->processes.count; at++)
         inspector_read_mappings(sampler->sampling.inspector, tracker->processes.items[at]->pid);
+    sampler->recovery_due += (clock_now() - began) * RECOVERY_SHARE;
 }
 
 /* The kernel takes the events from a process that gains privileges. True while it may merely be exiting. */
@@ -103,7 +145,7 @@ static bool is_about_to_end(struct perf_sampler *sampler) {
         sampler->hung_up_at = clock_now();
     if (!child || clock_now() - sampler->hung_up_at < EXIT_MILLISECONDS * MILLISECOND)
         return true;
-    if (procfs_status_number(child->pid, "VmSize") >= 0)
+    if (!sampler->events.task_clock.count && procfs_status_number(child->pid, "VmSize") >= 0)
         trace_notice(sampler->decoder.tracker->trace,
                      "%s was not sampled to its end, because it changed its privileges. Run tuiprof with sudo.",
                      child->name);
@@ -123,7 +165,7 @@ static bool collect(struct sampler *base, int milliseconds) {
         wake = LESSER(wake, GREATER(sampler->roster.due, now));
     rings_wait(&sampler->rings, living, wake - now);
     drain(sampler);
-    recover_mappings(sampler);
+    recover_side_band(sampler);
     if (is_wall && clock_now() >= sampler->roster.due) {
         roster_look(&sampler->roster, false);
         waits_account(&sampler->waits);
@@ -133,7 +175,8 @@ static bool collect(struct sampler *base, int milliseconds) {
     return sampler->sampling.child ? !child_poll(sampler->sampling.child) : living >= 0;
 }
 
-static void release(struct perf_sampler *sampler) {
+static void release(struct sampler *base) {
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
     events_close(&sampler->events);
     rings_close(&sampler->rings);
     request_free(&sampler->request);
@@ -147,8 +190,7 @@ static void release(struct perf_sampler *sampler) {
 
 static void finish(struct sampler *base) {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
-    /* A loss is reported only with the next record that fits, so the last one is known to the counters alone. */
-    uint64_t lost = events_disable(&sampler->events);
+    events_disable(&sampler->events);
     drain(sampler);
     drain(sampler);
     perf_decoder_finish(&sampler->decoder);
@@ -156,9 +198,29 @@ static void finish(struct sampler *base) {
         waits_finish(&sampler->waits);
         roster_note_lateness(&sampler->roster);
     }
-    struct trace *trace = sampler->decoder.tracker->trace;
-    trace->lost = GREATER(trace->lost, lost);
-    release(sampler);
+    /* A loss is reported only with the next record that fits, so the last one is known to the counters alone. */
+    count_losses(sampler);
+}
+
+static uint64_t count(struct sampler *base) {
+    const struct perf_sampler *sampler = (struct perf_sampler *)base;
+    return events_count(&sampler->events).first_event - sampler->idle_weight;
+}
+
+static struct sampler_reach find_reach(const struct perf_sampler *sampler) {
+    const struct requested_event *first = sampler->request.events.items;
+    const struct perf_event_attr *attributes = &first->attributes;
+    const struct record_options *options = sampler->sampling.options;
+    bool is_cycles = attributes->type == PERF_TYPE_HARDWARE && attributes->config == PERF_COUNT_HW_CPU_CYCLES;
+    const char *blind_spot =
+        "in threads or processes too short to be sampled. Raise -F, or record their cgroup as root";
+    if (options->cgroup || options->whole_system || sampler->events.own_cgroup)
+        blind_spot = "where the kernel takes no sample, as with interrupts off or between two periods. Raise -F";
+    else if (options->command && !options->wall && geteuid() != 0)
+        blind_spot = "in threads or processes too short to be sampled. Raise -F, or record as root";
+    return (struct sampler_reach){attributes->exclude_user, attributes->exclude_kernel && !first->kernel_is_refused,
+                                  first->kernel_is_refused && !options->wall,
+                                  is_cycles || event_unit_of(attributes) == UNIT_NANOSECONDS, blind_spot};
 }
 
 static bool watch_waits(struct perf_sampler *sampler, struct error *error) {
@@ -204,6 +266,11 @@ static void describe_events(struct perf_sampler *sampler, struct trace *trace) {
         perf_decoder_add_source(&sampler->decoder, &event->attributes,
                                 trace_add_event(trace, sampler->sampling.options->wall ? WALL_EVENT_NAME : event->name,
                                                 event_unit_of(&event->attributes), 1));
+    perf_decoder_add_source(&sampler->decoder, &sampler->request.side_band, NONE);
+    sampler->base.reach = find_reach(sampler);
+    sampler->is_before_exec = sampler->events.own_cgroup != NULL;
+    /* In a PID namespace, where kthreadd is out of sight, all that is outside has the idle task's id. */
+    sampler->drops_idle = sampler->sampling.options->whole_system && procfs_read_stat(2).is_kernel_thread;
     sampler->decoder.branch_depth = sampler->events.cores.branch_depth;
     sampler->decoder.stitches_branches = sampler->sampling.stitches_branches;
     const struct perf_event_attr *first = &sampler->request.events.items[0].attributes;
@@ -214,7 +281,7 @@ static void describe_events(struct perf_sampler *sampler, struct trace *trace) {
 
 struct sampler *perf_sampler_start(const struct sampling *sampling, struct error *error) {
     struct perf_sampler *sampler = memory_zeroed(1, sizeof *sampler);
-    *sampler = (struct perf_sampler){.base = {collect, finish}, .sampling = *sampling};
+    *sampler = (struct perf_sampler){.base = {collect, finish, release, count}, .sampling = *sampling};
     perf_decoder_init(&sampler->decoder, sampling->unwinder);
     struct trace *trace = sampler->decoder.tracker->trace;
     sampler->events = (struct events){&sampler->sampling, &sampler->request, &sampler->rings, &sampler->decoder};
@@ -224,6 +291,6 @@ struct sampler *perf_sampler_start(const struct sampling *sampling, struct error
         if (!sampling->options->wall || watch_waits(sampler, error))
             return &sampler->base;
     }
-    release(sampler);
+    release(&sampler->base);
     return NULL;
 }

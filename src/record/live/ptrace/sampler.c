@@ -9,13 +9,16 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 enum {
     USUAL_FREQUENCY = 250,
     HIGHEST_FREQUENCY = 1000,
     /* A thread stops only once it has a processor, and has left the kernel. */
     PATIENCE_MILLISECONDS = 50,
-    LAST_PATIENCE_MILLISECONDS = 2000,
+    LAST_PATIENCE_MILLISECONDS = 1000,
+    /* A forked process that has used less than this is likely to exec soon. */
+    BEFORE_EXEC_MILLISECONDS = 20,
 };
 
 struct capture {
@@ -34,6 +37,7 @@ struct ptrace_sampler {
     struct waits waits;
     struct stops stops;
     uint32_t event;
+    bool may_cost_privilege;        /* a setuid program that is executed while we trace it runs without */
     size_t awaited;                 /* how many threads of this round have yet to stop */
     ARRAY(struct capture) captures; /* the first `caught` are of this round; the rest keep their memory */
     size_t caught;
@@ -47,9 +51,9 @@ static void capture_thread(struct ptrace_sampler *sampler, struct watched_thread
         return;
     capture->thread = thread;
     capture->time = clock_now();
-    capture->was_queued_in_call =
-        stop->thread.system_call != NO_SYSTEM_CALL && capture->schedule.turns != thread->stop.turns_when_asked;
-    capture->is_in_wait = stop_is_in_wait(stop);
+    capture->was_queued_in_call = stop->place != STOP_AT_CALL && stop->thread.call.number != NO_SYSTEM_CALL &&
+                                  capture->schedule.turns != thread->stop.turns_when_asked;
+    capture->is_in_wait = call_is_wait(stop->thread.call.number);
     capture->snapshot.registers = stop->thread.registers;
     if (!stop->thread.is_native)
         capture->snapshot.registers.known = 0;
@@ -57,17 +61,23 @@ static void capture_thread(struct ptrace_sampler *sampler, struct watched_thread
     sampler->caught++;
 }
 
-/* Releases each thread as soon as it has stopped, until none is awaited or the deadline has passed. */
-static void serve_stops(struct ptrace_sampler *sampler, uint64_t deadline) {
-    for (struct stop stop; stops_next(&sampler->stops, sampler->awaited ? deadline : 0, &stop);) {
+/* Releases each thread as soon as it has stopped, until the deadline has passed or none is awaited: none of this round,
+ * and with `for_repairs` none whose call is being repaired. */
+static void serve_stops(struct ptrace_sampler *sampler, uint64_t deadline, bool for_repairs) {
+    struct stops *stops = &sampler->stops;
+    for (struct stop stop;
+         stops_next(stops, sampler->awaited || (for_repairs && stops->repairs.count) ? deadline : 0, &stop);) {
         struct watched_thread *thread = roster_find(&sampler->roster, stop.tid);
+        const struct repair *repair = stops_repair_of(stops, stop.tid);
         if (thread && thread->stop.is_asked && stop.is_read)
             capture_thread(sampler, thread, &stop);
-        stops_release(&stop);
+        stops_release(stops, &stop);
         if (thread && thread->stop.is_asked) {
             thread->stop.is_asked = false;
             sampler->awaited -= sampler->awaited && thread->stop.asked_at == sampler->roster.looked_at;
         }
+        if (repair && clock_now() > deadline + MILLISECOND) /* its stops might never pause */
+            break;
     }
 }
 
@@ -76,9 +86,15 @@ static void ask_to_stop(struct ptrace_sampler *sampler, struct watched_thread *t
     if (!roster_read_schedule(thread, &schedule))
         return;
     roster_read_state(&sampler->roster, thread); /* as late as can be, so as not to wake one that has blocked since */
-    if (thread->state != THREAD_RUNNABLE)
+    if (thread->state != THREAD_RUNNABLE ||
+        (sampler->may_cost_privilege && thread->is_before_exec && thread->tid == thread->process->pid &&
+         schedule.cpu < BEFORE_EXEC_MILLISECONDS * MILLISECOND))
         return;
-    if (stops_request(&sampler->stops, thread->tid)) {
+    struct repair *repair = stops_repair_of(&sampler->stops, thread->tid);
+    if (repair && !repair_allows_stop(repair)) { /* it is sampled as it leaves the call, which nobody waits for */
+        thread->stop.is_asked = true;
+        thread->stop.asked_at = 0;
+    } else if (stops_request(&sampler->stops, thread->tid)) {
         thread->stop.refusals = 0;
         thread->stop.is_asked = true;
         thread->stop.asked_at = sampler->roster.looked_at;
@@ -126,37 +142,54 @@ static bool sample_once(struct ptrace_sampler *sampler) {
     ARRAY_EACH (thread, roster->threads)
         if ((*thread)->state == THREAD_RUNNABLE)
             roster_read_mappings(roster, (*thread)->process, false);
-    stops_begin_round();
     sampler->awaited = 0;
     ARRAY_EACH (thread, roster->threads) {
         if ((*thread)->state != THREAD_RUNNABLE)
             continue;
         if (sampler->awaited)
-            serve_stops(sampler, 0);
+            serve_stops(sampler, 0, false);
         ask_to_stop(sampler, *thread);
     }
-    serve_stops(sampler, clock_now() + PATIENCE_MILLISECONDS * MILLISECOND);
-    stops_end_round();
+    serve_stops(sampler, clock_now() + PATIENCE_MILLISECONDS * MILLISECOND, false);
     add_samples(sampler);
     return any_lives;
 }
 
+/* Waits for the threads that we still trace. One that is in the kernel after this is let go when our thread ends. */
+static void let_all_go(struct ptrace_sampler *sampler) {
+    sampler->awaited = 0;
+    ARRAY_EACH (thread, sampler->roster.threads) {
+        (*thread)->stop.asked_at = sampler->roster.looked_at;
+        sampler->awaited += (*thread)->stop.is_asked && (*thread)->state < THREAD_ZOMBIE;
+    }
+    serve_stops(sampler, clock_now() + LAST_PATIENCE_MILLISECONDS * MILLISECOND, true);
+    for (int waited = 0; sampler->stops.repairs.count && waited < 5 * LAST_PATIENCE_MILLISECONDS; waited++) {
+        stops_abandon_repairs(&sampler->stops);
+        serve_stops(sampler, clock_now() + MILLISECOND, true);
+    }
+    add_samples(sampler);
+}
+
 static bool collect(struct sampler *base, int milliseconds) {
     struct ptrace_sampler *sampler = (struct ptrace_sampler *)base;
+    if (stops_suspension_is_wanted()) {
+        let_all_go(sampler);
+        stops_allow_suspension();
+    }
     uint64_t due = sampler->roster.due;
     uint64_t wake = clock_now() + (uint64_t)milliseconds * MILLISECOND;
     wake = LESSER(wake, due);
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){(time_t)(wake / SECOND), (long)(wake % SECOND)},
-                    NULL);
-    if (wake < due) { /* one that outlasted our patience may have stopped since */
-        serve_stops(sampler, 0);
-        add_samples(sampler);
-    }
+    serve_stops(sampler, wake, true);
+    struct timespec until = clock_timespec(wake);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+    serve_stops(sampler, 0, false); /* one that outlasted our patience may have stopped since */
+    add_samples(sampler);
     bool any_lives = wake < due || sample_once(sampler);
     return sampler->sampling.child ? !child_poll(sampler->sampling.child) : any_lives;
 }
 
-static void release(struct ptrace_sampler *sampler) {
+static void release(struct sampler *base) {
+    struct ptrace_sampler *sampler = (struct ptrace_sampler *)base;
     ARRAY_EACH (capture, sampler->captures)
         buffer_free(&capture->snapshot.stack);
     ARRAY_FREE(sampler->captures);
@@ -166,21 +199,13 @@ static void release(struct ptrace_sampler *sampler) {
     free(sampler);
 }
 
-/* A thread that is still in the kernel after this is let go when the calling thread ends. */
 static void finish(struct sampler *base) {
     struct ptrace_sampler *sampler = (struct ptrace_sampler *)base;
-    sampler->awaited = 0;
-    ARRAY_EACH (thread, sampler->roster.threads) {
-        (*thread)->stop.asked_at = sampler->roster.looked_at;
-        sampler->awaited += (*thread)->stop.is_asked && (*thread)->state < THREAD_ZOMBIE;
-    }
-    serve_stops(sampler, clock_now() + LAST_PATIENCE_MILLISECONDS * MILLISECOND);
-    add_samples(sampler);
+    let_all_go(sampler);
     if (sampler->sampling.options->wall)
         waits_finish(&sampler->waits);
     roster_note_lateness(&sampler->roster);
     stops_close(&sampler->stops);
-    release(sampler);
 }
 
 static bool is_clock(const char *event) {
@@ -209,19 +234,36 @@ static uint64_t choose_interval(const struct record_options *options, struct tra
     return GREATER(LESSER(interval, SECOND), SECOND / HIGHEST_FREQUENCY);
 }
 
+static void warn_of_risks(struct ptrace_sampler *sampler) {
+    ARRAY_EACH (thread, sampler->roster.threads)
+        if (!sampler->may_cost_privilege && geteuid() != 0)
+            sampler->may_cost_privilege = procfs_status_number((*thread)->tid, "NoNewPrivs") != 1;
+    if (sampler->may_cost_privilege)
+        trace_notice(sampler->sampling.trace, "A setuid program such as sudo runs without its privilege if it starts "
+                                              "just as ptrace takes a sample. That is rare; as root it never happens.");
+    if (!HOST_KEEPS_ARGUMENTS)
+        trace_notice(sampler->sampling.trace, "On this architecture a ptrace sample may cut a long read or write "
+                                              "short, or fail a wait with EINTR, as a signal would.");
+}
+
 struct sampler *ptrace_sampler_start(const struct sampling *sampling, struct error *error) {
     const struct record_options *options = sampling->options;
     struct trace *trace = sampling->trace;
     if (!check_options(options, error) || !target_check_readable(sampling, true, error))
         return NULL;
     struct ptrace_sampler *sampler = memory_zeroed(1, sizeof *sampler);
-    *sampler = (struct ptrace_sampler){.base = {collect, finish}, .sampling = *sampling};
+    *sampler = (struct ptrace_sampler){.base = {collect, finish, release}, .sampling = *sampling};
+    sampler->base.reach = (struct sampler_reach){
+        .measures_cpu = true,
+        .blind_spot =
+            "in threads, processes or bursts too short for ptrace to catch. Record with perf events, as root"};
     uint64_t interval = choose_interval(options, trace);
     if (!roster_init(&sampler->roster, sampling, interval, true, error) ||
         !stops_open(&sampler->stops, sampling->child, error)) {
-        release(sampler);
+        release(&sampler->base);
         return NULL;
     }
+    warn_of_risks(sampler);
     const char *name = options->events.count ? options->events.items[0] : "cpu-clock";
     sampler->event = trace_add_event(trace, options->wall ? WALL_EVENT_NAME : name, UNIT_NANOSECONDS, 1);
     snapshots_init(&sampler->snapshots, &sampler->roster, sampling);

@@ -7,55 +7,22 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define ALARM_SIGNAL SIGRTMIN
+/* As timer_create(2) names it. glibc does so from 2.41 on. */
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
 
 enum {
     SEIZE_MILLISECONDS = 10,
 };
 
-/* The calls that signal(7) lists as failing with EINTR after a stop, and their kin. They have done nothing by then. */
-static const long calls_to_restart[] = {
-    SYS_epoll_pwait,  SYS_rt_sigtimedwait, SYS_semop,    SYS_semtimedop, SYS_io_getevents, SYS_io_uring_enter,
-    SYS_accept,       SYS_accept4,         SYS_connect,  SYS_recvfrom,   SYS_recvmsg,      SYS_recvmmsg,
-    SYS_sendto,       SYS_sendmsg,         SYS_sendmmsg, SYS_read,       SYS_readv,        SYS_write,
-    SYS_writev,       SYS_sendfile,        SYS_splice,
-#ifdef SYS_epoll_wait
-    SYS_epoll_wait,
-#endif
-#ifdef SYS_epoll_pwait2
-    SYS_epoll_pwait2,
-#endif
-};
-
-static const long calls_that_wait[] = {
-    SYS_futex,         SYS_nanosleep,   SYS_clock_nanosleep, SYS_restart_syscall, SYS_ppoll,
-    SYS_pselect6,      SYS_epoll_pwait, SYS_wait4,           SYS_waitid,          SYS_rt_sigtimedwait,
-    SYS_rt_sigsuspend, SYS_accept,      SYS_accept4,         SYS_semtimedop,
-#ifdef SYS_epoll_wait
-    SYS_epoll_wait,    SYS_poll,        SYS_select,          SYS_pause,           SYS_vfork,
-#endif
-#ifdef SYS_epoll_pwait2
-    SYS_epoll_pwait2,
-#endif
-};
-
-static pthread_mutex_t round_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t tracing_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool suspending;
 static _Thread_local sigjmp_buf *volatile way_out;
-
-static bool is_among(long call, const long *calls, size_t count) {
-    while (count && calls[count - 1] != call)
-        count--;
-    return count != 0;
-}
-
-bool stop_is_in_wait(const struct stop *stop) {
-    return is_among(stop->thread.system_call, calls_that_wait, COUNT_OF(calls_that_wait));
-}
 
 static void on_alarm(int signal) {
     (void)signal;
@@ -67,14 +34,14 @@ static void on_alarm(int signal) {
 
 /* It repeats, in case it rings just before the call that it is to end. A deadline of 0 turns it off. */
 static void set_alarm(const struct stops *stops, uint64_t deadline) {
-    struct itimerspec when = {{.tv_nsec = MILLISECOND}, {(time_t)(deadline / SECOND), (long)(deadline % SECOND)}};
+    struct itimerspec when = {{.tv_nsec = MILLISECOND}, clock_timespec(deadline)};
     timer_settime(stops->alarm, TIMER_ABSTIME, &when, NULL);
 }
 
 bool stops_open(struct stops *stops, struct child *child, struct error *error) {
     *stops = (struct stops){.child = child};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = ALARM_SIGNAL};
-    event._sigev_un._tid = gettid();
+    event.sigev_notify_thread_id = gettid();
     if (timer_create(CLOCK_MONOTONIC, &event, &stops->alarm) != 0)
         return FAIL(error, "cannot make a timer: %s. Raise the limit on pending signals with ulimit -i",
                     strerror(errno));
@@ -83,26 +50,30 @@ bool stops_open(struct stops *stops, struct child *child, struct error *error) {
     sigemptyset(&alarm);
     sigaddset(&alarm, ALARM_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
+    pthread_mutex_lock(&tracing_lock);
     return true;
 }
 
 void stops_close(struct stops *stops) {
     timer_delete(stops->alarm);
+    ARRAY_FREE(stops->repairs);
+    pthread_mutex_unlock(&tracing_lock);
 }
 
-void stops_begin_round(void) {
+bool stops_suspension_is_wanted(void) {
+    return suspending;
+}
+
+void stops_allow_suspension(void) {
+    pthread_mutex_unlock(&tracing_lock);
     while (suspending) /* else we might take the lock back before its waiter wakes */
         usleep(1000);
-    pthread_mutex_lock(&round_lock);
-}
-
-void stops_end_round(void) {
-    pthread_mutex_unlock(&round_lock);
+    pthread_mutex_lock(&tracing_lock);
 }
 
 void stops_suspend_ourselves(void) {
     suspending = true;
-    pthread_mutex_lock(&round_lock);
+    pthread_mutex_lock(&tracing_lock);
     sigset_t suspension;
     sigset_t before;
     sigemptyset(&suspension);
@@ -110,7 +81,7 @@ void stops_suspend_ourselves(void) {
     pthread_sigmask(SIG_UNBLOCK, &suspension, &before);
     raise(SIGTSTP);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_mutex_unlock(&round_lock);
+    pthread_mutex_unlock(&tracing_lock);
     suspending = false;
 }
 
@@ -122,7 +93,7 @@ static int seize(const struct stops *stops, int32_t tid) {
         return EAGAIN;
     way_out = &way;
     set_alarm(stops, clock_now() + SEIZE_MILLISECONDS * MILLISECOND);
-    int reason = ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0 ? 0 : errno;
+    int reason = ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) == 0 ? 0 : errno;
     way_out = NULL;
     return reason;
 }
@@ -153,7 +124,10 @@ bool stops_next(struct stops *stops, uint64_t deadline, struct stop *stop) {
         return false;
     *stop = (struct stop){news.si_pid, .has_ended = news.si_code != CLD_TRAPPED && news.si_code != CLD_STOPPED};
     if (!stop->has_ended) {
-        stop->signal = news.si_status >> 8 ? 0 : news.si_status; /* the upper bits mark a stop that is no delivery */
+        stop->place = news.si_status == (SIGTRAP | 0x80)                     ? STOP_AT_CALL
+                      : news.si_status == (SIGTRAP | PTRACE_EVENT_STOP << 8) ? STOP_AS_ASKED
+                                                                             : STOP_FOR_SIGNAL;
+        stop->signal = news.si_status >> 7 ? 0 : news.si_status; /* the upper bits mark a stop that is no delivery */
         stop->is_read = host_read_thread(stop->tid, &stop->thread);
     } else if (stops->child && stops->child->status < 0 && stop->tid == stops->child->pid) {
         child_poll(stops->child);
@@ -163,12 +137,31 @@ bool stops_next(struct stops *stops, uint64_t deadline, struct stop *stop) {
     return true;
 }
 
-void stops_release(const struct stop *stop) {
-    if (stop->has_ended)
-        return;
-    /* It was running when we looked, so it has only just entered the call, whose timeout loses nothing by a restart. */
-    if (stop->is_read && stop->thread.was_cut_short &&
-        is_among(stop->thread.system_call, calls_to_restart, COUNT_OF(calls_to_restart)))
-        host_restart_call(stop->tid);
-    ptrace(PTRACE_DETACH, stop->tid, NULL, (long)stop->signal);
+struct repair *stops_repair_of(const struct stops *stops, int32_t tid) {
+    ARRAY_EACH (repair, stops->repairs)
+        if (repair->tid == tid)
+            return repair;
+    return NULL;
+}
+
+void stops_release(struct stops *stops, const struct stop *stop) {
+    struct repair *known = stops_repair_of(stops, stop->tid);
+    struct repair fresh;
+    int signal = stop->signal;
+    bool is_followed = stop->is_read && (known ? repair_advance(known, &stop->thread, stop->place, &signal)
+                                               : repair_begin(&fresh, stop->tid, &stop->thread, &signal));
+    if (is_followed && !known)
+        ARRAY_PUSH(stops->repairs, fresh);
+    else if (!is_followed && known)
+        *known = stops->repairs.items[--stops->repairs.count];
+    if (!stop->has_ended)
+        ptrace(is_followed ? PTRACE_SYSCALL : PTRACE_DETACH, stop->tid, NULL, (long)signal);
+}
+
+void stops_abandon_repairs(struct stops *stops) {
+    for (size_t at = stops->repairs.count; at--;) {
+        stops->repairs.items[at].is_abandoned = true;
+        if (ptrace(PTRACE_INTERRUPT, stops->repairs.items[at].tid, NULL, NULL) != 0)
+            stops->repairs.items[at] = stops->repairs.items[--stops->repairs.count];
+    }
 }

@@ -35,12 +35,17 @@ static void queue_signal(int number, siginfo_t *information, void *context) {
     errno = saved;
 }
 
+static void restore_terminal(void *unused) {
+    (void)unused;
+    (void)!write(STDOUT_FILENO, state.farewell, strlen(state.farewell));
+    tcsetattr(STDOUT_FILENO, TCSANOW, &state.modes);
+}
+
 static void restore_and_die(int number, siginfo_t *information, void *context) {
     (void)context;
     if ((state.lent && number == SIGQUIT) || overwrites_absorb_fault(information))
         return;
-    (void)!write(STDOUT_FILENO, state.farewell, strlen(state.farewell));
-    tcsetattr(STDOUT_FILENO, TCSANOW, &state.modes);
+    restore_terminal(NULL);
     sigaction(number, &state.earlier[number], NULL);
     /* A fault comes again on return, with the right context for a core file. */
     if (information->si_code <= 0 || (number != SIGSEGV && number != SIGBUS))
@@ -58,15 +63,18 @@ void signals_catch(void) {
     stack_t present;
     if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    tcdrain(STDOUT_FILENO); /* in the background this stops us, while SIGTERM still ends us */
     tcgetattr(STDOUT_FILENO, &state.modes);
     if (pipe2(state.pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         state.pipe[0] = state.pipe[1] = -1;
     overwrites_catch_faults();
     install(queued, COUNT_OF(queued), queue_signal);
     install(fatal, COUNT_OF(fatal), restore_and_die);
+    memory_set_rescue(RESCUE_TERMINAL, restore_terminal, NULL);
 }
 
 void signals_release(void) {
+    memory_set_rescue(RESCUE_TERMINAL, NULL, NULL);
     for (size_t at = 0; at < COUNT_OF(queued); at++)
         sigaction(queued[at], &state.earlier[queued[at]], NULL);
     for (size_t at = 0; at < COUNT_OF(fatal); at++)

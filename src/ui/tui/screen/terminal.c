@@ -1,5 +1,6 @@
 #include "ui/tui/screen/terminal.h"
 
+#include "core/base/retry.h"
 #include "core/base/text.h"
 #include "ui/tui/screen/signals.h"
 
@@ -14,6 +15,7 @@
 
 enum {
     ESCAPE_MILLISECONDS = 25,
+    MOST_STOPS = 100, /* the kernel does not stop a job whose shell has gone */
 };
 
 static struct {
@@ -94,9 +96,16 @@ bool terminal_open(bool mouse, struct error *error) {
     return true;
 }
 
+/* Setting the terminal's modes from there would stop us, whatever signal had asked us to end. */
+static bool is_in_background(void) {
+    pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+    return foreground > 0 && foreground != getpgrp();
+}
+
 void terminal_leave(void) {
     if (terminal.screen) {
-        endwin();
+        if (!isendwin() && !is_in_background())
+            endwin();
         delscreen(terminal.screen);
     }
     terminal.screen = NULL;
@@ -127,7 +136,11 @@ static void lend(void) {
 }
 
 static void come_back(void) {
+    for (int tries = 0; is_in_background() && !signals_ending() && tries < MOST_STOPS; tries++)
+        signals_stop();
     signals_lend_terminal(false);
+    if (signals_ending())
+        return;
     refresh();
     fit_to_window();
 }
@@ -217,7 +230,7 @@ struct input_event terminal_read(void) {
     } else {
         fit_to_window();
     }
-    return (struct input_event){INPUT_RESIZE};
+    return (struct input_event){terminal_ending_signal() ? INPUT_TERMINATE : INPUT_RESIZE};
 }
 
 void terminal_wait(int descriptor, int milliseconds) {
@@ -247,7 +260,7 @@ static int spawn_on_terminal(char *const *arguments, pid_t *child) {
 /* Ctrl-Z stops the program, and the shell waits for us to stop too. */
 static int wait_for_end(pid_t child) {
     int status = 0;
-    while (TEMP_FAILURE_RETRY(waitpid(child, &status, WUNTRACED)) == child && WIFSTOPPED(status)) {
+    while (RETRY_ON_EINTR(waitpid(child, &status, WUNTRACED)) == child && WIFSTOPPED(status)) {
         signals_stop();
         kill(child, SIGCONT);
     }

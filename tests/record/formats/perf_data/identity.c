@@ -11,7 +11,7 @@ static struct perf_writer begin(bool here) {
     static struct utsname system;
     uname(&system);
     struct perf_writer writer = {false, "x86_64", here ? system.nodename : "elsewhere", system.release};
-    writer_add_event(&writer, "cycles", (struct perf_event_attr){0});
+    perf_writer_add_event(&writer, "cycles", (struct perf_event_attr){0});
     return writer;
 }
 
@@ -24,11 +24,11 @@ static uint64_t build(const char *flags) {
 #define UNNAMED "^corners\\+0x[0-9a-f]+!\n$"
 
 Test(perf_data_identity, a_binary_is_found_by_its_build_id_and_another_build_is_refused) {
-    SCOPED(writer_free) struct perf_writer writer = begin(false);
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false);
     uint64_t address = build("");
-    writer_add_program(&writer, "corners");
-    writer_add_sample(&writer, (struct written_sample){address});
-    writer_save_file(&writer);
+    perf_writer_add_program(&writer, "corners");
+    perf_writer_add_sample(&writer, (struct written_sample){address});
+    perf_writer_save_file(&writer);
     ASSERT_MATCHES(stacks_by("function", ""), NAMED);
     run_ok("mkdir -p flat root$PWD && cp corners flat && cp corners root$PWD");
     build("-O0");
@@ -43,13 +43,13 @@ Test(perf_data_identity, a_binary_is_found_by_its_build_id_and_another_build_is_
 }
 
 static void save_without_build_id(bool here, uint64_t address, uint64_t inode_error) {
-    SCOPED(writer_free) struct perf_writer writer = begin(here);
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(here);
     struct stat status;
     cr_assert(stat("corners", &status) == 0);
-    writer_add_mapping(&writer, (struct written_mapping){0x401000, 0x1000, 0x1000, kept(realpath("corners", NULL)),
-                                                         status.st_ino + inode_error});
-    writer_add_sample(&writer, (struct written_sample){address});
-    writer_save_pipe(&writer);
+    perf_writer_add_mapping(&writer, (struct written_mapping){0x401000, 0x1000, 0x1000, kept(realpath("corners", NULL)),
+                                                              status.st_ino + inode_error});
+    perf_writer_add_sample(&writer, (struct written_sample){address});
+    perf_writer_save_pipe(&writer);
 }
 
 Test(perf_data_identity, without_a_build_id_only_the_unchanged_file_on_this_host_serves) {
@@ -66,11 +66,11 @@ Test(perf_data_identity, without_a_build_id_only_the_unchanged_file_on_this_host
 }
 
 static void save_kernel_sample(bool here, uint64_t base, uint64_t address) {
-    SCOPED(writer_free) struct perf_writer writer = begin(here);
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(here);
     if (base)
-        writer_add_mapping(&writer, (struct written_mapping){base, 0x1234, base, "[kernel.kallsyms]_text"});
-    writer_add_sample(&writer, (struct written_sample){address});
-    writer_save_pipe(&writer);
+        perf_writer_add_mapping(&writer, (struct written_mapping){base, 0x1234, base, "[kernel.kallsyms]_text"});
+    perf_writer_add_sample(&writer, (struct written_sample){address});
+    perf_writer_save_pipe(&writer);
 }
 
 Test(perf_data_identity, this_kernels_symbols_serve_only_a_recording_of_it) {
@@ -91,17 +91,17 @@ Test(perf_data_identity, this_kernels_symbols_serve_only_a_recording_of_it) {
 Test(perf_data_identity, a_given_kallsyms_names_the_kernel_and_its_modules) {
     const uint64_t module = 0xffffffffc0100000;
     const uint64_t program = 0xffffffffc0200000;
-    SCOPED(writer_free) struct perf_writer writer = begin(false);
-    writer_add_mapping(&writer, (struct written_mapping){module, 0x1000, 0, "/lib/modules/6.1/snd-pcm.ko.xz"});
-    writer_add_mapping(&writer,
-                       (struct written_mapping){IN_KERNEL(0), 0x7e000000, IN_KERNEL(0), "[kernel.kallsyms]_text"});
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false);
+    perf_writer_add_mapping(&writer, (struct written_mapping){module, 0x1000, 0, "/lib/modules/6.1/snd-pcm.ko.xz"});
+    perf_writer_add_mapping(&writer,
+                            (struct written_mapping){IN_KERNEL(0), 0x7e000000, IN_KERNEL(0), "[kernel.kallsyms]_text"});
     uint64_t name[2];
     memcpy(name, "bpf_prog_1_drop", sizeof name);
-    writer_add_record(&writer, PERF_RECORD_KSYMBOL, 0, WORDS(program, UINT64_C(1) << 32 | 64, name[0], name[1]));
+    perf_writer_add_record(&writer, PERF_RECORD_KSYMBOL, 0, WORDS(program, UINT64_C(1) << 32 | 64, name[0], name[1]));
     const uint64_t addresses[] = {IN_KERNEL(0x110), IN_KERNEL(0x210), module + 8, program + 8};
     for (size_t at = 0; at < COUNT_OF(addresses); at++)
-        writer_add_sample(&writer, (struct written_sample){addresses[at]});
-    writer_save_file(&writer);
+        perf_writer_add_sample(&writer, (struct written_sample){addresses[at]});
+    perf_writer_save_file(&writer);
     cr_assert_str_eq(stacks_by("module", ""),
                      "[kernel.kallsyms]!\n[kernel.kallsyms]!\n[snd_pcm]!\n[bpf_prog_1_drop]!\n");
     write_text("moved", "ffffffff85000000 T _text\nffffffff85000100 t work\nffffffff85000200 T _etext\n"

@@ -14,13 +14,13 @@ enum {
 
 static struct perf_writer begin(bool big_endian, struct perf_event_attr event) {
     struct perf_writer writer = {big_endian, "x86_64", "elsewhere", "3.10.0"};
-    writer_add_event(&writer, "first", event);
+    perf_writer_add_event(&writer, "first", event);
     return writer;
 }
 
 static void add_samples(struct perf_writer *writer, size_t count) {
     while (count--)
-        writer_add_sample(writer, (struct written_sample){0x1100});
+        perf_writer_add_sample(writer, (struct written_sample){0x1100});
 }
 
 static double reported(const char *field, const char *flags) {
@@ -30,18 +30,18 @@ static double reported(const char *field, const char *flags) {
 Test(perf_data_written, any_form_byte_order_and_size_of_attributes) {
     static const uint32_t sizes[] = {64, 96, 136, 400};
     for (int variant = 0; variant < 8; variant++) {
-        SCOPED(writer_free) struct perf_writer writer = begin(variant & 1, (struct perf_event_attr){0});
+        SCOPED(perf_writer_free) struct perf_writer writer = begin(variant & 1, (struct perf_event_attr){0});
         writer.attribute_size = sizes[variant / 2];
-        writer_add_event(&writer, "second",
-                         (struct perf_event_attr){.config = 1, .sample_type = PERF_SAMPLE_CALLCHAIN});
-        writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0x4000, "/absent"});
+        perf_writer_add_event(&writer, "second",
+                              (struct perf_event_attr){.config = 1, .sample_type = PERF_SAMPLE_CALLCHAIN});
+        perf_writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0x4000, "/absent"});
         add_samples(&writer, 3);
-        writer_add_record(&writer, 55, 0, WORDS(1, 2)); /* kinds that are yet to be invented */
-        writer_add_record(&writer, 222, 0, WORDS(3));
-        writer_add_sample(&writer,
-                          (struct written_sample){0x1200, WORDS(PERF_CONTEXT_USER, 0x1200, 0x1301), .event = 1});
+        perf_writer_add_record(&writer, 55, 0, WORDS(1, 2)); /* kinds that are yet to be invented */
+        perf_writer_add_record(&writer, 222, 0, WORDS(3));
+        perf_writer_add_sample(&writer,
+                               (struct written_sample){0x1200, WORDS(PERF_CONTEXT_USER, 0x1200, 0x1301), .event = 1});
         for (int piped = 0; piped < 2; piped++) {
-            (piped ? writer_save_pipe : writer_save_file)(&writer);
+            (piped ? perf_writer_save_pipe : perf_writer_save_file)(&writer);
             struct outcome outcome = run("cat perf.data | tuiprof report --json -");
             ASSERT_MATCHES(outcome.out, "\"first\",[^}]*\"samples\": ?3[^}]*\\},[^}]*\"second\",[^}]*\"samples\": ?1");
             ASSERT_LACKS(outcome.err, "damaged");
@@ -51,29 +51,29 @@ Test(perf_data_written, any_form_byte_order_and_size_of_attributes) {
 }
 
 Test(perf_data_written, records_are_applied_in_time_order_across_a_round) {
-    SCOPED(writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
-    writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0, "/old"});
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
+    perf_writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0, "/old"});
     writer.time = 10;
     add_samples(&writer, 1);
     writer.time = 30;
     add_samples(&writer, 1);
-    writer_add_record(&writer, FINISHED_ROUND, 0, (struct words){0});
+    perf_writer_add_record(&writer, FINISHED_ROUND, 0, (struct words){0});
     writer.time = 20;
-    writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0, "/new"});
-    writer_add_record(&writer, FINISHED_ROUND, 0, (struct words){0});
-    writer_save_file(&writer);
+    perf_writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0, "/new"});
+    perf_writer_add_record(&writer, FINISHED_ROUND, 0, (struct words){0});
+    perf_writer_save_file(&writer);
     cr_assert_str_eq(stacks_by("module", ""), "/old!\n/new!\n");
 }
 
 Test(perf_data_written, payloads_that_trail_a_record_are_passed_over) {
-    SCOPED(writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
-    writer_add_record(&writer, 66, 0, WORDS(64));
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
+    perf_writer_add_record(&writer, 66, 0, WORDS(64));
     ARRAY_RESIZE(writer.records, writer.records.count + 64, 0);
     add_samples(&writer, 1);
-    writer_add_record(&writer, 71, 0, WORDS(100000, 0, 0, 0, 0));
+    perf_writer_add_record(&writer, 71, 0, WORDS(100000, 0, 0, 0, 0));
     ARRAY_RESIZE(writer.records, writer.records.count + 100000, 0);
     add_samples(&writer, 1);
-    writer_save_pipe(&writer);
+    perf_writer_save_pipe(&writer);
     cr_assert(number_in(run_json("cat perf.data | tuiprof report --json -"), "samples") == 2);
     ASSERT_MATCHES(run("tuiprof report perf.data").err, "hardware trace .* not shown");
 }
@@ -114,13 +114,13 @@ static void add_batch(struct buffer *records, const struct buffer *packed) {
 }
 
 Test(perf_data_written, both_kinds_of_compressed_record_cut_anywhere) {
-    SCOPED(writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
     uint64_t state = 1;
     for (int count = 0; count < 20000; count++) {
         writer.time += random_below(&state, UINT32_MAX);
-        writer_add_sample(&writer, (struct written_sample){1 + random_below(&state, UINT32_MAX)});
+        perf_writer_add_sample(&writer, (struct written_sample){1 + random_below(&state, UINT32_MAX)});
     }
-    writer_save_file(&writer);
+    perf_writer_save_file(&writer);
     const char *plain = run_ok("tuiprof script perf.data | cksum");
     SCOPED(buffer_free) struct buffer packed = take_compressed(&writer);
     cr_assert(packed.count > 2 * UINT16_MAX);
@@ -130,19 +130,19 @@ Test(perf_data_written, both_kinds_of_compressed_record_cut_anywhere) {
             add_pieces(&writer.records, variant ? COMPRESSED_ALIGNED : COMPRESSED, &packed, 1001);
         else
             add_batch(&writer.records, &packed);
-        writer_save_file(&writer);
+        perf_writer_save_file(&writer);
         cr_assert_str_eq(run_ok("tuiprof script perf.data | cksum"), plain);
     }
 }
 
 Test(perf_data_written, what_unpacks_without_end_is_stopped) {
-    SCOPED(writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
     add_samples(&writer, 1);
     for (int count = 0; count < 2000000; count++)
         buffer_add(&writer.records, &(struct perf_event_header){222, 0, 8}, 8);
     SCOPED(buffer_free) struct buffer packed = take_compressed(&writer);
     add_pieces(&writer.records, COMPRESSED, &packed, 60000);
-    writer_save_file(&writer);
+    perf_writer_save_file(&writer);
     ASSERT_MATCHES(run("tuiprof report perf.data").err, "far more records");
 }
 
@@ -151,45 +151,47 @@ Test(perf_data_written, a_groups_totals_become_each_members_samples) {
         struct perf_event_attr event = {.sample_type = PERF_SAMPLE_READ,
                                         .read_format =
                                             PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED};
-        SCOPED(writer_free) struct perf_writer writer = begin(big_endian, event);
-        writer_add_event(&writer, "second", event);
+        SCOPED(perf_writer_free) struct perf_writer writer = begin(big_endian, event);
+        perf_writer_add_event(&writer, "second", event);
         static const uint64_t totals[][2] = {{100, 5}, {250, 5}, {300, 12}};
         for (size_t at = 0; at < COUNT_OF(totals); at++)
-            writer_add_sample(&writer,
-                              (struct written_sample){0x1100, .counts = WORDS(2, 999, totals[at][0], FIRST_EVENT_ID,
-                                                                              totals[at][1], FIRST_EVENT_ID + 1)});
-        writer_save_file(&writer);
+            perf_writer_add_sample(
+                &writer, (struct written_sample){0x1100, .counts = WORDS(2, 999, totals[at][0], FIRST_EVENT_ID,
+                                                                         totals[at][1], FIRST_EVENT_ID + 1)});
+        perf_writer_save_file(&writer);
         cr_assert(reported("samples", "") == 3 && reported("period", "") == 300);
         cr_assert(reported("samples", "-e second") == 2 && reported("period", "-e second") == 12);
     }
 }
 
 Test(perf_data_written, a_loss_is_counted_once) {
-    SCOPED(writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){.read_format = FORMAT_LOST});
+    SCOPED(perf_writer_free)
+    struct perf_writer writer = begin(false, (struct perf_event_attr){.read_format = FORMAT_LOST});
     add_samples(&writer, 1);
-    writer_add_record(&writer, PERF_RECORD_LOST, 0, WORDS(FIRST_EVENT_ID, 30));
-    writer_add_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, WORDS(4));           /* by the processor */
-    writer_add_record(&writer, PERF_RECORD_LOST_SAMPLES, 1 << 15, WORDS(10000)); /* by a filter, on purpose */
-    writer_add_record(&writer, PERF_RECORD_THROTTLE, 0, WORDS(0, 0, 0));
-    writer_save_file(&writer);
+    perf_writer_add_record(&writer, PERF_RECORD_LOST, 0, WORDS(FIRST_EVENT_ID, 30));
+    perf_writer_add_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, WORDS(4));           /* by the processor */
+    perf_writer_add_record(&writer, PERF_RECORD_LOST_SAMPLES, 1 << 15, WORDS(10000)); /* by a filter, on purpose */
+    perf_writer_add_record(&writer, PERF_RECORD_THROTTLE, 0, WORDS(0, 0, 0));
+    perf_writer_save_file(&writer);
     cr_assert(reported("lost", "") == 34);
     writer.time = UINT64_MAX;
-    writer_add_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, WORDS(32));
-    writer_save_file(&writer);
+    perf_writer_add_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, WORDS(32));
+    perf_writer_save_file(&writer);
     cr_assert(reported("lost", "") == 36);
     ASSERT_MATCHES(run_ok("tuiprof report perf.data"), "throttled");
 }
 
 Test(perf_data_written, off_cpu_samples_are_unwrapped) {
-    SCOPED(writer_free) struct perf_writer writer = {0};
-    writer_add_event(&writer, "offcpu-time",
-                     (struct perf_event_attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_BPF_OUTPUT,
-                                              .sample_type = PERF_SAMPLE_RAW});
-    writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0, "/absent"});
+    SCOPED(perf_writer_free) struct perf_writer writer = {0};
+    perf_writer_add_event(&writer, "offcpu-time",
+                          (struct perf_event_attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_BPF_OUTPUT,
+                                                   .sample_type = PERF_SAMPLE_RAW});
+    perf_writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0, "/absent"});
     uint64_t thread = (uint64_t)WRITTEN_PID << 32 | WRITTEN_PID;
-    writer_add_sample(&writer, (struct written_sample){
-                                   IN_KERNEL(1), .raw = WORDS(thread, 5000, 3, PERF_CONTEXT_USER, 0x1100, 0x1200, 0)});
-    writer_save_file(&writer);
+    perf_writer_add_sample(
+        &writer,
+        (struct written_sample){IN_KERNEL(1), .raw = WORDS(thread, 5000, 3, PERF_CONTEXT_USER, 0x1100, 0x1200, 0)});
+    perf_writer_save_file(&writer);
     cr_assert_str_eq(stacks_by("ip", ""), "0x1100! 0x1200\n");
     cr_assert(reported("period", "") == 5000);
 }
@@ -213,7 +215,7 @@ Test(perf_data_written, damage_keeps_what_came_before_and_names_the_offset) {
         RECORDS = 104 + 8 + 128 + 16,
         SAMPLE = 48,
     };
-    SCOPED(writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
     add_samples(&writer, 10);
     const struct {
         size_t offset, size;
@@ -233,18 +235,26 @@ Test(perf_data_written, damage_keeps_what_came_before_and_names_the_offset) {
         {40, 8, UINT64_MAX - 3, 1, "perf.data is damaged: its records"},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
-        writer_save_file(&writer);
+        perf_writer_save_file(&writer);
         overwrite(cases[at].offset, cases[at].value, cases[at].size);
         expect_damage(cases[at].status, cases[at].message, cases[at].samples);
     }
-    writer_save_file(&writer);
+    perf_writer_save_file(&writer);
     run_ok("truncate -s %d perf.data", RECORDS + 7 * SAMPLE + 5);
     expect_damage(0, "perf.data is damaged at offset 592: the file ends early", 7);
     run_ok("truncate -s 50 perf.data");
     expect_damage(1, "perf.data ends within its header", 0);
 
-    writer_add_record(&writer, PERF_RECORD_SAMPLE, 0, (struct words){0});
+    perf_writer_add_record(&writer, PERF_RECORD_SAMPLE, 0, (struct words){0});
     add_samples(&writer, 1);
-    writer_save_file(&writer);
+    perf_writer_save_file(&writer);
     expect_damage(0, "1 malformed record was passed over, from offset 736", 11);
+}
+
+Test(perf_data_written, a_path_that_is_cut_short_is_still_a_file) {
+    SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){0});
+    perf_writer_add_mapping(&writer, (struct written_mapping){0x1000, 0x1000, 0, "64/ld-2.17.so"});
+    add_samples(&writer, 1);
+    perf_writer_save_file(&writer);
+    row_named(run_json("tuiprof report --json --sort module perf.data"), "^ld-2.17.so$");
 }
