@@ -19,15 +19,15 @@ ifneq ($(filter deps,$(MAKECMDGOALS)),)
 # Of names with | between them, the first that the system has is taken.
 GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PERF := linux-perf|linux-tools-generic
-SANITIZERS := libclang-rt-dev|clang
+GOLD := $(if $(shell command -v ld.gold),,binutils-gold)
 FOR_BUILD := gcc g++ pkgconf protobuf-c-compiler $(LIBRARY_PACKAGES)
 FOR_static := ncurses-bin ncurses-base zlib1g-dev libbz2-dev
 FOR_test := libcriterion-dev libvterm-dev ncurses-base procps mount zsh python3 binutils xz-utils zstd dwz mandoc $(PERF) \
-	clang lld llvm debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu \
+	$(GOLD) clang lld llvm debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu \
 	libc6-dev-ppc64el-cross
-FOR_lint := $(FOR_test) $(FOR_static) clang-format clang-tidy musl-tools
-FOR_fuzz := clang $(SANITIZERS)
-FOR_sanitize := $(FOR_test) $(SANITIZERS)
+FOR_lint := $(FOR_test) $(FOR_static) clang-format clang-tidy musl-dev
+FOR_fuzz := clang libclang-rt-dev
+FOR_sanitize := $(FOR_test) libclang-rt-dev
 FOR_races := $(FOR_sanitize)
 FOR_test-static := $(FOR_static) tmux
 FOR_test-debian-13 := debootstrap
@@ -46,7 +46,7 @@ ifneq ($(shell command -v apt-get),)
 		chosen=$$(for names in $$missing; do for name in $$(echo $$names | tr '|' ' '); do \
 			LC_ALL=C apt-cache policy $$name | grep -q 'Candidate: [0-9]' && break; done; echo $$name; done); \
 		echo Installing $$chosen; \
-		$$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$chosen </dev/null; }
+		$$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$chosen </dev/null >/dev/null; }
 else
 	@has() { for header; do echo "#include <$$header>" | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 && return; done; false; }; \
 	missing=$$(for name in $(LIBRARIES) libdebuginfod $(if $(filter test,$(GOALS)),criterion vterm); do \

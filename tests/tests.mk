@@ -28,9 +28,10 @@ lint: $(TIDIED) $(addprefix musl/,$(SOURCES))
 	@clang-format --dry-run -Werror $(C_FILES)
 
 # musl's headers come first, and the system's serve for the libraries.
+MULTIARCH = $(shell $(CC) -print-multiarch)
 musl/%: | $(GENERATED)
-	@musl-gcc -fsyntax-only $(OWN_CPPFLAGS) $(WARNINGS) -Werror -idirafter /usr/include \
-		-idirafter /usr/include/$(shell $(CC) -print-multiarch) $*
+	@$(CC) -fsyntax-only -nostdinc -isystem /usr/include/$(subst gnu,musl,$(MULTIARCH)) $(OWN_CPPFLAGS) $(WARNINGS) -Werror \
+		$(addprefix -idirafter ,$(shell $(CC) -print-file-name=include) /usr/include /usr/include/$(MULTIARCH)) $*
 
 # The analyzer's usual budget for each function takes several times as long.
 tidy/%: | $(GENERATED)

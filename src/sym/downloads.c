@@ -24,6 +24,7 @@ struct downloads {
     ARRAY(struct download) requests;
     size_t finished, taken;
     bool cancelled;
+    bool is_fetching, is_orphaned; /* the thread frees an orphaned one */
     uint64_t done, total;
 };
 
@@ -88,6 +89,15 @@ static void fetch(const struct client_library *library, debuginfod_client *clien
     descriptor_close(&descriptor);
 }
 
+static void release(struct downloads *downloads) {
+    while (downloads->taken < downloads->finished)
+        free(downloads->requests.items[downloads->taken++].path);
+    ARRAY_FREE(downloads->requests);
+    pthread_cond_destroy(&downloads->requested);
+    pthread_mutex_destroy(&downloads->lock);
+    free(downloads);
+}
+
 static void *serve(void *context) {
     struct downloads *downloads = serving = context;
     struct client_library library;
@@ -102,14 +112,19 @@ static void *serve(void *context) {
         }
         struct download request = downloads->requests.items[downloads->finished];
         downloads->done = downloads->total = 0;
+        downloads->is_fetching = true;
         pthread_mutex_unlock(&downloads->lock);
         fetch(&library, client, &request);
         pthread_mutex_lock(&downloads->lock);
         downloads->requests.items[downloads->finished++] = request;
+        downloads->is_fetching = false;
     }
+    bool is_orphaned = downloads->is_orphaned;
     pthread_mutex_unlock(&downloads->lock);
     if (client)
         library.end(client);
+    if (is_orphaned)
+        release(downloads);
     return NULL;
 }
 
@@ -127,14 +142,18 @@ void downloads_free(struct downloads *downloads) {
     if (!downloads)
         return;
     downloads_cancel(downloads);
+    /* Newer versions of the library report no progress, and so cannot be cancelled, until a server has answered. */
+    pthread_t thread = downloads->thread;
+    pthread_mutex_lock(&downloads->lock);
+    bool is_orphaned = downloads->is_orphaned = downloads->is_fetching;
+    pthread_mutex_unlock(&downloads->lock);
+    if (is_orphaned) {
+        pthread_detach(thread);
+        return;
+    }
     if (downloads->started)
-        pthread_join(downloads->thread, NULL);
-    while (downloads->taken < downloads->finished)
-        free(downloads->requests.items[downloads->taken++].path);
-    ARRAY_FREE(downloads->requests);
-    pthread_cond_destroy(&downloads->requested);
-    pthread_mutex_destroy(&downloads->lock);
-    free(downloads);
+        pthread_join(thread, NULL);
+    release(downloads);
 }
 
 void downloads_request(struct downloads *downloads, uint32_t module, const struct build_id *id) {

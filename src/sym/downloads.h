@@ -8,7 +8,7 @@ struct downloads;
 /* Whether the user has named any server. Without that, nothing is ever asked of the network. */
 bool downloads_are_wanted(void);
 struct downloads *downloads_create(void);
-/* Cancels, and waits for the thread. */
+/* Cancels, and does not wait for any server. */
 void downloads_free(struct downloads *downloads);
 
 void downloads_request(struct downloads *downloads, uint32_t module, const struct build_id *id);

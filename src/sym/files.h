@@ -6,6 +6,12 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#ifdef __GLIBC__
+typedef unsigned long ioctl_request;
+#else
+typedef int ioctl_request;
+#endif
+
 /* A descriptor for reading, or -1 with errno set. Anything but a regular file is refused, with EINVAL, before it is
  * opened, so that a FIFO cannot hang us and a device is never touched. `status` may be NULL. */
 int file_open_regular(const char *path, struct stat *status);

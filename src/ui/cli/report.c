@@ -12,7 +12,7 @@ void command_report_on(const struct invocation *invocation, const struct opened 
         .percent_limit = invocation->percent_limit,
     };
     if (invocation->json)
-        report_print_json(&opened->analysis, &style, stdout);
+        report_print_json(&opened->analysis, &opened->health, &style, stdout);
     else
         report_print(&opened->analysis, &opened->health, &style, stdout);
 }

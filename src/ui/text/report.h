@@ -29,4 +29,5 @@ static inline double report_tree_limit(double percent_limit) {
 
 void report_print(const struct analysis *analysis, const struct health *health, const struct report_style *style,
                   FILE *out);
-void report_print_json(const struct analysis *analysis, const struct report_style *style, FILE *out);
+void report_print_json(const struct analysis *analysis, const struct health *health, const struct report_style *style,
+                       FILE *out);

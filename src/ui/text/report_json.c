@@ -34,18 +34,20 @@ static void add_row(void *context, const struct report_row *row) {
     json_array_append_new(row->depth ? collector->tree : collector->rows, object);
 }
 
-void report_print_json(const struct analysis *analysis, const struct report_style *style, FILE *out) {
+void report_print_json(const struct analysis *analysis, const struct health *health, const struct report_style *style,
+                       FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
     struct collector collector = {&trace->events.items[analysis->query.filter.event], report_base(analysis, style),
                                   json_array()};
     if (style->trees)
         collector.tree_field = style->shape == OUTLINE_CALLERS ? "callers" : "callees";
     report_each_row(analysis, style, add_row, &collector);
-    output_json(out, json_pack("{so so so so so so so so so}", "event", output_json_text(collector.event->name),
+    output_json(out, json_pack("{so so so so so so so so so so}", "event", output_json_text(collector.event->name),
                                "samples", output_json_count(collector.base.samples), "period",
                                output_json_weight(collector.event, collector.base.weight), "whole_period",
                                output_json_weight(collector.event, analysis->costs.whole.weight), "lost",
                                output_json_count(trace->lost), "throttled", output_json_count(trace->throttled),
-                               "truncated", output_json_count(analysis->tree.truncated.samples), "events",
-                               output_json_events(analysis->profile), "rows", collector.rows));
+                               "truncated", output_json_count(analysis->tree.truncated.samples), "coverage",
+                               health->coverage_percent < 0 ? json_null() : json_real(health->coverage_percent),
+                               "events", output_json_events(analysis->profile), "rows", collector.rows));
 }

@@ -8,8 +8,8 @@
 SCRATCH_SUITE(coverage);
 
 static double percent_held(void) {
-    const char *held = text_in(json_object_get(run_json("tuiprof info --json out"), "facts"), "holds");
-    return held ? strtod(held, NULL) : -1;
+    json_t *held = json_object_get(run_json("tuiprof report --json out"), "coverage");
+    return json_is_null(held) ? -1 : json_number_value(held);
 }
 
 /* The share of what the shell's `times` gave, which is two lines such as "0m1.25s 0m0.50s". */

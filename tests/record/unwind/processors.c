@@ -78,6 +78,16 @@ Test(processors_unwound, aarch64_stack_copies) {
     }
 }
 
+/* `outer` never returns, so only a frame pointer leads on from there. */
+Test(processors_unwound, aarch64_code_without_unwind_tables) {
+    static const char *const builds[] = {"", "-fomit-frame-pointer", "-mbranch-protection=pac-ret+leaf"};
+    for (size_t at = 0; at < COUNT_OF(builds); at++) {
+        const char *flags = kept(text_format("-g0 -fno-asynchronous-unwind-tables -fno-unwind-tables %s", builds[at]));
+        expect_each(stacks_of(&aarch64, run_sampler(&aarch64, flags, ""), copying(&aarch64, 4096), false),
+                    at == 1 ? THE_WORK : THE_WORK " main");
+    }
+}
+
 Test(processors_unwound, through_a_trampoline_without_rules) {
     const struct processor *processors[] = {&aarch64, &x86_64};
     for (size_t at = 0; at < (architecture_of_host() == ARCHITECTURE_X86_64 ? 2 : 1); at++) {

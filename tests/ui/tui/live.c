@@ -91,7 +91,7 @@ Test(browser_live, suspending_the_ptrace_sampler_frees_its_target) {
 
 Test(browser_live, wall_time_splits_into_on_and_off_the_cpu) {
     struct terminal *terminal = terminal_start(120, 24, "tuiprof --wall -- sleep 100");
-    SCREEN_SHOWS(terminal, "LIVE +wall-clock.*Where\n[^\n]*sleep");
+    SCREEN_SHOWS(terminal, "LIVE +wall-clock.*(9[0-9]\\.[0-9]|100(\\.0)?)% [^\n]*nanosleep");
     terminal_press(terminal, "W");
     ASSERT_LACKS(SCREEN_SHOWS(terminal, " on-CPU "), "9[0-9]\\.[0-9]% of all");
     terminal_press(terminal, "W");

@@ -62,7 +62,7 @@ static bool judge_file(const struct recording *recording, const struct perf_mapp
     if (descriptor < 0 || status.st_ino != mapping->report.inode || was_written_before(recording, status.st_ctim))
         return false;
     unsigned generation[2] = {0}; /* file systems write an int, though the request says long */
-    if (mapping->generation && ioctl(descriptor, FS_IOC_GETVERSION, generation) == 0)
+    if (mapping->generation && ioctl(descriptor, (ioctl_request)FS_IOC_GETVERSION, generation) == 0)
         return generation[0] == (uint32_t)mapping->generation;
     return trace_fact(recording->trace, "host") ? is_of_this_host(recording) : status.st_dev == mapping->report.device;
 }

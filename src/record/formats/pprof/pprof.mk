@@ -1,6 +1,6 @@
 # The codec of pprof's messages, made by protobuf-c.
 
-PROTOC_C ?= $(if $(shell command -v protoc-c),protoc-c,protoc)
+PROTOC_C ?= $(if $(shell command -v protoc),protoc,protoc-c)
 PPROF_CODEC := $(BUILD)/generated/pprof.pb-c
 GENERATED += $(PPROF_CODEC).h
 OBJECTS += $(PPROF_CODEC).o

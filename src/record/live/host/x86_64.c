@@ -34,7 +34,7 @@ void host_set_call(int32_t tid, uint64_t pc, const struct system_call *call, boo
     struct user_regs_struct user;
     if (ptrace(PTRACE_GETREGS, tid, NULL, &user) != 0)
         return;
-    unsigned long long *arguments[] = {&user.rdi, &user.rsi, &user.rdx, &user.r10, &user.r8, &user.r9};
+    __typeof__(user.rdi) *arguments[] = {&user.rdi, &user.rsi, &user.rdx, &user.r10, &user.r8, &user.r9};
     for (size_t at = 0; at < COUNT_OF(arguments); at++)
         *arguments[at] = call->arguments[at];
     user.rip = enters ? pc - CALL_INSTRUCTION_BYTES : pc;

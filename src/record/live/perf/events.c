@@ -86,7 +86,8 @@ static bool open_source(struct events *events, event_set *set, uint32_t source, 
             return errno == ESRCH || explain_open(target, is_thread, errno, error);
         ARRAY_PUSH(*set, {event, source});
         uint64_t id;
-        if (ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 || ioctl(event, PERF_EVENT_IOC_ID, &id) != 0)
+        if (ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 ||
+            ioctl(event, (ioctl_request)PERF_EVENT_IOC_ID, &id) != 0)
             return explain_open(target, is_thread, errno, error);
         perf_decoder_add_id(events->decoder, id, source);
     }
