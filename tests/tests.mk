@@ -25,6 +25,7 @@ $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 C_FILES = $(sort $(shell find src tests -name '*.[ch]' -o -name '*.[ch]pp'))
 TIDIED = $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))
 lint: $(TIDIED) $(addprefix musl/,$(SOURCES))
+	@sh tests/includes.sh
 	@clang-format --dry-run -Werror $(C_FILES)
 
 # musl's headers come first, and the system's serve for the libraries.

@@ -1,6 +1,7 @@
 /* trace_coarsen_threads: merges the threads that have ended and weigh little. */
 #include "core/coarsen.h"
 
+#include "core/base/text.h"
 #include "core/query/analysis.h"
 
 #define OTHER_NAMES "[other threads]"
@@ -60,12 +61,12 @@ static uint32_t add_retired(struct trace *into, const struct keeping *keeping, c
                             keeps_name ? thread->name : OTHER_NAMES);
 }
 
-/* Leaves the trace with no threads, tracks or placements, and gives a trace that has those alone. */
+/* Leaves the trace with no threads, tracks or load biases, and gives a trace that has those alone. */
 static struct trace take_threads(struct trace *trace) {
     struct trace taken = {0};
     SWAP(taken.threads, trace->threads);
     SWAP(taken.tracks, trace->tracks);
-    SWAP(taken.placements, trace->placements);
+    SWAP(taken.load_biases, trace->load_biases);
     trace_clear_threads(trace);
     return taken;
 }
@@ -90,8 +91,8 @@ struct thread_extent trace_coarsen_threads(struct trace *trace, struct thread_ex
         struct track track = old.tracks.items[row];
         tracks[row] = trace_add_track(trace, (struct track){threads[track.thread], track.event, track.off_cpu});
     }
-    for (size_t row = retired.placements; row < old.placements.count; row++)
-        trace_add_placement(trace, old.placements.items[row]);
+    for (size_t row = retired.load_biases; row < old.load_biases.count; row++)
+        trace_add_load_bias(trace, old.load_biases.items[row]);
     ARRAY_EACH (sample, trace->samples)
         sample->track = tracks[sample->track];
 
@@ -99,5 +100,5 @@ struct thread_extent trace_coarsen_threads(struct trace *trace, struct thread_ex
     trace->sample_generation++;
     trace_notice(trace, "Threads that ended and cost little were merged by name to save memory. Totals are exact.");
     return (struct thread_extent){old.threads.count - trace->threads.count, old.tracks.count - trace->tracks.count,
-                                  retired.placements};
+                                  retired.load_biases};
 }

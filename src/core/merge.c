@@ -25,18 +25,18 @@ static bool lists_value(const char *list, const char *value) {
     return strstr(items, item) != NULL;
 }
 
-/* Where the files disagree, a fact lists each value, so that nobody takes one of them to hold for all. The default
+/* Where the files disagree, an entry lists each value, so that nobody takes one of them to hold for all. The default
  * event is the first file's. */
-static void merge_facts(struct trace *into, const struct trace *from) {
-    ARRAY_EACH (fact, from->facts) {
-        const char *known = trace_fact(into, fact->key);
-        if (trace_fact(from, fact->key) != fact->value ||
-            (into->events.count && text_equal(fact->key, FACT_DEFAULT_EVENT)))
+static void merge_metadata(struct trace *into, const struct trace *from) {
+    ARRAY_EACH (entry, from->metadata) {
+        const char *known = trace_metadata(into, entry->key);
+        if (trace_metadata(from, entry->key) != entry->value ||
+            (into->events.count && text_equal(entry->key, METADATA_DEFAULT_EVENT)))
             continue;
         if (!known)
-            trace_set_fact(into, fact->key, "%s", fact->value);
-        else if (!lists_value(known, fact->value))
-            trace_set_fact(into, fact->key, "%s, %s", known, fact->value);
+            trace_set_metadata(into, entry->key, "%s", entry->value);
+        else if (!lists_value(known, entry->value))
+            trace_set_metadata(into, entry->key, "%s, %s", known, entry->value);
     }
     ARRAY_EACH (notice, from->notices)
         trace_notice(into, "%s", *notice);
@@ -186,12 +186,12 @@ static void merge_addresses(struct merger *merger) {
     }
     ARRAY_EACH (thread, into->trace.threads)
         merger->space_shift = GREATER(merger->space_shift, thread->space + 1);
-    ARRAY_EACH (placement, into->trace.placements)
-        merger->space_shift = GREATER(merger->space_shift, placement->space + 1);
-    ARRAY_EACH (placement, from->placements) {
-        struct placement copy = {placement->space + merger->space_shift, merger->modules[placement->module],
-                                 placement->copy + merger->copy_shifts[placement->module], placement->bias};
-        trace_add_placement(&into->trace, copy);
+    ARRAY_EACH (load_bias, into->trace.load_biases)
+        merger->space_shift = GREATER(merger->space_shift, load_bias->space + 1);
+    ARRAY_EACH (load_bias, from->load_biases) {
+        struct load_bias copy = {load_bias->space + merger->space_shift, merger->modules[load_bias->module],
+                                 load_bias->copy + merger->copy_shifts[load_bias->module], load_bias->bias};
+        trace_add_load_bias(&into->trace, copy);
     }
 }
 
@@ -304,7 +304,7 @@ void profile_merge(struct profile *into, const struct profile *from) {
     OWNED uint32_t *addresses = memory_zeroed(from->trace.addresses.count, sizeof *addresses);
     OWNED uint32_t *copy_shifts = memory_zeroed(from->trace.modules.count, sizeof *copy_shifts);
     struct merger merger = {into, from, events, modules, functions, frames, addresses, copy_shifts, 0};
-    merge_facts(&into->trace, &from->trace);
+    merge_metadata(&into->trace, &from->trace);
     merge_events(&merger);
     merge_names(&merger);
     merge_statuses(&merger);

@@ -19,7 +19,7 @@ const struct module *profile_function_module(const struct profile *profile, uint
 
 uint32_t profile_default_event(const struct profile *profile) {
     const struct trace *trace = &profile->trace;
-    const char *named = trace_fact(trace, FACT_DEFAULT_EVENT);
+    const char *named = trace_metadata(trace, METADATA_DEFAULT_EVENT);
     uint32_t event = named ? profile_find_event(profile, named) : NONE;
     if (event != NONE)
         return event;

@@ -12,16 +12,16 @@ void trace_init(struct trace *trace) {
 }
 
 void trace_free(struct trace *trace) {
-    ARRAY_EACH (fact, trace->facts) {
-        free(fact->key);
-        free(fact->value);
+    ARRAY_EACH (entry, trace->metadata) {
+        free(entry->key);
+        free(entry->value);
     }
     ARRAY_EACH (event, trace->events)
         free(event->name);
     ARRAY_EACH (module, trace->modules)
         free(module->path);
     text_array_free(&trace->notices);
-    ARRAY_FREE(trace->facts);
+    ARRAY_FREE(trace->metadata);
     ARRAY_FREE(trace->events);
     ARRAY_FREE(trace->modules);
     ARRAY_FREE(trace->addresses);
@@ -36,19 +36,19 @@ void trace_free(struct trace *trace) {
     trace_shrink(trace);
 }
 
-void trace_set_fact(struct trace *trace, const char *key, const char *format, ...) {
+void trace_set_metadata(struct trace *trace, const char *key, const char *format, ...) {
     struct buffer value = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_format_list(&value, format, arguments);
     va_end(arguments);
-    ARRAY_PUSH(trace->facts, {text_copy(key), buffer_take_text(&value)});
+    ARRAY_PUSH(trace->metadata, {text_copy(key), buffer_take_text(&value)});
 }
 
-const char *trace_fact(const struct trace *trace, const char *key) {
-    for (size_t at = trace->facts.count; at--;)
-        if (text_equal(trace->facts.items[at].key, key))
-            return trace->facts.items[at].value;
+const char *trace_metadata(const struct trace *trace, const char *key) {
+    for (size_t at = trace->metadata.count; at--;)
+        if (text_equal(trace->metadata.items[at].key, key))
+            return trace->metadata.items[at].value;
     return NULL;
 }
 
@@ -117,20 +117,20 @@ uint32_t trace_add_address(struct trace *trace, struct address address) {
     return id;
 }
 
-static uint32_t find_placement(const struct trace *trace, struct placement wanted, uint32_t *hash) {
+static uint32_t find_load_bias(const struct trace *trace, struct load_bias wanted, uint32_t *hash) {
     *hash = hash_pair(key_pair(wanted.space, wanted.module), wanted.copy);
-    INTERN_EACH (id, &trace->placement_table, *hash) {
-        const struct placement *known = &trace->placements.items[id];
+    INTERN_EACH (id, &trace->load_bias_table, *hash) {
+        const struct load_bias *known = &trace->load_biases.items[id];
         if (known->space == wanted.space && known->module == wanted.module && known->copy == wanted.copy)
             return id;
     }
     return NONE;
 }
 
-void trace_add_placement(struct trace *trace, struct placement placement) {
+void trace_add_load_bias(struct trace *trace, struct load_bias load_bias) {
     uint32_t hash;
-    if (find_placement(trace, placement, &hash) == NONE)
-        intern_add(&trace->placement_table, hash, ARRAY_PUSH(trace->placements, placement));
+    if (find_load_bias(trace, load_bias, &hash) == NONE)
+        intern_add(&trace->load_bias_table, hash, ARRAY_PUSH(trace->load_biases, load_bias));
 }
 
 void trace_add_label(struct trace *trace, struct label label) {
@@ -145,8 +145,8 @@ bool trace_recorded_address(const struct trace *trace, uint32_t thread, uint32_t
     if (address == ADDRESS_TRUNCATED || space == NONE)
         return false;
     uint32_t hash;
-    uint32_t placement = find_placement(trace, (struct placement){space, row->module, row->copy, 0}, &hash);
-    *recorded = row->value + (placement == NONE ? 0 : trace->placements.items[placement].bias);
+    uint32_t load_bias = find_load_bias(trace, (struct load_bias){space, row->module, row->copy, 0}, &hash);
+    *recorded = row->value + (load_bias == NONE ? 0 : trace->load_biases.items[load_bias].bias);
     return true;
 }
 
@@ -216,10 +216,10 @@ void trace_clear_threads(struct trace *trace) {
         free(thread->name);
     ARRAY_FREE(trace->threads);
     ARRAY_FREE(trace->tracks);
-    ARRAY_FREE(trace->placements);
+    ARRAY_FREE(trace->load_biases);
     intern_free(&trace->thread_table);
     intern_free(&trace->track_table);
-    intern_free(&trace->placement_table);
+    intern_free(&trace->load_bias_table);
 }
 
 void trace_shrink(struct trace *trace) {

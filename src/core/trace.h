@@ -32,7 +32,7 @@ struct event {
 /* A thread for as long as it keeps one name and one address space, so a tid may have several rows. */
 struct thread {
     int32_t pid, tid; /* -1 if unknown */
-    uint32_t space;   /* see struct placement; NONE if unknown */
+    uint32_t space;   /* see struct load_bias; NONE if unknown */
     char *name;       /* NULL if unknown */
 };
 
@@ -74,7 +74,7 @@ struct address {
 
 /* Where a module lay in one address space: the address as recorded is `value + bias`. Keeping this out of the
  * addresses lets every run of a program share its stacks. */
-struct placement {
+struct load_bias {
     uint32_t space, module, copy;
     uint64_t bias;
 };
@@ -99,14 +99,14 @@ struct sample {
 };
 
 /* A line of what `info` shows. Any key may occur; these are the ones that the program reads back. */
-struct fact {
+struct metadata_entry {
     char *key, *value;
 };
-#define FACT_TARGET "target"               /* a short title: "server 4121" */
-#define FACT_RATE "rate"                   /* "999 Hz" */
-#define FACT_CALL_GRAPH "call graph"       /* "dwarf", "fp", "lbr" or "none" */
-#define FACT_COVERAGE "holds"              /* "3% of the command's CPU time", and then why where that is little */
-#define FACT_DEFAULT_EVENT "default event" /* where a file names one */
+#define METADATA_TARGET "target"               /* a short title: "server 4121" */
+#define METADATA_RATE "rate"                   /* "999 Hz" */
+#define METADATA_CALL_GRAPH "call graph"       /* "dwarf", "fp", "lbr" or "none" */
+#define METADATA_COVERAGE "holds"              /* "3% of the command's CPU time", and then why where that is little */
+#define METADATA_DEFAULT_EVENT "default event" /* where a file names one */
 
 /* Rows that every trace starts with. */
 enum {
@@ -115,13 +115,13 @@ enum {
 };
 
 struct trace {
-    ARRAY(struct fact) facts;
+    ARRAY(struct metadata_entry) metadata;
     text_array notices; /* sentences on what limits this recording */
     ARRAY(struct event) events;
     ARRAY(struct thread) threads;
     ARRAY(struct track) tracks;
     ARRAY(struct module) modules;
-    ARRAY(struct placement) placements;
+    ARRAY(struct load_bias) load_biases;
     ARRAY(struct address) addresses;
     ARRAY(struct label) labels;
     ARRAY(struct stack) stacks;
@@ -133,26 +133,26 @@ struct trace {
 
     struct pool label_texts;
     index_array stack_hashes;
-    struct intern thread_table, track_table, module_table, placement_table, address_table, stack_table;
+    struct intern thread_table, track_table, module_table, load_bias_table, address_table, stack_table;
 };
 
 /* A number of rows in each of the tables that grow as threads and processes come and go. */
 struct thread_extent {
-    size_t threads, tracks, placements;
+    size_t threads, tracks, load_biases;
 };
 
 static inline void thread_extent_add(struct thread_extent *sum, struct thread_extent more) {
     sum->threads += more.threads;
     sum->tracks += more.tracks;
-    sum->placements += more.placements;
+    sum->load_biases += more.load_biases;
 }
 
 void trace_init(struct trace *trace);
 void trace_free(struct trace *trace);
 
 /* A later value for a key hides the earlier one. */
-PRINTF_LIKE(3, 4) void trace_set_fact(struct trace *trace, const char *key, const char *format, ...);
-const char *trace_fact(const struct trace *trace, const char *key);
+PRINTF_LIKE(3, 4) void trace_set_metadata(struct trace *trace, const char *key, const char *format, ...);
+const char *trace_metadata(const struct trace *trace, const char *key);
 /* The same sentence is kept once. */
 PRINTF_LIKE(2, 3) void trace_notice(struct trace *trace, const char *format, ...);
 
@@ -163,7 +163,7 @@ uint32_t trace_add_track(struct trace *trace, struct track track);
 uint32_t trace_add_module(struct trace *trace, const char *path, struct module module);
 uint32_t trace_add_address(struct trace *trace, struct address address);
 uint32_t trace_add_stack(struct trace *trace, uint32_t parent, uint32_t address);
-void trace_add_placement(struct trace *trace, struct placement placement);
+void trace_add_load_bias(struct trace *trace, struct load_bias load_bias);
 void trace_add_label(struct trace *trace, struct label label);
 
 /* The stack of `count` addresses, innermost first. `count` is at least 1. */
@@ -171,7 +171,7 @@ uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, siz
 void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count);
 /* Forgets the samples, and keeps the tables that they refer to. */
 void trace_clear_samples(struct trace *trace);
-/* Empties the threads, tracks and placements. No sample may be left that refers to them. */
+/* Empties the threads, tracks and load biases. No sample may be left that refers to them. */
 void trace_clear_threads(struct trace *trace);
 /* Frees the table that finds stacks. Adding a stack builds it again. */
 void trace_shrink(struct trace *trace);

@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "sym/dwarf/debug_info.h"
-#include "sym/elf/debug_files.h"
-#include "sym/kernel.h"
-#include "sym/linked_code.h"
+#include "sym/elf/symtab.h"
+#include "sym/kernel/kernel.h"
+#include "sym/locate/debug_files.h"
 
 struct resolver {
     struct module module;
@@ -21,7 +21,7 @@ struct resolver {
 
     /* What resolver_load makes. */
     bool is_loaded;
-    struct linked_code linked;
+    struct symtab symtab;
     struct debug_info *debug_info;
     char *problem;
 };
@@ -41,7 +41,7 @@ struct resolver *resolver_create(const struct module *module, uint32_t index, st
                                   .binaries = binaries,
                                   .paths = binaries_search_paths(binaries)};
     resolver->module.path = text_copy(module->path);
-    resolver->linked = (struct linked_code){&resolver->module, index, symbols};
+    resolver->symtab = (struct symtab){&resolver->module, index, symbols};
     if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)
         return resolver;
     resolver->binary = binaries_find(binaries, module->path, &module->build_id, 0);
@@ -59,7 +59,7 @@ struct resolver *resolver_create(const struct module *module, uint32_t index, st
 }
 
 static void unload(struct resolver *resolver) {
-    linked_code_free(&resolver->linked);
+    symtab_free(&resolver->symtab);
     debug_info_free(resolver->debug_info);
     free(resolver->problem);
     resolver->debug_info = NULL;
@@ -118,8 +118,8 @@ bool resolver_supply(struct resolver *resolver, const char *path) {
 }
 
 static uint64_t hash_image(const struct image *image, uint64_t seed) {
-    uint64_t facts[] = {image ? image->size : 0, image ? (uint64_t)image->modified : 0, image ? image->inode : 0};
-    return hash_bytes(facts, sizeof facts, seed);
+    uint64_t state[] = {image ? image->size : 0, image ? (uint64_t)image->modified : 0, image ? image->inode : 0};
+    return hash_bytes(state, sizeof state, seed);
 }
 
 uint64_t resolver_fingerprint(const struct resolver *resolver) {
@@ -134,14 +134,14 @@ uint64_t resolver_load_size(const struct resolver *resolver) {
 
 static char *load_dwarf(struct resolver *resolver) {
     static const char remedy[] = "Build with -g, install its debug package, or set DEBUGINFOD_URLS";
-    const char *refusal = resolver->refusal ? resolver->refusal : resolver->linked.refusal;
+    const char *refusal = resolver->refusal ? resolver->refusal : resolver->symtab.refusal;
     if (!resolver->dwarf && refusal)
         return text_format("%s. %s", refusal, remedy);
     if (!resolver->dwarf)
         return resolver->module.kind == MODULE_VDSO
                    ? NULL
                    : text_format("it has no debug information%s. %s",
-                                 resolver->linked.has_all_symbols ? "" : ", and names only what it exports", remedy);
+                                 resolver->symtab.has_all_symbols ? "" : ", and names only what it exports", remedy);
     if (resolver_lacks(resolver))
         return text_format("its debug information needs the dwz file with build-id %s. Install it, or name its folder "
                            "with --debug-dir",
@@ -158,10 +158,10 @@ void resolver_load(struct resolver *resolver) {
         return;
     resolver->is_loaded = true;
     if (resolver->module.kind == MODULE_KERNEL) {
-        if (!kernel_read_symbols(&resolver->module, resolver->binaries, &resolver->linked.table, &error))
+        if (!kernel_read_symbols(&resolver->module, resolver->binaries, &resolver->symtab.table, &error))
             resolver->problem = text_copy(error.text);
     } else if (resolver->binary.image) {
-        linked_code_read(&resolver->linked, resolver->binary.image, resolver->separate);
+        symtab_read(&resolver->symtab, resolver->binary.image, resolver->separate);
         resolver->problem = load_dwarf(resolver);
         resolver_verify(resolver);
     } else {
@@ -169,13 +169,13 @@ void resolver_load(struct resolver *resolver) {
     }
 }
 
-static uint32_t function_without_dwarf(void *linked, uint64_t address) {
-    return linked_code_function(linked, address);
+static uint32_t function_without_dwarf(void *symtab, uint64_t address) {
+    return symtab_function(symtab, address);
 }
 
 static struct symbol_fallback fallback_at(struct resolver *resolver, uint64_t address) {
-    const struct symbol *symbol = linked_code_symbol(&resolver->linked, address);
-    return (struct symbol_fallback){symbol ? symbol->name : NULL, function_without_dwarf, &resolver->linked};
+    const struct symbol *symbol = symtab_symbol(&resolver->symtab, address);
+    return (struct symbol_fallback){symbol ? symbol->name : NULL, function_without_dwarf, &resolver->symtab};
 }
 
 uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *until) {
@@ -183,7 +183,7 @@ uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *u
         return FUNCTION_UNKNOWN;
     if (!resolver->debug_info)
         return symbols_add_frame(resolver->symbols,
-                                 (struct frame){linked_code_function(&resolver->linked, address), NONE, 0, NONE});
+                                 (struct frame){symtab_function(&resolver->symtab, address), NONE, 0, NONE});
     struct symbol_fallback fallback = fallback_at(resolver, address);
     return debug_info_frame(resolver->debug_info, address, &fallback, until ? until : &(uint64_t){0});
 }
@@ -196,10 +196,10 @@ struct module_status resolver_status(struct resolver *resolver) {
         problem = resolver->is_loaded ? debug_info_problem(resolver->debug_info) : NULL;
         status.level = SYMBOLS_DEBUG_INFO;
         origin = resolver->separate ? resolver->separate->path : resolver->module.path;
-    } else if (resolver->module.kind == MODULE_KERNEL && resolver->linked.table.symbols.count) {
+    } else if (resolver->module.kind == MODULE_KERNEL && resolver->symtab.table.symbols.count) {
         status.level = SYMBOLS_NAMES;
         origin = resolver->paths->kallsyms ? resolver->paths->kallsyms : "/proc/kallsyms";
-    } else if (resolver->linked.table.symbols.count) {
+    } else if (resolver->symtab.table.symbols.count) {
         status.level = SYMBOLS_NAMES;
         origin = resolver->separate ? resolver->separate->path : resolver->module.path;
     } else if (resolver->module.kind == MODULE_UNMAPPED) {
@@ -219,24 +219,24 @@ const struct image *resolver_image(const struct resolver *resolver) {
 
 void resolver_pieces(struct resolver *resolver, uint64_t address, range_index *pieces) {
     if (!resolver->debug_info || !debug_info_pieces(resolver->debug_info, address, pieces)) {
-        linked_code_pieces(&resolver->linked, address, pieces);
+        symtab_pieces(&resolver->symtab, address, pieces);
         return;
     }
-    const struct symbol *symbol = linked_code_symbol(&resolver->linked, address);
+    const struct symbol *symbol = symtab_symbol(&resolver->symtab, address);
     ARRAY_EACH (piece, *pieces)
         piece->owner = symbol && symbol->thumb;
 }
 
 bool resolver_target(struct resolver *resolver, uint64_t address, struct code_target *target) {
-    *target = (struct code_target){address, linked_code_import(&resolver->linked, address), 0};
+    *target = (struct code_target){address, symtab_import(&resolver->symtab, address), 0};
     if (target->function != NONE)
         return true;
     uint64_t start;
-    if (!linked_code_start(&resolver->linked, address, &start))
+    if (!symtab_start(&resolver->symtab, address, &start))
         return false;
     struct symbol_fallback fallback = fallback_at(resolver, address);
     target->function = resolver->debug_info ? debug_info_function(resolver->debug_info, address, &fallback)
-                                            : linked_code_function(&resolver->linked, address);
+                                            : symtab_function(&resolver->symtab, address);
     target->offset = address - start;
     return true;
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/symbols.h"
-#include "sym/binaries.h"
 #include "sym/dwarf/ranges.h"
+#include "sym/locate/binaries.h"
 
 struct resolver;
 

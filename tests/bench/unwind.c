@@ -6,7 +6,7 @@
 
 enum {
     MOST_SAMPLES = 2000,
-    /* A recorder unwinds a copy that it has just read, so each batch is brought into the processor's cache first. */
+    /* A recorder unwinds a copy that it has just read, so each batch is brought into the CPU's cache first. */
     BATCH_SAMPLES = 25,
     REPEATS = 4,
 };
@@ -53,7 +53,7 @@ int main(int count, char **arguments) {
         return 1;
     }
     double ours = nanoseconds_a_frame(&replay);
-    replay.unwinder.always_general = true;
+    replay.unwinder.always_libunwind = true;
     printf("Unwinding, warm: %.0f ns a frame (libunwind, uncached: %.0f ns)\n", ours, nanoseconds_a_frame(&replay));
     return 0;
 }

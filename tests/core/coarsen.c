@@ -44,7 +44,7 @@ Test(coarsen, rows_stay_bounded_and_totals_exact) {
 static void add_sample_by(struct trace *trace, int32_t pid, int32_t tid, uint32_t space, const char *name,
                           uint64_t weight) {
     uint32_t track = trace_add_track(trace, (struct track){trace_add_thread(trace, pid, tid, space, name)});
-    trace_add_placement(trace, (struct placement){space, 1, 0, 0x1000 * space});
+    trace_add_load_bias(trace, (struct load_bias){space, 1, 0, 0x1000 * space});
     trace_add_sample(trace, (struct sample){trace->samples.count + 1, weight, 0, track}, 1);
 }
 
@@ -74,7 +74,7 @@ Test(coarsen, ended_threads_merge_by_name_and_those_that_matter_keep_their_ids) 
     const struct sample_filter chosen = {.tids = {&(uint32_t){CHOSEN}, 1}};
     int32_t tid = 10;
     for (uint32_t round = 1; round <= ROUNDS; round++) {
-        struct thread_extent retired = {trace->threads.count, trace->tracks.count, trace->placements.count};
+        struct thread_extent retired = {trace->threads.count, trace->tracks.count, trace->load_biases.count};
         add_sample_by(trace, 1, LIVING, round, "server", 1);
         for (int brief = 0; brief < BRIEF_THREADS; brief++, tid += 2) {
             OWNED char *own_name = text_format("job %d", tid);
@@ -83,7 +83,7 @@ Test(coarsen, ended_threads_merge_by_name_and_those_that_matter_keep_their_ids) 
         }
         trace_coarsen_threads(trace, retired, &chosen, MOST_ROWS);
         cr_assert_leq(trace->threads.count, 3 * MOST_ROWS);
-        cr_assert_leq(trace->tracks.count + trace->placements.count, 5 * MOST_ROWS);
+        cr_assert_leq(trace->tracks.count + trace->load_biases.count, 5 * MOST_ROWS);
     }
     uint64_t briefs = ROUNDS * BRIEF_THREADS;
     cr_assert_eq(cost_of(&profile, "main", (struct query){0}).weight, 1000000 + 1 + ROUNDS + briefs * 1500);

@@ -48,7 +48,7 @@ Test(merge, other_events_stay_other_events) {
     struct exchanged *file = exchange_start();
     sketch_sample(&file->profile, "a", 1, 1);
     struct exchanged *other = exchange_read_folded("a 5\n");
-    trace_set_fact(&other->profile.trace, FACT_DEFAULT_EVENT, "weight");
+    trace_set_metadata(&other->profile.trace, METADATA_DEFAULT_EVENT, "weight");
     cr_assert_str_eq(merged_rows(file, other), "a 1/1");
     cr_assert_eq(profile_default_event(&file->profile), 0);
     cr_assert_eq(file->profile.trace.events.count, 2);
@@ -58,8 +58,8 @@ Test(merge, other_events_stay_other_events) {
 static struct exchanged *placed_run(const char *stack, uint64_t bias, const char *call_graph) {
     struct exchanged *file = exchange_start();
     sketch_sample(&file->profile, stack, 1, 1);
-    trace_add_placement(&file->profile.trace, (struct placement){0, 1, 0, bias});
-    trace_set_fact(&file->profile.trace, FACT_CALL_GRAPH, "%s", call_graph);
+    trace_add_load_bias(&file->profile.trace, (struct load_bias){0, 1, 0, bias});
+    trace_set_metadata(&file->profile.trace, METADATA_CALL_GRAPH, "%s", call_graph);
     file->profile.trace.lost = 2;
     return file;
 }
@@ -78,7 +78,7 @@ Test(merge, each_run_keeps_its_address_space) {
     }
     cr_assert_eq(trace->samples.items[0].stack, trace->samples.items[1].stack);
     cr_assert_eq(trace->lost, 6);
-    cr_assert_str_eq(trace_fact(trace, FACT_CALL_GRAPH), "dwarf, fp");
+    cr_assert_str_eq(trace_metadata(trace, METADATA_CALL_GRAPH), "dwarf, fp");
 }
 
 static struct exchanged *run_with_code(const char *source_text) {

@@ -1,7 +1,7 @@
 /* What the fuzzers of the two JIT formats share. */
 #pragma once
 
-#include "record/jit/code_map.h"
+#include "record/process/jit/code_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

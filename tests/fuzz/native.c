@@ -1,7 +1,7 @@
 /* Our own format. A mutated chunk would only fail its checksum, so the bytes are read both as a whole file and as the
  * sections inside a chunk. Whatever is accepted must stand every kind of query, and be written and read again. */
-#include "core/health.h"
-#include "core/query/outline.h"
+#include "core/query/health.h"
+#include "core/query/lazy_tree.h"
 #include "record/formats/format.h"
 #include "record/formats/native/sections.h"
 
@@ -16,11 +16,11 @@ static void query_every_way(const struct profile *profile) {
                               .templates = (enum template_style)(way % 3)};
         analysis_update(&analysis, &query);
         SCOPED(health_free) struct health health = health_assess(&analysis);
-        SCOPED(outline_free) struct outline outline;
-        outline_init(&outline, &analysis, (enum outline_shape)(way % 3), (enum outline_order)(way % 2));
-        for (uint32_t branch = 1; branch < LESSER(outline.branches.count, 200); branch++) {
-            outline_open(&outline, branch);
-            outline_call_site(&outline, branch);
+        SCOPED(lazy_tree_free) struct lazy_tree lazy;
+        lazy_tree_init(&lazy, &analysis, (enum tree_shape)(way % 3), (enum tree_order)(way % 2));
+        for (uint32_t branch = 1; branch < LESSER(lazy.branches.count, 200); branch++) {
+            lazy_tree_open(&lazy, branch);
+            lazy_tree_call_site(&lazy, branch);
         }
     }
 }

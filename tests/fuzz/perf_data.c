@@ -1,6 +1,6 @@
 /* Reads any bytes as perf.data. Whatever it accepts must be a trace whose rows refer only to rows that exist. */
 #include "record/formats/format.h"
-#include "sym/binaries.h"
+#include "sym/locate/binaries.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -14,7 +14,7 @@ enum {
     MOST_WORDS = 512,
 };
 
-/* An .eh_frame of one common entry and one description. */
+/* An .eh_frame of one CIE and one description. */
 struct __attribute__((packed)) frame_section {
     uint32_t common_length, common_id;
     uint8_t version, augmentation, code_factor, data_factor, return_column, first_rules[7];

@@ -1,4 +1,4 @@
-/* Near and far calls and branches in both directions, with no library, to be built for any processor. */
+/* Near and far calls and branches in both directions, with no library, to be built for any architecture. */
 volatile int cell;
 void (*volatile hook)(void);
 

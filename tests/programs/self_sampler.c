@@ -1,5 +1,5 @@
-/* Samples itself as the kernel would, so that a test has real registers, chains and stacks of a processor that is only
- * emulated. It writes them to standard output. With an argument, the work is done inside a signal handler. */
+/* Samples itself as the kernel would, so that a test has real registers, chains and stacks of an architecture that is
+ * only emulated. It writes them to standard output. With an argument, the work is done inside a signal handler. */
 #include "self_sampler.h"
 
 #include <signal.h>

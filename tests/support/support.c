@@ -2,7 +2,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/intern.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <criterion/hooks.h>
 #include <criterion/stats.h>

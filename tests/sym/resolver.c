@@ -3,7 +3,7 @@
 #include "core/base/buffer.h"
 #include "core/names/labels.h"
 #include "support/support.h"
-#include "sym/demangle.h"
+#include "sym/elf/demangle.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,5 @@
 #include "core/base/array.h"
 
-#include "core/base/text.h"
-
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
     *capacity = GREATER(GREATER(wanted, *capacity * 2), 4);
     return memory_resize(items, *capacity, item_size);
@@ -38,35 +36,6 @@ bool index_array_equal(const index_array *first, const index_array *second) {
 bool index_array_holds(const index_array *array, uint32_t index) {
     ARRAY_EACH (item, *array)
         if (*item == index)
-            return true;
-    return false;
-}
-
-void text_array_free(text_array *array) {
-    ARRAY_EACH (text, *array)
-        free(*text);
-    ARRAY_FREE(*array);
-}
-
-text_array text_array_copy(const text_array *array) {
-    text_array copy = {0};
-    ARRAY_EACH (text, *array)
-        ARRAY_PUSH(copy, text_copy(*text));
-    return copy;
-}
-
-bool text_array_equal(const text_array *first, const text_array *second) {
-    if (first->count != second->count)
-        return false;
-    for (size_t at = 0; at < first->count; at++)
-        if (!text_equal(first->items[at], second->items[at]))
-            return false;
-    return true;
-}
-
-bool text_array_holds(const text_array *array, const char *text) {
-    ARRAY_EACH (item, *array)
-        if (text_equal(*item, text))
             return true;
     return false;
 }

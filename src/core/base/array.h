@@ -65,9 +65,3 @@ void index_array_free(index_array *array);
 index_array index_array_copy(const index_array *array);
 bool index_array_equal(const index_array *first, const index_array *second);
 bool index_array_holds(const index_array *array, uint32_t index);
-
-/* Frees the texts too. */
-void text_array_free(text_array *array);
-text_array text_array_copy(const text_array *array);
-bool text_array_equal(const text_array *first, const text_array *second);
-bool text_array_holds(const text_array *array, const char *text);

@@ -29,3 +29,9 @@ static inline uint64_t clock_thread_time(void) {
 static inline struct timespec clock_timespec(uint64_t nanoseconds) {
     return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
 }
+
+/* Rounded up, for poll. */
+static inline int clock_milliseconds_until(uint64_t due) {
+    uint64_t now = clock_now();
+    return due > now ? (int)((due - now - 1) / MILLISECOND + 1) : 0;
+}

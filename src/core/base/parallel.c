@@ -27,11 +27,10 @@ static void *take_work(void *context) {
 void parallel_each(size_t count, void (*work)(void *context, size_t index), void *context) {
     struct crew crew = {count, work, context, 0};
     cpu_set_t allowed;
-    size_t processors =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : MOST_THREADS;
+    size_t cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : MOST_THREADS;
     pthread_t helpers[MOST_THREADS];
     size_t started = 0;
-    while (started + 1 < LESSER(LESSER(count, processors), MOST_THREADS) &&
+    while (started + 1 < LESSER(LESSER(count, cpus), MOST_THREADS) &&
            pthread_create(&helpers[started], NULL, take_work, &crew) == 0)
         started++;
     take_work(&crew);

@@ -1,4 +1,4 @@
-/* Spreads independent pieces of work over the processors. */
+/* Spreads independent pieces of work over the CPUs. */
 #pragma once
 
 #include <stddef.h>

@@ -108,3 +108,32 @@ size_t text_bytes_within(const char *text, size_t cells) {
     }
     return at;
 }
+
+void text_array_free(text_array *array) {
+    ARRAY_EACH (text, *array)
+        free(*text);
+    ARRAY_FREE(*array);
+}
+
+text_array text_array_copy(const text_array *array) {
+    text_array copy = {0};
+    ARRAY_EACH (text, *array)
+        ARRAY_PUSH(copy, text_copy(*text));
+    return copy;
+}
+
+bool text_array_equal(const text_array *first, const text_array *second) {
+    if (first->count != second->count)
+        return false;
+    for (size_t at = 0; at < first->count; at++)
+        if (!text_equal(first->items[at], second->items[at]))
+            return false;
+    return true;
+}
+
+bool text_array_holds(const text_array *array, const char *text) {
+    ARRAY_EACH (item, *array)
+        if (text_equal(*item, text))
+            return true;
+    return false;
+}

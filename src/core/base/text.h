@@ -26,3 +26,9 @@ char *text_printable(const char *text);
 size_t text_cells(const char *text, size_t length);
 /* How many bytes from the start fit into `cells`. */
 size_t text_bytes_within(const char *text, size_t cells);
+
+/* Frees the texts too. */
+void text_array_free(text_array *array);
+text_array text_array_copy(const text_array *array);
+bool text_array_equal(const text_array *first, const text_array *second);
+bool text_array_holds(const text_array *array, const char *text);

@@ -186,7 +186,7 @@ static void rank_all(struct search *search, const uint64_t *weights) {
 }
 
 /* Adds the module where another function reads the same. */
-static char *spell(struct search *search, uint32_t function, bool merged) {
+static char *unique_name(struct search *search, uint32_t function, bool merged) {
     const struct profile *profile = search->profile;
     const struct module *module = profile_function_module(profile, function);
     const char *name = symbols_function_name(&profile->symbols, function);
@@ -212,7 +212,7 @@ static void choose(struct search *search, struct lookup *lookup, uint32_t functi
     if (lookup->choices.count == MOST_CHOICES)
         lookup->left_out++;
     else
-        ARRAY_PUSH(lookup->choices, {spell(search, function, merged), function, merged});
+        ARRAY_PUSH(lookup->choices, {unique_name(search, function, merged), function, merged});
 }
 
 static void choose_among_best(struct search *search, struct lookup *lookup, bool merge) {

@@ -4,7 +4,6 @@
 #include "core/base/buffer.h"
 #include "core/base/text.h"
 #include "core/names/brackets.h"
-#include "core/names/templates.h"
 
 struct rewrite {
     const char *from, *to;

@@ -3,7 +3,6 @@
 #include "core/base/buffer.h"
 #include "core/base/text.h"
 #include "core/names/brackets.h"
-#include "core/names/simplify.h"
 
 #define ELLIPSIS "…"
 

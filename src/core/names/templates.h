@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/array.h"
+#include "core/names/simplify.h"
 
 enum template_style {
     TEMPLATES_FULL,
@@ -9,8 +10,6 @@ enum template_style {
     TEMPLATES_MERGE,
 };
 
-/* As a programmer writes it: std::string, no default allocators, comparators or deleters, no ABI tags. */
-char *template_simplify(const char *name);
 /* Simplified, with the arguments of arguments folded: fold<48, std::vector<…>>. */
 char *template_shorten(const char *name);
 /* With every argument list folded, so that all instantiations read the same: fold<…>. */

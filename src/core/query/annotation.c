@@ -1,6 +1,6 @@
 #include "core/query/annotation.h"
 
-#include "core/query/outline.h"
+#include "core/query/lazy_tree.h"
 
 /* One frame of the address at hand. */
 struct link {
@@ -9,7 +9,7 @@ struct link {
 };
 
 /* What a stack hands on to those below it. */
-struct trail {
+struct walk_state {
     uint64_t calling; /* the steps whose code its last frame is in, on the line that leads to the next step */
     /* The last frame in the subject's code that the query shows: samples charged to `node` are `line`'s own. */
     uint32_t node, line;
@@ -157,24 +157,24 @@ static bool begins_path(const struct walker *walker, uint32_t node) {
 }
 
 /* Follows the request's steps along the chain. Returns the link at which the subject's code begins, or NONE. */
-static uint32_t follow_steps(struct walker *walker, struct trail *trail) {
+static uint32_t follow_steps(struct walker *walker, struct walk_state *state) {
     const struct annotation_request *request = walker->request;
     struct annotation *annotation = walker->annotation;
     uint32_t subject = NONE;
     uint64_t within = 0;
     for (uint32_t link = 0; link < walker->chain.count; link++) {
         const struct frame *frame = frame_of_link(walker, link);
-        uint64_t entered = (trail->calling << 1 | begins_path(walker, walker->chain.items[link].node)) &
+        uint64_t entered = (state->calling << 1 | begins_path(walker, walker->chain.items[link].node)) &
                            annotation->steps_of_function.items[frame->function];
         if (entered & annotation->subject_bit) {
             subject = LESSER(subject, link);
             map_put(&annotation->copies, key_pair(frame->function, frame->caller), 0);
         }
         within |= entered;
-        trail->calling = 0;
+        state->calling = 0;
         for (size_t next = 1; next < request->step_count; next++)
             if (line_key(request->steps[next].file, request->steps[next].line) == line_key(frame->file, frame->line))
-                trail->calling |= within & (uint64_t)1 << (next - 1);
+                state->calling |= within & (uint64_t)1 << (next - 1);
     }
     return subject;
 }
@@ -202,7 +202,7 @@ static void add_callee(const struct walker *walker, struct callee_sums *sums, ui
     tally_add(&sums->callees->items[at].tally, visit);
 }
 
-static void add_call(struct walker *walker, const struct trail *caller, const struct visit *visit) {
+static void add_call(struct walker *walker, const struct walk_state *caller, const struct visit *visit) {
     uint32_t physical = symbols_physical_frame(walker->symbols, symbols_frame_of(walker->symbols, visit->address));
     add_callee(walker, &walker->of_lines, caller->last_line, &walker->symbols->frames.items[physical], visit);
     add_callee(walker, &walker->of_addresses, caller->address, &walker->symbols->frames.items[physical], visit);
@@ -220,7 +220,7 @@ static void add_nested_lines(struct walker *walker, const struct visit *visit) {
     }
 }
 
-static void add_visit(struct walker *walker, const struct visit *visit, uint32_t subject, struct trail *trail) {
+static void add_visit(struct walker *walker, const struct visit *visit, uint32_t subject, struct walk_state *state) {
     struct annotation *annotation = walker->annotation;
     ARRAY_PUSH(annotation->visits, *visit);
     tally_add(&walker->whole, visit);
@@ -238,49 +238,49 @@ static void add_visit(struct walker *walker, const struct visit *visit, uint32_t
             continue;
         /* A recursive copy that is inlined here is another row of a tree. */
         bool on_path = link == subject || walker->request->step_count > 1 || begins_path(walker, node);
-        *trail =
-            (struct trail){trail->calling, node, line, on_path && annotation_is_subject(annotation, frame->function)};
+        *state = (struct walk_state){state->calling, node, line,
+                                     on_path && annotation_is_subject(annotation, frame->function)};
     }
-    trail->address = visit->address;
-    trail->last_line = line;
-    trail->passed_subject = true;
+    state->address = visit->address;
+    state->last_line = line;
+    state->passed_subject = true;
 }
 
 static void walk_stacks(struct walker *walker) {
     struct annotation *annotation = walker->annotation;
     const struct stack_costs *costs = &walker->analysis->costs;
-    ARRAY(struct trail) trails = {0}; /* by depth */
-    ARRAY_PUSH(trails, {.node = NONE, .address = NONE});
+    ARRAY(struct walk_state) states = {0}; /* by depth */
+    ARRAY_PUSH(states, {.node = NONE, .address = NONE});
     for (uint32_t position = 0; position < costs->order.count; position++) {
         struct visit visit = visit_at(walker, position);
         if (cost_is_zero(visit.total)) {
             position = visit.end - 1;
             continue;
         }
-        trails.count = (size_t)costs->order.items[position].depth + 1;
-        struct trail trail = ARRAY_LAST(trails);
-        if (trail.address != NONE)
-            add_call(walker, &trail, &visit);
-        trail.address = NONE;
-        if (trail.passed_subject)
+        states.count = (size_t)costs->order.items[position].depth + 1;
+        struct walk_state state = ARRAY_LAST(states);
+        if (state.address != NONE)
+            add_call(walker, &state, &visit);
+        state.address = NONE;
+        if (state.passed_subject)
             add_nested_lines(walker, &visit);
         uint32_t subject = NONE;
         if (meets_any_step(walker, visit.address)) {
             read_chain(walker, &visit);
-            subject = follow_steps(walker, &trail);
+            subject = follow_steps(walker, &state);
         } else {
-            trail.calling = 0;
+            state.calling = 0;
         }
         if (subject != NONE)
-            add_visit(walker, &visit, subject, &trail);
-        if (trail.node == NONE ? subject != NONE : trail.node == walker->tree->of_stack.items[position].charged) {
-            cost_add(&annotation->lines.items[trail.line].self, visit.self);
-            if (trail.in_subject)
+            add_visit(walker, &visit, subject, &state);
+        if (state.node == NONE ? subject != NONE : state.node == walker->tree->of_stack.items[position].charged) {
+            cost_add(&annotation->lines.items[state.line].self, visit.self);
+            if (state.in_subject)
                 cost_add(&annotation->self, visit.self);
         }
-        ARRAY_PUSH(trails, trail);
+        ARRAY_PUSH(states, state);
     }
-    ARRAY_FREE(trails);
+    ARRAY_FREE(states);
 }
 
 static int compare_callees(const void *first, const void *second) {

@@ -22,7 +22,8 @@ index_array annotation_step_functions(const struct analysis *analysis, const str
 struct annotation_request {
     const struct annotation_step *steps;
     size_t step_count;
-    /* Both or neither: outline_tree and outline_scope of a row for the first step, to count only its call path. */
+    /* Both or neither: lazy_tree_call_tree and lazy_tree_scope of a row for the first step, to count only its call
+     * path. */
     const struct call_tree *tree;
     const uint8_t *scope;
 };

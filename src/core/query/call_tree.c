@@ -1,6 +1,6 @@
 #include "core/query/call_tree.h"
 
-#include "core/query/verdict.h"
+#include "core/query/frame_filter.h"
 
 /* A node's first few children are found by walking its list, which is nearby in memory; the rest through a map. */
 enum {
@@ -32,7 +32,7 @@ struct builder {
     struct call_tree *tree;
     const struct profile *profile;
     const struct stack_costs *costs;
-    struct judge judge;
+    struct frame_filter filter;
     struct map other_children;
     ARRAY(struct passage) passages; /* of the path at hand */
     size_t passages_told;
@@ -111,12 +111,12 @@ static bool descend(struct builder *builder, struct path *path, uint32_t positio
         builder->first_step.items[address] == NONE ? list_steps(builder, address) : builder->first_step.items[address];
     for (struct step step = {0}; !step.is_last;) {
         step = builder->steps.items[next++];
-        enum verdict verdict = judge_frame(&builder->judge, &path->met, step.matches, step.inlined);
-        if (verdict == VERDICT_DROP)
+        enum frame_action action = frame_filter_apply(&builder->filter, &path->met, step.matches, step.inlined);
+        if (action == FRAME_ACTION_DROP)
             return false;
-        if (verdict == VERDICT_HIDE)
+        if (action == FRAME_ACTION_HIDE)
             continue;
-        bool collapses = step.matches & builder->judge.masks[TRANSFORM_COLLAPSE];
+        bool collapses = step.matches & builder->filter.masks[TRANSFORM_COLLAPSE];
         uint32_t earlier = collapses ? find_ancestor(tree, path->node, step.key) : NONE;
         path->node = earlier == NONE ? find_or_add_child(builder, path->node, step.key) : earlier;
         path->passages++;
@@ -164,7 +164,7 @@ static void merge_stacks(struct builder *builder, const struct query *query) {
     const struct trace *trace = &builder->profile->trace;
     const struct stack_costs *costs = builder->costs;
     OWNED bool *admitted = admitted_modules(trace, &query->modules);
-    uint64_t required = builder->judge.masks[TRANSFORM_KEEP] | builder->judge.masks[TRANSFORM_FOCUS];
+    uint64_t required = builder->filter.masks[TRANSFORM_KEEP] | builder->filter.masks[TRANSFORM_FOCUS];
     ARRAY(struct path) paths = {0}; /* by depth */
     ARRAY_PUSH(paths, {.node = CALL_TREE_ROOT});
     for (uint32_t position = 0; position < costs->order.count;) {
@@ -223,7 +223,7 @@ static void sum_costs(struct call_tree *tree) {
 
 void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
                      const struct query *query, enum template_style templates) {
-    struct builder builder = {.tree = tree, .profile = profile, .costs = costs, .judge = judge_of(query)};
+    struct builder builder = {.tree = tree, .profile = profile, .costs = costs, .filter = frame_filter_of(query)};
     keys_update(&tree->keys, profile, query, templates);
     tree->nodes.count = tree->of_stack.count = 0;
     tree->truncated = (struct cost){0};

@@ -91,7 +91,8 @@ static bool join_events(struct trace *joined, struct side *before, struct side *
                     first, second);
     }
     uint32_t preferred = after->events.items[profile_default_event(after->profile)];
-    trace_set_fact(joined, FACT_DEFAULT_EVENT, "%s", joined->events.items[preferred == NONE ? 0 : preferred].name);
+    trace_set_metadata(joined, METADATA_DEFAULT_EVENT, "%s",
+                       joined->events.items[preferred == NONE ? 0 : preferred].name);
     for (uint32_t at = 0; at < count; at++)
         trace_add_event(joined, joined->events.items[at].name, joined->events.items[at].unit,
                         joined->events.items[at].divisor);
@@ -187,8 +188,8 @@ static void add_samples(struct profile *joined, const struct side *side) {
 }
 
 static void note_differences(struct trace *joined, const struct trace *before, const struct trace *after) {
-    const char *first = trace_fact(before, FACT_CALL_GRAPH);
-    const char *second = trace_fact(after, FACT_CALL_GRAPH);
+    const char *first = trace_metadata(before, METADATA_CALL_GRAPH);
+    const char *second = trace_metadata(after, METADATA_CALL_GRAPH);
     if (first && second && !text_equal(first, second))
         trace_notice(joined, "The call graphs are %s and %s, so children's costs may differ by that alone.", first,
                      second);

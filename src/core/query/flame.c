@@ -2,28 +2,28 @@
 
 #include <math.h>
 
-static void place_zoomed(const struct forest *forest, uint32_t zoom, uint32_t width, flame_boxes *boxes) {
+static void place_zoomed(const struct tree_model *model, uint32_t zoom, uint32_t width, flame_boxes *boxes) {
     uint32_t depth = 0;
-    for (uint32_t row = zoom; row != OUTLINE_ROOT; row = forest_row(forest, row).parent)
+    for (uint32_t row = zoom; row != ROOT_ROW; row = tree_model_row(model, row).parent)
         depth++;
     ARRAY_RESIZE(*boxes, (size_t)depth + 1, 0);
-    for (uint32_t row = zoom; row != NONE; row = forest_row(forest, row).parent, depth--)
+    for (uint32_t row = zoom; row != NONE; row = tree_model_row(model, row).parent, depth--)
         boxes->items[depth] = (struct flame_box){row, depth ? depth - 1 : NONE, depth, 0, width, 0};
 }
 
-void flame_lay_out(struct forest *forest, uint32_t zoom, uint32_t width, uint32_t deepest, flame_boxes *boxes) {
-    place_zoomed(forest, zoom, width, boxes);
-    uint64_t whole = forest_row(forest, zoom).weight;
+void flame_lay_out(struct tree_model *model, uint32_t zoom, uint32_t width, uint32_t deepest, flame_boxes *boxes) {
+    place_zoomed(model, zoom, width, boxes);
+    uint64_t whole = tree_model_row(model, zoom).weight;
     if (!whole)
         return;
     double scale = width / (double)whole;
     for (size_t at = boxes->count - 1; at < boxes->count && boxes->items[at].depth < deepest; at++) {
         struct flame_box above = boxes->items[at];
-        struct forest_row opened = forest_open(forest, above.row);
+        struct model_row opened = tree_model_open(model, above.row);
         uint64_t before = 0;
         for (uint32_t row = opened.first_child; row < opened.first_child + opened.child_count; row++) {
             double start = above.start + (double)before * scale;
-            before += forest_row(forest, row).weight;
+            before += tree_model_row(model, row).weight;
             double end = above.start + (double)before * scale;
             uint32_t left = (uint32_t)lround(start);
             uint32_t right = LESSER((uint32_t)lround(end), above.x + above.width);

@@ -73,6 +73,6 @@ bool format_read_any(struct reading *reading, struct error *error) {
     if (succeeded && !reading->profile->trace.events.count)
         return FAIL(error, "%s holds no events", input->name);
     if (succeeded)
-        trace_set_fact(&reading->profile->trace, "format", "%s", format->name);
+        trace_set_metadata(&reading->profile->trace, "format", "%s", format->name);
     return succeeded;
 }

@@ -3,7 +3,7 @@
 
 #include "core/query/analysis.h"
 #include "record/formats/input.h"
-#include "record/load.h"
+#include "record/formats/load_options.h"
 
 #include <stdio.h>
 

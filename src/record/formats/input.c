@@ -1,14 +1,14 @@
 #include "record/formats/input.h"
 
 #include "core/base/retry.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
-/* Small enough that what the kernel copied is still in the processor's cache when it is parsed. */
+/* Small enough that what the kernel copied is still in the CPU's cache when it is parsed. */
 enum {
     READ_BYTES = 1 << 18,
 };

@@ -1,6 +1,6 @@
 /* All the stacks of an analysis as an export shows them: the frames that its query leaves, as one tree. The call tree
  * will not do, since it has merged away the lines, the addresses and which calls were inlined; nor will listing each
- * stack with core/query/shown_frames.h, which would judge a shared caller again for every stack below it. */
+ * stack with core/query/shown_frames.h, which would filter a shared caller again for every stack below it. */
 #pragma once
 
 #include "core/query/analysis.h"

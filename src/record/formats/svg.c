@@ -17,24 +17,24 @@ static const double graph_width = PICTURE_WIDTH - 2 * MARGIN;
 static const double cell_width = 7.25; /* of the usual monospaced fonts at 12 pixels */
 static const double least_width = 0.1;
 
-enum look {
-    LOOK_CALLED,
-    LOOK_INLINED,
-    LOOK_PARTLY_INLINED,
-    LOOK_KERNEL,
-    LOOK_OTHER,
-    LOOK_COUNT,
+enum fill {
+    FILL_CALLED,
+    FILL_INLINED,
+    FILL_PARTLY_INLINED,
+    FILL_KERNEL,
+    FILL_OTHER,
+    FILL_COUNT,
 };
 
 static const struct {
     const char *word;
     unsigned red, green, blue;
-} looks[LOOK_COUNT] = {
-    [LOOK_CALLED] = {"called", 247, 176, 98},
-    [LOOK_INLINED] = {"inlined", 140, 208, 228},
-    [LOOK_PARTLY_INLINED] = {"partly inlined", 184, 216, 164},
-    [LOOK_KERNEL] = {"kernel", 212, 164, 224},
-    [LOOK_OTHER] = {"no function", 212, 212, 212},
+} fills[FILL_COUNT] = {
+    [FILL_CALLED] = {"called", 247, 176, 98},
+    [FILL_INLINED] = {"inlined", 140, 208, 228},
+    [FILL_PARTLY_INLINED] = {"partly inlined", 184, 216, 164},
+    [FILL_KERNEL] = {"kernel", 212, 164, 224},
+    [FILL_OTHER] = {"no function", 212, 212, 212},
 };
 
 struct box {
@@ -71,7 +71,7 @@ static int compare_boxes(const void *first, const void *second, void *context) {
                   picture->names.items[nodes[((const struct box *)second)->node].key]);
 }
 
-/* Row by row. Callees are in the order of their names, so that two pictures of one program look alike. */
+/* Row by row. Callees are in the order of their names, so that two pictures of one program fill alike. */
 static box_array lay_out(struct picture *picture) {
     const struct call_node *nodes = picture->analysis->tree.nodes.items;
     box_array boxes = {0};
@@ -91,14 +91,14 @@ static box_array lay_out(struct picture *picture) {
     return boxes;
 }
 
-static enum look look_of(const struct analysis *analysis, const struct call_node *node) {
+static enum fill fill_of(const struct analysis *analysis, const struct call_node *node) {
     if (node->key == NONE || node->key < BUILT_IN_FUNCTIONS)
-        return LOOK_OTHER;
+        return FILL_OTHER;
     if (shown_origin(analysis, node->key) == SHOWN_KERNEL)
-        return LOOK_KERNEL;
+        return FILL_KERNEL;
     if (!(node->frames & FRAME_INLINED))
-        return LOOK_CALLED;
-    return node->frames & FRAME_PHYSICAL ? LOOK_PARTLY_INLINED : LOOK_INLINED;
+        return FILL_CALLED;
+    return node->frames & FRAME_PHYSICAL ? FILL_PARTLY_INLINED : FILL_INLINED;
 }
 
 static void write_cost(const struct picture *picture, struct cost cost) {
@@ -115,12 +115,12 @@ static void write_box(const struct picture *picture, const struct box *box) {
     FILE *out = picture->out;
     const struct call_node *node = &picture->analysis->tree.nodes.items[box->node];
     const char *name = node->key == NONE ? "all" : picture->names.items[node->key];
-    enum look look = look_of(picture->analysis, node);
+    enum fill fill = fill_of(picture->analysis, node);
     fputs("<g><title>", out);
     write_escaped(out, name);
     fputs(" (", out);
-    if (look != LOOK_CALLED && look != LOOK_OTHER)
-        fprintf(out, "%s, ", looks[look].word);
+    if (fill != FILL_CALLED && fill != FILL_OTHER)
+        fprintf(out, "%s, ", fills[fill].word);
     fprintf(out, "%.2f%%, ", cost_percent(node->total, analysis_total(picture->analysis)));
     write_cost(picture, node->total);
 
@@ -129,8 +129,8 @@ static void write_box(const struct picture *picture, const struct box *box) {
     uint64_t y = picture->height - MARGIN - ((uint64_t)box->depth + 1) * ROW_HEIGHT;
     unsigned shade = (unsigned)(hash_text(name, 0) % 24);
     fprintf(out, ")</title><rect x=\"%.2f\" y=\"%" PRIu64 "\" width=\"%.2f\" height=\"%d\" fill=\"#%02x%02x%02x\"/>", x,
-            y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1, looks[look].red - shade / 2, looks[look].green - shade,
-            looks[look].blue - shade);
+            y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1, fills[fill].red - shade / 2, fills[fill].green - shade,
+            fills[fill].blue - shade);
     if (width >= 2 * TEXT_INSET + 3 * cell_width) {
         OWNED char *fitted = template_fit(name, (size_t)((width - 2 * TEXT_INSET) / cell_width));
         fprintf(out, "<text x=\"%.2f\" y=\"%" PRIu64 "\"%s>", x + TEXT_INSET, y + 13,
@@ -145,7 +145,7 @@ static void write_header(const struct picture *picture) {
     FILE *out = picture->out;
     const struct analysis *analysis = picture->analysis;
     const struct trace *trace = &analysis->profile->trace;
-    const char *target = trace_fact(trace, FACT_TARGET);
+    const char *target = trace_metadata(trace, METADATA_TARGET);
     OWNED char *raw =
         text_format("%s: %s", target ? target : "Flame graph", trace->events.items[analysis->query.filter.event].name);
     OWNED char *heading = text_printable(raw);
@@ -169,12 +169,12 @@ static void write_header(const struct picture *picture) {
     fputs("</text>\n", out);
 
     double x = PICTURE_WIDTH - MARGIN;
-    for (size_t look = LOOK_OTHER; look--;) {
-        x -= 32 + cell_width * (double)strlen(looks[look].word);
+    for (size_t fill = FILL_OTHER; fill--;) {
+        x -= 32 + cell_width * (double)strlen(fills[fill].word);
         fprintf(out,
                 "<rect x=\"%.2f\" y=\"32\" width=\"12\" height=\"12\" fill=\"#%02x%02x%02x\"/>"
                 "<text x=\"%.2f\" y=\"42\">%s</text>\n",
-                x + 16, looks[look].red, looks[look].green, looks[look].blue, x + 32, looks[look].word);
+                x + 16, fills[fill].red, fills[fill].green, fills[fill].blue, x + 32, fills[fill].word);
     }
 }
 

@@ -4,7 +4,8 @@
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "record/formats/format.h"
-#include "record/live/coverage.h"
+#include "record/sampler/coverage.h"
+#include "record/sampler/start.h"
 
 #include <errno.h>
 
@@ -106,7 +107,7 @@ static void close_unused_binaries(struct recorder *recorder, const struct sampli
     if (recorder->published < recorder->swept + SWEEP_MILLISECONDS * MILLISECOND)
         return;
     pthread_mutex_lock(&session->lock);
-    struct symbolizer *symbolizer = session->for_symbolizer.count ? NULL : session->resting;
+    struct symbolizer *symbolizer = session->for_symbolizer.count ? NULL : session->idle_symbolizer;
     pthread_mutex_unlock(&session->lock);
     if (!symbolizer)
         return;
@@ -167,7 +168,7 @@ static enum session_state sample(struct recorder *recorder, const struct samplin
     sampler->finish(sampler);
     coverage_finish(&coverage);
     sampler->free(sampler);
-    trace_set_fact(&recorder->profile.trace, "duration", "%.3f s", (double)(clock_now() - recorder->began) / 1e9);
+    trace_set_metadata(&recorder->profile.trace, "duration", "%.3f s", (double)(clock_now() - recorder->began) / 1e9);
     return state;
 }
 
@@ -200,7 +201,7 @@ static bool tend_while_reading(void *context, const char *doing, uint64_t done, 
 static enum session_state follow_pipe(struct recorder *recorder) {
     struct session *session = recorder->session;
     SCOPED(input_close) struct input input;
-    trace_set_fact(&recorder->profile.trace, FACT_TARGET, "standard input");
+    trace_set_metadata(&recorder->profile.trace, METADATA_TARGET, "standard input");
     if (!input_open(&input, "-", (struct progress){tend_while_reading, recorder}, &recorder->failure) ||
         !begin(recorder))
         return SESSION_FAILED;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "record/formats/native/sections.h"
-#include "record/live/child.h"
-#include "record/live/console.h"
-#include "record/session.h"
+#include "record/sampler/launch/child.h"
+#include "record/sampler/launch/console.h"
+#include "record/session/status.h"
 #include "record/session/writer.h"
 #include "record/symbolize/symbolizer.h"
 
@@ -30,8 +30,8 @@ struct session {
     struct session_status status;
     text_array notices;
     struct buffer for_symbolizer, for_caller;
-    struct symbolizer *resting;   /* while its thread waits for work, which only the recorder gives; else NULL */
-    struct thread_extent retired; /* of those passed on: how many no later section will refer to */
+    struct symbolizer *idle_symbolizer; /* while its thread waits for work, which only the recorder gives; else NULL */
+    struct thread_extent retired;       /* of those passed on: how many no later section will refer to */
 
     /* The caller's alone. */
     struct section_reader absorbed;

@@ -32,10 +32,10 @@ static bool wait_for_work(struct session *session, struct symbolizer *symbolizer
     pthread_mutex_lock(&session->lock);
     if (!downloading)
         session->status.symbolizing[0] = '\0';
-    session->resting = symbolizer;
+    session->idle_symbolizer = symbolizer;
     while (!downloading && !session->for_symbolizer.count && !session->trace_is_complete)
         pthread_cond_wait(&session->changed, &session->lock);
-    session->resting = NULL;
+    session->idle_symbolizer = NULL;
     buffer_free(sections);
     *sections = queue_take(&session->for_symbolizer);
     pthread_mutex_unlock(&session->lock);

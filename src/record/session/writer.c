@@ -2,9 +2,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
-#include "record/destination.h"
+#include "record/formats/destination.h"
 #include "record/formats/native/file.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,10 +1,10 @@
 #include "record/symbolize/cache.h"
 
 #include "core/base/text.h"
-#include "record/destination.h"
+#include "record/formats/destination.h"
 #include "record/formats/format.h"
 #include "record/formats/native/file.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <dirent.h>
 #include <elfutils/libdwfl.h>

@@ -3,9 +3,9 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "record/symbolize/cache.h"
-#include "sym/capture.h"
-#include "sym/downloads.h"
-#include "sym/kernel.h"
+#include "sym/code/capture.h"
+#include "sym/kernel/kernel.h"
+#include "sym/locate/debuginfod.h"
 
 #include <pthread.h>
 
@@ -186,7 +186,7 @@ static void *load_early(void *resolver) {
     return NULL;
 }
 
-void symbolizer_look_ahead(struct symbolizer *symbolizer) {
+void symbolizer_prefetch(struct symbolizer *symbolizer) {
     const struct trace *trace = &symbolizer->profile->trace;
     ARRAY_RESIZE(symbolizer->modules, trace->modules.count, 0);
     while (symbolizer->modules_read < trace->modules.count && symbolizer->loader_count < MOST_EARLY_LOADS) {

@@ -1,8 +1,9 @@
 /* Fills a profile's symbols for the addresses in its trace. One thread at a time uses it. */
 #pragma once
 
-#include "record/load.h"
-#include "sym/binaries.h"
+#include "core/profile.h"
+#include "record/formats/load_options.h"
+#include "sym/locate/binaries.h"
 
 struct symbolizer;
 
@@ -21,7 +22,7 @@ void symbolizer_free(struct symbolizer *symbolizer);
 void symbolizer_close_module(struct symbolizer *symbolizer, uint32_t module);
 
 /* While a trace is still being read: starts loading, in the background, the slow modules that it has met so far. */
-void symbolizer_look_ahead(struct symbolizer *symbolizer);
+void symbolizer_prefetch(struct symbolizer *symbolizer);
 /* Resolves the addresses that are new since the last call and have no frames, and those of a module for which there is
  * now better information than when they were resolved. False if it was cancelled. */
 bool symbolizer_resolve(struct symbolizer *symbolizer);

@@ -12,7 +12,7 @@ struct machine {
     const struct stack_copy *stack;
     const struct registers *registers;
     const uint64_t *below;
-    uint64_t frame_address;
+    uint64_t cfa;
 
     enum step outcome;
     uint64_t operands[MOST_OPERANDS];
@@ -89,7 +89,7 @@ static void operate(struct machine *machine, const Dwarf_Op *operation) {
     else if (atom == DW_OP_regx)
         push(machine, register_value(machine, operation->number));
     else if (atom == DW_OP_call_frame_cfa)
-        push(machine, machine->frame_address);
+        push(machine, machine->cfa);
     else if (atom == DW_OP_plus_uconst)
         push(machine, pop(machine) + operation->number);
     else if (atom == DW_OP_deref)
@@ -132,7 +132,7 @@ enum step step_by_expressions(Dwarf_Frame *frame, const struct arch *arch, const
     size_t count;
     if (return_column < 0 || dwarf_frame_cfa(frame, &operations, &count) != 0)
         return STEP_FAILED;
-    machine.frame_address = evaluate(&machine, operations, count);
+    machine.cfa = evaluate(&machine, operations, count);
     machine.below = NULL;
     struct registers caller = {0};
     enum step outcome =
@@ -146,10 +146,10 @@ enum step step_by_expressions(Dwarf_Frame *frame, const struct arch *arch, const
         if (is_kept && recover(&machine, frame, number, &caller.values[number]) == STEP_MADE)
             caller.known |= 1U << number;
     }
-    /* Unless a rule says otherwise, as in longjmp, the frame address is the caller's stack pointer. */
+    /* Unless a rule says otherwise, as in longjmp, the CFA is the caller's stack pointer. */
     if (caller.values[arch->stack_pointer] == registers->values[arch->stack_pointer] ||
         !registers_know(&caller, arch->stack_pointer))
-        caller.values[arch->stack_pointer] = machine.frame_address;
+        caller.values[arch->stack_pointer] = machine.cfa;
     caller.known |= 1U << arch->stack_pointer;
     *registers = caller;
     return STEP_MADE;

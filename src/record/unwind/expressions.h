@@ -10,7 +10,7 @@ enum step {
     STEP_MADE,
     STEP_AT_END,
     STEP_OUT_OF_COPY,
-    STEP_BELOW_COPY, /* the frame address is kept below the stack pointer */
+    STEP_BELOW_COPY, /* the CFA is kept below the stack pointer */
     STEP_FAILED,
 };
 

@@ -2,7 +2,7 @@
 
 #include "core/limits.h"
 #include "record/unwind/expressions.h"
-#include "record/unwind/general.h"
+#include "record/unwind/libunwind_step.h"
 
 enum {
     LONGEST_SLIDE_BYTES = 2048,
@@ -18,7 +18,7 @@ struct walk {
 };
 
 void unwinder_init(struct unwinder *unwinder, struct tracker *tracker) {
-    *unwinder = (struct unwinder){.tracker = tracker, .general = general_unwinder_create()};
+    *unwinder = (struct unwinder){.tracker = tracker, .libunwind = libunwind_stepper_create()};
 }
 
 void unwinder_free(struct unwinder *unwinder) {
@@ -26,7 +26,7 @@ void unwinder_free(struct unwinder *unwinder) {
         cfi_free(*table);
     ARRAY_FREE(unwinder->tables);
     ARRAY_FREE(unwinder->rules);
-    general_unwinder_free(unwinder->general);
+    libunwind_stepper_free(unwinder->libunwind);
 }
 
 void unwinder_close_module(struct unwinder *unwinder, uint32_t module) {
@@ -77,15 +77,15 @@ const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t addr
     return rule;
 }
 
-const struct frame_description *unwinder_description(struct unwinder *unwinder, uint32_t address) {
+const struct fde *unwinder_fde(struct unwinder *unwinder, uint32_t address) {
     const struct address *row = &unwinder->tracker->trace->addresses.items[address];
     struct cfi *table = table_of(unwinder, row->module);
-    return table ? cfi_description(table, address_lookup_value(row)) : NULL;
+    return table ? cfi_fde(table, address_lookup_value(row)) : NULL;
 }
 
 bool unwinder_is_same_function(struct unwinder *unwinder, uint32_t first, uint32_t second) {
-    const struct frame_description *function = unwinder_description(unwinder, first);
-    return function && function == unwinder_description(unwinder, second);
+    const struct fde *function = unwinder_fde(unwinder, first);
+    return function && function == unwinder_fde(unwinder, second);
 }
 
 /* A frame record is the caller's frame pointer and then the return address. */
@@ -107,9 +107,9 @@ static enum step step_by_frame_pointer(struct walk *walk, const struct unwind_ru
 
 static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule) {
     struct registers *registers = &walk->registers;
-    if (!registers_know(registers, rule->frame_register))
+    if (!registers_know(registers, rule->cfa_register))
         return rule->is_from_code ? step_by_frame_pointer(walk, rule) : STEP_FAILED;
-    uint64_t frame = registers->values[rule->frame_register] + (uint64_t)(int64_t)rule->frame_offset;
+    uint64_t frame = registers->values[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
     if (rule->return_register == NO_REGISTER) {
         if (!stack_copy_word(walk->stack, frame + (uint64_t)(int64_t)rule->return_offset, &registers->pc))
             return STEP_OUT_OF_COPY;
@@ -149,13 +149,13 @@ static enum step step_out_of_signal(struct walk *walk) {
 }
 
 static enum step step_by_libunwind(struct unwinder *unwinder, struct walk *walk, struct address row) {
-    struct general_frame frame = {
+    struct libunwind_frame frame = {
         .image = tracker_binary(unwinder->tracker, row.module).image,
-        .description = cfi_description(table_of(unwinder, row.module), address_lookup_value(&row)),
+        .fde = cfi_fde(table_of(unwinder, row.module), address_lookup_value(&row)),
         .bias = walk->registers.pc - row.value,
         .exact = row.exact,
     };
-    return general_unwinder_step(unwinder->general, &frame, walk->stack, &walk->registers) ? STEP_MADE : STEP_FAILED;
+    return libunwind_step(unwinder->libunwind, &frame, walk->stack, &walk->registers) ? STEP_MADE : STEP_FAILED;
 }
 
 /* OpenSSL's hashes slide the stack pointer down, and keep the one that they were entered with just below it, where no
@@ -194,7 +194,7 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
     bool is_cached = address < unwinder->rules.count && unwinder->rules.items[address].kind != RULE_UNASKED;
     const struct unwind_rule *rule = is_cached ? &unwinder->rules.items[address] : unwinder_rule(unwinder, address);
     walk->exact = rule->is_signal_frame;
-    if (rule->kind == RULE_PLAIN && !unwinder->always_general)
+    if (rule->kind == RULE_PLAIN && !unwinder->always_libunwind)
         return step_by_rule(walk, rule);
     struct address row = unwinder->tracker->trace->addresses.items[address];
     switch (rule->kind) {
@@ -207,7 +207,7 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
         return unwinder->tracker->trace->modules.items[row.module].file_offsets ? STEP_FAILED
                                                                                 : step_by_frame_pointer(walk, rule);
     default:
-        if (unwinder->always_general)
+        if (unwinder->always_libunwind)
             return step_by_libunwind(unwinder, walk, row);
         return rule->kind == RULE_SIGNAL_RETURN ? step_out_of_signal(walk) : step_by_complex_rule(unwinder, walk, row);
     }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/base/reader.h"
-#include "record/tracker.h"
-#include "sym/cfi.h"
+#include "record/process/tracker.h"
+#include "sym/cfi/cfi.h"
 
 enum unwind_end {
     UNWIND_COMPLETE,
@@ -11,15 +11,15 @@ enum unwind_end {
     UNWIND_NO_RULES,    /* it leads through code that nothing describes */
 };
 
-struct general_unwinder;
+struct libunwind_stepper;
 
 struct unwinder {
     struct tracker *tracker;
-    bool always_general; /* use libunwind for every frame: the reference that tests hold the cached rules to */
+    bool always_libunwind; /* use libunwind for every frame: the reference that tests hold the cached rules to */
 
     ARRAY(struct cfi *) tables;      /* by module */
     ARRAY(struct unwind_rule) rules; /* by address */
-    struct general_unwinder *general;
+    struct libunwind_stepper *libunwind;
 };
 
 void unwinder_init(struct unwinder *unwinder, struct tracker *tracker);
@@ -34,7 +34,7 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process
 /* The rule at one of the trace's addresses, good until the next call. It is RULE_MISSING without the binary. */
 const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t address);
 /* The entry in .eh_frame for one of the trace's addresses, or NULL. */
-const struct frame_description *unwinder_description(struct unwinder *unwinder, uint32_t address);
+const struct fde *unwinder_fde(struct unwinder *unwinder, uint32_t address);
 /* Whether the unwind tables give two of the trace's addresses to one function. */
 bool unwinder_is_same_function(struct unwinder *unwinder, uint32_t first, uint32_t second);
 

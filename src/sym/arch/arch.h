@@ -1,8 +1,8 @@
-/* What differs by processor. It is chosen by a binary's or a recording's architecture, never by the host's. */
+/* What differs by architecture. It is chosen by a binary's or a recording's architecture, never by the host's. */
 #pragma once
 
 #include "core/trace.h"
-#include "sym/arch/unwind_rule.h"
+#include "sym/cfi/unwind_rule.h"
 
 /* Registers go by their DWARF numbers. */
 enum {
@@ -88,3 +88,4 @@ enum architecture architecture_of_elf(uint16_t machine, bool big_endian);
 enum architecture architecture_of_host(void);
 
 bool aarch64_rule_from_code(const uint8_t *code, size_t size, size_t offset, bool exact, struct unwind_rule *rule);
+void x86_64_find_plt_stubs(const uint8_t *code, size_t size, uint64_t address, plt_stubs *stubs);

@@ -1,5 +1,5 @@
 /* 64-bit ARM. */
-#include "sym/code/processor.h"
+#include "sym/code/isa.h"
 
 #include <capstone/capstone.h>
 
@@ -26,7 +26,7 @@ static struct step step_aarch64(struct machine_code code) {
     return (struct step){.size = 4};
 }
 
-const struct processor processor_aarch64 = {
+const struct isa isa_aarch64 = {
     .least_size = 4,
     .step = step_aarch64,
     .capstone_architecture = CS_ARCH_AARCH64,

@@ -1,5 +1,5 @@
 /* 32-bit ARM, and its Thumb instructions. */
-#include "sym/code/processor.h"
+#include "sym/code/isa.h"
 
 #include <capstone/capstone.h>
 
@@ -76,7 +76,7 @@ static struct step step_arm(struct machine_code code) {
     return code.thumb ? step_wide_thumb(first, word >> 16, code.address + 4) : step_word(word, code.address);
 }
 
-const struct processor processor_arm = {
+const struct isa isa_arm = {
     .least_size = 2,
     .step = step_arm,
     .capstone_architecture = CS_ARCH_ARM,

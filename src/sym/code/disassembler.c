@@ -14,23 +14,23 @@ void disassembler_free(struct disassembler *disassembler) {
     buffer_free(&disassembler->text);
 }
 
-static void open_capstone(struct disassembler *disassembler, const struct processor *processor, bool thumb) {
-    if (disassembler->opened_for == processor && disassembler->opened_thumb == thumb &&
+static void open_capstone(struct disassembler *disassembler, const struct isa *isa, bool thumb) {
+    if (disassembler->opened_for == isa && disassembler->opened_thumb == thumb &&
         disassembler->opened_syntax == disassembler->syntax)
         return;
     close_capstone(disassembler);
-    disassembler->opened_for = processor;
+    disassembler->opened_for = isa;
     disassembler->opened_thumb = thumb;
     disassembler->opened_syntax = disassembler->syntax;
-    cs_mode mode = (cs_mode)(thumb ? processor->capstone_thumb_mode : processor->capstone_mode);
-    if (cs_open((cs_arch)processor->capstone_architecture, mode, &disassembler->capstone) != CS_ERR_OK)
+    cs_mode mode = (cs_mode)(thumb ? isa->capstone_thumb_mode : isa->capstone_mode);
+    if (cs_open((cs_arch)isa->capstone_architecture, mode, &disassembler->capstone) != CS_ERR_OK)
         disassembler->capstone = 0;
-    else if (processor->has_syntaxes)
+    else if (isa->has_syntaxes)
         cs_option(disassembler->capstone, CS_OPT_SYNTAX,
                   disassembler->syntax == SYNTAX_INTEL ? CS_OPT_SYNTAX_INTEL : CS_OPT_SYNTAX_ATT);
 }
 
-static bool spell_by_capstone(struct disassembler *disassembler, struct machine_code code) {
+static bool format_by_capstone(struct disassembler *disassembler, struct machine_code code) {
     cs_insn *decoded;
     if (!disassembler->capstone || !cs_disasm(disassembler->capstone, code.bytes, code.size, code.address, 1, &decoded))
         return false;
@@ -41,36 +41,36 @@ static bool spell_by_capstone(struct disassembler *disassembler, struct machine_
     return whole;
 }
 
-static void spell_as_data(struct buffer *text, struct machine_code code) {
+static void format_as_data(struct buffer *text, struct machine_code code) {
     buffer_add_text(text, ".byte\t");
     for (size_t at = 0; at < code.size; at++)
         buffer_format(text, "%s0x%02x", at ? ", " : "", code.bytes[at]);
 }
 
-struct spelling disassembler_spell(struct disassembler *disassembler, const struct processor *processor,
-                                   const struct code *code, uint64_t address, struct step step) {
+struct instruction_text disassembler_format(struct disassembler *disassembler, const struct isa *isa,
+                                            const struct code *code, uint64_t address, struct step step) {
     struct machine_code bytes = {code->bytes + (address - code->start), step.size, address, code->thumb};
     struct buffer *text = &disassembler->text;
     text->count = 0;
-    open_capstone(disassembler, processor, code->thumb);
-    bool spelled = step.flow != FLOW_UNDECODED &&
-                   ((!(processor->misread && processor->misread(bytes)) && spell_by_capstone(disassembler, bytes)) ||
-                    (processor->spell && processor->spell(bytes, disassembler->syntax, text)));
-    if (!spelled)
-        spell_as_data(text, bytes);
+    open_capstone(disassembler, isa, code->thumb);
+    bool formatted = step.flow != FLOW_UNDECODED &&
+                     ((!(isa->misread && isa->misread(bytes)) && format_by_capstone(disassembler, bytes)) ||
+                      (isa->format && isa->format(bytes, disassembler->syntax, text)));
+    if (!formatted)
+        format_as_data(text, bytes);
 
     buffer_text(text);
     char *mnemonic = (char *)text->items;
     char *operands = strchr(mnemonic, '\t');
     *operands++ = '\0';
-    if (step.aim == AIM_DIRECT && spelled) {
+    if (step.aim == AIM_DIRECT && formatted) {
         char *comma = strrchr(operands, ',');
         *(comma ? comma + 1 : operands) = '\0';
     }
     /* Every call, jump and return in 64-bit code is as wide, so objdump and compilers leave the suffix out. */
-    if (processor->has_syntaxes && step.flow != FLOW_ONWARD && text_ends_with(mnemonic, "q"))
+    if (isa->has_syntaxes && step.flow != FLOW_ONWARD && text_ends_with(mnemonic, "q"))
         mnemonic[strlen(mnemonic) - 1] = '\0';
-    return (struct spelling){mnemonic, operands};
+    return (struct instruction_text){mnemonic, operands};
 }
 
 struct code_target code_target_of(const struct code *code, struct step step) {

@@ -44,7 +44,7 @@ static void find_sites(struct listing *listing, struct map *site_of_address) {
     uint32_t site = NONE;
     ARRAY_EACH (at, addresses) {
         if (!code || code->module != at->module || at->value - code->start >= code->size) {
-            bool readable = processor_of(profile->trace.modules.items[at->module].architecture);
+            bool readable = isa_of(profile->trace.modules.items[at->module].architecture);
             code = readable ? symbols_code_at(symbols, at->module, at->value) : NULL;
             uint32_t physical = symbols_physical_frame(symbols, symbols_frame_of(symbols, at->address));
             site = find_or_add_site(listing, at->module, symbols->frames.items[physical].function, code);
@@ -112,13 +112,13 @@ bool site_begins_part(const struct site *site, size_t instruction) {
 
 static void decode_piece(const struct listing *listing, struct site *site, uint32_t piece) {
     const struct profile *profile = profile_of(listing);
-    const struct processor *processor = processor_of(profile->trace.modules.items[site->module].architecture);
+    const struct isa *isa = isa_of(profile->trace.modules.items[site->module].architecture);
     const struct code *code = &profile->symbols.code.items[piece];
     uint32_t frame = NONE;
     bool own = !code->spans.count && annotation_is_subject(listing->annotation, site->host);
     size_t next_span = 0;
     for (uint32_t offset = 0; offset < code->size;) {
-        struct step step = processor_step(processor, code, offset);
+        struct step step = isa_step(isa, code, offset);
         uint64_t address = code->start + offset;
         uint64_t lookup = step.flow == FLOW_CALL ? address + step.size - 1 : address;
         while (next_span < code->spans.count && code->spans.items[next_span].address <= lookup) {

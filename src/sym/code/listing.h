@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/query/annotation.h"
-#include "sym/code/processor.h"
+#include "sym/code/isa.h"
 
 struct instruction {
     /* Without code, only sampled addresses are listed. A call is then known by its return address alone, and has 0

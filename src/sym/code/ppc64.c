@@ -1,5 +1,5 @@
 /* 64-bit PowerPC, in either byte order. */
-#include "sym/code/processor.h"
+#include "sym/code/isa.h"
 
 #include <capstone/capstone.h>
 
@@ -39,14 +39,14 @@ static struct step step_big(struct machine_code code) {
     return step_word(__builtin_bswap32(little_endian_word(code.bytes)), code.address);
 }
 
-const struct processor processor_ppc64le = {
+const struct isa isa_ppc64le = {
     .least_size = 4,
     .step = step_little,
     .capstone_architecture = CS_ARCH_PPC,
     .capstone_mode = CS_MODE_64,
 };
 
-const struct processor processor_ppc64be = {
+const struct isa isa_ppc64be = {
     .least_size = 4,
     .step = step_big,
     .capstone_architecture = CS_ARCH_PPC,

@@ -1,7 +1,7 @@
 #include "sym/code/source_paths.h"
 
 #include "core/base/text.h"
-#include "sym/paths.h"
+#include "sym/locate/paths.h"
 
 /* What follows the folder or file `old` in `name`; NULL if `name` is elsewhere. An empty `old` holds relative names. */
 static const char *rest_after(const char *name, const char *old) {

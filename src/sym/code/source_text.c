@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "sym/code/source_paths.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <errno.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/profile.h"
-#include "sym/search_paths.h"
+#include "sym/locate/search_paths.h"
 
 enum source_state {
     SOURCE_GOOD,

@@ -1,5 +1,5 @@
 /* x86-64 and i386. Zydis finds the boundaries, because it knows the extensions that Capstone 4 refuses. */
-#include "sym/code/processor.h"
+#include "sym/code/isa.h"
 
 #include <Zydis/Zydis.h>
 #include <capstone/capstone.h>
@@ -61,7 +61,7 @@ static struct step step_x86(struct machine_code code, bool wide) {
     return step;
 }
 
-static bool spell_x86(struct machine_code code, enum syntax syntax, bool wide, struct buffer *text) {
+static bool format_x86(struct machine_code code, enum syntax syntax, bool wide, struct buffer *text) {
     ZydisDecoder decoder = make_decoder(wide);
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -77,14 +77,14 @@ static bool spell_x86(struct machine_code code, enum syntax syntax, bool wide, s
                               (ZyanUPointer)ZYDIS_PADDING_DISABLED);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_DISP_PADDING, (ZyanUPointer)ZYDIS_PADDING_DISABLED);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_IMM_PADDING, (ZyanUPointer)ZYDIS_PADDING_DISABLED);
-    char spelled[256];
+    char formatted[256];
     if (ZYAN_FAILED(ZydisFormatterFormatInstruction(&formatter, &instruction, operands,
-                                                    instruction.operand_count_visible, spelled, sizeof spelled,
+                                                    instruction.operand_count_visible, formatted, sizeof formatted,
                                                     code.address + prefix, NULL)))
         return false;
-    size_t mnemonic = strcspn(spelled, " ");
-    buffer_format(text, "%s%.*s\t%s", prefix ? "wait; " : "", (int)mnemonic, spelled,
-                  spelled + mnemonic + (spelled[mnemonic] == ' '));
+    size_t mnemonic = strcspn(formatted, " ");
+    buffer_format(text, "%s%.*s\t%s", prefix ? "wait; " : "", (int)mnemonic, formatted,
+                  formatted + mnemonic + (formatted[mnemonic] == ' '));
     return true;
 }
 
@@ -101,30 +101,30 @@ static struct step step_32(struct machine_code code) {
     return step_x86(code, false);
 }
 
-static bool spell_64(struct machine_code code, enum syntax syntax, struct buffer *text) {
-    return spell_x86(code, syntax, true, text);
+static bool format_64(struct machine_code code, enum syntax syntax, struct buffer *text) {
+    return format_x86(code, syntax, true, text);
 }
 
-static bool spell_32(struct machine_code code, enum syntax syntax, struct buffer *text) {
-    return spell_x86(code, syntax, false, text);
+static bool format_32(struct machine_code code, enum syntax syntax, struct buffer *text) {
+    return format_x86(code, syntax, false, text);
 }
 
-const struct processor processor_x86_64 = {
+const struct isa isa_x86_64 = {
     .least_size = 1,
     .step = step_64,
     .capstone_architecture = CS_ARCH_X86,
     .capstone_mode = CS_MODE_64,
     .has_syntaxes = true,
     .misread = misread_x86,
-    .spell = spell_64,
+    .format = format_64,
 };
 
-const struct processor processor_i386 = {
+const struct isa isa_i386 = {
     .least_size = 1,
     .step = step_32,
     .capstone_architecture = CS_ARCH_X86,
     .capstone_mode = CS_MODE_32,
     .has_syntaxes = true,
     .misread = misread_x86,
-    .spell = spell_32,
+    .format = format_32,
 };

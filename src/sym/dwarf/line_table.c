@@ -2,7 +2,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"
-#include "sym/paths.h"
+#include "sym/locate/paths.h"
 
 #include <dwarf.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"
-#include "sym/demangle.h"
+#include "sym/elf/demangle.h"
 
 #include <dwarf.h>
 

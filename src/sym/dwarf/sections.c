@@ -1,7 +1,7 @@
 #include "sym/dwarf/sections.h"
 
 #include "core/base/text.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>

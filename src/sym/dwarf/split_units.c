@@ -1,7 +1,7 @@
 #include "sym/dwarf/split_units.h"
 
 #include "core/base/text.h"
-#include "sym/paths.h"
+#include "sym/locate/paths.h"
 
 #include <dwarf.h>
 #include <elfutils/version.h>

@@ -5,7 +5,7 @@
 #include "core/limits.h"
 #include "sym/arch/arch.h"
 #include "sym/elf/overwrites.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>

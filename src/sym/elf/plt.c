@@ -6,12 +6,12 @@
 struct plt_reader {
     struct plt *plt;
     Elf *elf;
-    const struct symbol_table *symbols;
+    const struct symbol_index *symbols;
     ARRAY(uint64_t) lazy_slots; /* by index among the PLT's own relocations */
 };
 
 void plt_free(struct plt *plt) {
-    symbol_table_free(&plt->stubs);
+    symbol_index_free(&plt->stubs);
     map_free(&plt->slots);
     ARRAY_FREE(plt->imports);
 }
@@ -44,7 +44,7 @@ static void read_relocations(struct plt_reader *reader, Elf_Scn *section, const 
         if (GELF_R_SYM(relocation.r_info) && gelf_getsym(import_data, (int)GELF_R_SYM(relocation.r_info), &import)) {
             name = elf_strptr(reader->elf, imports_header.sh_link, import.st_name);
         } else if (lazy) { /* an indirect function: the addend is its resolver, which bears its name */
-            const struct symbol *resolver = symbol_table_find(reader->symbols, (uint64_t)relocation.r_addend);
+            const struct symbol *resolver = symbol_index_find(reader->symbols, (uint64_t)relocation.r_addend);
             name = resolver ? resolver->name : NULL;
         }
         if (name && *name)
@@ -81,7 +81,7 @@ static void read_stubs(struct plt_reader *reader, Elf_Scn *section, const GElf_S
     ARRAY_FREE(stubs);
 }
 
-void plt_read(struct plt *plt, Elf *elf, enum architecture architecture, const struct symbol_table *symbols) {
+void plt_read(struct plt *plt, Elf *elf, enum architecture architecture, const struct symbol_index *symbols) {
     struct plt_reader reader = {plt, elf, symbols};
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);)
@@ -92,6 +92,6 @@ void plt_read(struct plt *plt, Elf *elf, enum architecture architecture, const s
         if ((header.sh_flags & SHF_EXECINSTR) && (text_starts_with(name, ".plt") || text_equal(name, ".iplt")))
             read_stubs(&reader, section, &header, arch_of(architecture));
     }
-    symbol_table_finish(&plt->stubs);
+    symbol_index_finish(&plt->stubs);
     ARRAY_FREE(reader.lazy_slots);
 }

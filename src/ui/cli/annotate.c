@@ -2,7 +2,7 @@
 #include "ui/text/annotate.h"
 
 #include "core/names/lookup.h"
-#include "record/load.h"
+#include "record/formats/load.h"
 #include "ui/cli/commands.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"

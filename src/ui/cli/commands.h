@@ -39,6 +39,3 @@ bool command_info(struct invocation *invocation, struct error *error);
 bool command_doctor(struct invocation *invocation, struct error *error);
 /* Prints what `report` does. */
 void command_report_on(const struct invocation *invocation, const struct opened *opened);
-
-/* Returns the exit status. */
-int commands_dispatch(int count, char **arguments);

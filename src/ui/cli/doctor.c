@@ -4,7 +4,7 @@
 
 bool command_doctor(struct invocation *invocation, struct error *error) {
     (void)error;
-    SCOPED(examination_free) struct examination examination = machine_examine();
+    SCOPED(examination_free) struct examination examination = capabilities_examine();
     (invocation->json ? doctor_print_json : doctor_print)(&examination, stdout);
     invocation->exit_status = examination.backend ? 0 : 1;
     return true;

@@ -1,7 +1,7 @@
 /* tuiprof export */
 #include "core/base/text.h"
 #include "record/formats/format.h"
-#include "record/save.h"
+#include "record/formats/save.h"
 #include "ui/cli/commands.h"
 
 #include <signal.h>
@@ -55,7 +55,7 @@ bool command_export(struct invocation *invocation, struct error *error) {
         return false;
     if (format == &native_format) {
         if (invocation->events.count)
-            trace_set_fact(&opened.profile.trace, FACT_DEFAULT_EVENT, "%s", invocation->events.items[0]);
+            trace_set_metadata(&opened.profile.trace, METADATA_DEFAULT_EVENT, "%s", invocation->events.items[0]);
         load_code(&opened.profile, &invocation->load, NULL, 0);
         analysis_update(&opened.analysis, &opened.analysis.query);
     }

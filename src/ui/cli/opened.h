@@ -1,7 +1,7 @@
 /* A profile as the commands that print have it: loaded, queried and assessed, with its warnings on standard error. */
 #pragma once
 
-#include "core/health.h"
+#include "core/query/health.h"
 #include "ui/cli/invocation.h"
 
 /* It must not move between these two calls. */

@@ -1,8 +1,8 @@
 #include "ui/cli/recording.h"
 
 #include "core/base/text.h"
-#include "record/live/ptrace/stops.h"
-#include "sym/files.h"
+#include "record/sampler/ptrace/stops.h"
+#include "sym/locate/files.h"
 #include "ui/text/figures.h"
 #include "ui/text/meter.h"
 #include "ui/text/output.h"

@@ -6,7 +6,7 @@ void command_report_on(const struct invocation *invocation, const struct opened 
     struct report_style style = {
         .order = invocation->children == CHOICE_YES ? ORDER_BY_CHILDREN : ORDER_BY_SELF,
         .trees = invocation->tree == TREE_CALLERS || invocation->tree == TREE_CALLEES,
-        .shape = invocation->tree == TREE_CALLEES ? OUTLINE_CALLEES : OUTLINE_CALLERS,
+        .shape = invocation->tree == TREE_CALLEES ? SHAPE_CALLEES : SHAPE_CALLERS,
         .thread_grouping = invocation->thread_grouping,
         .absolute = invocation->absolute_percent == CHOICE_YES,
         .percent_limit = invocation->percent_limit,

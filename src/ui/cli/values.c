@@ -2,7 +2,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"
-#include "record/live/procfs.h"
+#include "record/process/procfs.h"
 
 #include <errno.h>
 #include <math.h>

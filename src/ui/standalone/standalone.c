@@ -1,7 +1,7 @@
 /* What the static program would otherwise need from the machine that it is copied to. The linker's --wrap sends the
  * calls here; no other build has this file. */
 #include "core/base/text.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <curses.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/query/annotation.h"
-#include "sym/code/processor.h"
-#include "sym/search_paths.h"
+#include "sym/code/isa.h"
+#include "sym/locate/search_paths.h"
 
 #include <stdio.h>
 

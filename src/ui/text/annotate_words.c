@@ -35,14 +35,14 @@ struct instruction_words words_instruction(struct disassembler *disassembler, co
     struct step step = instruction->step;
     if (instruction->code != NONE) {
         const struct code *code = &profile->symbols.code.items[instruction->code];
-        const struct processor *processor = processor_of(profile->trace.modules.items[site->module].architecture);
-        struct spelling spelling = disassembler_spell(disassembler, processor, code, instruction->address, step);
+        const struct isa *isa = isa_of(profile->trace.modules.items[site->module].architecture);
+        struct instruction_text formatted = disassembler_format(disassembler, isa, code, instruction->address, step);
         struct code_target target = code_target_of(code, step);
         bool named =
             target.function != NONE && target.function >= BUILT_IN_FUNCTIONS && instruction->destination == NONE;
         words = (struct instruction_words){
-            .mnemonic = spelling.mnemonic,
-            .operands = spelling.operands,
+            .mnemonic = formatted.mnemonic,
+            .operands = formatted.operands,
             .address = step.target,
             .has_address = step.aim == AIM_DIRECT && !named,
             .name = named ? symbols_function_name(&profile->symbols, target.function) : NULL,
@@ -100,7 +100,7 @@ char *words_no_code(const struct profile *profile, const struct site *site) {
     }
     if (problem)
         return text_format("No instructions: %s%s %s", problem, text_ends_with(problem, ".") ? "" : ".", shown);
-    if (!processor_of(module->architecture))
+    if (!isa_of(module->architecture))
         return text_format("No instructions: the processor that %s is for is unknown. %s", module->path, shown);
     return text_format("No instructions: the recording has no code for this part of %s. %s", module->path, shown);
 }

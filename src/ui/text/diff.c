@@ -15,80 +15,79 @@ struct placed_row {
 };
 typedef ARRAY(struct placed_row) placed_rows;
 
-static struct cost total_of(const struct diff_outline *outline, enum diff_side side) {
-    return analysis_total(&outline->diff->sides[side]);
+static struct cost total_of(const struct diff_tree *lazy, enum diff_side side) {
+    return analysis_total(&lazy->diff->sides[side]);
 }
 
-static bool reaches(const struct diff_outline *outline, const struct diff_row *row, double limit) {
-    const struct cost *costs = diff_outline_by_self(outline, row) ? row->self : row->total;
-    return cost_percent(costs[DIFF_BEFORE], total_of(outline, DIFF_BEFORE)) >= limit ||
-           cost_percent(costs[DIFF_AFTER], total_of(outline, DIFF_AFTER)) >= limit;
+static bool reaches(const struct diff_tree *lazy, const struct diff_row *row, double limit) {
+    const struct cost *costs = diff_tree_by_self(lazy, row) ? row->self : row->total;
+    return cost_percent(costs[DIFF_BEFORE], total_of(lazy, DIFF_BEFORE)) >= limit ||
+           cost_percent(costs[DIFF_AFTER], total_of(lazy, DIFF_AFTER)) >= limit;
 }
 
 /* The rows to print, in order. Functions have depth 0. */
-static placed_rows place_rows(struct diff_outline *outline, const struct diff_printing *printing) {
+static placed_rows place_rows(struct diff_tree *lazy, const struct diff_printing *printing) {
     double tree_limit = report_tree_limit(printing->percent_limit);
     placed_rows placed = {0};
     placed_rows pending = {0};
-    ARRAY_PUSH(pending, {OUTLINE_ROOT, NONE});
+    ARRAY_PUSH(pending, {ROOT_ROW, NONE});
     while (pending.count) {
         struct placed_row next = pending.items[--pending.count];
-        if (next.row != OUTLINE_ROOT) {
+        if (next.row != ROOT_ROW) {
             ARRAY_PUSH(placed, next);
-            if (!printing->unfolded || !reaches(outline, &outline->rows.items[next.row], tree_limit))
+            if (!printing->unfolded || !reaches(lazy, &lazy->rows.items[next.row], tree_limit))
                 continue;
         }
-        diff_outline_open(outline, next.row);
-        const struct diff_row *row = &outline->rows.items[next.row];
-        double limit = next.row == OUTLINE_ROOT ? printing->percent_limit : tree_limit;
+        diff_tree_open(lazy, next.row);
+        const struct diff_row *row = &lazy->rows.items[next.row];
+        double limit = next.row == ROOT_ROW ? printing->percent_limit : tree_limit;
         for (uint32_t child = row->first_child + row->child_count; child-- > row->first_child;)
-            if (reaches(outline, &outline->rows.items[child], limit))
+            if (reaches(lazy, &lazy->rows.items[child], limit))
                 ARRAY_PUSH(pending, {child, next.depth + 1});
     }
     ARRAY_FREE(pending);
     return placed;
 }
 
-static const char *module_of(const struct diff_outline *outline, uint32_t row) {
-    const struct module *module = keys_module(diff_outline_keys(outline, row), outline->diff->sides[DIFF_AFTER].profile,
-                                              outline->rows.items[row].key);
+static const char *module_of(const struct diff_tree *lazy, uint32_t row) {
+    const struct module *module =
+        keys_module(diff_tree_keys(lazy, row), lazy->diff->sides[DIFF_AFTER].profile, lazy->rows.items[row].key);
     return module && module->kind != MODULE_UNMAPPED ? module_name(module) : NULL;
 }
 
-static void print_costs(FILE *out, const struct diff_outline *outline, const struct cost *costs,
-                        struct diff_change change) {
+static void print_costs(FILE *out, const struct diff_tree *lazy, const struct cost *costs, struct diff_change change) {
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
         output_text(out, "%8s ",
-                    costs[side].weight ? figure_side(outline->diff, outline->measure, costs[side], side).text : "-");
+                    costs[side].weight ? figure_side(lazy->diff, lazy->measure, costs[side], side).text : "-");
     OWNED char *amount =
-        text_format("%s%s", change.significant ? "" : "~", figure_change(outline->diff, outline->measure, change).text);
+        text_format("%s%s", change.significant ? "" : "~", figure_change(lazy->diff, lazy->measure, change).text);
     if (!costs[DIFF_BEFORE].weight && !costs[DIFF_AFTER].weight)
         output_text(out, "%9s  ", "-");
     else
-        output_text(out, "%9s  ", outline->measure == DIFF_ABSOLUTE && change.amount == 0 ? "0" : amount);
+        output_text(out, "%9s  ", lazy->measure == DIFF_ABSOLUTE && change.amount == 0 ? "0" : amount);
 }
 
-static void print_heading(FILE *out, const struct diff_outline *outline, const struct diff_printing *printing) {
-    const struct event *event = diff_event(outline->diff);
-    const struct cost *totals = outline->rows.items[OUTLINE_ROOT].total;
+static void print_heading(FILE *out, const struct diff_tree *lazy, const struct diff_printing *printing) {
+    const struct event *event = diff_event(lazy->diff);
+    const struct cost *totals = lazy->rows.items[ROOT_ROW].total;
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
         output_line(out, "# %-7s %s of %s in %s, %s",
                     side == DIFF_BEFORE ? "Before:" : "After:", figure_weight(event, totals[side].weight).text,
                     event->name, figure_samples(totals[side].samples).text, printing->files[side]);
-    struct diff_change change = diff_change(outline->diff, totals, DIFF_ABSOLUTE);
+    struct diff_change change = diff_change(lazy->diff, totals, DIFF_ABSOLUTE);
     if (totals[DIFF_BEFORE].weight)
         output_line(out, "# Change: %+.1f%%%s", 100 * change.amount / (double)totals[DIFF_BEFORE].weight,
                     change.significant ? "" : ", within sampling noise");
     output_line(out, "# %s~ marks a change that is within sampling noise.",
-                outline->measure == DIFF_SHARES ? "Costs are shares of each side's total. " : "");
+                lazy->measure == DIFF_SHARES ? "Costs are shares of each side's total. " : "");
     output_line(out, "%s", "");
     output_line(out, "%-30s%s", "----------- Self -----------", "--------- Children ---------");
     output_line(out, "%8s %8s %9s  %8s %8s %9s  %s", "Before", "After", "Change", "Before", "After", "Change", "Name");
 }
 
-static const char *inlining_note(const struct diff_outline *outline, uint32_t row) {
-    uint8_t before = diff_outline_frames(outline, row, DIFF_BEFORE);
-    uint8_t after = diff_outline_frames(outline, row, DIFF_AFTER);
+static const char *inlining_note(const struct diff_tree *lazy, uint32_t row) {
+    uint8_t before = diff_tree_frames(lazy, row, DIFF_BEFORE);
+    uint8_t after = diff_tree_frames(lazy, row, DIFF_AFTER);
     uint8_t both = before | after;
     if (!(both & FRAME_INLINED))
         return "";
@@ -99,22 +98,22 @@ static const char *inlining_note(const struct diff_outline *outline, uint32_t ro
     return words_inlining(both);
 }
 
-void diff_print_text(FILE *out, struct diff_outline *outline, const struct diff_printing *printing) {
-    enum grouping grouping = outline->diff->sides[DIFF_AFTER].query.grouping;
-    print_heading(out, outline, printing);
-    placed_rows placed = place_rows(outline, printing);
+void diff_print_text(FILE *out, struct diff_tree *lazy, const struct diff_printing *printing) {
+    enum grouping grouping = lazy->diff->sides[DIFF_AFTER].query.grouping;
+    print_heading(out, lazy, printing);
+    placed_rows placed = place_rows(lazy, printing);
     ARRAY_EACH (at, placed) {
-        const struct diff_row *row = &outline->rows.items[at->row];
-        const char *module = module_of(outline, at->row);
-        print_costs(out, outline, row->self, row->self_change);
-        print_costs(out, outline, row->total, row->total_change);
+        const struct diff_row *row = &lazy->rows.items[at->row];
+        const char *module = module_of(lazy, at->row);
+        print_costs(out, lazy, row->self, row->self_change);
+        print_costs(out, lazy, row->total, row->total_change);
         output_text(out, "%*s", 2 * (int)LESSER(at->depth, MOST_INDENTED), "");
         if (at->depth > MOST_INDENTED)
             output_text(out, "%u ", at->depth);
         if (!row->listed)
-            output_text(out, "%s ", outline->shape == OUTLINE_CALLERS ? "<-" : "->");
-        output_text(out, "%s%s", diff_outline_label(outline, at->row),
-                    grouping == GROUP_BY_FUNCTION ? inlining_note(outline, at->row) : "");
+            output_text(out, "%s ", lazy->shape == SHAPE_CALLERS ? "<-" : "->");
+        output_text(out, "%s%s", diff_tree_label(lazy, at->row),
+                    grouping == GROUP_BY_FUNCTION ? inlining_note(lazy, at->row) : "");
         bool names_module = module && row->listed && grouping != GROUP_BY_MODULE;
         output_line(out, "%s%s", names_module ? "  " : "", names_module ? module : "");
     }
@@ -129,27 +128,27 @@ static void set_sides(json_t *object, const char *field, json_t *before, json_t 
     json_object_set_new(object, name, after);
 }
 
-static void set_costs(json_t *object, const struct diff_outline *outline, const char *weights, const char *samples,
+static void set_costs(json_t *object, const struct diff_tree *lazy, const char *weights, const char *samples,
                       const struct cost *costs) {
-    const struct event *event = diff_event(outline->diff);
+    const struct event *event = diff_event(lazy->diff);
     set_sides(object, weights, output_json_weight(event, costs[DIFF_BEFORE].weight),
               output_json_weight(event, costs[DIFF_AFTER].weight));
     set_sides(object, samples, output_json_count(costs[DIFF_BEFORE].samples),
               output_json_count(costs[DIFF_AFTER].samples));
 }
 
-static json_t *inlined_word(const struct diff_outline *outline, uint32_t row, enum diff_side side) {
-    uint8_t frames = diff_outline_frames(outline, row, side);
+static json_t *inlined_word(const struct diff_tree *lazy, uint32_t row, enum diff_side side) {
+    uint8_t frames = diff_tree_frames(lazy, row, side);
     return frames ? json_string(frames_inlined_word(frames)) : json_null();
 }
 
-static json_t *describe_row(const struct diff_outline *outline, uint32_t index) {
-    const struct diff_row *row = &outline->rows.items[index];
-    json_t *object = json_pack("{so so}", "name", output_json_text(diff_outline_label(outline, index)), "module",
-                               output_json_text(module_of(outline, index)));
-    set_sides(object, "inlined", inlined_word(outline, index, DIFF_BEFORE), inlined_word(outline, index, DIFF_AFTER));
-    set_costs(object, outline, "self", "self_samples", row->self);
-    set_costs(object, outline, "children", "children_samples", row->total);
+static json_t *describe_row(const struct diff_tree *lazy, uint32_t index) {
+    const struct diff_row *row = &lazy->rows.items[index];
+    json_t *object = json_pack("{so so}", "name", output_json_text(diff_tree_label(lazy, index)), "module",
+                               output_json_text(module_of(lazy, index)));
+    set_sides(object, "inlined", inlined_word(lazy, index, DIFF_BEFORE), inlined_word(lazy, index, DIFF_AFTER));
+    set_costs(object, lazy, "self", "self_samples", row->self);
+    set_costs(object, lazy, "children", "children_samples", row->total);
     json_object_set_new(object, "significant",
                         json_boolean(row->self_change.significant || row->total_change.significant));
     json_object_set_new(object, "self_significant", json_boolean(row->self_change.significant));
@@ -157,20 +156,20 @@ static json_t *describe_row(const struct diff_outline *outline, uint32_t index) 
     return object;
 }
 
-void diff_print_json(FILE *out, struct diff_outline *outline, const struct diff_printing *printing) {
-    json_t *result = json_pack("{so}", "event", output_json_text(diff_event(outline->diff)->name));
-    set_costs(result, outline, "period", "samples", outline->rows.items[OUTLINE_ROOT].total);
+void diff_print_json(FILE *out, struct diff_tree *lazy, const struct diff_printing *printing) {
+    json_t *result = json_pack("{so}", "event", output_json_text(diff_event(lazy->diff)->name));
+    set_costs(result, lazy, "period", "samples", lazy->rows.items[ROOT_ROW].total);
     json_t *rows = json_array();
     json_t *tree = NULL;
-    placed_rows placed = place_rows(outline, printing);
+    placed_rows placed = place_rows(lazy, printing);
     ARRAY_EACH (at, placed) {
-        json_t *object = describe_row(outline, at->row);
+        json_t *object = describe_row(lazy, at->row);
         json_array_append_new(at->depth ? tree : rows, object);
         /* A tree is a flat list, because parsers recurse and stacks can be very deep. */
         if (at->depth)
             json_object_set_new(object, "depth", json_integer(at->depth));
         else if (printing->unfolded)
-            json_object_set_new(object, outline->shape == OUTLINE_CALLERS ? "callers" : "callees", tree = json_array());
+            json_object_set_new(object, lazy->shape == SHAPE_CALLERS ? "callers" : "callees", tree = json_array());
     }
     ARRAY_FREE(placed);
     json_object_set_new(result, "rows", rows);

@@ -1,7 +1,7 @@
 /* Prints what this machine allows. */
 #pragma once
 
-#include "record/live/machine.h"
+#include "record/sampler/capabilities.h"
 
 #include <stdio.h>
 

@@ -27,10 +27,11 @@ static void print_module(const struct analysis *analysis, const struct module_he
 void info_print(const struct analysis *analysis, const struct health *health, FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
     SCOPED(map_free) struct map latest = {0};
-    for (uint32_t at = 0; at < trace->facts.count; at++)
-        map_put(&latest, hash_text(trace->facts.items[at].key, 0), at);
+    for (uint32_t at = 0; at < trace->metadata.count; at++)
+        map_put(&latest, hash_text(trace->metadata.items[at].key, 0), at);
     ARRAY_EACH (entry, latest.entries)
-        output_line(out, "%-14s %s", trace->facts.items[entry->value].key, trace->facts.items[entry->value].value);
+        output_line(out, "%-14s %s", trace->metadata.items[entry->value].key,
+                    trace->metadata.items[entry->value].value);
     OWNED struct cost *costs = profile_event_costs(analysis->profile);
     for (size_t at = 0; at < trace->events.count; at++)
         output_line(out, "%-14s %s: %s, %s", "event", trace->events.items[at].name,
@@ -60,20 +61,20 @@ static json_t *describe_module(const struct analysis *analysis, const struct mod
 
 void info_print_json(const struct analysis *analysis, const struct health *health, FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
-    json_t *facts = json_object();
+    json_t *metadata = json_object();
     json_t *notes = json_array();
     json_t *modules = json_array();
-    ARRAY_EACH (fact, trace->facts)
-        json_object_set_new(facts, fact->key, output_json_text(fact->value));
+    ARRAY_EACH (entry, trace->metadata)
+        json_object_set_new(metadata, entry->key, output_json_text(entry->value));
     ARRAY_EACH (sentence, trace->notices)
         json_array_append_new(notes, output_json_text(*sentence));
     ARRAY_EACH (sentence, health->advice)
         json_array_append_new(notes, output_json_text(*sentence));
     ARRAY_EACH (module, health->modules)
         json_array_append_new(modules, describe_module(analysis, module));
-    output_json(out,
-                json_pack("{so so so so so so so so}", "facts", facts, "events", output_json_events(analysis->profile),
-                          "threads", output_json_count(count_threads(analysis)), "lost", output_json_count(trace->lost),
-                          "throttled", output_json_count(trace->throttled), "truncated",
-                          output_json_count(analysis->tree.truncated.samples), "notes", notes, "modules", modules));
+    output_json(
+        out, json_pack("{so so so so so so so so}", "facts", metadata, "events", output_json_events(analysis->profile),
+                       "threads", output_json_count(count_threads(analysis)), "lost", output_json_count(trace->lost),
+                       "throttled", output_json_count(trace->throttled), "truncated",
+                       output_json_count(analysis->tree.truncated.samples), "notes", notes, "modules", modules));
 }

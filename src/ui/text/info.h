@@ -1,7 +1,7 @@
 /* What was recorded, how, and each module's symbol status. */
 #pragma once
 
-#include "core/health.h"
+#include "core/query/health.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* A report as text. */
+#include "ui/text/report.h"
 #include "core/base/text.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"
-#include "ui/text/report_rows.h"
 #include "ui/text/words.h"
 
 #include <inttypes.h>
@@ -46,8 +46,8 @@ static void print_heading(const struct analysis *analysis, const struct health *
                           const struct report_style *style, FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
     const struct event *event = &trace->events.items[analysis->query.filter.event];
-    const char *rate = trace_fact(trace, FACT_RATE);
-    const char *target = trace_fact(trace, FACT_TARGET);
+    const char *rate = trace_metadata(trace, METADATA_RATE);
+    const char *target = trace_metadata(trace, METADATA_TARGET);
     struct cost total = analysis_total(analysis);
     output_line(out, "# %s: %s of %s%s%s, %s in all; %s lost, %s truncated", target ? target : "profile",
                 figure_samples(total.samples).text, event->name, rate ? ", " : "", rate ? rate : "",
@@ -60,13 +60,13 @@ static void print_heading(const struct analysis *analysis, const struct health *
     if (trace->events.count > 1)
         output_line(out, "# The recording has %zu events: choose one with -e.", trace->events.count);
     if (health_lacks_coverage(health))
-        output_line(out, "# The profile holds %s.", trace_fact(trace, FACT_COVERAGE));
+        output_line(out, "# The profile holds %s.", trace_metadata(trace, METADATA_COVERAGE));
     if (trace->lost || trace->throttled || cost_percent(analysis->tree.truncated, total) >= 1)
         ARRAY_EACH (sentence, health->advice)
             output_line(out, "# %s", *sentence);
     if (style->trees && !style->thread_grouping)
         output_line(out, "# Under each row are its %s, with the line and address of the heaviest call.",
-                    style->shape == OUTLINE_CALLERS ? "callers" : "callees");
+                    style->shape == SHAPE_CALLERS ? "callers" : "callees");
 }
 
 void report_print(const struct analysis *analysis, const struct health *health, const struct report_style *style,

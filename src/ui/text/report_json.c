@@ -1,6 +1,6 @@
 /* A report as JSON. */
 #include "ui/text/output.h"
-#include "ui/text/report_rows.h"
+#include "ui/text/report.h"
 
 struct collector {
     const struct event *event;
@@ -40,7 +40,7 @@ void report_print_json(const struct analysis *analysis, const struct health *hea
     struct collector collector = {&trace->events.items[analysis->query.filter.event], report_base(analysis, style),
                                   json_array()};
     if (style->trees)
-        collector.tree_field = style->shape == OUTLINE_CALLERS ? "callers" : "callees";
+        collector.tree_field = style->shape == SHAPE_CALLERS ? "callers" : "callees";
     report_each_row(analysis, style, add_row, &collector);
     output_json(out, json_pack("{so so so so so so so so so so}", "event", output_json_text(collector.event->name),
                                "samples", output_json_count(collector.base.samples), "period",

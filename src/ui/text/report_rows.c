@@ -23,19 +23,19 @@ static void each_thread(const struct analysis *analysis, const struct report_sty
     ARRAY_FREE(totals);
 }
 
-static struct report_row describe(const struct outline *outline, uint32_t id, uint32_t depth) {
-    const struct profile *profile = outline->analysis->profile;
+static struct report_row describe(const struct lazy_tree *lazy, uint32_t id, uint32_t depth) {
+    const struct profile *profile = lazy->analysis->profile;
     const struct symbols *symbols = &profile->symbols;
-    const struct branch *branch = &outline->branches.items[id];
-    const struct keys *keys = &outline_tree(outline, id)->keys;
-    struct report_row row = {outline_label(outline, id),
+    const struct branch *branch = &lazy->branches.items[id];
+    const struct keys *keys = &lazy_tree_call_tree(lazy, id)->keys;
+    struct report_row row = {lazy_tree_label(lazy, id),
                              keys_module(keys, profile, branch->key),
                              NULL,
                              branch->self,
                              branch->total,
                              branch->frames,
                              depth};
-    struct call_site site = outline_call_site(outline, id);
+    struct call_site site = lazy_tree_call_site(lazy, id);
     if (site.frame != NONE) {
         row.file = symbols_text(symbols, symbols->frames.items[site.frame].file);
         row.line = symbols->frames.items[site.frame].line;
@@ -56,31 +56,31 @@ void report_each_row(const struct analysis *analysis, const struct report_style 
         each_thread(analysis, style, visit, context);
         return;
     }
-    SCOPED(outline_free) struct outline outline;
-    outline_init(&outline, analysis, style->shape, style->order);
+    SCOPED(lazy_tree_free) struct lazy_tree lazy;
+    lazy_tree_init(&lazy, analysis, style->shape, style->order);
     struct cost base = report_base(analysis, style);
     double tree_limit = report_tree_limit(style->percent_limit);
     struct level {
         uint32_t next, end;
     };
     ARRAY(struct level) levels = {0};
-    ARRAY_PUSH(levels, {OUTLINE_ROOT + 1, (uint32_t)outline.branches.count});
+    ARRAY_PUSH(levels, {ROOT_ROW + 1, (uint32_t)lazy.branches.count});
     while (levels.count) {
         if (ARRAY_LAST(levels).next == ARRAY_LAST(levels).end) {
             levels.count--;
             continue;
         }
         uint32_t id = ARRAY_LAST(levels).next++;
-        struct report_row row = describe(&outline, id, (uint32_t)levels.count - 1);
-        bool by_self = style->order == ORDER_BY_SELF && (!row.depth || style->shape == OUTLINE_CALLERS);
+        struct report_row row = describe(&lazy, id, (uint32_t)levels.count - 1);
+        bool by_self = style->order == ORDER_BY_SELF && (!row.depth || style->shape == SHAPE_CALLERS);
         double percent = cost_percent(by_self ? row.self : row.total, base);
         if (percent < (row.depth ? tree_limit : style->percent_limit))
             continue;
         visit(context, &row);
-        struct cost in_tree = by_self && style->shape != OUTLINE_CALLEES ? row.self : row.total;
+        struct cost in_tree = by_self && style->shape != SHAPE_CALLEES ? row.self : row.total;
         if (style->trees && cost_percent(in_tree, base) >= tree_limit) {
-            outline_open(&outline, id);
-            const struct branch *opened = &outline.branches.items[id];
+            lazy_tree_open(&lazy, id);
+            const struct branch *opened = &lazy.branches.items[id];
             ARRAY_PUSH(levels, {opened->first_child, opened->first_child + opened->child_count});
         }
     }

@@ -1,7 +1,28 @@
 /* The rows of a report in their order, for both its forms. */
 #pragma once
 
-#include "ui/text/report.h"
+#include "core/query/lazy_tree.h"
+
+/* Rows that stand for threads instead of code. */
+enum thread_grouping {
+    THREADS_UNLISTED,
+    THREADS_BY_ID,
+    THREADS_BY_NAME,
+};
+
+struct report_style {
+    enum tree_order order;
+    enum tree_shape shape;
+    enum thread_grouping thread_grouping;
+    bool trees;           /* unfold each row */
+    bool absolute;        /* percentages are of the whole event, not of what the filters leave */
+    double percent_limit; /* negative for every row, and trees down to half a percent */
+};
+
+/* The least percentage that a tree shows. Whole trees of every function would bury the list. */
+static inline double report_tree_limit(double percent_limit) {
+    return percent_limit < 0 ? 0.5 : percent_limit;
+}
 
 struct report_row {
     const char *name;

@@ -15,7 +15,7 @@ struct printer {
     shown_frames frames;
 };
 
-struct frame_facts {
+struct frame_details {
     bool has_ip, has_address;
     uint64_t ip;
     const struct address *address;
@@ -25,35 +25,36 @@ struct frame_facts {
     bool inlined;
 };
 
-static struct frame_facts describe(const struct printer *printer, const struct shown_frame *shown) {
+static struct frame_details describe(const struct printer *printer, const struct shown_frame *shown) {
     const struct trace *trace = &printer->profile->trace;
     const struct symbols *symbols = &printer->profile->symbols;
     const struct frame *frame = &symbols->frames.items[shown->frame];
-    struct frame_facts facts = {
+    struct frame_details details = {
         .address = &trace->addresses.items[shown->address],
         .function = symbols_function_name(symbols, frame->function),
         .file = symbols_text(symbols, frame->file),
         .line = frame->line,
         .inlined = frame->caller != NONE,
     };
-    facts.has_ip = trace_recorded_address(trace, printer->track->thread, shown->address, &facts.ip);
-    facts.module = facts.address->module == MODULE_OF_UNMAPPED ? NULL : &trace->modules.items[facts.address->module];
-    facts.has_address = facts.module && !facts.module->file_offsets && facts.has_ip;
-    return facts;
+    details.has_ip = trace_recorded_address(trace, printer->track->thread, shown->address, &details.ip);
+    details.module =
+        details.address->module == MODULE_OF_UNMAPPED ? NULL : &trace->modules.items[details.address->module];
+    details.has_address = details.module && !details.module->file_offsets && details.has_ip;
+    return details;
 }
 
 static void print_json(const struct printer *printer, const struct event *event, uint64_t count) {
     json_t *frames = json_array();
     ARRAY_EACH (shown, printer->frames) {
-        struct frame_facts facts = describe(printer, shown);
-        json_t *frame =
-            json_pack("{so so sb so so so so sb}", "ip", facts.has_ip ? output_json_address(facts.ip) : json_null(),
-                      "address", facts.has_address ? output_json_address(facts.address->value) : json_null(), "exact",
-                      facts.address->exact, "module", output_json_text(facts.module ? facts.module->path : NULL),
-                      "function", output_json_text(facts.function), "file", output_json_text(facts.file), "line",
-                      output_json_line(facts.line), "inlined", facts.inlined);
-        if (facts.module && facts.module->file_offsets)
-            json_object_set_new(frame, "offset", output_json_address(facts.address->value));
+        struct frame_details details = describe(printer, shown);
+        json_t *frame = json_pack(
+            "{so so sb so so so so sb}", "ip", details.has_ip ? output_json_address(details.ip) : json_null(),
+            "address", details.has_address ? output_json_address(details.address->value) : json_null(), "exact",
+            details.address->exact, "module", output_json_text(details.module ? details.module->path : NULL),
+            "function", output_json_text(details.function), "file", output_json_text(details.file), "line",
+            output_json_line(details.line), "inlined", details.inlined);
+        if (details.module && details.module->file_offsets)
+            json_object_set_new(frame, "offset", output_json_address(details.address->value));
         json_array_append_new(frames, frame);
     }
     const struct sample *sample = printer->sample;
@@ -77,16 +78,17 @@ static void print_text(const struct printer *printer, const struct event *event)
     output_line(out, ": %.15g %s:%s", (double)sample->weight / (double)event->divisor, event->name,
                 printer->track->off_cpu ? " off-cpu" : "");
     ARRAY_EACH (shown, printer->frames) {
-        struct frame_facts facts = describe(printer, shown);
-        if (facts.has_ip)
-            fprintf(out, "\t%16" PRIx64 " ", facts.ip);
+        struct frame_details details = describe(printer, shown);
+        if (details.has_ip)
+            fprintf(out, "\t%16" PRIx64 " ", details.ip);
         else
             fprintf(out, "\t%16s ", "");
-        output_text(out, "%s%s", facts.function, facts.inlined ? " (inlined)" : "");
-        if (facts.file && facts.line)
-            output_text(out, " %s:%u", facts.file, facts.line);
-        if (facts.module)
-            output_text(out, facts.has_ip ? " (%s+0x%" PRIx64 ")" : " (%s)", facts.module->path, facts.address->value);
+        output_text(out, "%s%s", details.function, details.inlined ? " (inlined)" : "");
+        if (details.file && details.line)
+            output_text(out, " %s:%u", details.file, details.line);
+        if (details.module)
+            output_text(out, details.has_ip ? " (%s+0x%" PRIx64 ")" : " (%s)", details.module->path,
+                        details.address->value);
         fputc('\n', out);
     }
     fputc('\n', out);

@@ -2,11 +2,12 @@
 
 #include "core/base/text.h"
 #include "ui/text/output.h"
-#include "ui/tui/commands.h"
-#include "ui/tui/live.h"
-#include "ui/tui/loop.h"
-#include "ui/tui/opening.h"
-#include "ui/tui/saving.h"
+#include "ui/tui/actions/commands.h"
+#include "ui/tui/actions/comparison.h"
+#include "ui/tui/actions/live.h"
+#include "ui/tui/actions/loop.h"
+#include "ui/tui/actions/opening.h"
+#include "ui/tui/actions/saving.h"
 #include "ui/tui/screen/terminal.h"
 #include "ui/tui/views/picker.h"
 
@@ -55,9 +56,9 @@ static bool browse(struct browser *browser, struct record_options *picked, struc
     browser->canvas.ascii = browser->settings.ascii || !browser->request->utf8;
     if (!commands_use_theme(browser, first_theme(browser), error) || !open_profile(browser, picked, error))
         return false;
-    while (!browser->quitting) {
-        live_refresh(browser);
-        loop_turn(browser, live_wait(browser));
+    for (struct browser *top; !(top = comparison_browser_on_top(browser))->quitting;) {
+        live_refresh(top);
+        loop_turn(top, live_wait(top));
     }
     return true;
 }

@@ -1,38 +1,7 @@
 /* The interactive browser. */
 #pragma once
 
-#include "core/query/query.h"
-#include "record/session.h"
-
-/* A choice that the command line may have made. If it has not, the settings file decides. */
-enum choice {
-    CHOICE_UNMADE,
-    CHOICE_NO,
-    CHOICE_YES,
-};
-
-struct browser_request {
-    /* At most one of these. With neither, the user picks a recording or a process. */
-    const text_array *files;             /* may be empty; a lone "-" with `follow` is shown as it arrives */
-    const struct record_options *record; /* NULL unless there is a target */
-    bool follow;
-    bool diff; /* `files` are BEFORE and AFTER */
-
-    const struct load_options *load;       /* the browser supplies its own `progress` */
-    const struct record_options *defaults; /* for a process that the user picks */
-    const char *save_path;                 /* what saving offers */
-    bool saves_as_it_goes;                 /* a live profile is written there unasked */
-
-    /* Makes the first query, once the profile is loaded or, live, once its events are known. The caller of this frees
-     * the query. Its `no_inlines` and `templates` hold only where the choices below are made. */
-    bool (*make_query)(const void *context, const struct profile *profile, struct query *query, struct error *error);
-    const void *query_context;
-    enum choice children, inlines, callers, absolute_percent, intel_syntax, diff_shares;
-    bool templates_chosen;
-    bool threads_first; /* it opens on the Threads view */
-    const char *theme;  /* a name or a file; or NULL */
-    bool utf8;          /* the user's locale is a UTF-8 one; ours always is */
-};
+#include "ui/tui/request.h"
 
 /* Standard output is a terminal. On failure, the terminal is as it was and nothing has been printed. */
 bool browser_run(const struct browser_request *request, struct error *error);

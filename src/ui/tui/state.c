@@ -1,6 +1,12 @@
 #include "ui/tui/state.h"
 
-#include "ui/tui/search.h"
+void search_clear(struct search *search) {
+    if (search->is_pattern)
+        regfree(&search->pattern);
+    free(search->text);
+    search->text = NULL;
+    search->is_pattern = false;
+}
 
 void browser_init(struct browser *browser, const struct browser_request *request) {
     *browser = (struct browser){.request = request, .generation = 1};
@@ -88,10 +94,10 @@ const struct analysis *browser_analysis(const struct browser *browser) {
     return browser->comparison ? &browser->comparison->diff.sides[DIFF_AFTER] : &browser->analysis;
 }
 
-void browser_forest(const struct browser *browser, enum outline_shape shape, enum outline_order order,
-                    struct forest *forest) {
-    forest_init(forest, &browser->analysis, browser->comparison ? &browser->comparison->diff : NULL, shape, order,
-                browser_diff_measure(browser));
+void browser_tree_model(const struct browser *browser, enum tree_shape shape, enum tree_order order,
+                        struct tree_model *model) {
+    tree_model_init(model, &browser->analysis, browser->comparison ? &browser->comparison->diff : NULL, shape, order,
+                    browser_diff_measure(browser));
 }
 
 struct selection browser_selection(struct browser *browser) {
@@ -137,7 +143,7 @@ void browser_show_tab(struct browser *browser, enum tab tab) {
         return;
     SCOPED(selection_free) struct selection own = browser_selection(browser);
     struct view *view = browser_view(browser);
-    bool has_place = carried.path.count && carried.shape == OUTLINE_TOP_DOWN;
+    bool has_place = carried.path.count && carried.shape == SHAPE_TOP_DOWN;
     uint32_t key = selection_key(&carried, grouping);
     if (view->type->select && key != NONE && (key != selection_key(&own, grouping) || has_place))
         view->type->select(view, browser, &carried);

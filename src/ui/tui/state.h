@@ -1,13 +1,13 @@
 /* The browser's state, and what it does for its views. */
 #pragma once
 
-#include "core/health.h"
-#include "core/query/forest.h"
+#include "core/query/health.h"
 #include "core/query/timeline.h"
-#include "ui/tui/browser.h"
+#include "core/query/tree_model.h"
 #include "ui/tui/config/settings.h"
-#include "ui/tui/prompt.h"
-#include "ui/tui/view.h"
+#include "ui/tui/frame/prompt.h"
+#include "ui/tui/request.h"
+#include "ui/tui/views/view.h"
 
 #include <regex.h>
 
@@ -18,6 +18,8 @@ struct search {
     size_t origin; /* the row that the cursor was on when typing began */
     size_t depth;  /* how many views lay over the tabs then */
 };
+
+void search_clear(struct search *search);
 
 struct undo_step {
     struct query query;
@@ -36,7 +38,8 @@ struct live {
 /* While two recordings are compared, the browser's profile is the two joined. */
 struct comparison {
     struct diff diff;
-    struct profile after; /* for annotating */
+    struct profile after;  /* for annotating */
+    struct browser *inner; /* AFTER's own, while it is annotated; or NULL */
     uint64_t first_time;
 };
 
@@ -106,8 +109,8 @@ const struct event *browser_event(const struct browser *browser);
 /* The analysis; in a comparison, AFTER's. */
 const struct analysis *browser_analysis(const struct browser *browser);
 /* The rows of the analysis or the comparison. */
-void browser_forest(const struct browser *browser, enum outline_shape shape, enum outline_order order,
-                    struct forest *forest);
+void browser_tree_model(const struct browser *browser, enum tree_shape shape, enum tree_order order,
+                        struct tree_model *model);
 /* What the cursor of the view on top is on. The caller frees it. */
 struct selection browser_selection(struct browser *browser);
 

@@ -20,9 +20,9 @@ static void expect_libunwinds_stacks(const char *command) {
     cr_assert(replay_open(&replay, "perf.data", &error), "%s", error.text);
     size_t compared = 0;
     ARRAY_EACH (sample, replay.samples) {
-        replay.unwinder.always_general = false;
+        replay.unwinder.always_libunwind = false;
         replay_unwind(&replay, sample, &ours);
-        replay.unwinder.always_general = true;
+        replay.unwinder.always_libunwind = true;
         bool whole = replay_unwind(&replay, sample, &theirs) == UNWIND_COMPLETE;
         size_t count = theirs.count - !whole;
         if (ours.count < count || (whole && ours.count != count) ||

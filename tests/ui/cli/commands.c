@@ -1,5 +1,5 @@
 /* The reading commands and the options that they share, on a profile whose every number is known. */
-#include "record/save.h"
+#include "record/formats/save.h"
 #include "support/sketch.h"
 #include "support/support.h"
 

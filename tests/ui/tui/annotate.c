@@ -40,7 +40,7 @@ Test(annotate_view, one_key_leads_to_the_hottest_line_under_std_sort) {
     quit(terminal);
 }
 
-static void look_at_sites(int columns, int lines) {
+static void examine_sites(int columns, int lines) {
     struct terminal *terminal = browse(columns, lines, "");
     terminal_press(terminal, "a");
     SCREEN_SHOWS(terminal, " stir<1> .*state \\* 6364136223846793005UL");
@@ -66,8 +66,8 @@ static void look_at_sites(int columns, int lines) {
 
 Test(annotate_view, sites_and_panes_at_both_sizes) {
     record("annotated.cpp", "");
-    look_at_sites(80, 24);
-    look_at_sites(160, 50);
+    examine_sites(80, 24);
+    examine_sites(160, 50);
 }
 
 Test(annotate_view, the_hosts_instructions_are_dim) {

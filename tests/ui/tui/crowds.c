@@ -3,7 +3,7 @@
 #include "support/terminal.h"
 
 #include "core/base/intern.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <fcntl.h>
 #include <unistd.h>

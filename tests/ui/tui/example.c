@@ -1,6 +1,6 @@
 #include "ui/tui/example.h"
 
-#include "record/save.h"
+#include "record/formats/save.h"
 #include "support/sketch.h"
 
 static void add_samples(struct profile *profile, const char *stack, int count, int32_t tid) {
@@ -16,8 +16,8 @@ void example_write(const char *path, int extra_mixing) {
     add_samples(&profile, "main:10;render:21;std::sort<int*>:60", 20, 2);
     add_samples(&profile, "main:11;load:41>mix<char>:30", 10, 2);
     add_samples(&profile, "main:12;walk:70;walk:70;walk:71", 5, 2);
-    trace_set_fact(&profile.trace, FACT_CALL_GRAPH, "dwarf");
-    trace_set_fact(&profile.trace, FACT_TARGET, "example");
+    trace_set_metadata(&profile.trace, METADATA_CALL_GRAPH, "dwarf");
+    trace_set_metadata(&profile.trace, METADATA_TARGET, "example");
     struct error error;
     cr_assert(save_profile(&profile, path, &error), "%s", error.text);
 }

@@ -1,5 +1,5 @@
 /* Each view of a profile whose every number is known. */
-#include "record/save.h"
+#include "record/formats/save.h"
 #include "support/sketch.h"
 #include "ui/tui/example.h"
 

@@ -63,7 +63,7 @@ static json_t *describe_recording(const struct firefox_writer *writer) {
     for (size_t at = 0; at < CATEGORY_COUNT; at++)
         json_array_append_new(categories, json_pack("{ss ss s[s]}", "name", looks[at][0], "color", looks[at][1],
                                                     "subcategories", "Other"));
-    const char *target = trace_fact(&writer->profile->trace, FACT_TARGET);
+    const char *target = trace_metadata(&writer->profile->trace, METADATA_TARGET);
     OWNED char *product = text_format("%s (%s)", target ? target : "tuiprof", writer->event->name);
     return json_pack("{si si so so sf si si si sb sb sb sb s[]}", "version", GECKO_VERSION,
                      "preprocessedProfileVersion", PROCESSED_VERSION, "product", firefox_text(product), "categories",

@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "record/formats/folded/lines.h"
-#include "sym/kernel.h"
+#include "sym/kernel/kernel.h"
 
 #include <inttypes.h>
 
@@ -183,11 +183,11 @@ static struct position start_line(struct trace *trace, const char *command) {
 
 static void describe(struct trace *trace, const struct folded_lines *lines, const char *name, bool commands,
                      uint64_t period) {
-    trace_set_fact(trace, "first field", "%s", commands ? "the command" : "a frame");
+    trace_set_metadata(trace, "first field", "%s", commands ? "the command" : "a frame");
     if (period)
-        trace_set_fact(trace, "sample counts", "inferred: a sample weighs %" PRIu64, period);
+        trace_set_metadata(trace, "sample counts", "inferred: a sample weighs %" PRIu64, period);
     else
-        trace_set_fact(trace, "sample counts", "unknown: each line counts as one");
+        trace_set_metadata(trace, "sample counts", "unknown: each line counts as one");
     if (lines->rounded)
         trace_notice(trace, "%s: weights are rounded to nine decimals.", name);
     if (lines->numbered_names && lines->numbered_names == lines->lines.count)

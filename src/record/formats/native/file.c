@@ -2,7 +2,7 @@
 
 #include "core/limits.h"
 #include "record/formats/format.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <endian.h>
 #include <errno.h>

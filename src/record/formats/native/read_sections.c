@@ -82,11 +82,11 @@ static uint32_t get_earlier(struct row_reader *reader, index_array *depths, size
         require(reader, !(reader)->in.failed && (addition) == expected);                                               \
     } while (0)
 
-static void get_fact(struct row_reader *reader) {
+static void get_metadata(struct row_reader *reader) {
     const char *key = get_text(reader);
     const char *value = get_text(reader);
     if (!reader->in.failed)
-        trace_set_fact(reader->trace, key, "%s", value);
+        trace_set_metadata(reader->trace, key, "%s", value);
 }
 
 static void get_notice(struct row_reader *reader) {
@@ -133,13 +133,13 @@ static void get_module(struct row_reader *reader) {
     ADD_AT_END(reader, reader->trace->modules, trace_add_module(reader->trace, path, module));
 }
 
-static void get_placement(struct row_reader *reader) {
-    struct placement placement = {.space = get_u32(reader)};
-    placement.module = get_below(reader, reader->trace->modules.count);
-    placement.copy = get_u32(reader);
-    placement.bias = get(reader);
+static void get_load_bias(struct row_reader *reader) {
+    struct load_bias load_bias = {.space = get_u32(reader)};
+    load_bias.module = get_below(reader, reader->trace->modules.count);
+    load_bias.copy = get_u32(reader);
+    load_bias.bias = get(reader);
     if (!reader->in.failed)
-        trace_add_placement(reader->trace, placement);
+        trace_add_load_bias(reader->trace, load_bias);
 }
 
 static void get_address(struct row_reader *reader) {
@@ -276,15 +276,12 @@ static void get_source(struct row_reader *reader) {
 
 bool sections_read(struct section_reader *reader, const void *bytes, size_t size) {
     static void (*const get_row[TABLE_COUNT])(struct row_reader *) = {
-        [TABLE_FACTS] = get_fact,           [TABLE_NOTICES] = get_notice,
-        [TABLE_EVENTS] = get_event,         [TABLE_THREADS] = get_thread,
-        [TABLE_TRACKS] = get_track,         [TABLE_MODULES] = get_module,
-        [TABLE_PLACEMENTS] = get_placement, [TABLE_ADDRESSES] = get_address,
-        [TABLE_LABELS] = get_label,         [TABLE_STACKS] = get_stack,
-        [TABLE_SAMPLES] = get_sample,       [TABLE_LOSSES] = get_losses,
-        [TABLE_TEXTS] = get_pooled_text,    [TABLE_FUNCTIONS] = get_function,
-        [TABLE_FRAMES] = get_frame,         [TABLE_RESOLUTIONS] = get_resolution,
-        [TABLE_STATUSES] = get_status,      [TABLE_CODE] = get_code,
+        [TABLE_METADATA] = get_metadata,      [TABLE_NOTICES] = get_notice,     [TABLE_EVENTS] = get_event,
+        [TABLE_THREADS] = get_thread,         [TABLE_TRACKS] = get_track,       [TABLE_MODULES] = get_module,
+        [TABLE_LOAD_BIASES] = get_load_bias,  [TABLE_ADDRESSES] = get_address,  [TABLE_LABELS] = get_label,
+        [TABLE_STACKS] = get_stack,           [TABLE_SAMPLES] = get_sample,     [TABLE_LOSSES] = get_losses,
+        [TABLE_TEXTS] = get_pooled_text,      [TABLE_FUNCTIONS] = get_function, [TABLE_FRAMES] = get_frame,
+        [TABLE_RESOLUTIONS] = get_resolution, [TABLE_STATUSES] = get_status,    [TABLE_CODE] = get_code,
         [TABLE_SOURCES] = get_source,
     };
     for (struct reader sections = reader_over(bytes, size, false); reader_left(&sections) && !reader->failed;) {

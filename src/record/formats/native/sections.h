@@ -8,13 +8,13 @@
 
 /* The tags. A section refers only to tables that come before it here. */
 enum table {
-    TABLE_FACTS,
+    TABLE_METADATA,
     TABLE_NOTICES,
     TABLE_EVENTS,
     TABLE_THREADS,
     TABLE_TRACKS,
     TABLE_MODULES,
-    TABLE_PLACEMENTS,
+    TABLE_LOAD_BIASES,
     TABLE_ADDRESSES,
     TABLE_LABELS,
     TABLE_STACKS,
@@ -49,7 +49,7 @@ struct section_writer section_writer_start(void);
 /* Appends one section, of moderate size, of rows that are not written yet. False if there are none. */
 bool section_write(struct section_writer *writer, const struct profile *profile, unsigned tables, struct buffer *out);
 
-/* Tells the writer that the profile's threads, tracks and placements, all written, have been cleared. */
+/* Tells the writer that the profile's threads, tracks and load biases, all written, have been cleared. */
 void section_writer_drop_threads(struct section_writer *writer);
 
 /* All zeros but for the first two is a fresh one. */

@@ -26,8 +26,8 @@ struct section_writer section_writer_start(void) {
 void section_writer_drop_threads(struct section_writer *writer) {
     size_t *rows = writer->rows;
     thread_extent_add(&writer->dropped,
-                      (struct thread_extent){rows[TABLE_THREADS], rows[TABLE_TRACKS], rows[TABLE_PLACEMENTS]});
-    rows[TABLE_THREADS] = rows[TABLE_TRACKS] = rows[TABLE_PLACEMENTS] = 0;
+                      (struct thread_extent){rows[TABLE_THREADS], rows[TABLE_TRACKS], rows[TABLE_LOAD_BIASES]});
+    rows[TABLE_THREADS] = rows[TABLE_TRACKS] = rows[TABLE_LOAD_BIASES] = 0;
 }
 
 static void put(struct row_writer *writer, uint64_t number) {
@@ -54,9 +54,9 @@ static void put_text(struct row_writer *writer, const char *text) {
     ARRAY_PUSH(*writer->out, 0);
 }
 
-static void put_fact(struct row_writer *writer, size_t row) {
-    put_text(writer, writer->trace->facts.items[row].key);
-    put_text(writer, writer->trace->facts.items[row].value);
+static void put_metadata(struct row_writer *writer, size_t row) {
+    put_text(writer, writer->trace->metadata.items[row].key);
+    put_text(writer, writer->trace->metadata.items[row].value);
 }
 
 static void put_notice(struct row_writer *writer, size_t row) {
@@ -97,12 +97,12 @@ static void put_module(struct row_writer *writer, size_t row) {
     put(writer, module->file_offsets);
 }
 
-static void put_placement(struct row_writer *writer, size_t row) {
-    const struct placement *placement = &writer->trace->placements.items[row];
-    put(writer, placement->space);
-    put(writer, placement->module);
-    put(writer, placement->copy);
-    put(writer, placement->bias);
+static void put_load_bias(struct row_writer *writer, size_t row) {
+    const struct load_bias *load_bias = &writer->trace->load_biases.items[row];
+    put(writer, load_bias->space);
+    put(writer, load_bias->module);
+    put(writer, load_bias->copy);
+    put(writer, load_bias->bias);
 }
 
 static void put_address(struct row_writer *writer, size_t row) {
@@ -212,13 +212,13 @@ bool section_write(struct section_writer *writer, const struct profile *profile,
         size_t count;
         void (*put_row)(struct row_writer *, size_t);
     } contents[TABLE_COUNT] = {
-        [TABLE_FACTS] = {trace->facts.count, put_fact},
+        [TABLE_METADATA] = {trace->metadata.count, put_metadata},
         [TABLE_NOTICES] = {trace->notices.count, put_notice},
         [TABLE_EVENTS] = {trace->events.count, put_event},
         [TABLE_THREADS] = {trace->threads.count, put_thread},
         [TABLE_TRACKS] = {trace->tracks.count, put_track},
         [TABLE_MODULES] = {trace->modules.count, put_module},
-        [TABLE_PLACEMENTS] = {trace->placements.count, put_placement},
+        [TABLE_LOAD_BIASES] = {trace->load_biases.count, put_load_bias},
         [TABLE_ADDRESSES] = {trace->addresses.count, put_address},
         [TABLE_LABELS] = {trace->labels.count, put_label},
         [TABLE_STACKS] = {trace->stacks.count, put_stack},

@@ -2,7 +2,7 @@
 #include "record/formats/perf_data/recording.h"
 
 #include "core/base/text.h"
-#include "record/perf/event_names.h"
+#include "record/decode/event_names.h"
 
 #include <inttypes.h>
 
@@ -78,12 +78,12 @@ static enum architecture architecture_of_registers(uint64_t mask) {
 
 static void describe_sampling(struct recording *recording, const struct perf_event_attr *attributes) {
     struct trace *trace = recording->trace;
-    const char *call_graph = trace_fact(trace, FACT_CALL_GRAPH);
+    const char *call_graph = trace_metadata(trace, METADATA_CALL_GRAPH);
     if (!call_graph || (text_equal(call_graph, "none") && !text_equal(call_graph_of(attributes), "none")))
-        trace_set_fact(trace, FACT_CALL_GRAPH, "%s", call_graph_of(attributes));
-    if (!trace_fact(trace, FACT_RATE) && attributes->sample_period)
-        trace_set_fact(trace, FACT_RATE, attributes->freq ? "%" PRIu64 " Hz" : "every %" PRIu64,
-                       (uint64_t)attributes->sample_period);
+        trace_set_metadata(trace, METADATA_CALL_GRAPH, "%s", call_graph_of(attributes));
+    if (!trace_metadata(trace, METADATA_RATE) && attributes->sample_period)
+        trace_set_metadata(trace, METADATA_RATE, attributes->freq ? "%" PRIu64 " Hz" : "every %" PRIu64,
+                           (uint64_t)attributes->sample_period);
     if (!recording->tracker.architecture)
         recording->tracker.architecture = architecture_of_registers(attributes->sample_regs_user);
     if (attributes->sample_type >> KNOWN_SAMPLE_FIELDS)

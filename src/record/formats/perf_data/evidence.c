@@ -1,10 +1,10 @@
-/* Judges whether this machine's kernel and files are the recorded ones. It is needed because pipes and unfinished files
- * have no build-ids, and a finished file has them only for binaries that a sample landed in. */
+/* Decides whether this machine's kernel and files are the recorded ones. It is needed because pipes and unfinished
+ * files have no build-ids, and a finished file has them only for binaries that a sample landed in. */
 #include "record/formats/perf_data/recording.h"
 
 #include "core/base/text.h"
-#include "sym/files.h"
-#include "sym/kernel.h"
+#include "sym/kernel/kernel.h"
+#include "sym/locate/files.h"
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -12,7 +12,7 @@
 
 static bool is_of_this_host(const struct recording *recording) {
     struct utsname system;
-    return uname(&system) == 0 && text_equal(trace_fact(recording->trace, "host"), system.nodename);
+    return uname(&system) == 0 && text_equal(trace_metadata(recording->trace, "host"), system.nodename);
 }
 
 static bool was_written_before(const struct recording *recording, struct timespec moment) {
@@ -28,7 +28,7 @@ static struct timespec time_of_boot(void) {
     return (struct timespec){time(NULL) - uptime.tv_sec};
 }
 
-static bool judge_kernel(const struct recording *recording) {
+static bool check_kernel(const struct recording *recording) {
     const struct mapping_report *kernel = &recording->kernel;
     if (kernel->build_id.size) {
         struct build_id running = kernel_build_id();
@@ -36,7 +36,7 @@ static bool judge_kernel(const struct recording *recording) {
     }
     /* A release keeps its name through rebuilds, so only a recording made since the boot is surely of this one. */
     struct utsname system;
-    const char *release = trace_fact(recording->trace, "kernel");
+    const char *release = trace_metadata(recording->trace, "kernel");
     if (uname(&system) != 0 || was_written_before(recording, time_of_boot()) ||
         (release && !text_equal(release, system.release)))
         return false;
@@ -49,14 +49,14 @@ static bool judge_kernel(const struct recording *recording) {
 }
 
 bool recording_is_of_running_kernel(struct recording *recording) {
-    if (!recording->kernel_is_judged)
-        recording->is_of_running_kernel = judge_kernel(recording);
-    recording->kernel_is_judged = true;
+    if (!recording->kernel_is_checked)
+        recording->is_of_running_kernel = check_kernel(recording);
+    recording->kernel_is_checked = true;
     return recording->is_of_running_kernel;
 }
 
 /* A linker's new file often gets the inode of the one that it replaces, and cp keeps it. */
-static bool judge_file(const struct recording *recording, const struct perf_mapping *mapping) {
+static bool check_file(const struct recording *recording, const struct perf_mapping *mapping) {
     struct stat status;
     SCOPED(descriptor_close) int descriptor = file_open_regular(mapping->report.path, &status);
     if (descriptor < 0 || status.st_ino != mapping->report.inode || was_written_before(recording, status.st_ctim))
@@ -64,7 +64,8 @@ static bool judge_file(const struct recording *recording, const struct perf_mapp
     unsigned generation[2] = {0}; /* file systems write an int, though the request says long */
     if (mapping->generation && ioctl(descriptor, (ioctl_request)FS_IOC_GETVERSION, generation) == 0)
         return generation[0] == (uint32_t)mapping->generation;
-    return trace_fact(recording->trace, "host") ? is_of_this_host(recording) : status.st_dev == mapping->report.device;
+    return trace_metadata(recording->trace, "host") ? is_of_this_host(recording)
+                                                    : status.st_dev == mapping->report.device;
 }
 
 bool recording_is_of_file(struct recording *recording, const struct perf_mapping *mapping) {
@@ -72,7 +73,7 @@ bool recording_is_of_file(struct recording *recording, const struct perf_mapping
         return false;
     uint64_t identity[] = {mapping->report.device, mapping->report.inode, mapping->generation};
     uint64_t key = hash_text(mapping->report.path, hash_bytes(identity, sizeof identity, 0));
-    if (map_get(&recording->verdict_of_file, key) == NONE)
-        map_put(&recording->verdict_of_file, key, judge_file(recording, mapping));
-    return map_get(&recording->verdict_of_file, key);
+    if (map_get(&recording->is_same_of_file, key) == NONE)
+        map_put(&recording->is_same_of_file, key, check_file(recording, mapping));
+    return map_get(&recording->is_same_of_file, key);
 }

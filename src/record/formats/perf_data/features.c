@@ -8,7 +8,7 @@
 
 enum {
     UPDATE_OF_NAME = 2,
-    LONGEST_TEXT_BYTES = LIMIT_NAME_BYTES / 4, /* so that a fact made of a few still fits a saved recording */
+    LONGEST_TEXT_BYTES = LIMIT_NAME_BYTES / 4, /* so that an entry made of a few still fits a saved recording */
 };
 
 static const char *read_text(struct reader *body) {
@@ -19,27 +19,27 @@ static const char *read_text(struct reader *body) {
     return reader_string(&text);
 }
 
-static void read_fact(struct recording *recording, const char *key, struct reader *body) {
+static void read_metadata(struct recording *recording, const char *key, struct reader *body) {
     const char *value = read_text(body);
     if (*value)
-        trace_set_fact(recording->trace, key, "%s", value);
+        trace_set_metadata(recording->trace, key, "%s", value);
 }
 
 static void read_host(struct recording *recording, struct reader *body) {
-    read_fact(recording, "host", body);
+    read_metadata(recording, "host", body);
 }
 
 static void read_kernel_release(struct recording *recording, struct reader *body) {
-    read_fact(recording, "kernel", body);
+    read_metadata(recording, "kernel", body);
 }
 
-static void read_processor(struct recording *recording, struct reader *body) {
-    read_fact(recording, "processor", body);
+static void read_cpu_model(struct recording *recording, struct reader *body) {
+    read_metadata(recording, "processor", body);
 }
 
 static void read_perf_version(struct recording *recording, struct reader *body) {
     const char *version = read_text(body);
-    trace_set_fact(recording->trace, "recorder", "perf%s%s", *version ? " " : "", version);
+    trace_set_metadata(recording->trace, "recorder", "perf%s%s", *version ? " " : "", version);
 }
 
 static void read_architecture(struct recording *recording, struct reader *body) {
@@ -51,8 +51,8 @@ static void read_architecture(struct recording *recording, struct reader *body) 
         {"arm64", ARCHITECTURE_AARCH64}, {"arm*", ARCHITECTURE_ARM},  {"ppc64le", ARCHITECTURE_PPC64LE},
         {"ppc64", ARCHITECTURE_PPC64BE},
     };
-    read_fact(recording, "architecture", body);
-    const char *machine = trace_fact(recording->trace, "architecture");
+    read_metadata(recording, "architecture", body);
+    const char *machine = trace_metadata(recording->trace, "architecture");
     for (size_t at = 0; machine && at < COUNT_OF(machines) && !recording->tracker.architecture; at++)
         if (fnmatch(machines[at].pattern, machine, 0) == 0)
             recording->tracker.architecture = machines[at].architecture;
@@ -65,7 +65,7 @@ static void read_command(struct recording *recording, struct reader *body) {
         buffer_add_text(&command, read_text(body));
     }
     if (command.count && !body->failed)
-        trace_set_fact(recording->trace, "command", "%s", buffer_text(&command));
+        trace_set_metadata(recording->trace, "command", "%s", buffer_text(&command));
 }
 
 static void read_event_names(struct recording *recording, struct reader *body) {
@@ -120,7 +120,7 @@ static void (*const feature_readers[])(struct recording *recording, struct reade
     [FEATURE_KERNEL_RELEASE] = read_kernel_release,
     [FEATURE_PERF_VERSION] = read_perf_version,
     [FEATURE_ARCHITECTURE] = read_architecture,
-    [FEATURE_PROCESSOR] = read_processor,
+    [FEATURE_CPU_MODEL] = read_cpu_model,
     [FEATURE_COMMAND] = read_command,
     [FEATURE_EVENT_NAMES] = read_event_names,
     [FEATURE_DIRECTORY] = read_directory,
@@ -192,17 +192,17 @@ static void describe_target(struct trace *trace) {
         return;
     const char *name = first->name ? first->name : "process";
     if (map_get(&processes, 0) != NONE)
-        trace_set_fact(trace, FACT_TARGET, "all processes");
+        trace_set_metadata(trace, METADATA_TARGET, "all processes");
     else if (processes.entries.count > 1)
-        trace_set_fact(trace, FACT_TARGET, "%s %d and %zu more", name, first->pid, processes.entries.count - 1);
+        trace_set_metadata(trace, METADATA_TARGET, "%s %d and %zu more", name, first->pid, processes.entries.count - 1);
     else
-        trace_set_fact(trace, FACT_TARGET, "%s %d", name, first->pid);
+        trace_set_metadata(trace, METADATA_TARGET, "%s %d", name, first->pid);
 }
 
 void recording_summarize(struct recording *recording) {
     struct trace *trace = recording->trace;
     recording_publish_events(recording);
     describe_target(trace);
-    if (!trace_fact(trace, "architecture") && recording->tracker.architecture)
-        trace_set_fact(trace, "architecture", "%s", architecture_name(recording->tracker.architecture));
+    if (!trace_metadata(trace, "architecture") && recording->tracker.architecture)
+        trace_set_metadata(trace, "architecture", "%s", architecture_name(recording->tracker.architecture));
 }

@@ -2,7 +2,7 @@
 #include "record/formats/perf_data/recording.h"
 
 #include "core/base/text.h"
-#include "sym/kernel.h"
+#include "sym/kernel/kernel.h"
 
 enum {
     MISC_BUILD_ID_SIZE = 1 << 15,
@@ -67,7 +67,7 @@ bool recording_add_build_id(struct recording *recording, struct perf_record reco
         /* The kernel's own may stand under the path of a vmlinux. */
         if (!strstr(path, ".ko") && (path[0] != '[' || text_starts_with(path, "[kernel."))) {
             recording->kernel.build_id = id;
-            recording->kernel_is_mapped = recording->kernel_is_judged = false;
+            recording->kernel_is_mapped = recording->kernel_is_checked = false;
         }
     } else if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER) {
         /* Two builds of one path, as in two containers: nothing says which mapping had which. */
@@ -102,7 +102,7 @@ static void add_kernel_mapping(struct recording *recording, const struct mapping
         /* Its offset is the address of the symbol that ends its name, _text or _stext. */
         struct build_id id = report->build_id.size ? report->build_id : recording->kernel.build_id;
         recording->kernel = (struct mapping_report){report->start, report->size, report->offset, .build_id = id};
-        recording->kernel_is_mapped = recording->kernel_is_judged = false;
+        recording->kernel_is_mapped = recording->kernel_is_checked = false;
     }
 }
 

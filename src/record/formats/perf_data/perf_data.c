@@ -3,7 +3,7 @@
 #include "core/limits.h"
 #include "record/formats/format.h"
 #include "record/formats/perf_data/recording.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -233,7 +233,7 @@ static bool read_any_form(struct recording *recording, struct input *input, stru
 
 static void recording_free(struct recording *recording) {
     record_queue_free(&recording->queue);
-    map_free(&recording->verdict_of_file);
+    map_free(&recording->is_same_of_file);
     ARRAY_FREE(recording->kernel_modules);
     ARRAY_FREE(recording->build_ids);
     pool_free(&recording->build_paths);
@@ -248,7 +248,7 @@ static bool read_perf_data(struct reading *reading, struct error *error) {
     SCOPED(recording_free) struct recording recording = {input->name, &reading->profile->trace};
     tracker_init(&recording.tracker, recording.trace, reading->binaries, ARCHITECTURE_UNKNOWN);
     if (input->seekable) /* a pipe may be shown as it arrives */
-        recording.tracker.stacker = stacker_create();
+        recording.tracker.interner = stack_interner_create();
     else if (reading->follower)
         *reading->follower = &recording.tracker;
     unwinder_init(&recording.unwinder, &recording.tracker);

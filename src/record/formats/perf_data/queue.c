@@ -97,7 +97,7 @@ const struct queued_record *record_queue_take(struct record_queue *queue, uint64
         run->at += room_for(record->size);
         if (run->at == block->used)
             run->block = block->next, run->at = 0;
-        /* A round is too large for the processor's cache. */
+        /* A round is too large for the CPU's cache. */
         for (uint32_t ahead = 0; ahead < 4 * CACHE_LINE_BYTES; ahead += CACHE_LINE_BYTES)
             __builtin_prefetch(run->block->bytes + LESSER(run->at + PREFETCH_BYTES + ahead, BLOCK_BYTES));
         run->time = record_at(run->block, run->at)->time;

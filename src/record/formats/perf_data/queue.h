@@ -1,4 +1,4 @@
-/* Puts records in time order. perf writes them as long sorted runs, one from each processor in turn, so the queue
+/* Puts records in time order. perf writes them as long sorted runs, one from each CPU in turn, so the queue
  * stores them once, as they come, and merges the runs. All zeros is an empty queue. */
 #pragma once
 

@@ -12,7 +12,7 @@ enum feature {
     FEATURE_KERNEL_RELEASE = 4,
     FEATURE_PERF_VERSION = 5,
     FEATURE_ARCHITECTURE = 6,
-    FEATURE_PROCESSOR = 8,
+    FEATURE_CPU_MODEL = 8,
     FEATURE_COMMAND = 11,
     FEATURE_EVENT_NAMES = 12,
     FEATURE_DIRECTORY = 24,
@@ -41,8 +41,8 @@ struct recording {
     bool kernel_is_mapped;
 
     /* evidence.c */
-    struct map verdict_of_file;
-    bool kernel_is_judged, is_of_running_kernel;
+    struct map is_same_of_file;
+    bool kernel_is_checked, is_of_running_kernel;
 
     /* records.c */
     struct record_queue queue;
@@ -66,7 +66,7 @@ bool feature_is_wanted(uint64_t feature);
 bool recording_read_feature(struct recording *recording, uint64_t feature, struct reader body);
 /* Takes in one of perf's own records. False if it is malformed. */
 bool recording_read_description(struct recording *recording, struct perf_record record);
-/* Sets the facts that only the samples tell. */
+/* Sets the metadata that only the samples tell. */
 void recording_summarize(struct recording *recording);
 
 /* mappings.c: gives each mapping the identity of its file, and lays out the kernel. False means malformed. */

@@ -77,7 +77,7 @@ static struct queued_record *queue_body(struct record_queue *queue, const struct
 /* Returns the record's time, or 0. */
 static uint64_t take_in(struct recording *recording, const struct perf_record *record, uint64_t offset) {
     if (record->type == RECORD_FINISHED_ROUND) {
-        /* A processor's buffer may have been read just before a record of the last round's time was written to it. */
+        /* A CPU's buffer may have been read just before a record of the last round's time was written to it. */
         release(recording, recording->round_time, 0);
         recording->round_time = recording->latest_time;
         recording->has_rounds = true;

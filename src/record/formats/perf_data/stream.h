@@ -1,8 +1,8 @@
 /* Cuts perf's bytes into records. It unpacks compressed ones, and steps over the payloads that trail some. */
 #pragma once
 
+#include "record/decode/decoder.h"
 #include "record/formats/input.h"
-#include "record/perf/decoder.h"
 
 #include <zstd.h>
 

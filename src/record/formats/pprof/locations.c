@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "record/formats/pprof/pprof.h"
-#include "sym/binaries.h"
-#include "sym/demangle.h"
-#include "sym/kernel.h"
+#include "sym/elf/demangle.h"
+#include "sym/kernel/kernel.h"
+#include "sym/locate/binaries.h"
 
 #include <inttypes.h>
 

@@ -103,14 +103,14 @@ static void describe(struct trace *trace, const struct pprof_message *message, s
     ARRAY_EACH (event, trace->events)
         if (text_equal(event->name, pprof_text(message, profile->default_measure_text)))
             preferred = event->name;
-    trace_set_fact(trace, FACT_DEFAULT_EVENT, "%s", preferred);
+    trace_set_metadata(trace, METADATA_DEFAULT_EVENT, "%s", preferred);
     if (profile->duration > 0)
-        trace_set_fact(trace, "duration", "%.3f s", (double)profile->duration / 1e9);
+        trace_set_metadata(trace, "duration", "%.3f s", (double)profile->duration / 1e9);
     if (profile->period > 0 && profile->period_measure)
-        trace_set_fact(trace, "period", "%" PRId64 " %.100s", profile->period,
-                       pprof_text(message, profile->period_measure->unit_text));
+        trace_set_metadata(trace, "period", "%" PRId64 " %.100s", profile->period,
+                           pprof_text(message, profile->period_measure->unit_text));
     if (!counter.period)
-        trace_set_fact(trace, "sample counts", "unknown: each row counts as one");
+        trace_set_metadata(trace, "sample counts", "unknown: each row counts as one");
     SCOPED(buffer_free) struct buffer comments = {0};
     for (size_t at = 0; at < profile->n_comment_texts && comments.count < COMMENT_BYTES; at++) {
         const char *comment = pprof_text(message, profile->comment_texts[at]);
@@ -118,7 +118,7 @@ static void describe(struct trace *trace, const struct pprof_message *message, s
             buffer_format(&comments, "%s%.*s", comments.count ? "; " : "", COMMENT_BYTES, comment);
     }
     if (comments.count)
-        trace_set_fact(trace, "comments", "%s", buffer_text(&comments));
+        trace_set_metadata(trace, "comments", "%s", buffer_text(&comments));
 }
 
 static uint32_t add_stack(struct trace *trace, const Pprof__Sample *sample, const index_array *addresses) {

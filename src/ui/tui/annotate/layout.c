@@ -59,12 +59,12 @@ static void draw_path(const struct annotate_view *view, const struct browser *br
     if (view->steps.count > 1) {
         const struct annotation_step *step = &ARRAY_LAST(view->steps);
         OWNED char *place = words_place(&browser->profile.symbols, step->file, step->line);
-        pen_format(&pen, ROLE_TRAIL, " only as called from %s%s", place, *place ? " in " : "");
-        pen_name(&pen, ROLE_TRAIL, words_step(analysis, step - 1));
+        pen_format(&pen, ROLE_BREADCRUMBS, " only as called from %s%s", place, *place ? " in " : "");
+        pen_name(&pen, ROLE_BREADCRUMBS, words_step(analysis, step - 1));
         return;
     }
-    bool climbs = view->selection.shape == OUTLINE_CALLERS;
-    pen_text(&pen, ROLE_TRAIL, " only on the path ");
+    bool climbs = view->selection.shape == SHAPE_CALLERS;
+    pen_text(&pen, ROLE_BREADCRUMBS, " only on the path ");
     size_t shown = LESSER(path->count, (size_t)GREATER(pen_room(&pen) / LEAST_NAME_CELLS, 2));
     for (size_t at = 0; at < shown; at++) {
         /* Where steps are left out, the two ends stay. */
@@ -73,7 +73,7 @@ static void draw_path(const struct annotate_view *view, const struct browser *br
             pen_text(&pen, ROLE_DIM, at == 1 && step > 1 ? " › … › " : " › ");
         uint32_t key = path->items[climbs ? path->count - 1 - step : step];
         OWNED char *name = template_fit(keys_label(&analysis->tree.keys, key), (size_t)pen_room(&pen) / (shown - at));
-        pen_text(&pen, ROLE_TRAIL, name);
+        pen_text(&pen, ROLE_BREADCRUMBS, name);
     }
 }
 

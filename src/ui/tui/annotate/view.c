@@ -1,5 +1,5 @@
 /* The view's lifetime, and its place in the browser. */
-#include "ui/tui/annotate_view.h"
+#include "ui/tui/annotate/view.h"
 
 #include "ui/text/annotate_words.h"
 #include "ui/tui/annotate/state.h"

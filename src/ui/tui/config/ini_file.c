@@ -1,7 +1,7 @@
 #include "ui/tui/config/ini_file.h"
 
 #include "core/base/text.h"
-#include "sym/files.h"
+#include "sym/locate/files.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -76,5 +76,5 @@ bool keymap_holds(const struct keymap *keymap, enum action action, key_code key)
 }
 
 struct key_name keymap_first(const struct keymap *keymap, enum action action) {
-    return keymap->keys[action][0] ? key_spell(keymap->keys[action][0]) : (struct key_name){""};
+    return keymap->keys[action][0] ? key_format(keymap->keys[action][0]) : (struct key_name){""};
 }

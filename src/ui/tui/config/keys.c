@@ -56,12 +56,12 @@ key_code key_parse(const char *name) {
         if (strcasecmp(name, named_keys[at].name) == 0)
             return named_keys[at].key;
     for (key_code key = KEYCODE_F1; key <= KEYCODE_F12; key++)
-        if (strcasecmp(name, key_spell(key).text) == 0)
+        if (strcasecmp(name, key_format(key).text) == 0)
             return key;
     return parse_control(name);
 }
 
-struct key_name key_spell(key_code key) {
+struct key_name key_format(key_code key) {
     struct key_name name = {""};
     for (size_t at = 0; at < COUNT_OF(named_keys); at++)
         if (named_keys[at].key == key) {

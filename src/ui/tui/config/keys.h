@@ -34,4 +34,4 @@ struct key_name {
 
 /* 0 if it is no key's name. Only single characters are told apart by case. */
 key_code key_parse(const char *name);
-struct key_name key_spell(key_code key);
+struct key_name key_format(key_code key);

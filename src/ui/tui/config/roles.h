@@ -15,7 +15,7 @@
     ROLE(ALERT, "alert")                                                                                               \
     ROLE(TAB, "tab")                                                                                                   \
     ROLE(TAB_ACTIVE, "tab-active")                                                                                     \
-    ROLE(TRAIL, "trail")                                                                                               \
+    ROLE(BREADCRUMBS, "trail")                                                                                         \
     ROLE(COLUMNS, "columns")                                                                                           \
     ROLE(FOOTER, "footer")                                                                                             \
     ROLE(KEY, "key")                                                                                                   \

@@ -2,7 +2,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"
-#include "sym/paths.h"
+#include "sym/locate/paths.h"
 #include "ui/tui/config/ini_file.h"
 #include "ui/tui/config/theme.h"
 

@@ -123,10 +123,10 @@ void cells_cost_detail(const struct browser *browser, struct pen *pen, const cha
         cells_detail(pen, "%s %s (%s)", what, weight.text, figure_samples(cost.samples).text);
 }
 
-struct call_site cells_call_site(const struct forest *forest, uint32_t row) {
+struct call_site cells_call_site(const struct tree_model *model, uint32_t row) {
     uint32_t branch;
-    const struct outline *outline = forest_outline(forest, row, &branch);
-    return outline_call_site(outline, branch);
+    const struct lazy_tree *lazy = tree_model_side(model, row, &branch);
+    return lazy_tree_call_site(lazy, branch);
 }
 
 static void describe_call(const struct browser *browser, struct pen *pen, struct call_site site,
@@ -140,7 +140,8 @@ static void describe_call(const struct browser *browser, struct pen *pen, struct
         cells_detail(pen, "call at %s", place);
     }
     /* Formats without addresses, and comparisons, number theirs as they like. */
-    if (browser->comparison || (!trace_fact(&profile->trace, FACT_CALL_GRAPH) && !profile->trace.placements.count))
+    if (browser->comparison ||
+        (!trace_metadata(&profile->trace, METADATA_CALL_GRAPH) && !profile->trace.load_biases.count))
         return;
     cells_detail(pen, "%s%s 0x%" PRIx64 "%s%s", address->exact ? "" : "return ",
                  module->file_offsets ? "offset" : "address", address->value, module == own ? "" : " in ",
@@ -155,33 +156,33 @@ static void describe_change(const struct browser *browser, struct pen *pen, cons
 }
 
 /* In a caller tree, a row's costs are not its own. */
-static bool is_caller(const struct forest *forest, uint32_t row) {
+static bool is_caller(const struct tree_model *model, uint32_t row) {
     uint32_t branch;
-    return row != OUTLINE_ROOT && forest_outline(forest, row, &branch)->shape == OUTLINE_CALLERS &&
-           !forest_row(forest, row).listed;
+    return row != ROOT_ROW && tree_model_side(model, row, &branch)->shape == SHAPE_CALLERS &&
+           !tree_model_row(model, row).listed;
 }
 
-void cells_describe(const struct browser *browser, struct pen *pen, const struct forest *forest, uint32_t row,
+void cells_describe(const struct browser *browser, struct pen *pen, const struct tree_model *model, uint32_t row,
                     struct call_site site) {
-    struct forest_row at = forest_row(forest, row);
+    struct model_row at = tree_model_row(model, row);
     const struct module *module =
-        row == OUTLINE_ROOT ? NULL : keys_module(forest_keys(forest, row), &browser->profile, at.key);
-    const char *self = is_caller(forest, row) ? "self by this path" : "self";
-    const char *total = is_caller(forest, row) ? "children by this path" : "children";
+        row == ROOT_ROW ? NULL : keys_module(tree_model_keys(model, row), &browser->profile, at.key);
+    const char *self = is_caller(model, row) ? "self by this path" : "self";
+    const char *total = is_caller(model, row) ? "children by this path" : "children";
     if (module)
         cells_detail(pen, "%s", module_name(module));
     if (site.address != NONE)
         describe_call(browser, pen, site, module);
-    if (!forest->compares) {
+    if (!model->compares) {
         cells_cost_detail(browser, pen, self, at.self);
         cells_cost_detail(browser, pen, total, at.total);
         return;
     }
-    const struct diff_row *compared = &forest->diff.rows.items[row];
+    const struct diff_row *compared = &model->diff.rows.items[row];
     describe_change(browser, pen, self, compared->self, compared->self_change);
     describe_change(browser, pen, total, compared->total, compared->total_change);
-    uint8_t before = diff_outline_frames(&forest->diff, row, DIFF_BEFORE);
-    uint8_t after = diff_outline_frames(&forest->diff, row, DIFF_AFTER);
+    uint8_t before = diff_tree_frames(&model->diff, row, DIFF_BEFORE);
+    uint8_t after = diff_tree_frames(&model->diff, row, DIFF_AFTER);
     if (before && after && before != after)
         cells_detail(pen, "inlined: %s → %s", frames_inlined_word(before), frames_inlined_word(after));
 }

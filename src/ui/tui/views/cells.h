@@ -28,9 +28,9 @@ PRINTF_LIKE(2, 3) void cells_detail(struct pen *pen, const char *format, ...);
 /* A cost as a detail: "self 1.21 s (1,204 samples)". */
 void cells_cost_detail(const struct browser *browser, struct pen *pen, const char *what, struct cost cost);
 /* A row's module, call site and costs. */
-void cells_describe(const struct browser *browser, struct pen *pen, const struct forest *forest, uint32_t row,
+void cells_describe(const struct browser *browser, struct pen *pen, const struct tree_model *model, uint32_t row,
                     struct call_site site);
-struct call_site cells_call_site(const struct forest *forest, uint32_t row);
+struct call_site cells_call_site(const struct tree_model *model, uint32_t row);
 
 /* Says why a view has no rows. */
 void cells_explain_emptiness(const struct browser *browser, struct area area);

@@ -9,7 +9,7 @@ enum {
 
 static void free_flame(struct view *view) {
     struct flame_view *flame = (struct flame_view *)view;
-    forest_free(&flame->forest);
+    tree_model_free(&flame->model);
     ARRAY_FREE(flame->wanted);
     ARRAY_FREE(flame->wanted_zoom);
     ARRAY_FREE(flame->boxes);
@@ -17,18 +17,18 @@ static void free_flame(struct view *view) {
     free(flame);
 }
 
-static enum outline_shape shape_of(const struct flame_view *flame) {
-    return flame->inverted ? OUTLINE_CALLERS : OUTLINE_TOP_DOWN;
+static enum tree_shape shape_of(const struct flame_view *flame) {
+    return flame->inverted ? SHAPE_CALLERS : SHAPE_TOP_DOWN;
 }
 
 static void refresh_flame(struct view *view, struct browser *browser) {
     struct flame_view *flame = (struct flame_view *)view;
-    forest_free(&flame->forest);
-    browser_forest(browser, shape_of(flame), flame->inverted ? ORDER_BY_SELF : ORDER_BY_CHILDREN, &flame->forest);
-    flame->zoom = forest_follow(&flame->forest, &flame->wanted_zoom);
-    flame->cursor = forest_follow(&flame->forest, &flame->wanted);
-    if (!forest_row(&flame->forest, flame->zoom).weight)
-        flame->zoom = OUTLINE_ROOT;
+    tree_model_free(&flame->model);
+    browser_tree_model(browser, shape_of(flame), flame->inverted ? ORDER_BY_SELF : ORDER_BY_CHILDREN, &flame->model);
+    flame->zoom = tree_model_follow(&flame->model, &flame->wanted_zoom);
+    flame->cursor = tree_model_follow(&flame->model, &flame->wanted);
+    if (!tree_model_row(&flame->model, flame->zoom).weight)
+        flame->zoom = ROOT_ROW;
     free(flame->matched_text);
     flame->matched_text = NULL;
 }
@@ -36,26 +36,26 @@ static void refresh_flame(struct view *view, struct browser *browser) {
 static void set_cursor(struct flame_view *flame, uint32_t row) {
     flame->cursor = row;
     flame->reach = 0;
-    forest_path_of(&flame->forest, row, &flame->wanted);
+    tree_model_path_of(&flame->model, row, &flame->wanted);
 }
 
 static void set_zoom(struct flame_view *flame, uint32_t row) {
     flame->zoom = row;
     flame->reach = 0;
-    forest_path_of(&flame->forest, row, &flame->wanted_zoom);
+    tree_model_path_of(&flame->model, row, &flame->wanted_zoom);
 }
 
 /* Goes to a frame, and zooms only as far as it takes to see it. */
 static void seek_out(struct flame_view *flame, uint32_t row) {
-    const struct forest *forest = &flame->forest;
+    const struct tree_model *model = &flame->model;
     double widest =
-        (double)forest_row(forest, row).weight * (flame->area.width ? flame->area.width : 80) / LEGIBLE_CELLS;
-    if (!forest_row(forest, row).weight)
+        (double)tree_model_row(model, row).weight * (flame->area.width ? flame->area.width : 80) / LEGIBLE_CELLS;
+    if (!tree_model_row(model, row).weight)
         return;
     uint32_t zoom = row;
-    while (zoom != OUTLINE_ROOT && zoom != flame->zoom &&
-           (double)forest_row(forest, forest_row(forest, zoom).parent).weight <= widest)
-        zoom = forest_row(forest, zoom).parent;
+    while (zoom != ROOT_ROW && zoom != flame->zoom &&
+           (double)tree_model_row(model, tree_model_row(model, zoom).parent).weight <= widest)
+        zoom = tree_model_row(model, zoom).parent;
     set_zoom(flame, zoom);
     set_cursor(flame, row);
 }
@@ -85,9 +85,9 @@ static void move_levels(struct flame_view *flame, const struct browser *browser,
         move_across(flame, down == browser->settings.flame_root_on_top);
 }
 
-static uint32_t hottest_end(struct forest *forest, uint32_t row) {
-    for (struct forest_row at;
-         (at = forest_open(forest, row)).child_count && forest_row(forest, at.first_child).weight;)
+static uint32_t hottest_end(struct tree_model *model, uint32_t row) {
+    for (struct model_row at;
+         (at = tree_model_open(model, row)).child_count && tree_model_row(model, at.first_child).weight;)
         row = at.first_child;
     return row;
 }
@@ -115,10 +115,10 @@ static void step_to_match(struct flame_view *flame, struct browser *browser, int
     qsort_r(keys.items, keys.count, sizeof *keys.items, compare_by_cost, tree->totals.items);
     size_t next = 0;
     for (size_t at = 0; step && at < keys.count; at++)
-        if (keys.items[at] == forest_row(&flame->forest, flame->cursor).key)
+        if (keys.items[at] == tree_model_row(&flame->model, flame->cursor).key)
             next = (at + (step > 0 ? 1 : keys.count - 1)) % keys.count;
     struct selection match = selection_of_key(browser_analysis(browser), &tree->keys, keys.items[next]);
-    seek_out(flame, selection_find(&match, &flame->forest, shape_of(flame)));
+    seek_out(flame, selection_find(&match, &flame->model, shape_of(flame)));
 }
 
 static void search_flame(struct view *view, struct browser *browser) {
@@ -130,17 +130,17 @@ static struct selection flame_selection(struct view *view, struct browser *brows
     struct flame_view *flame = (struct flame_view *)view;
     size_t box = flame_view_lay_out(flame);
     uint32_t branch;
-    const struct outline *outline = forest_outline(&flame->forest, flame->boxes.items[box].row, &branch);
-    return selection_of_branch(outline, branch);
+    const struct lazy_tree *lazy = tree_model_side(&flame->model, flame->boxes.items[box].row, &branch);
+    return selection_of_branch(lazy, branch);
 }
 
 static void select_in_flame(struct view *view, struct browser *browser, const struct selection *selection) {
     (void)browser;
     struct flame_view *flame = (struct flame_view *)view;
-    uint32_t row = selection_find(selection, &flame->forest, shape_of(flame));
+    uint32_t row = selection_find(selection, &flame->model, shape_of(flame));
     /* The whole graph is what one comes here for, so only a frame that would not show at all is zoomed to. */
-    uint64_t cell = forest_row(&flame->forest, OUTLINE_ROOT).weight / (uint64_t)GREATER(flame->area.width, 80);
-    if (flame->zoom == OUTLINE_ROOT && forest_row(&flame->forest, row).weight > cell)
+    uint64_t cell = tree_model_row(&flame->model, ROOT_ROW).weight / (uint64_t)GREATER(flame->area.width, 80);
+    if (flame->zoom == ROOT_ROW && tree_model_row(&flame->model, row).weight > cell)
         set_cursor(flame, row);
     else
         seek_out(flame, row);
@@ -170,11 +170,11 @@ static bool move_in_flame(struct flame_view *flame, struct browser *browser, enu
         move_along(flame, box, action == ACTION_FRAME_RIGHT);
         return true;
     case ACTION_FIRST:
-        set_cursor(flame, OUTLINE_ROOT);
+        set_cursor(flame, ROOT_ROW);
         return true;
     case ACTION_LAST:
     case ACTION_HOTTEST_FRAME:
-        set_cursor(flame, hottest_end(&flame->forest, flame->boxes.items[box].row));
+        set_cursor(flame, hottest_end(&flame->model, flame->boxes.items[box].row));
         return true;
     case ACTION_SEARCH_NEXT:
     case ACTION_SEARCH_PREVIOUS:
@@ -188,9 +188,9 @@ static bool move_in_flame(struct flame_view *flame, struct browser *browser, enu
 /* Up to the first frame that is wider, since zooming to an equally wide one changes nothing. */
 static void zoom_out(struct flame_view *flame) {
     uint32_t zoom = flame->zoom;
-    while (zoom != OUTLINE_ROOT &&
-           forest_row(&flame->forest, zoom).weight == forest_row(&flame->forest, flame->zoom).weight)
-        zoom = forest_row(&flame->forest, zoom).parent;
+    while (zoom != ROOT_ROW &&
+           tree_model_row(&flame->model, zoom).weight == tree_model_row(&flame->model, flame->zoom).weight)
+        zoom = tree_model_row(&flame->model, zoom).parent;
     set_zoom(flame, zoom);
 }
 
@@ -206,9 +206,9 @@ static bool act_in_flame(struct view *view, struct browser *browser, enum action
         zoom_out(flame);
         return true;
     case ACTION_BACK:
-        if (flame->zoom == OUTLINE_ROOT)
+        if (flame->zoom == ROOT_ROW)
             return false;
-        set_zoom(flame, OUTLINE_ROOT);
+        set_zoom(flame, ROOT_ROW);
         return true;
     case ACTION_FLIP:
         browser->settings.flame_root_on_top ^= true;

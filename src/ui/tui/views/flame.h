@@ -6,11 +6,11 @@
 
 struct flame_view {
     struct view view;
-    struct forest forest;
+    struct tree_model model;
     bool inverted; /* it grows from the innermost functions to their callers */
 
-    forest_path wanted, wanted_zoom;
-    uint32_t cursor, zoom; /* rows of the forest */
+    tree_path wanted, wanted_zoom;
+    uint32_t cursor, zoom; /* rows of the tree model */
     uint32_t reach;        /* the column that moving between levels aims for, plus 1; or 0 */
 
     struct area area;     /* as last drawn */

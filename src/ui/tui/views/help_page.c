@@ -9,7 +9,7 @@ static void write_context(struct page *page, const struct browser *browser, enum
             continue;
         SCOPED(buffer_free) struct buffer keys = {0};
         for (const key_code *key = browser->settings.keymap.keys[action]; *key; key++)
-            buffer_format(&keys, "%s%s", keys.count ? " " : "", key_spell(*key).text);
+            buffer_format(&keys, "%s%s", keys.count ? " " : "", key_format(*key).text);
         page_add_pair(page, buffer_text(&keys), keys.count ? ROLE_TEXT : ROLE_DIM, "%s", action_rows[action].help);
     }
 }

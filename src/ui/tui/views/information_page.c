@@ -37,9 +37,9 @@ static void write_doubts(struct page *page, const struct browser *browser) {
 static void write_recording(struct page *page, const struct browser *browser) {
     const struct trace *trace = &browser->profile.trace;
     page_add_heading(page, "Recording");
-    ARRAY_EACH (fact, trace->facts)
-        if (trace_fact(trace, fact->key) == fact->value)
-            page_add_pair(page, fact->key, ROLE_TEXT, "%s", fact->value);
+    ARRAY_EACH (entry, trace->metadata)
+        if (trace_metadata(trace, entry->key) == entry->value)
+            page_add_pair(page, entry->key, ROLE_TEXT, "%s", entry->value);
     if (browser->timeline.span.last)
         page_add_pair(page, "first to last sample", ROLE_TEXT, "%s",
                       figure_duration(browser->timeline.span.last - browser->timeline.span.first).text);

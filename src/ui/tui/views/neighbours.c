@@ -9,7 +9,7 @@ enum {
     SHARE_CELLS = 9,
 };
 
-/* A row's identity, as a forest has it. */
+/* A row's identity, as a tree model has it. */
 struct stop {
     uint64_t centre, cursor;
     int side; /* of the cursor: -1 among the callers, 1 among the callees */
@@ -59,18 +59,18 @@ static void note_cursor(struct view *view, struct browser *browser) {
 
 /* The row that is most like the centre; failing that, the heaviest. */
 static uint32_t find_centre(struct neighbours_view *self, const struct browser *browser) {
-    SCOPED(forest_free) struct forest list;
-    browser_forest(browser, OUTLINE_CALLEES, ORDER_BY_SELF, &list);
-    struct forest_row root = forest_row(&list, OUTLINE_ROOT);
-    uint32_t row = forest_follow(&list, &(forest_path){&self->stop.centre, self->chosen, 1});
-    if (row == OUTLINE_ROOT && !root.child_count)
+    SCOPED(tree_model_free) struct tree_model list;
+    browser_tree_model(browser, SHAPE_CALLEES, ORDER_BY_SELF, &list);
+    struct model_row root = tree_model_row(&list, ROOT_ROW);
+    uint32_t row = tree_model_follow(&list, &(tree_path){&self->stop.centre, self->chosen, 1});
+    if (row == ROOT_ROW && !root.child_count)
         return NONE;
-    if (row == OUTLINE_ROOT)
+    if (row == ROOT_ROW)
         row = root.first_child;
     if (!self->chosen)
-        self->stop.centre = forest_identity(&list, row);
+        self->stop.centre = tree_model_identity(&list, row);
     self->chosen = true;
-    return forest_row(&list, row).key;
+    return tree_model_row(&list, row).key;
 }
 
 static void refresh_neighbours(struct view *view, struct browser *browser) {

@@ -2,11 +2,11 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
-#include "record/live/process_list.h"
+#include "record/process/process_list.h"
 #include "ui/text/figures.h"
-#include "ui/tui/loop.h"
-#include "ui/tui/opening.h"
-#include "ui/tui/search.h"
+#include "ui/tui/actions/loop.h"
+#include "ui/tui/actions/opening.h"
+#include "ui/tui/actions/search.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -177,7 +177,7 @@ void picker_run(struct browser *browser, struct record_options *picked) {
             scan_processes(&picker);
             due = clock_now() + SCAN_TIME;
         }
-        loop_turn(browser, loop_milliseconds_until(due));
+        loop_turn(browser, clock_milliseconds_until(due));
         if (picker.picked)
             open_picked(&picker, browser, picked);
     }

@@ -1,6 +1,6 @@
 /* A row for each thread, with its activity over time. Choosing threads or a time range here filters every view. */
 #include "core/base/text.h"
-#include "ui/tui/filters.h"
+#include "ui/tui/actions/filters.h"
 #include "ui/tui/views/activity.h"
 #include "ui/tui/views/cells.h"
 #include "ui/tui/views/tabs.h"
@@ -172,7 +172,7 @@ static void draw_thread(const struct threads_view *self, const struct browser *b
     const struct thread_row *row = &self->rows.items[at];
     const struct thread *thread = &browser->profile.trace.threads.items[thread_at(self, browser, at)];
     enum role role = row->chosen ? ROLE_TEXT : ROLE_DIM;
-    pen_figure(pen, ROLE_TRAIL, MARK_CELLS, row->chosen && filters_choose_threads(&browser->query) ? "●" : "");
+    pen_figure(pen, ROLE_BREADCRUMBS, MARK_CELLS, row->chosen && filters_choose_threads(&browser->query) ? "●" : "");
     cells_percent(pen, PERCENT_CELLS, row->cost,
                   browser->settings.absolute_percent ? browser->analysis.costs.whole : self->total);
     pen_figure(pen, role, AMOUNT_CELLS, figure_weight(browser_event(browser), row->cost.weight).text);

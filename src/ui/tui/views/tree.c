@@ -10,7 +10,7 @@ enum {
 static void free_tree(struct view *view) {
     struct tree_view *tree = (struct tree_view *)view;
     for (size_t at = 0; at < EVENT_COLUMNS; at++) {
-        forest_free(&tree->events[at].forest);
+        tree_model_free(&tree->events[at].model);
         analysis_free(&tree->events[at].analysis);
     }
     tree_rows_free(&tree->rows);
@@ -26,11 +26,11 @@ static void note_cursor(struct view *view, struct browser *browser) {
     (void)browser;
     struct tree_view *tree = (struct tree_view *)view;
     if (selected(tree))
-        forest_path_of(&tree->rows.forest, selected(tree)->row, &tree->wanted);
+        tree_model_path_of(&tree->rows.model, selected(tree)->row, &tree->wanted);
     tree->touched = true;
 }
 
-/* Lists the rows anew, with the cursor on this one and on its screen line; or for OUTLINE_ROOT, where it was. */
+/* Lists the rows anew, with the cursor on this one and on its screen line; or for ROOT_ROW, where it was. */
 static void relist(struct tree_view *tree, uint32_t row) {
     tree_rows_reveal(&tree->rows, row);
     tree_rows_list(&tree->rows);
@@ -55,10 +55,10 @@ static uint64_t hash_reshaping(const struct query *query) {
 static void refresh_tree(struct view *view, struct browser *browser) {
     struct tree_view *tree = (struct tree_view *)view;
     const struct settings *settings = &browser->settings;
-    enum outline_shape shape = settings->children == settings->other_direction ? OUTLINE_CALLERS : OUTLINE_CALLEES;
-    enum outline_order order = settings->children || tree->top_down ? ORDER_BY_CHILDREN : ORDER_BY_SELF;
+    enum tree_shape shape = settings->children == settings->other_direction ? SHAPE_CALLERS : SHAPE_CALLEES;
+    enum tree_order order = settings->children || tree->top_down ? ORDER_BY_CHILDREN : ORDER_BY_SELF;
     if (tree->top_down)
-        shape = OUTLINE_TOP_DOWN;
+        shape = SHAPE_TOP_DOWN;
     bool turned = shape != tree->shape || order != tree->order;
     bool reshaped = tree->reshaping != hash_reshaping(&browser->query);
     /* A place among functions says nothing of where to be among lines. */
@@ -74,19 +74,19 @@ static void refresh_tree(struct view *view, struct browser *browser) {
     tree->order = order;
     tree->reshaping = hash_reshaping(&browser->query);
     tree->rows.seed = shape;
-    forest_free(&tree->rows.forest);
-    browser_forest(browser, shape, order, &tree->rows.forest);
+    tree_model_free(&tree->rows.model);
+    browser_tree_model(browser, shape, order, &tree->rows.model);
     if (reshaped && !turned)
         tree_rows_carry_folds(&tree->rows);
 
     bool follows_top = !tree->touched && !tree->scroll.cursor && !turned && !reshaped;
-    relist(tree, follows_top ? OUTLINE_ROOT : forest_follow(&tree->rows.forest, &tree->wanted));
+    relist(tree, follows_top ? ROOT_ROW : tree_model_follow(&tree->rows.model, &tree->wanted));
     /* A toggle should not push the heaviest rows out of sight for the sake of a line. */
     bool fits_from_top = tree->scroll.cursor < (size_t)tree->scroll.area.height;
     if (was_at_top && fits_from_top && (!tree->touched || turned || reshaped))
         tree->scroll.top = 0;
     if ((follows_top || !tree->wanted.count) && selected(tree))
-        forest_path_of(&tree->rows.forest, selected(tree)->row, &tree->wanted);
+        tree_model_path_of(&tree->rows.model, selected(tree)->row, &tree->wanted);
 }
 
 static void set_open(struct tree_view *tree, bool open) {
@@ -94,7 +94,7 @@ static void set_open(struct tree_view *tree, bool open) {
     tree_rows_set_open(&tree->rows, row, open);
     /* A chain without choices opens to its end, or to the next choice. */
     for (uint32_t link = row, opened = 0; open && opened < (uint32_t)tree->scroll.area.height / 2; opened++) {
-        struct forest_row at = forest_open(&tree->rows.forest, link);
+        struct model_row at = tree_model_open(&tree->rows.model, link);
         if (at.child_count != 1)
             break;
         link = at.first_child;
@@ -116,22 +116,22 @@ static void show_children(struct tree_view *tree) {
 static void unfold_hottest(struct tree_view *tree) {
     uint32_t row = selected(tree)->row;
     uint32_t end = row;
-    for (struct forest_row at; (at = forest_open(&tree->rows.forest, end)).child_count;)
+    for (struct model_row at; (at = tree_model_open(&tree->rows.model, end)).child_count;)
         end = at.first_child;
     tree_rows_reveal(&tree->rows, end);
     relist(tree, row);
     show_children(tree);
 }
 
-static uint32_t top_row_of(const struct forest *forest, uint32_t row) {
-    while (forest_row(forest, row).parent != OUTLINE_ROOT)
-        row = forest_row(forest, row).parent;
+static uint32_t top_row_of(const struct tree_model *model, uint32_t row) {
+    while (tree_model_row(model, row).parent != ROOT_ROW)
+        row = tree_model_row(model, row).parent;
     return row;
 }
 
 static void fold_or_unfold(struct tree_view *tree, enum action action) {
     const struct tree_row *row = selected(tree);
-    struct forest_row at = forest_row(&tree->rows.forest, row->row);
+    struct model_row at = tree_model_row(&tree->rows.model, row->row);
     if (action == ACTION_FOLD && !row->open) {
         if (row->depth)
             jump_to(tree, at.parent);
@@ -163,7 +163,7 @@ static bool act_in_tree(struct view *view, struct browser *browser, enum action 
         break;
     case ACTION_FOLD_ALL:
         map_free(&tree->rows.open_paths);
-        relist(tree, top_row_of(&tree->rows.forest, selected(tree)->row));
+        relist(tree, top_row_of(&tree->rows.model, selected(tree)->row));
         if (tree->scroll.cursor < (size_t)tree->scroll.area.height)
             tree->scroll.top = 0;
         break;
@@ -185,7 +185,7 @@ static bool click_in_tree(struct view *view, struct browser *browser, int x, int
 
 static bool row_matches(struct view *view, struct browser *browser, size_t row) {
     const struct tree_view *tree = (struct tree_view *)view;
-    return browser_matches(browser, forest_label(&tree->rows.forest, tree->rows.list.items[row].row));
+    return browser_matches(browser, tree_model_label(&tree->rows.model, tree->rows.list.items[row].row));
 }
 
 /* The function list has a row for everything. The top-down tree opens at the heaviest place of each heavy match. */
@@ -193,16 +193,16 @@ static void reveal_matches(struct view *view, struct browser *browser) {
     struct tree_view *tree = (struct tree_view *)view;
     if (!tree->top_down || !selected(tree))
         return;
-    SCOPED(forest_free) struct forest list;
-    browser_forest(browser, OUTLINE_CALLEES, ORDER_BY_CHILDREN, &list);
-    struct forest_row root = forest_row(&list, OUTLINE_ROOT);
+    SCOPED(tree_model_free) struct tree_model list;
+    browser_tree_model(browser, SHAPE_CALLEES, ORDER_BY_CHILDREN, &list);
+    struct model_row root = tree_model_row(&list, ROOT_ROW);
     uint32_t heaviest = selected(tree)->row;
     size_t found = 0;
     for (uint32_t row = root.first_child; row < root.first_child + root.child_count && found < REVEALED_MATCHES; row++)
-        if (browser_matches(browser, forest_label(&list, row))) {
-            struct selection match =
-                selection_of_key(browser_analysis(browser), forest_keys(&list, row), forest_row(&list, row).key);
-            uint32_t place = selection_find(&match, &tree->rows.forest, tree->shape);
+        if (browser_matches(browser, tree_model_label(&list, row))) {
+            struct selection match = selection_of_key(browser_analysis(browser), tree_model_keys(&list, row),
+                                                      tree_model_row(&list, row).key);
+            uint32_t place = selection_find(&match, &tree->rows.model, tree->shape);
             tree_rows_reveal(&tree->rows, place);
             heaviest = found++ ? heaviest : place;
         }
@@ -213,16 +213,16 @@ static struct selection tree_selection(struct view *view, struct browser *browse
     (void)browser;
     const struct tree_view *tree = (struct tree_view *)view;
     uint32_t branch;
-    const struct outline *outline =
-        forest_outline(&tree->rows.forest, selected(tree) ? selected(tree)->row : OUTLINE_ROOT, &branch);
-    return selection_of_branch(outline, branch);
+    const struct lazy_tree *lazy =
+        tree_model_side(&tree->rows.model, selected(tree) ? selected(tree)->row : ROOT_ROW, &branch);
+    return selection_of_branch(lazy, branch);
 }
 
 static void select_in_tree(struct view *view, struct browser *browser, const struct selection *selection) {
     (void)browser;
     struct tree_view *tree = (struct tree_view *)view;
-    uint32_t row = selection_find(selection, &tree->rows.forest, tree->shape);
-    if (row != OUTLINE_ROOT)
+    uint32_t row = selection_find(selection, &tree->rows.model, tree->shape);
+    if (row != ROOT_ROW)
         jump_to(tree, row);
 }
 

@@ -11,7 +11,7 @@ enum {
 /* Another event's costs for the same rows. */
 struct event_column {
     struct analysis analysis;
-    struct forest forest;
+    struct tree_model model;
     uint64_t generation;
 };
 
@@ -20,11 +20,11 @@ struct tree_view {
     struct scroll scroll;
     struct tree_rows rows;
     bool top_down;
-    enum outline_shape shape;
-    enum outline_order order;
+    enum tree_shape shape;
+    enum tree_order order;
     enum grouping grouping;
 
-    forest_path wanted; /* where the user last put the cursor, even while a toggle leaves no such row */
+    tree_path wanted;   /* where the user last put the cursor, even while a toggle leaves no such row */
     bool touched;       /* until the user moves, the top of the list stays in sight */
     uint64_t reshaping; /* a hash of what decides the paths, at the last refresh */
 

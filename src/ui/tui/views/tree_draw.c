@@ -52,15 +52,15 @@ static void update_event_column(struct tree_view *tree, const struct browser *br
     struct query query = browser->query;
     query.filter.event = other_event(browser, at);
     analysis_update(&column->analysis, &query);
-    forest_free(&column->forest);
-    forest_init(&column->forest, &column->analysis, NULL, tree->shape, ORDER_BY_CHILDREN, DIFF_ABSOLUTE);
+    tree_model_free(&column->model);
+    tree_model_init(&column->model, &column->analysis, NULL, tree->shape, ORDER_BY_CHILDREN, DIFF_ABSOLUTE);
 }
 
 static void draw_headings(const struct tree_view *tree, const struct browser *browser, struct pen *pen,
                           struct columns columns) {
-    static const char *const directions[] = {[OUTLINE_CALLERS] = "unfolds into callers",
-                                             [OUTLINE_CALLEES] = "unfolds into callees",
-                                             [OUTLINE_TOP_DOWN] = "from the outermost"};
+    static const char *const directions[] = {[SHAPE_CALLERS] = "unfolds into callers",
+                                             [SHAPE_CALLEES] = "unfolds into callees",
+                                             [SHAPE_TOP_DOWN] = "from the outermost"};
     bool by_self = tree->order == ORDER_BY_SELF;
     if (browser->comparison) {
         pen_figure(pen, ROLE_TEXT, SIDE_CELLS, "Before");
@@ -84,38 +84,38 @@ static void draw_headings(const struct tree_view *tree, const struct browser *br
     pen_text(pen, ROLE_TEXT, words_row_title(browser->query.grouping));
     /* The cursor holds its line while a live list moves, which can push heavier rows out of sight. */
     if (tree->scroll.top)
-        pen_format(pen, ROLE_TRAIL, "  ↑ %s above", figure_count(tree->scroll.top).text);
+        pen_format(pen, ROLE_BREADCRUMBS, "  ↑ %s above", figure_count(tree->scroll.top).text);
     if (pen_room(pen) > pen_width(directions[tree->shape]) + 2)
         pen_format(pen, ROLE_DIM, "  %s", directions[tree->shape]);
 }
 
 /* A caller's row has one figure: the part of what the listed function is ranked by that came this way. */
-static bool shows_self(const struct tree_view *tree, struct forest_row at) {
-    return tree->order == ORDER_BY_SELF && (at.listed || (tree->shape == OUTLINE_CALLERS && !cost_is_zero(at.self)));
+static bool shows_self(const struct tree_view *tree, struct model_row at) {
+    return tree->order == ORDER_BY_SELF && (at.listed || (tree->shape == SHAPE_CALLERS && !cost_is_zero(at.self)));
 }
 
 static void draw_other_event(struct tree_view *tree, const struct browser *browser, struct pen *pen, size_t at,
                              uint32_t row) {
     struct event_column *column = &tree->events[at];
-    forest_path path = {0};
-    forest_path_of(&tree->rows.forest, row, &path);
-    uint32_t other = OUTLINE_ROOT;
+    tree_path path = {0};
+    tree_model_path_of(&tree->rows.model, row, &path);
+    uint32_t other = ROOT_ROW;
     for (size_t step = 0; step < path.count && other != NONE; step++) {
-        uint32_t found = forest_seek(&column->forest, other, path.items[step]);
-        other = found != NONE && forest_row(&column->forest, found).parent == other ? found : NONE;
+        uint32_t found = tree_model_seek(&column->model, other, path.items[step]);
+        other = found != NONE && tree_model_row(&column->model, found).parent == other ? found : NONE;
     }
     ARRAY_FREE(path);
-    struct forest_row costs = other == NONE ? (struct forest_row){0} : forest_row(&column->forest, other);
-    cells_percent(pen, EVENT_CELLS, shows_self(tree, forest_row(&tree->rows.forest, row)) ? costs.self : costs.total,
+    struct model_row costs = other == NONE ? (struct model_row){0} : tree_model_row(&column->model, other);
+    cells_percent(pen, EVENT_CELLS, shows_self(tree, tree_model_row(&tree->rows.model, row)) ? costs.self : costs.total,
                   browser->settings.absolute_percent ? column->analysis.costs.whole
                                                      : analysis_total(&column->analysis));
 }
 
 static void draw_costs(struct tree_view *tree, const struct browser *browser, struct pen *pen, struct columns columns,
                        uint32_t row) {
-    struct forest_row at = forest_row(&tree->rows.forest, row);
+    struct model_row at = tree_model_row(&tree->rows.model, row);
     struct cost whole = browser_whole(browser);
-    bool caller = tree->shape == OUTLINE_CALLERS && !at.listed;
+    bool caller = tree->shape == SHAPE_CALLERS && !at.listed;
     bool self = shows_self(tree, at);
     struct pen cell = pen_take(pen, PERCENT_CELLS);
     if (!caller || self)
@@ -130,7 +130,7 @@ static void draw_costs(struct tree_view *tree, const struct browser *browser, st
             cost_percent(self ? at.self : at.total, whole) / 100);
 }
 
-static struct figure spell_ratio(const struct browser *browser, const struct cost costs[DIFF_SIDES]) {
+static struct figure format_ratio(const struct browser *browser, const struct cost costs[DIFF_SIDES]) {
     struct figure figure = {""};
     if (!costs[DIFF_BEFORE].weight != !costs[DIFF_AFTER].weight)
         return costs[DIFF_AFTER].weight ? (struct figure){"new"} : (struct figure){"gone"};
@@ -146,14 +146,14 @@ static struct figure spell_ratio(const struct browser *browser, const struct cos
 
 /* True if the figures are totals in a list whose heading says self. */
 static bool draw_change(const struct tree_view *tree, const struct browser *browser, struct pen *pen, uint32_t row) {
-    const struct diff_row *at = &tree->rows.forest.diff.rows.items[row];
-    bool self = diff_outline_by_self(&tree->rows.forest.diff, at);
+    const struct diff_row *at = &tree->rows.model.diff.rows.items[row];
+    bool self = diff_tree_by_self(&tree->rows.model.diff, at);
     const struct cost *costs = self ? at->self : at->total;
     struct diff_change change = self ? at->self_change : at->total_change;
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
         pen_figure(pen, change.significant ? ROLE_TEXT : ROLE_DIM, SIDE_CELLS, cells_side(browser, costs, side).text);
     pen_figure(pen, cells_change_role(change), CHANGE_CELLS, cells_change(browser, change).text);
-    pen_figure(pen, cells_change_role(change), RATIO_CELLS, spell_ratio(browser, costs).text);
+    pen_figure(pen, cells_change_role(change), RATIO_CELLS, format_ratio(browser, costs).text);
     return !self && tree->order == ORDER_BY_SELF;
 }
 
@@ -175,7 +175,7 @@ static void draw_guides(const struct tree_view *tree, struct pen *pen, const str
         pen_skip(&cell, INDENT_CELLS * ((int)level->indent - tree->shift - 1));
         pen_text(&cell, ROLE_GUIDE, guide_of(level, level == row));
     }
-    if (forest_row(&tree->rows.forest, row->row).has_children)
+    if (tree_model_row(&tree->rows.model, row->row).has_children)
         pen_text(pen, ROLE_DIM, row->open ? "▾ " : "▸ ");
     else
         pen_text(pen, ROLE_GUIDE, row->depth ? "· " : "  ");
@@ -183,7 +183,7 @@ static void draw_guides(const struct tree_view *tree, struct pen *pen, const str
 
 static struct call_site site_of(struct tree_view *tree, struct tree_row *row) {
     if (!row->site_known)
-        row->site = cells_call_site(&tree->rows.forest, row->row);
+        row->site = cells_call_site(&tree->rows.model, row->row);
     row->site_known = true;
     return row->site;
 }
@@ -191,8 +191,8 @@ static struct call_site site_of(struct tree_view *tree, struct tree_row *row) {
 static void draw_where(struct tree_view *tree, const struct browser *browser, struct pen *pen, struct columns columns,
                        struct tree_row *row) {
     const struct symbols *symbols = &browser->profile.symbols;
-    struct forest_row at = forest_row(&tree->rows.forest, row->row);
-    const struct module *module = keys_module(forest_keys(&tree->rows.forest, row->row), &browser->profile, at.key);
+    struct model_row at = tree_model_row(&tree->rows.model, row->row);
+    const struct module *module = keys_module(tree_model_keys(&tree->rows.model, row->row), &browser->profile, at.key);
     struct pen module_cell = pen_take_right(pen, columns.module);
     struct pen place_cell = pen_take_right(pen, columns.place);
     pen_skip(&module_cell, 1);
@@ -201,7 +201,7 @@ static void draw_where(struct tree_view *tree, const struct browser *browser, st
     if (columns.place && site_of(tree, row).frame != NONE) {
         const struct frame *frame = &symbols->frames.items[row->site.frame];
         /* The line is in the row above, not in this one. */
-        if (tree->shape != OUTLINE_CALLERS && frame->file != NONE)
+        if (tree->shape != SHAPE_CALLERS && frame->file != NONE)
             pen_text(&place_cell, ROLE_GUIDE, "↑");
         placed = cells_place(browser, &place_cell, frame->file, frame->line);
     } else if (columns.place) {
@@ -238,8 +238,8 @@ static void draw_row(struct tree_view *tree, const struct browser *browser, stru
     draw_guides(tree, pen, row);
     if (inclusive)
         pen_text(pen, ROLE_DIM, "[children] ");
-    struct forest_row at = forest_row(&tree->rows.forest, row->row);
-    cells_label(browser, pen, forest_keys(&tree->rows.forest, row->row), at.key, at.frames);
+    struct model_row at = tree_model_row(&tree->rows.model, row->row);
+    cells_label(browser, pen, tree_model_keys(&tree->rows.model, row->row), at.key, at.frames);
 }
 
 void tree_draw(struct view *view, struct browser *browser, struct area area) {
@@ -265,7 +265,7 @@ void tree_draw(struct view *view, struct browser *browser, struct area area) {
     }
     scroll_draw_bar(&tree->scroll, &browser->canvas, bar);
     uint32_t row = tree->rows.list.items[tree->scroll.cursor].row;
-    cells_full_name(browser, name, forest_keys(&tree->rows.forest, row), forest_row(&tree->rows.forest, row).key);
+    cells_full_name(browser, name, tree_model_keys(&tree->rows.model, row), tree_model_row(&tree->rows.model, row).key);
 }
 
 void tree_describe(struct view *view, struct browser *browser, struct pen *pen) {
@@ -273,5 +273,5 @@ void tree_describe(struct view *view, struct browser *browser, struct pen *pen) 
     if (!tree->rows.list.count)
         return;
     struct tree_row *row = &tree->rows.list.items[tree->scroll.cursor];
-    cells_describe(browser, pen, &tree->rows.forest, row->row, site_of(tree, row));
+    cells_describe(browser, pen, &tree->rows.model, row->row, site_of(tree, row));
 }

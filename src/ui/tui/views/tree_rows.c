@@ -2,12 +2,12 @@
 
 enum {
     UNFOLDED_ROWS = 20000,    /* that opening all adds at most */
-    UNFOLDING_WORK = 2000000, /* in forest_work's terms */
+    UNFOLDING_WORK = 2000000, /* in tree_model_work's terms */
     CARRIED_FOLDS = 300,
 };
 
 void tree_rows_free(struct tree_rows *rows) {
-    forest_free(&rows->forest);
+    tree_model_free(&rows->model);
     ARRAY_FREE(rows->list);
     map_free(&rows->open_paths);
 }
@@ -17,10 +17,10 @@ static uint64_t extend_path(uint64_t path, uint64_t identity) {
 }
 
 static struct tree_row make_row(const struct tree_rows *rows, uint32_t row, uint32_t parent,
-                                struct forest_row siblings) {
-    struct tree_row made = {.row = row, .outer = parent, .identity = forest_identity(&rows->forest, row)};
+                                struct model_row siblings) {
+    struct tree_row made = {.row = row, .outer = parent, .identity = tree_model_identity(&rows->model, row)};
     made.path = extend_path(parent == NONE ? rows->seed : rows->list.items[parent].path, made.identity);
-    made.open = forest_row(&rows->forest, row).has_children && map_get(&rows->open_paths, made.path) != NONE;
+    made.open = tree_model_row(&rows->model, row).has_children && map_get(&rows->open_paths, made.path) != NONE;
     made.last = row + 1 == siblings.first_child + siblings.child_count;
     if (parent == NONE)
         return made;
@@ -37,11 +37,11 @@ static struct tree_row make_row(const struct tree_rows *rows, uint32_t row, uint
 void tree_rows_list(struct tree_rows *rows) {
     struct level {
         uint32_t parent; /* in the list */
-        uint32_t next;   /* in the forest */
-        struct forest_row opened;
+        uint32_t next;   /* in the tree model */
+        struct model_row opened;
     };
     ARRAY(struct level) levels = {0};
-    struct forest_row root = forest_open(&rows->forest, OUTLINE_ROOT);
+    struct model_row root = tree_model_open(&rows->model, ROOT_ROW);
     ARRAY_PUSH(levels, {NONE, root.first_child, root});
     rows->list.count = 0;
     while (levels.count) {
@@ -53,7 +53,7 @@ void tree_rows_list(struct tree_rows *rows) {
         struct tree_row row = make_row(rows, level->next++, level->parent, level->opened);
         uint32_t place = ARRAY_PUSH(rows->list, row);
         if (row.open) {
-            struct forest_row opened = forest_open(&rows->forest, row.row);
+            struct model_row opened = tree_model_open(&rows->model, row.row);
             ARRAY_PUSH(levels, {place, opened.first_child, opened});
         }
     }
@@ -68,8 +68,8 @@ size_t tree_rows_find(const struct tree_rows *rows, uint32_t row) {
 }
 
 static uint64_t hash_path(struct tree_rows *rows, uint32_t row, bool opening) {
-    forest_path path = {0};
-    forest_path_of(&rows->forest, row, &path);
+    tree_path path = {0};
+    tree_model_path_of(&rows->model, row, &path);
     uint64_t hash = rows->seed;
     ARRAY_EACH (identity, path) {
         hash = extend_path(hash, *identity);
@@ -87,8 +87,8 @@ void tree_rows_set_open(struct tree_rows *rows, uint32_t row, bool open) {
 }
 
 void tree_rows_reveal(struct tree_rows *rows, uint32_t row) {
-    if (row != OUTLINE_ROOT)
-        hash_path(rows, forest_row(&rows->forest, row).parent, true);
+    if (row != ROOT_ROW)
+        hash_path(rows, tree_model_row(&rows->model, row).parent, true);
 }
 
 struct closed_row {
@@ -99,25 +99,25 @@ struct closed_row {
 typedef ARRAY(struct closed_row) closed_rows;
 
 static uint32_t add_children(struct tree_rows *rows, closed_rows *closed, struct closed_row parent) {
-    struct forest_row opened = forest_open(&rows->forest, parent.row);
+    struct model_row opened = tree_model_open(&rows->model, parent.row);
     for (uint32_t row = opened.first_child; row < opened.first_child + opened.child_count; row++)
-        if (forest_row(&rows->forest, row).has_children)
-            ARRAY_PUSH(*closed, {row, extend_path(parent.path, forest_identity(&rows->forest, row))});
+        if (tree_model_row(&rows->model, row).has_children)
+            ARRAY_PUSH(*closed, {row, extend_path(parent.path, tree_model_identity(&rows->model, row))});
     return opened.child_count;
 }
 
 /* Each pass opens what weighs at least half as much as the last pass asked for. */
 bool tree_rows_open_all(struct tree_rows *rows) {
     closed_rows closed = {0};
-    add_children(rows, &closed, (struct closed_row){OUTLINE_ROOT, rows->seed});
+    add_children(rows, &closed, (struct closed_row){ROOT_ROW, rows->seed});
     size_t added = 0;
     bool within_budget = true;
-    for (uint64_t least = forest_row(&rows->forest, OUTLINE_ROOT).weight; closed.count && within_budget; least /= 2) {
+    for (uint64_t least = tree_model_row(&rows->model, ROOT_ROW).weight; closed.count && within_budget; least /= 2) {
         size_t kept = 0;
         for (size_t at = 0; at < closed.count; at++) {
             struct closed_row next = closed.items[at];
-            within_budget = added < UNFOLDED_ROWS && forest_work(&rows->forest) < UNFOLDING_WORK;
-            if (within_budget && forest_row(&rows->forest, next.row).weight >= least) {
+            within_budget = added < UNFOLDED_ROWS && tree_model_work(&rows->model) < UNFOLDING_WORK;
+            if (within_budget && tree_model_row(&rows->model, next.row).weight >= least) {
                 map_put(&rows->open_paths, next.path, 1);
                 added += add_children(rows, &closed, next);
             } else {
@@ -133,8 +133,8 @@ bool tree_rows_open_all(struct tree_rows *rows) {
 
 void tree_rows_carry_folds(struct tree_rows *rows) {
     SCOPED(index_array_free) index_array by_depth = {0};
-    ARRAY_PUSH(by_depth, OUTLINE_ROOT);
-    if (!forest_row(&rows->forest, OUTLINE_ROOT).child_count)
+    ARRAY_PUSH(by_depth, ROOT_ROW);
+    if (!tree_model_row(&rows->model, ROOT_ROW).child_count)
         return;
     size_t carried = 0;
     ARRAY_EACH (earlier, rows->list) {
@@ -143,11 +143,11 @@ void tree_rows_carry_folds(struct tree_rows *rows) {
         if (carried++ == CARRIED_FOLDS)
             break;
         uint32_t above = by_depth.items[earlier->depth];
-        uint32_t row = above == NONE ? NONE : forest_seek(&rows->forest, above, earlier->identity);
+        uint32_t row = above == NONE ? NONE : tree_model_seek(&rows->model, above, earlier->identity);
         if (row != NONE)
             tree_rows_set_open(rows, row, true);
         by_depth.count = (size_t)earlier->depth + 1;
-        bool passes_on = row == NONE && (earlier->depth || !forest_row(&rows->forest, OUTLINE_ROOT + 1).listed);
+        bool passes_on = row == NONE && (earlier->depth || !tree_model_row(&rows->model, ROOT_ROW + 1).listed);
         ARRAY_PUSH(by_depth, passes_on ? above : row);
     }
 }

@@ -1,6 +1,6 @@
 /* Which of this machine's binaries, and which kernel symbols, may name a recording's addresses. */
 #include "support/perf_writer.h"
-#include "sym/kernel.h"
+#include "sym/kernel/kernel.h"
 
 #include <sys/stat.h>
 #include <sys/utsname.h>

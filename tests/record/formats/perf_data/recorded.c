@@ -68,7 +68,7 @@ Test(perf_data_recorded, a_pipe_uses_this_kernels_vdso) {
     ASSERT_MATCHES(stacks_by("module", ""), "(^|\n)\\[vdso\\]! [^\n]*/corners\n");
 }
 
-Test(perf_data_recorded, facts_and_copies_that_were_too_small) {
+Test(perf_data_recorded, metadata_and_copies_that_were_too_small) {
     prepare("");
     run_ok(PERF "-e cpu-clock:u --user-callchains --call-graph dwarf,1024 ./corners deep");
     const char *info = run_ok("tuiprof info perf.data 2>&1");

@@ -169,7 +169,7 @@ Test(perf_data_written, a_loss_is_counted_once) {
     struct perf_writer writer = begin(false, (struct perf_event_attr){.read_format = FORMAT_LOST});
     add_samples(&writer, 1);
     perf_writer_add_record(&writer, PERF_RECORD_LOST, 0, WORDS(FIRST_EVENT_ID, 30));
-    perf_writer_add_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, WORDS(4));           /* by the processor */
+    perf_writer_add_record(&writer, PERF_RECORD_LOST_SAMPLES, 0, WORDS(4));           /* by the CPU */
     perf_writer_add_record(&writer, PERF_RECORD_LOST_SAMPLES, 1 << 15, WORDS(10000)); /* by a filter, on purpose */
     perf_writer_add_record(&writer, PERF_RECORD_THROTTLE, 0, WORDS(0, 0, 0));
     perf_writer_save_file(&writer);

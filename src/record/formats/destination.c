@@ -1,0 +1,117 @@
+#include "record/formats/destination.h"
+
+#include "core/base/retry.h"
+#include "core/base/text.h"
+#include "sym/locate/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+bool destination_fail(const struct destination *destination, struct error *error) {
+    return FAIL(error, "cannot write %s: %s. %s", destination->path, strerror(errno),
+                errno == ENOSPC || errno == EDQUOT ? "Free some space, or write somewhere else"
+                                                   : "Choose another file");
+}
+
+bool destination_open(struct destination *destination, const char *path, bool is_recording, struct error *error) {
+    *destination = (struct destination){.descriptor = -1, .path = text_copy(path), .is_recording = is_recording};
+    if (text_equal(path, "-")) {
+        destination->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else if (text_starts_with(path, "/dev/fd/") || text_equal(path, "/dev/stdout") || file_is_special(path)) {
+        destination->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    } else {
+        uint32_t salt = 0;
+        RETRY_ON_EINTR(getrandom(&salt, sizeof salt, 0));
+        char *temporary = text_format("%.*s.tuiprof-%08x", (int)(text_file_name(path) - path), path, salt);
+        destination->descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC | (is_recording ? O_APPEND : 0),
+                                       is_recording ? 0600 : 0666);
+        destination->is_file = destination->descriptor >= 0;
+        if (destination->is_file)
+            destination->temporary = temporary;
+        else
+            free(temporary);
+    }
+    return destination->descriptor >= 0 || destination_fail(destination, error);
+}
+
+bool destination_commit(struct destination *destination, struct error *error) {
+    if (!destination->temporary)
+        return true;
+    OWNED char *old = text_format("%s.old", destination->path);
+    if (destination->is_recording && rename(destination->path, old) != 0 && errno != ENOENT)
+        return FAIL(error, "cannot keep the earlier %s as %s: %s. Move it away, or choose another file",
+                    destination->path, old, strerror(errno));
+    if (rename(destination->temporary, destination->path) != 0)
+        return destination_fail(destination, error);
+    free(destination->temporary);
+    destination->temporary = NULL;
+    return true;
+}
+
+static bool copy_to(const char *path, int original, struct error *error) {
+    SCOPED(destination_close) struct destination copy;
+    if (!destination_open(&copy, path, true, error))
+        return false;
+    char bytes[1 << 16];
+    ssize_t got;
+    for (off_t at = 0; (got = pread(original, bytes, sizeof bytes, at)) > 0; at += got)
+        if (!file_write_all(copy.descriptor, bytes, (size_t)got))
+            break;
+    return got ? destination_fail(&copy, error) : destination_commit(&copy, error);
+}
+
+/* The caller frees it. */
+static char *free_name_like(const char *path) {
+    char *name = text_copy(path);
+    for (unsigned number = 1; lstat(name, &(struct stat){0}) == 0; number++) {
+        free(name);
+        name = text_format("%s.%u", path, number);
+    }
+    return name;
+}
+
+static void make_folders_of(char *path) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0777);
+    }
+}
+
+bool destination_restore(struct destination *destination, uint64_t size, struct error *error) {
+    struct stat ours;
+    struct stat named;
+    if (!destination->is_file)
+        return true;
+    if (fstat(destination->descriptor, &ours) != 0)
+        return destination_fail(destination, error);
+    if ((uint64_t)ours.st_size != size)
+        return FAIL(error, "another program wrote over %s during the recording. Record to a file that it leaves alone",
+                    destination->path);
+    if (stat(destination->path, &named) == 0 && named.st_dev == ours.st_dev && named.st_ino == ours.st_ino)
+        return true;
+    make_folders_of(destination->path);
+    /* The folder that we run in may have gone too. */
+    const char *folders[] = {NULL, getenv("HOME"), "/tmp"};
+    for (size_t at = 0; at < COUNT_OF(folders); at++) {
+        OWNED char *wanted = folders[at] ? text_format("%s/%s", folders[at], text_file_name(destination->path))
+                                         : text_copy(destination->path);
+        OWNED char *path = free_name_like(wanted);
+        if (copy_to(path, destination->descriptor, error)) {
+            SWAP(destination->path, path);
+            return true;
+        }
+    }
+    return FAIL(error, "%s was removed during the recording, and %s", destination->path, error->text);
+}
+
+void destination_close(struct destination *destination) {
+    if (destination->temporary)
+        unlink(destination->temporary);
+    descriptor_close(&destination->descriptor);
+    free(destination->temporary);
+    free(destination->path);
+    *destination = (struct destination){.descriptor = -1};
+}

@@ -1,0 +1,105 @@
+#include "record/formats/load.h"
+
+#include "core/base/text.h"
+#include "core/merge.h"
+#include "record/formats/format.h"
+#include "record/symbolize/symbolizer.h"
+#include "sym/locate/files.h"
+
+#include <unistd.h>
+
+static bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* perf's directory form is a folder whose file "data" comes first. */
+static char *first_file(const char *path) {
+    return is_folder(path) ? text_format("%s/data", path) : text_copy(path);
+}
+
+static bool resolve_all(struct symbolizer *symbolizer) {
+    while (symbolizer_resolve(symbolizer)) {
+        if (!symbolizer_is_downloading(symbolizer))
+            return true;
+        usleep(DOWNLOAD_POLL_MICROSECONDS);
+    }
+    return false;
+}
+
+struct overlap {
+    struct symbolizer *symbolizer;
+    const struct progress *progress;
+};
+
+static bool prefetch(void *context, const char *doing, uint64_t done, uint64_t total) {
+    const struct overlap *overlap = context;
+    symbolizer_prefetch(overlap->symbolizer);
+    return progress_report(overlap->progress, doing, done, total);
+}
+
+static bool load_file(const char *path, const struct load_options *options, struct profile *profile,
+                      struct error *error) {
+    OWNED char *file = first_file(path);
+    SCOPED(input_close) struct input input;
+    if (!input_open(&input, file, options->progress, error))
+        return text_equal(file, path)
+                   ? false
+                   : FAIL(error, "%s is a folder, and not one that perf record made. Name a recording", path);
+    struct reading reading = {&input, profile, options, binaries_create(&options->paths)};
+    struct symbolizer *symbolizer = symbolizer_create(profile, reading.binaries, options, SYMBOLIZE_NAMES);
+    struct overlap overlap = {symbolizer, &options->progress};
+    if (format_recognize(&input) == &perf_data_format) /* the others bring their names */
+        input.progress = (struct progress){prefetch, &overlap};
+    bool succeeded = format_read_any(&reading, error);
+    trace_shrink(&profile->trace);
+    succeeded = succeeded && (resolve_all(symbolizer) || FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled"));
+    if (!trace_metadata(&profile->trace, METADATA_TARGET))
+        trace_set_metadata(&profile->trace, METADATA_TARGET, "%s", text_file_name(input.name));
+    symbolizer_free(symbolizer);
+    binaries_free(reading.binaries);
+    return succeeded;
+}
+
+bool load_profile(char *const *files, size_t count, const struct load_options *options, struct profile *profile,
+                  struct error *error) {
+    descriptors_raise_limit();
+    if (!load_file(files[0], options, profile, error))
+        return false;
+    for (size_t at = 1; at < count; at++) {
+        SCOPED(profile_free) struct profile next;
+        profile_init(&next);
+        if (!load_file(files[at], options, &next, error))
+            return false;
+        profile_merge(profile, &next);
+    }
+    return true;
+}
+
+static bool holds_any(const struct symbols *symbols, uint32_t address, const struct map *functions) {
+    for (uint32_t frame = symbols_frame_of(symbols, address); frame != NONE;
+         frame = symbols->frames.items[frame].caller)
+        if (map_get(functions, symbols->frames.items[frame].function) != NONE)
+            return true;
+    return false;
+}
+
+void load_code(struct profile *profile, const struct load_options *options, const uint32_t *functions, size_t count) {
+    SCOPED(map_free) struct map wanted = {0};
+    for (size_t at = 0; functions && at < count; at++)
+        map_put(&wanted, functions[at], 0);
+    struct binaries *binaries = binaries_create(&options->paths);
+    struct symbolizer *symbolizer = symbolizer_create(profile, binaries, options, SYMBOLIZE_NAMES_AND_CODE);
+    for (uint32_t address = 0; address < profile->trace.addresses.count; address++)
+        if (!functions || holds_any(&profile->symbols, address, &wanted))
+            symbolizer_capture(symbolizer, address);
+    symbolizer_free(symbolizer);
+    binaries_free(binaries);
+}
+
+const char *load_format_name(const char *path) {
+    OWNED char *file = first_file(path);
+    SCOPED(input_close) struct input input = {.descriptor = file_open_regular(file, NULL), .seekable = true};
+    const struct format *format = input.descriptor >= 0 ? format_recognize(&input) : NULL;
+    return format ? format->name : NULL;
+}

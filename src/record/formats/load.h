@@ -1,0 +1,19 @@
+/* Opens recordings of any supported format as one profile, with its addresses resolved. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/profile.h"
+#include "record/formats/load_options.h"
+
+/* Reads the files, "-" being standard input, into a profile fresh from profile_init. What is wrong with a file that
+ * still opens is among the trace's notices. */
+bool load_profile(char *const *files, size_t count, const struct load_options *options, struct profile *profile,
+                  struct error *error);
+
+/* Our own recordings bring their machine code; for the others this fetches it from the binaries. It adds to
+ * symbols.code and symbols.sources for each physical function whose sampled addresses have one of the `count`
+ * functions in their inline chains, or for all if `functions` is NULL. An analysis needs updating afterwards. */
+void load_code(struct profile *profile, const struct load_options *options, const uint32_t *functions, size_t count);
+
+/* The name of a file's format, or NULL if it is none that we read. It looks only at the file's start. */
+const char *load_format_name(const char *path);

@@ -1,0 +1,186 @@
+#include "record/process/jit/jit.h"
+
+#include "core/base/clock.h"
+#include "core/base/text.h"
+#include "core/limits.h"
+#include "record/process/jit/code_map.h"
+#include "record/process/procfs.h"
+#include "sym/locate/files.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 1 << 16,
+};
+
+struct followed_file {
+    char *path; /* under the process's root */
+    int descriptor;
+    struct buffer unused;
+    bool is_given_up;
+};
+
+struct unnamed_address {
+    uint32_t address;
+    uint64_t time;
+};
+
+struct jit {
+    struct trace *trace;
+    bool live;
+    int root; /* held open, since /proc shows it only while the process lives */
+    uid_t owner;
+    struct followed_file perf_map, dump;
+    struct code_map from_perf_map, from_dump;
+    ARRAY(struct unnamed_address) unnamed;
+    uint64_t next_read, next_retry;
+};
+
+struct jit *jit_create(struct trace *trace, int32_t pid, bool live, const struct search_paths *paths) {
+    struct jit *jit = memory_zeroed(1, sizeof *jit);
+    *jit = (struct jit){trace, live, -1, geteuid(), {.descriptor = -1}, {.descriptor = -1}};
+    OWNED char *folder = text_format("/proc/%d", pid);
+    OWNED char *root = text_format("%s/root", folder);
+    struct stat status;
+    if (live && stat(folder, &status) == 0) {
+        jit->owner = status.st_uid;
+        jit->root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    }
+    if (jit->root < 0)
+        jit->root = open(!live && paths->symfs ? paths->symfs : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int64_t own_pid = live ? procfs_status_number(pid, "NSpid") : -1;
+    jit->perf_map.path = text_format("/tmp/perf-%d.map", own_pid > 0 ? (int32_t)own_pid : pid);
+    return jit;
+}
+
+bool jit_is_dump(const char *path) {
+    return fnmatch("jit-[0-9]*.dump", text_file_name(path), 0) == 0;
+}
+
+void jit_follow_dump(struct jit *jit, const char *path) {
+    if (!jit->dump.path)
+        jit->dump.path = text_copy(path);
+    jit->next_read = 0;
+}
+
+/* Anyone may put a file in /tmp. */
+static void open_followed(struct jit *jit, struct followed_file *file) {
+    OWNED char *path = text_format("/proc/self/fd/%d%s", jit->root, file->path);
+    struct stat named;
+    struct stat opened;
+    if (lstat(path, &named) != 0 || !S_ISREG(named.st_mode) ||
+        (file->descriptor = file_open_regular(path, &opened)) < 0)
+        return;
+    if (opened.st_ino != named.st_ino || (opened.st_uid != jit->owner && opened.st_uid != 0)) {
+        trace_notice(jit->trace, "%s is not used: it belongs to user %u, and must belong to %s or to root.", file->path,
+                     opened.st_uid, jit->live ? "the target's user" : "you");
+        descriptor_close(&file->descriptor);
+    }
+}
+
+static void give_up(struct jit *jit, struct followed_file *file) {
+    trace_notice(
+        jit->trace,
+        "%s is damaged, or has an entry beyond the limit of %d MB. Code that it lists after that has no names.",
+        file->path, LIMIT_RECORD_BYTES >> 20);
+    descriptor_close(&file->descriptor);
+    buffer_free(&file->unused);
+    file->is_given_up = true;
+}
+
+static void read_followed(struct jit *jit, struct followed_file *file, bool is_all) {
+    if (file->descriptor < 0 && file->path && !file->is_given_up)
+        open_followed(jit, file);
+    struct buffer *bytes = &file->unused;
+    for (ssize_t got = 1; got > 0 && file->descriptor >= 0;) {
+        ARRAY_RESERVE(*bytes, 2 * bytes->count + READ_BYTES);
+        got = read(file->descriptor, bytes->items + bytes->count,
+                   LESSER(bytes->capacity, LIMIT_RECORD_BYTES + 1) - bytes->count);
+        bytes->count += got > 0 ? (size_t)got : 0;
+        size_t used = file == &jit->dump
+                          ? code_map_read_jitdump(&jit->from_dump, bytes->items, bytes->count)
+                          : code_map_read_perf_map(&jit->from_perf_map, bytes->items, bytes->count, is_all && got <= 0);
+        memmove(bytes->items, bytes->items + used, bytes->count -= used);
+        if (bytes->count > LIMIT_RECORD_BYTES || (file == &jit->dump && jit->from_dump.dump == DUMP_BAD))
+            give_up(jit, file);
+    }
+}
+
+static void read_news(struct jit *jit, bool is_all) {
+    read_followed(jit, &jit->perf_map, is_all);
+    read_followed(jit, &jit->dump, is_all);
+}
+
+/* Gives a number, not 0, that is the code's alone. False if it is not known. */
+static bool find_code(const struct jit *jit, const struct address *address, uint64_t time, uint32_t *number,
+                      struct label *label) {
+    uint64_t value = address_lookup_value(address);
+    const struct code_map *map = &jit->from_dump;
+    uint32_t code = code_map_find(map, value, time);
+    if (code == NONE)
+        code = code_map_find(map = &jit->from_perf_map, value, time);
+    if (code == NONE)
+        return false;
+    const struct jit_line *line = code_map_line(map, code, value);
+    *number = 1 + 2 * code + (map == &jit->from_dump);
+    *label = (struct label){NONE, line ? line->line : 0, map->codes.items[code].name, line ? line->file : NULL};
+    return true;
+}
+
+/* A JIT may buffer its file, or write it only as it exits. */
+static void retry_unnamed(struct jit *jit) {
+    size_t kept = 0;
+    ARRAY_EACH (unnamed, jit->unnamed) {
+        struct label label;
+        if (find_code(jit, &jit->trace->addresses.items[unnamed->address], unnamed->time, &(uint32_t){0}, &label)) {
+            label.address = unnamed->address;
+            trace_add_label(jit->trace, label);
+        } else {
+            jit->unnamed.items[kept++] = *unnamed;
+        }
+    }
+    jit->unnamed.count = kept;
+}
+
+uint32_t jit_address(struct jit *jit, struct address address, uint64_t time) {
+    if (time >= jit->next_read) {
+        read_news(jit, !jit->live);
+        jit->next_read = jit->live ? time + 10 * MILLISECOND : UINT64_MAX;
+    }
+    if (jit->live && time >= jit->next_retry) {
+        retry_unnamed(jit);
+        jit->next_retry = time + SECOND;
+    }
+    struct label label;
+    bool named = find_code(jit, &address, time, &address.copy, &label);
+    size_t known = jit->trace->addresses.count;
+    label.address = trace_add_address(jit->trace, address);
+    if (label.address >= known && named)
+        trace_add_label(jit->trace, label);
+    else if (label.address >= known)
+        ARRAY_PUSH(jit->unnamed, {label.address, time});
+    return label.address;
+}
+
+static void close_followed(struct followed_file *file) {
+    descriptor_close(&file->descriptor);
+    buffer_free(&file->unused);
+    free(file->path);
+}
+
+void jit_finish(struct jit *jit) {
+    if (!jit)
+        return;
+    if (jit->unnamed.count)
+        read_news(jit, true);
+    retry_unnamed(jit);
+    close_followed(&jit->perf_map);
+    close_followed(&jit->dump);
+    code_map_free(&jit->from_perf_map);
+    code_map_free(&jit->from_dump);
+    ARRAY_FREE(jit->unnamed);
+    descriptor_close(&jit->root);
+    free(jit);
+}

@@ -1,0 +1,20 @@
+/* Names one process's generated code, following its perf map or jitdump as it grows. This is the recorder's job, not
+ * the symbolizer's, because a JIT reuses addresses: what one means depends on when it was sampled. */
+#pragma once
+
+#include "core/trace.h"
+#include "sym/locate/search_paths.h"
+
+struct jit;
+
+/* `live` says that the process runs on this machine now. The trace must outlive it. */
+struct jit *jit_create(struct trace *trace, int32_t pid, bool live, const struct search_paths *paths);
+/* Looks one last time for the addresses that have no names yet. */
+void jit_finish(struct jit *jit);
+
+/* Whether a mapped file is a jitdump, which is how a JIT announces one. */
+bool jit_is_dump(const char *path);
+void jit_follow_dump(struct jit *jit, const char *path);
+
+/* Adds the address to the trace, with a label where its code is known. Its `copy` tells the codes apart. */
+uint32_t jit_address(struct jit *jit, struct address address, uint64_t time);

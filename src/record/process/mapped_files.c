@@ -1,0 +1,192 @@
+#include "record/process/mapped_files.h"
+
+#include "core/base/text.h"
+#include "record/process/procfs.h"
+#include "sym/locate/files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum {
+    /* Of files that are out of use, and may be run again. A copied one takes memory. */
+    KEPT_IDLE_FILES = 32,
+    KEPT_IDLE_BYTES = 256 << 20,
+    MOST_KNOWN_STATES = 1 << 14,
+    STATE_OF_VDSO = 0,
+};
+
+void mapped_files_free(struct mapped_files *files) {
+    ARRAY_EACH (file, files->each)
+        free(file->path);
+    ARRAY_FREE(files->each);
+    map_free(&files->by_state);
+}
+
+static const struct image *find_known(struct mapped_files *files, uint64_t state) {
+    uint32_t known = map_get(&files->by_state, state);
+    if (known == NONE)
+        return NULL;
+    files->each.items[known].used_at = files->sweeps + 1;
+    return files->each.items[known].image;
+}
+
+/* Takes over the image. A build that is copied to its path again has several states. */
+static const struct image *adopt(struct mapped_files *files, uint64_t state, const char *path, struct image *image,
+                                 const char *root) {
+    const struct image *kept = binaries_adopt(files->tracker->binaries, path, image, root);
+    uint32_t at = 0;
+    while (at < files->each.count && files->each.items[at].image != kept)
+        at++;
+    if (at == files->each.count)
+        ARRAY_PUSH(files->each, {text_copy(path), kept});
+    if (files->by_state.entries.count == MOST_KNOWN_STATES)
+        map_free(&files->by_state);
+    map_put(&files->by_state, state, at);
+    return find_known(files, state);
+}
+
+static bool is_our_root(const char *root) {
+    struct stat ours;
+    struct stat theirs;
+    return stat(root, &theirs) != 0 ||
+           (stat("/", &ours) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino);
+}
+
+/* The image at `candidate` if it is the file that was mapped. On an overlay file system the kernel may report the
+ * inode of the layer below; with `trust_path`, a file on another device than the reported one is taken on trust. */
+static const struct image *open_if_mapped(struct mapped_files *files, const char *candidate, const char *root,
+                                          const struct mapping_report *report, bool trust_path) {
+    struct stat status;
+    if (stat(candidate, &status) != 0)
+        return NULL;
+    if (!report->build_id.size && status.st_ino != report->inode && !(trust_path && status.st_dev != report->device))
+        return NULL;
+    uint64_t key = file_hash_state(&status, hash_text(report->path, 0));
+    const struct image *known = find_known(files, key);
+    if (known)
+        return !report->build_id.size || image_is_build(known, &report->build_id) ? known : NULL;
+    struct image *image = image_open(candidate);
+    if (!image && errno == ENOEXEC && status.st_ino == report->inode)
+        files->no_binary = key;
+    else if (!image && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+        trace_notice(files->tracker->trace, "Some binaries could not be opened, so stacks are truncated there: %s.",
+                     strerror(errno));
+    if (!image || (report->build_id.size && !image_is_build(image, &report->build_id))) {
+        image_free(image);
+        return NULL;
+    }
+    free(image->path);
+    image->path = text_copy(report->path);
+    return adopt(files, key, report->path, image, is_our_root(root) ? "" : root);
+}
+
+static const struct image *open_file(struct mapped_files *files, int32_t tid, const struct mapping_report *report,
+                                     bool trust_path) {
+    OWNED char *root = text_format("/proc/%d/root", tid);
+    SCOPED(text_array_free) text_array candidates = {0};
+    ARRAY_PUSH(candidates, text_format("%s%s", root, report->path));
+    if (!trust_path) {
+        ARRAY_PUSH(candidates, text_copy(report->path));
+        /* These two reach a file that was deleted or replaced. The second takes privilege. */
+        ARRAY_PUSH(candidates, text_format("/proc/%d/exe", tid));
+        ARRAY_PUSH(candidates, text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, report->start,
+                                           report->start + report->size));
+    }
+    const struct image *image = NULL;
+    for (size_t at = 0; at < candidates.count && !image; at++)
+        image = open_if_mapped(files, candidates.items[at], root, report, trust_path);
+    return image;
+}
+
+static const struct image *open_vdso(struct mapped_files *files, const struct mapping_report *report) {
+    if (report->start <= UINT32_MAX) /* a 32-bit process has another */
+        return NULL;
+    const struct image *known = find_known(files, STATE_OF_VDSO);
+    struct image *image = known ? NULL : image_of_own_vdso();
+    return image ? adopt(files, STATE_OF_VDSO, report->path, image, "") : known;
+}
+
+static bool is_no_binary(const struct mapped_files *files, const struct mapping_report *report) {
+    struct stat status;
+    return files->no_binary && stat(report->path, &status) == 0 && status.st_ino == report->inode &&
+           file_hash_state(&status, hash_text(report->path, 0)) == files->no_binary;
+}
+
+void mapped_files_open(struct mapped_files *files, int32_t pid, struct mapping_report *report) {
+    if (is_no_binary(files, report))
+        return;
+    bool is_vdso = text_equal(report->path, "[vdso]");
+    const struct image *image = is_vdso ? open_vdso(files, report) : open_file(files, pid, report, false);
+    int32_t tid = image || is_vdso ? pid : procfs_living_thread(pid);
+    if (!image && tid != pid)
+        image = open_file(files, tid, report, false);
+    if (!image && !is_vdso && !report->deleted)
+        image = open_file(files, tid, report, true);
+    if (image) {
+        report->build_id = image->build_id;
+        report->inode = 0;
+    }
+}
+
+static uint64_t build_key(const char *path, const struct build_id *id) {
+    return hash_text(path, hash_bytes(id->bytes, id->size, 0));
+}
+
+static void add_build(void *builds, struct mapping *mapping) {
+    if (mapping->build_id.size)
+        map_put(builds, build_key(mapping->path, &mapping->build_id), 0);
+}
+
+static void mark_mapped(struct mapped_files *files) {
+    SCOPED(map_free) struct map mapped = {0};
+    tracker_each_mapping(files->tracker, add_build, &mapped);
+    ARRAY_EACH (file, files->each)
+        if (map_get(&mapped, build_key(file->path, &file->image->build_id)) != NONE)
+            file->used_at = files->sweeps;
+}
+
+static int compare_uses(const void *first, const void *second, void *context) {
+    const struct mapped_file *each = context;
+    return COMPARE(each[*(const uint32_t *)second].used_at, each[*(const uint32_t *)first].used_at);
+}
+
+/* By file; the caller frees it. */
+static bool *choose_unused(const struct mapped_files *files) {
+    SCOPED(index_array_free) index_array idle = {0};
+    ARRAY_RESERVE(idle, files->each.count);
+    for (uint32_t at = 0; at < files->each.count; at++)
+        if (files->each.items[at].used_at + 1 < files->sweeps)
+            ARRAY_PUSH(idle, at);
+    qsort_r(idle.items, idle.count, sizeof *idle.items, compare_uses, files->each.items);
+    bool *unused = memory_zeroed(files->each.count, sizeof *unused);
+    size_t bytes = 0;
+    for (size_t rank = 0; rank < idle.count; rank++) {
+        bytes += image_copied_bytes(files->each.items[idle.items[rank]].image);
+        unused[idle.items[rank]] = rank >= KEPT_IDLE_FILES || bytes > KEPT_IDLE_BYTES;
+    }
+    return unused;
+}
+
+mapped_file_array mapped_files_sweep(struct mapped_files *files) {
+    files->sweeps++;
+    if (files->each.count > KEPT_IDLE_FILES)
+        tracker_forget_exited(files->tracker);
+    mark_mapped(files);
+    OWNED bool *unused = choose_unused(files);
+    OWNED uint32_t *moved = memory_allocate(files->each.count, sizeof *moved);
+    mapped_file_array given = {0};
+    uint32_t kept = 0;
+    for (size_t at = 0; at < files->each.count; at++) {
+        if (unused[at])
+            ARRAY_PUSH(given, files->each.items[at]);
+        else
+            files->each.items[moved[at] = kept++] = files->each.items[at];
+    }
+    files->each.count = kept;
+    SCOPED(map_free) struct map states = {0};
+    SWAP(states, files->by_state);
+    ARRAY_EACH (state, states.entries)
+        if (!unused[state->value])
+            map_put(&files->by_state, state->key, moved[state->value]);
+    return given;
+}

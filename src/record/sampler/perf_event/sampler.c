@@ -1,0 +1,297 @@
+#include "record/sampler/perf_event/sampler.h"
+
+#include "core/base/clock.h"
+#include "record/decode/event_names.h"
+#include "record/process/procfs.h"
+#include "record/sampler/perf_event/events.h"
+#include "record/sampler/proc/waits.h"
+#include "record/sampler/target.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    /* A ring is to hold this much of a busy CPU's samples. */
+    RING_MILLISECONDS = 120,
+    SMALLEST_USUAL_RING = 1 << 19,
+    LARGEST_RING = 1 << 25,
+    ALL_RINGS_BYTES = 1 << 29,
+    MOST_POLLS_A_SECOND = 250, /* for blocked threads */
+    RECOVERY_MILLISECONDS = 100,
+    RECOVERY_SHARE = 4,
+    EXIT_MILLISECONDS = 200, /* from a process's last event hanging up to its end */
+};
+
+struct perf_sampler {
+    struct sampler base;
+    struct sampling sampling;
+    struct request request;
+    struct rings rings;
+    struct perf_decoder decoder;
+    struct events events;
+    /* With duplicate events: for each thread, CPU and event, the one id whose samples count. */
+    struct map counted_ids;
+    /* A ring counts the records of every kind that it has lost; each event counts its own. */
+    uint64_t lost_records, lost_records_when_counted, lost_samples, lost_side_band;
+    uint64_t recovery_due;
+    bool is_before_exec; /* the command's cgroup has its samples from before that too */
+    bool drops_idle;
+    uint64_t idle_weight; /* of the first event */
+    uint64_t hung_up_at;  /* when the last event did, or 0 */
+
+    /* For --wall. */
+    struct thread_poller poller;
+    struct snapshots snapshots;
+    struct waits waits;
+};
+
+static uint64_t duplicate_key(int32_t tid, int cpu, size_t source) {
+    return key_pair((uint32_t)tid, (uint32_t)cpu << 16 | (uint32_t)source);
+}
+
+static bool is_duplicate(struct perf_sampler *sampler, const struct perf_record *record, int cpu) {
+    const struct perf_source *source = perf_decoder_source(&sampler->decoder, record);
+    struct perf_sample fields;
+    if (record->type == PERF_RECORD_EXIT && source && perf_trailer_parse(&source->attributes, record->body, &fields))
+        ARRAY_EACH (ring, sampler->rings.each)
+            for (size_t at = 0; at < sampler->decoder.sources.count; at++)
+                map_remove(&sampler->counted_ids, duplicate_key(fields.tid, ring->cpu, at));
+    if (record->type != PERF_RECORD_SAMPLE || !source || !perf_sample_parse(&source->attributes, record->body, &fields))
+        return false;
+    uint64_t key = duplicate_key(fields.tid, cpu, (size_t)(source - sampler->decoder.sources.items));
+    if (map_get(&sampler->counted_ids, key) == NONE)
+        map_put(&sampler->counted_ids, key, (uint32_t)fields.id);
+    return map_get(&sampler->counted_ids, key) != (uint32_t)fields.id;
+}
+
+/* A PMU cannot leave out the idle task. */
+static bool drop_if_idle(struct perf_sampler *sampler, const struct perf_record *record) {
+    const struct perf_source *source = perf_decoder_source(&sampler->decoder, record);
+    struct perf_sample fields;
+    if (!source || !perf_sample_parse(&source->attributes, record->body, &fields) || fields.tid)
+        return false;
+    sampler->idle_weight += source->event ? 0 : fields.period;
+    return true;
+}
+
+static void consume(void *context, const struct perf_record *record, int cpu) {
+    struct perf_sampler *sampler = context;
+    if (sampler->events.may_have_duplicates && is_duplicate(sampler, record, cpu))
+        return;
+    sampler->is_before_exec &= record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_LOST;
+    if (record->type == PERF_RECORD_SAMPLE &&
+        (sampler->is_before_exec || (sampler->drops_idle && drop_if_idle(sampler, record))))
+        return;
+    if (record->type == PERF_RECORD_LOST) {
+        struct reader body = record->body;
+        reader_u64(&body); /* an id */
+        sampler->lost_records += reader_u64(&body);
+        return;
+    }
+    const struct trace *trace = sampler->decoder.tracker->trace;
+    size_t before = trace->samples.count;
+    perf_decoder_apply(&sampler->decoder, record);
+    if (!sampler->sampling.options->wall || trace->samples.count == before)
+        return;
+    struct sample sample = ARRAY_LAST(trace->samples);
+    waits_note_sample(&sampler->waits, trace->threads.items[trace->tracks.items[sample.track].thread].tid, sample.stack,
+                      sample.weight);
+}
+
+static void drain(struct perf_sampler *sampler) {
+    rings_drain(&sampler->rings, &sampler->request.events.items[0].attributes, consume, sampler);
+}
+
+/* True if more of the side band may have been lost. */
+static bool count_losses(struct perf_sampler *sampler) {
+    struct event_counts counts = events_count(&sampler->events);
+    if (!counts.knows_losses)
+        counts.lost_samples = counts.lost_side_band = sampler->lost_records;
+    sampler->sampling.trace->lost += counts.lost_samples - sampler->lost_samples;
+    sampler->lost_samples = counts.lost_samples;
+    sampler->lost_records_when_counted = sampler->lost_records;
+    SWAP(counts.lost_side_band, sampler->lost_side_band);
+    return counts.lost_side_band != sampler->lost_side_band;
+}
+
+/* Looks up the mappings and exits that we were not told of. That takes time, in which more may be lost. */
+static void recover_side_band(struct perf_sampler *sampler) {
+    struct tracker *tracker = sampler->decoder.tracker;
+    if (clock_now() < sampler->recovery_due)
+        return;
+    sampler->recovery_due = clock_now() + RECOVERY_MILLISECONDS * MILLISECOND;
+    bool has_lost = sampler->lost_records != sampler->lost_records_when_counted && count_losses(sampler);
+    if (!events_follow_leavers(&sampler->events) && !has_lost)
+        return;
+    SCOPED(index_array_free) index_array gone = {0};
+    ARRAY_EACH (task, tracker->tasks)
+        if (!(*task)->exit_number && (*task)->tid > 0 && kill((*task)->tid, 0) != 0 && errno == ESRCH)
+            ARRAY_PUSH(gone, (uint32_t)(*task)->tid);
+    drain(sampler); /* their last samples */
+    ARRAY_EACH (tid, gone)
+        tracker_exit(tracker, (int32_t)*tid);
+    uint64_t began = clock_now();
+    for (size_t at = 0; at < tracker->processes.count; at++)
+        inspector_read_mappings(sampler->sampling.inspector, tracker->processes.items[at]->pid);
+    sampler->recovery_due += (clock_now() - began) * RECOVERY_SHARE;
+}
+
+/* The kernel takes the events from a process that gains privileges. True while it may merely be exiting. */
+static bool is_about_to_end(struct perf_sampler *sampler) {
+    const struct child *child = sampler->sampling.child;
+    if (!sampler->hung_up_at)
+        sampler->hung_up_at = clock_now();
+    if (!child || clock_now() - sampler->hung_up_at < EXIT_MILLISECONDS * MILLISECOND)
+        return true;
+    if (!sampler->events.task_clock.count && procfs_status_number(child->pid, "VmSize") >= 0)
+        trace_notice(sampler->decoder.tracker->trace,
+                     "%s was not sampled to its end, because it changed its privileges. Run tuiprof with sudo.",
+                     child->name);
+    return false;
+}
+
+static bool collect(struct sampler *base, int milliseconds) {
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    int living = events_first_living(&sampler->events);
+    drain(sampler); /* looking at an event takes the wake-up of its ring */
+    bool is_wall = sampler->sampling.options->wall;
+    if (living < 0 && is_about_to_end(sampler))
+        milliseconds = 1;
+    uint64_t now = clock_now();
+    uint64_t wake = now + (uint64_t)milliseconds * MILLISECOND;
+    if (is_wall)
+        wake = LESSER(wake, GREATER(sampler->poller.due, now));
+    rings_wait(&sampler->rings, living, wake - now);
+    drain(sampler);
+    recover_side_band(sampler);
+    if (is_wall && clock_now() >= sampler->poller.due) {
+        poller_poll(&sampler->poller, false);
+        waits_account(&sampler->waits);
+    }
+    if (sampler->events.cgroup)
+        return access(sampler->events.cgroup, F_OK) == 0;
+    return sampler->sampling.child ? !child_poll(sampler->sampling.child) : living >= 0;
+}
+
+static void release(struct sampler *base) {
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    events_close(&sampler->events);
+    rings_close(&sampler->rings);
+    request_free(&sampler->request);
+    perf_decoder_free(&sampler->decoder);
+    map_free(&sampler->counted_ids);
+    waits_free(&sampler->waits);
+    snapshots_free(&sampler->snapshots);
+    poller_free(&sampler->poller);
+    free(sampler);
+}
+
+static void finish(struct sampler *base) {
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    events_disable(&sampler->events);
+    drain(sampler);
+    drain(sampler);
+    perf_decoder_finish(&sampler->decoder);
+    if (sampler->sampling.options->wall) {
+        waits_finish(&sampler->waits);
+        poller_note_lateness(&sampler->poller);
+    }
+    /* A loss is reported only with the next record that fits, so the last one is known to the counters alone. */
+    count_losses(sampler);
+}
+
+static uint64_t count(struct sampler *base) {
+    const struct perf_sampler *sampler = (struct perf_sampler *)base;
+    return events_count(&sampler->events).first_event - sampler->idle_weight;
+}
+
+static struct sampler_reach find_reach(const struct perf_sampler *sampler) {
+    const struct requested_event *first = sampler->request.events.items;
+    const struct perf_event_attr *attributes = &first->attributes;
+    const struct record_options *options = sampler->sampling.options;
+    bool is_cycles = attributes->type == PERF_TYPE_HARDWARE && attributes->config == PERF_COUNT_HW_CPU_CYCLES;
+    const char *blind_spot =
+        "in threads or processes too short to be sampled. Raise -F, or record their cgroup as root";
+    if (options->cgroup || options->whole_system || sampler->events.own_cgroup)
+        blind_spot = "where the kernel takes no sample, as with interrupts off or between two periods. Raise -F";
+    else if (options->command && !options->wall && geteuid() != 0)
+        blind_spot = "in threads or processes too short to be sampled. Raise -F, or record as root";
+    return (struct sampler_reach){attributes->exclude_user, attributes->exclude_kernel && !first->kernel_is_refused,
+                                  first->kernel_is_refused && !options->wall,
+                                  is_cycles || event_unit_of(attributes) == UNIT_NANOSECONDS, blind_spot};
+}
+
+static bool watch_waits(struct perf_sampler *sampler, struct error *error) {
+    const struct perf_event_attr *clock = &sampler->request.events.items[0].attributes;
+    uint64_t interval = clock->freq ? SECOND / clock->sample_freq : LESSER(clock->sample_period, SECOND);
+    snapshots_init(&sampler->snapshots, &sampler->poller, &sampler->sampling);
+    sampler->waits =
+        (struct waits){&sampler->snapshots, sampler->decoder.sources.items[0].event, clock->exclude_kernel};
+    return target_check_readable(&sampler->sampling, false, error) &&
+           poller_init(&sampler->poller, &sampler->sampling, GREATER(interval, SECOND / MOST_POLLS_A_SECOND), false,
+                       error);
+}
+
+static size_t power_of_two_above(uint64_t size) {
+    size_t power = (size_t)getpagesize();
+    while (power < size && power < LARGEST_RING)
+        power *= 2;
+    return power;
+}
+
+static bool open_rings(struct perf_sampler *sampler, struct trace *trace, struct error *error) {
+    const struct perf_event_attr *first = &sampler->request.events.items[0].attributes;
+    /* The kernel sets aside the whole size of a stack copy, however little of it is filled. */
+    uint64_t record_bytes = LESSER(first->sample_stack_user + 512, 1 << 16);
+    uint64_t rate = (first->freq ? first->sample_freq : 4 * DEFAULT_FREQUENCY) * sampler->request.events.count;
+    size_t usual = power_of_two_above(GREATER(rate * record_bytes * RING_MILLISECONDS / 1000, SMALLEST_USUAL_RING));
+    size_t wanted = LESSER(usual, power_of_two_above(ALL_RINGS_BYTES / (uint64_t)sysconf(_SC_NPROCESSORS_ONLN)));
+    if (!rings_open(&sampler->rings, wanted, power_of_two_above(2 * record_bytes), error))
+        return false;
+    trace_set_metadata(trace, "buffers", "%zu KB on each of %zu processors", sampler->rings.bytes / 1024,
+                       sampler->rings.each.count);
+    if (sampler->rings.bytes < wanted / 4)
+        trace_notice(trace,
+                     "The locked-memory limit leaves only %zu KB of buffer on each processor, so samples may be lost. "
+                     "Raise it with ulimit -l.",
+                     sampler->rings.bytes / 1024);
+    return true;
+}
+
+static void describe_events(struct perf_sampler *sampler, struct trace *trace) {
+    static const char *const call_graphs[] = {"dwarf", "fp", "lbr"};
+    ARRAY_EACH (event, sampler->request.events)
+        perf_decoder_add_source(&sampler->decoder, &event->attributes,
+                                trace_add_event(trace, sampler->sampling.options->wall ? WALL_EVENT_NAME : event->name,
+                                                event_unit_of(&event->attributes), 1));
+    perf_decoder_add_source(&sampler->decoder, &sampler->request.side_band, NONE);
+    sampler->base.reach = find_reach(sampler);
+    sampler->is_before_exec = sampler->events.own_cgroup != NULL;
+    /* In a PID namespace, where kthreadd is out of sight, all that is outside has the idle task's id. */
+    sampler->drops_idle = sampler->sampling.options->whole_system && procfs_read_stat(2).is_kernel_thread;
+    sampler->decoder.branch_depth = sampler->events.cores.branch_depth;
+    sampler->decoder.stitches_branches = sampler->sampling.stitches_branches;
+    const struct perf_event_attr *first = &sampler->request.events.items[0].attributes;
+    trace_set_metadata(trace, METADATA_RATE, first->freq ? "%" PRIu64 " Hz" : "every %" PRIu64,
+                       (uint64_t)first->sample_period);
+    trace_set_metadata(trace, METADATA_CALL_GRAPH, "%s", call_graphs[sampler->sampling.options->call_graph]);
+    trace_set_metadata(trace, "backend", "perf events");
+}
+
+struct sampler *perf_sampler_start(const struct sampling *sampling, struct error *error) {
+    struct perf_sampler *sampler = memory_zeroed(1, sizeof *sampler);
+    *sampler = (struct perf_sampler){.base = {collect, finish, release, count}, .sampling = *sampling};
+    perf_decoder_init(&sampler->decoder, sampling->unwinder);
+    struct trace *trace = sampler->decoder.tracker->trace;
+    sampler->events = (struct events){&sampler->sampling, &sampler->request, &sampler->rings, &sampler->decoder};
+    if (request_make(&sampler->request, sampling->options, trace, error) && open_rings(sampler, trace, error) &&
+        events_open(&sampler->events, error)) {
+        describe_events(sampler, trace);
+        if (!sampling->options->wall || watch_waits(sampler, error))
+            return &sampler->base;
+    }
+    release(&sampler->base);
+    return NULL;
+}

@@ -1,0 +1,241 @@
+#include "sym/cfi/cfi.h"
+
+#include "core/base/text.h"
+#include "sym/cfi/bounds.h"
+#include "sym/dwarf/sections.h"
+#include "sym/elf/symbol_index.h"
+#include "sym/locate/debug_files.h"
+
+#include <dwarf.h>
+
+/* The loader's entry point has no rules. Its few calls return to within this many bytes of it. */
+enum {
+    ENTRY_STUB_BYTES = 96,
+};
+
+struct cfi {
+    struct binary binary;
+    const char *path;
+    const struct search_paths *paths;
+    Elf *elf;
+    Dwarf_CFI *eh_frame;
+    struct cfi_bounds bounds;
+    bool is_go;
+    struct symbol_index go_symbols;
+
+    /* These are opened on first need. */
+    bool tried_debug_frame, debug_frame_is_refused, listed;
+    struct image *debug_image;
+    struct dwarf_file debug;
+    fde_array fdes;
+};
+
+struct cfi *cfi_open(struct binary binary, const char *path, const struct search_paths *paths) {
+    struct cfi *cfi = memory_zeroed(1, sizeof *cfi);
+    *cfi = (struct cfi){.binary = binary, .path = path, .paths = paths};
+    if (!cfi_is_intact(cfi))
+        return cfi;
+    cfi->elf = image_elf(binary.image);
+    cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
+    if (cfi->eh_frame)
+        cfi->bounds = cfi_bounds_of_eh_frame(binary.image, cfi->elf);
+    cfi->is_go = elf_find_section(cfi->elf, ".go.buildinfo", NULL);
+    if (cfi->is_go) {
+        symbol_index_add_elf(&cfi->go_symbols, cfi->elf, binary.image->architecture);
+        symbol_index_finish(&cfi->go_symbols);
+    }
+    return cfi;
+}
+
+void cfi_free(struct cfi *cfi) {
+    if (!cfi)
+        return;
+    dwarf_cfi_end(cfi->eh_frame);
+    symbol_index_free(&cfi->go_symbols);
+    elf_end(cfi->elf);
+    dwarf_file_close(&cfi->debug);
+    image_free(cfi->debug_image);
+    ARRAY_FREE(cfi->fdes);
+    free(cfi);
+}
+
+bool cfi_is_intact(const struct cfi *cfi) {
+    return image_is_intact(cfi->debug_image) && image_is_intact(cfi->binary.image);
+}
+
+static bool has_debug_frame(const struct image *image) {
+    SCOPED(elf_release) Elf *elf = image_elf(image);
+    return elf_find_section(elf, ".debug_frame", NULL) || elf_find_section(elf, ".zdebug_frame", NULL);
+}
+
+static void open_debug_frame(struct cfi *cfi) {
+    const struct image *image = cfi->binary.image;
+    /* The symbolizer meets the same failures, and reports them. */
+    OWNED char *refusal = NULL;
+    struct error error;
+    if (!has_debug_frame(image))
+        image = cfi->debug_image = debug_file_find(&cfi->binary, cfi->path, cfi->paths, &refusal);
+    if (image && has_debug_frame(image) && dwarf_file_open(&cfi->debug, image, DWARF_FOR_UNWINDING, &error))
+        cfi->debug_frame_is_refused = !cfi_bounds_allow_debug_frame(image, cfi->debug.elf);
+}
+
+enum search {
+    SEARCH_FOUND,
+    SEARCH_MISSED,
+    SEARCH_REFUSED,
+};
+
+static enum search search_eh_frame(struct cfi *cfi, uint64_t address, Dwarf_Frame **frame) {
+    if (!cfi_bounds_allow(&cfi->bounds, address))
+        return SEARCH_REFUSED;
+    return dwarf_cfi_addrframe(cfi->eh_frame, address, frame) == 0 ? SEARCH_FOUND : SEARCH_MISSED;
+}
+
+static enum search search_debug_frame(struct cfi *cfi, uint64_t address, Dwarf_Frame **frame) {
+    if (!cfi->tried_debug_frame)
+        open_debug_frame(cfi);
+    cfi->tried_debug_frame = true;
+    if (cfi->debug_frame_is_refused)
+        return SEARCH_REFUSED;
+    return dwarf_cfi_addrframe(dwarf_getcfi(cfi->debug.dwarf), address, frame) == 0 ? SEARCH_FOUND : SEARCH_MISSED;
+}
+
+enum location {
+    LOCATION_UNDEFINED,
+    LOCATION_SAME,
+    LOCATION_OFFSET,
+    LOCATION_REGISTER,
+    LOCATION_COMPLEX,
+};
+
+static bool fits_offset(Dwarf_Word number) {
+    return (int64_t)number == (int32_t)number;
+}
+
+static enum location locate(Dwarf_Frame *frame, int number, int32_t *value) {
+    Dwarf_Op space[3];
+    Dwarf_Op *operations;
+    size_t count;
+    if (dwarf_frame_register(frame, number, space, &operations, &count) != 0)
+        return LOCATION_COMPLEX;
+    if (!count)
+        return operations ? LOCATION_UNDEFINED : LOCATION_SAME;
+    const Dwarf_Op *last = &operations[count - 1];
+    *value = last->atom == DW_OP_call_frame_cfa ? 0 : (int32_t)last->number;
+    if (count == 1 && last->atom == DW_OP_regx)
+        return LOCATION_REGISTER;
+    bool is_offset = count == 1 || (count == 2 && last->atom == DW_OP_plus_uconst && fits_offset(last->number));
+    return operations[0].atom == DW_OP_call_frame_cfa && is_offset ? LOCATION_OFFSET : LOCATION_COMPLEX;
+}
+
+static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, const struct arch *arch) {
+    int column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+    enum location location = column < 0 ? LOCATION_COMPLEX : locate(frame, column, &rule->return_offset);
+    if (location == LOCATION_UNDEFINED)
+        return RULE_OUTERMOST;
+    Dwarf_Op *address;
+    size_t count;
+    if (location == LOCATION_COMPLEX || dwarf_frame_cfa(frame, &address, &count) != 0 || count != 1 ||
+        address->atom != DW_OP_bregx || address->number >= REGISTER_LIMIT || !fits_offset(address->number2))
+        return RULE_COMPLEX;
+    rule->cfa_register = (uint8_t)address->number;
+    rule->cfa_offset = (int32_t)address->number2;
+    rule->return_register =
+        location == LOCATION_OFFSET ? NO_REGISTER : (uint8_t)(location == LOCATION_SAME ? column : rule->return_offset);
+
+    /* A register without a rule keeps its value, though libdw calls some of those undefined. */
+    for (uint32_t left = arch->callee_saved; left; left &= left - 1) {
+        int number = __builtin_ctz(left);
+        location = locate(frame, number, &rule->saved_offsets[rule->saved_count]);
+        if (location == LOCATION_OFFSET)
+            rule->saved_registers[rule->saved_count++] = (uint8_t)number;
+        else if (location != LOCATION_SAME && location != LOCATION_UNDEFINED)
+            return RULE_COMPLEX;
+    }
+    return RULE_PLAIN;
+}
+
+/* Go's rules do not say where its runtime begins a stack or moves to another, and there they lead to stale frames. */
+static enum rule_kind kind_in_go_runtime(const struct cfi *cfi, uint64_t address) {
+    static const struct {
+        const char *name;
+        enum rule_kind kind;
+    } functions[] = {
+        {"runtime.goexit", RULE_OUTERMOST},    {"runtime.mstart", RULE_OUTERMOST},
+        {"runtime.rt0_go", RULE_OUTERMOST},    {"runtime.mcall", RULE_OUTERMOST},
+        {"runtime.morestack", RULE_DEAD_END},  {"runtime.systemstack", RULE_DEAD_END},
+        {"runtime.asmcgocall", RULE_DEAD_END}, {"runtime.nanotime1", RULE_DEAD_END},
+        {"runtime.walltime", RULE_DEAD_END},   {"time.now", RULE_DEAD_END},
+    };
+    const struct symbol *symbol = symbol_index_find(&cfi->go_symbols, address);
+    for (size_t at = 0; symbol && at < COUNT_OF(functions); at++) {
+        size_t length = strlen(functions[at].name);
+        if (text_starts_with(symbol->name, functions[at].name) &&
+            (!symbol->name[length] || text_equal(symbol->name + length, ".abi0")))
+            return functions[at].kind;
+    }
+    return RULE_UNASKED;
+}
+
+static bool is_signal_return(const struct image *image, uint64_t address) {
+    const struct arch *arch = arch_of(image->architecture);
+    size_t size;
+    const uint8_t *code = image_bytes_at(image, address, &size);
+    return code && arch->signal_return && size >= arch->signal_return_bytes &&
+           memcmp(code, arch->signal_return, arch->signal_return_bytes) == 0;
+}
+
+static bool read_code(const struct image *image, const struct address *address, struct unwind_rule *rule) {
+    const struct arch *arch = arch_of(image->architecture);
+    const struct segment *segment = image_segment_at(image, address->value);
+    return segment && arch->rule_from_code &&
+           arch->rule_from_code(image->bytes + segment->offset, segment->size, address->value - segment->address,
+                                address->exact, rule);
+}
+
+static struct unwind_rule read_rule(struct cfi *cfi, const struct address *address) {
+    const struct image *image = cfi->binary.image;
+    if (is_signal_return(image, address->value))
+        return (struct unwind_rule){.kind = RULE_SIGNAL_RETURN, .is_signal_frame = true};
+    uint64_t value = address_lookup_value(address);
+    struct unwind_rule rule = {.kind = (uint8_t)kind_in_go_runtime(cfi, value), .ends_at_null_frame = cfi->is_go};
+    if (rule.kind != RULE_UNASKED)
+        return rule;
+    OWNED Dwarf_Frame *frame = NULL;
+    enum search outcome = search_eh_frame(cfi, value, &frame);
+    if (outcome == SEARCH_MISSED && image->entry && value - image->entry < ENTRY_STUB_BYTES && !has_debug_frame(image))
+        return (struct unwind_rule){.kind = RULE_OUTERMOST};
+    if (outcome == SEARCH_MISSED)
+        outcome = search_debug_frame(cfi, value, &frame);
+    if (outcome == SEARCH_FOUND)
+        rule.kind = (uint8_t)fill_rule(&rule, frame, arch_of(image->architecture));
+    else if (outcome == SEARCH_REFUSED || cfi->is_go || !read_code(image, address, &rule))
+        rule.kind = outcome == SEARCH_MISSED ? RULE_MISSING : RULE_DEAD_END;
+    return rule;
+}
+
+struct unwind_rule cfi_rule(struct cfi *cfi, const struct address *address) {
+    const struct unwind_rule dead_end = {.kind = RULE_DEAD_END};
+    if (!cfi_is_intact(cfi))
+        return dead_end;
+    struct unwind_rule rule = read_rule(cfi, address);
+    return cfi_is_intact(cfi) ? rule : dead_end;
+}
+
+Dwarf_Frame *cfi_frame(struct cfi *cfi, uint64_t address) {
+    Dwarf_Frame *frame;
+    enum search outcome = search_eh_frame(cfi, address, &frame);
+    if (outcome == SEARCH_MISSED)
+        outcome = search_debug_frame(cfi, address, &frame);
+    return outcome == SEARCH_FOUND ? frame : NULL;
+}
+
+const struct fde *cfi_fde(struct cfi *cfi, uint64_t address) {
+    if (!cfi->listed && cfi_is_intact(cfi)) {
+        cfi->fdes = eh_frame_list(cfi->binary.image);
+        if (!cfi_is_intact(cfi))
+            ARRAY_FREE(cfi->fdes);
+    }
+    cfi->listed = true;
+    return eh_frame_find(&cfi->fdes, address);
+}

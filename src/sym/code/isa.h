@@ -1,0 +1,70 @@
+/* What differs by ISA: where instructions end, where they lead, and how Capstone is to read them. Finding the
+ * first two is cheap and needs no Capstone, so that text is made only for the instructions that are shown. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/profile.h"
+
+enum flow {
+    FLOW_ONWARD,
+    FLOW_CALL,
+    FLOW_JUMP,
+    FLOW_BRANCH, /* a jump that may not be taken */
+    FLOW_RETURN,
+    FLOW_UNDECODED, /* bytes that are no instruction */
+};
+
+enum aim {
+    AIM_UNKNOWN,
+    AIM_DIRECT, /* it leads to `target` */
+    AIM_SLOT,   /* it leads to the address that is stored at `target` */
+};
+
+struct step {
+    uint32_t size;
+    enum flow flow;
+    enum aim aim;
+    uint64_t target;
+};
+
+/* The bytes from one instruction on. */
+struct machine_code {
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t address;
+    bool thumb;
+};
+
+enum syntax {
+    SYNTAX_ATT,
+    SYNTAX_INTEL,
+};
+
+struct isa {
+    uint32_t least_size; /* of an instruction; `step` is given at least this much */
+    struct step (*step)(struct machine_code code);
+
+    unsigned capstone_architecture, capstone_mode, capstone_thumb_mode;
+    bool has_syntaxes;
+    /* These may be NULL. The first says whether Capstone is known to get the instruction wrong. The second appends the
+     * mnemonic, a tab and the operands of such a one, or of one that Capstone refuses; it may fail. */
+    bool (*misread)(struct machine_code code);
+    bool (*format)(struct machine_code code, enum syntax syntax, struct buffer *text);
+};
+
+extern const struct isa isa_x86_64, isa_i386, isa_aarch64, isa_arm, isa_ppc64le, isa_ppc64be;
+
+/* NULL for an unknown architecture. */
+const struct isa *isa_of(enum architecture architecture);
+/* The instruction at `offset`, which is below the code's size. It takes at least a byte, and ends within the code. */
+struct step isa_step(const struct isa *isa, const struct code *code, uint32_t offset);
+
+/* For the ISAs' own files: the `width` bits of `word` from bit `lowest` up, as a signed number. */
+static inline uint64_t signed_field(uint32_t word, unsigned lowest, unsigned width) {
+    uint64_t sign = (uint64_t)1 << (width - 1);
+    return (((word >> lowest) & (2 * sign - 1)) ^ sign) - sign;
+}
+
+static inline uint32_t little_endian_word(const uint8_t *bytes) {
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}

@@ -1,0 +1,124 @@
+#include "sym/elf/symbol_index.h"
+
+#include "core/base/text.h"
+#include "sym/arch/arch.h"
+
+void symbol_index_free(struct symbol_index *table) {
+    ARRAY_FREE(table->symbols);
+    text_array_free(&table->owned);
+    intern_free(&table->by_base_name);
+}
+
+size_t symbol_base_length(const char *name) {
+    static const char *const clones[] = {"cold", "isra",       "part",   "constprop",  "lto_priv",
+                                         "llvm", "localalias", "__uniq", "specialized"};
+    size_t length = strcspn(name, "@");
+    for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.')) && dot < name + length;)
+        for (size_t at = 0; at < COUNT_OF(clones); at++)
+            if (text_starts_with(dot + 1, clones[at]) && strchr(".@", dot[1 + strlen(clones[at])]))
+                return (size_t)(dot - name);
+    return length;
+}
+
+static bool is_code(Elf *elf, const GElf_Sym *symbol, const char *name, GElf_Shdr *section) {
+    int type = GELF_ST_TYPE(symbol->st_info);
+    if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+        return false;
+    /* "$x" and its kin mark ARM's instruction sets. */
+    return name && *name && *name != '$' && !text_starts_with(name, ".L") && symbol->st_shndx < SHN_LORESERVE &&
+           gelf_getshdr(elf_getscn(elf, symbol->st_shndx), section) && (section->sh_flags & SHF_EXECINSTR);
+}
+
+static void add_section(struct symbol_index *table, Elf *elf, Elf_Scn *symbols, size_t names, const struct arch *arch) {
+    Elf_Data *data = elf_getdata(symbols, NULL);
+    const char *file = NULL;
+    GElf_Sym symbol;
+    for (int at = 0; data && gelf_getsym(data, at, &symbol); at++) {
+        const char *name = elf_strptr(elf, names, symbol.st_name);
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            file = name && *name ? name : NULL;
+        GElf_Shdr section;
+        if (!is_code(elf, &symbol, name, &section))
+            continue;
+        bool thumb = arch->odd_addresses_are_thumb && (symbol.st_value & 1);
+        uint64_t start = symbol.st_value - thumb;
+        uint8_t binding = GELF_ST_BIND(symbol.st_info);
+        ARRAY_PUSH(table->symbols,
+                   {
+                       .start = start,
+                       .end = symbol.st_size ? start + symbol.st_size : section.sh_addr + section.sh_size,
+                       .name = name,
+                       .file = binding == STB_LOCAL ? file : NULL,
+                       .binding = binding,
+                       .sized = symbol.st_size != 0,
+                       .thumb = thumb,
+                   });
+    }
+}
+
+bool symbol_index_add_elf(struct symbol_index *table, Elf *elf, enum architecture architecture) {
+    GElf_Shdr header;
+    Elf_Scn *full = elf_find_section(elf, ".symtab", &header);
+    Elf_Scn *section = full ? full : elf_find_section(elf, ".dynsym", &header);
+    if (section)
+        add_section(table, elf, section, header.sh_link, arch_of(architecture));
+    return full != NULL;
+}
+
+static int compare_symbols(const void *first, const void *second) {
+    const struct symbol *a = first;
+    const struct symbol *b = second;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    int order = b->sized - a->sized;
+    if (!order)
+        order = (a->binding == STB_LOCAL) - (b->binding == STB_LOCAL);
+    if (!order)
+        order = COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
+    if (!order)
+        order = (a->binding == STB_WEAK) - (b->binding == STB_WEAK);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+void symbol_index_finish(struct symbol_index *table) {
+    ARRAY_SORT(table->symbols, compare_symbols);
+    size_t kept = 0;
+    ARRAY_EACH (symbol, table->symbols) {
+        struct symbol *before = kept ? &table->symbols.items[kept - 1] : NULL;
+        bool is_label = before && before->sized && !symbol->sized && symbol->start < before->end;
+        if (symbol->end <= symbol->start || is_label || (before && before->start == symbol->start))
+            continue;
+        if (before && !before->sized)
+            before->end = LESSER(before->end, symbol->start);
+        table->symbols.items[kept++] = *symbol;
+    }
+    table->symbols.count = kept;
+}
+
+const struct symbol *symbol_index_find(const struct symbol_index *table, uint64_t address) {
+    size_t before = ARRAY_COUNT_UP_TO(table->symbols, start, address);
+    /* Assembly may put an entry point, with a size of its own, inside another function. */
+    for (size_t back = 1; back <= LESSER(before, 4); back++)
+        if (address < table->symbols.items[before - back].end)
+            return &table->symbols.items[before - back];
+    return NULL;
+}
+
+static uint32_t hash_base_name(const char *name) {
+    return (uint32_t)hash_bytes(name, symbol_base_length(name), 0);
+}
+
+symbol_list symbol_index_relatives(struct symbol_index *table, const struct symbol *symbol) {
+    for (uint32_t at = table->by_base_name.count; at < table->symbols.count; at++)
+        intern_add(&table->by_base_name, hash_base_name(table->symbols.items[at].name), at);
+    symbol_list relatives = {0};
+    size_t length = symbol_base_length(symbol->name);
+    uint32_t hash = hash_base_name(symbol->name);
+    INTERN_EACH (id, &table->by_base_name, hash) {
+        const struct symbol *other = &table->symbols.items[id];
+        if (other->plt == symbol->plt && symbol_base_length(other->name) == length &&
+            strncmp(other->name, symbol->name, length) == 0)
+            ARRAY_PUSH(relatives, other);
+    }
+    return relatives;
+}

@@ -1,0 +1,266 @@
+#include "ui/tui/actions/filters.h"
+
+#include "core/base/text.h"
+#include "ui/tui/frame/breadcrumbs.h"
+
+static void remember(struct browser *browser) {
+    ARRAY_PUSH(browser->undo, {query_copy(&browser->query), browser->recent});
+}
+
+/* The toggles and the event are no filters, so they stay as they are. */
+static void replace_filters(struct browser *browser, struct undo_step step) {
+    const struct query *now = &browser->query;
+    step.query.filter.event = now->filter.event;
+    step.query.filter.state = now->filter.state;
+    step.query.no_inlines = now->no_inlines;
+    step.query.grouping = now->grouping;
+    step.query.templates = now->templates;
+    query_free(&browser->query);
+    browser->query = step.query;
+    browser->recent = step.recent;
+    browser_update(browser);
+}
+
+bool filters_undo(struct browser *browser) {
+    if (!browser->undo.count)
+        return false;
+    replace_filters(browser, browser->undo.items[--browser->undo.count]);
+    return true;
+}
+
+static void undo_all(struct browser *browser) {
+    SCOPED(text_array_free) text_array breadcrumbs = breadcrumbs_words(browser);
+    if (!breadcrumbs.count) {
+        browser_say(browser, "No filter is in force");
+        return;
+    }
+    remember(browser);
+    replace_filters(browser, (struct undo_step){0});
+}
+
+static void add_transform(struct browser *browser, enum transform_kind kind, enum selector selector, uint32_t function,
+                          const char *text) {
+    struct error error;
+    remember(browser);
+    if (query_add_transform(&browser->query, kind, selector, function, text, &error)) {
+        browser_update(browser);
+        return;
+    }
+    query_free(&browser->undo.items[--browser->undo.count].query);
+    browser_warn(browser, "%s", error.text);
+}
+
+static void toggle_transform(struct browser *browser, enum transform_kind kind, enum selector selector) {
+    struct query *query = &browser->query;
+    ARRAY_EACH (transform, query->transforms)
+        if (transform->kind == kind && transform->selector == selector) {
+            remember(browser);
+            free(transform->text);
+            memmove(transform, transform + 1, (size_t)(&ARRAY_LAST(query->transforms) - transform) * sizeof *transform);
+            query->transforms.count--;
+            browser_update(browser);
+            return;
+        }
+    add_transform(browser, kind, selector, NONE, NULL);
+}
+
+static void transform_selected(struct browser *browser, enum transform_kind kind) {
+    SCOPED(selection_free) struct selection selection = browser_selection(browser);
+    if (selection.function == NONE)
+        browser_warn(browser, "Select a function first");
+    else
+        add_transform(browser, kind, selection.merged ? SELECT_TEMPLATE : SELECT_FUNCTION, selection.function, NULL);
+}
+
+static void take_pattern(struct browser *browser, enum prompt_event event, const char *text, enum transform_kind kind) {
+    if (event == PROMPT_ENTERED && *text)
+        add_transform(browser, kind, SELECT_PATTERN, NONE, text);
+}
+
+static void take_kept(struct browser *browser, enum prompt_event event, const char *text) {
+    take_pattern(browser, event, text, TRANSFORM_KEEP);
+}
+
+static void take_dropped(struct browser *browser, enum prompt_event event, const char *text) {
+    take_pattern(browser, event, text, TRANSFORM_DROP);
+}
+
+static void take_hidden(struct browser *browser, enum prompt_event event, const char *text) {
+    take_pattern(browser, event, text, TRANSFORM_MERGE);
+}
+
+static void filter_module(struct browser *browser, bool hide) {
+    struct query *query = &browser->query;
+    if (!hide && query->modules.count) {
+        remember(browser);
+        text_array_free(&query->modules);
+        browser_update(browser);
+        return;
+    }
+    SCOPED(selection_free) struct selection selection = browser_selection(browser);
+    const struct module *module = selection.module;
+    if (!module && selection.function != NONE)
+        module = profile_function_module(&browser->profile, selection.function);
+    if (!module) {
+        browser_warn(browser, "Select a row that lies in a module first");
+    } else if (hide) {
+        add_transform(browser, TRANSFORM_MERGE, SELECT_MODULE, NONE, module->path);
+    } else {
+        remember(browser);
+        ARRAY_PUSH(query->modules, text_copy(module->path));
+        browser_update(browser);
+    }
+}
+
+static void toggle_tid(index_array *tids, uint32_t tid) {
+    ARRAY_EACH (known, *tids)
+        if (*known == tid) {
+            *known = tids->items[--tids->count];
+            return;
+        }
+    ARRAY_PUSH(*tids, tid);
+}
+
+static void toggle_name(text_array *names, const char *name) {
+    ARRAY_EACH (known, *names)
+        if (text_equal(*known, name)) {
+            free(*known);
+            *known = names->items[--names->count];
+            return;
+        }
+    ARRAY_PUSH(*names, text_copy(name));
+}
+
+void filters_choose_thread(struct browser *browser, uint32_t thread, bool alongside) {
+    struct sample_filter *filter = &browser->query.filter;
+    const struct thread *chosen = thread == NONE ? NULL : &browser->profile.trace.threads.items[thread];
+    remember(browser);
+    if (!alongside || !chosen)
+        filter->tids.count = 0;
+    if (!alongside || !chosen || chosen->tid >= 0)
+        text_array_free(&filter->thread_names);
+    if (chosen && chosen->tid >= 0)
+        toggle_tid(&filter->tids, (uint32_t)chosen->tid);
+    else if (chosen)
+        toggle_name(&filter->thread_names, chosen->name);
+    browser_update(browser);
+}
+
+/* The nodes whose own samples belong to the selection. */
+static uint8_t *selected_nodes(const struct analysis *analysis, const struct selection *selection) {
+    const struct call_tree *tree = NULL;
+    uint8_t *scope = selection_scope(selection, analysis, &tree);
+    if (scope && tree == &analysis->tree)
+        return scope;
+    free(scope);
+    tree = &analysis->tree;
+    uint32_t key = selection_key(selection, tree->keys.grouping);
+    if (key != NONE && tree->keys.grouping == GROUP_BY_FUNCTION)
+        key = labels_row_function(&tree->keys.labels, key);
+    scope = memory_zeroed(tree->nodes.count, sizeof *scope);
+    for (size_t node = 0; node < tree->nodes.count; node++)
+        if (tree->nodes.items[node].key == key || (node && scope[tree->nodes.items[node].parent]))
+            scope[node] = SCOPE_COUNTED;
+    return scope;
+}
+
+static void only_busiest_thread(struct browser *browser) {
+    if (filters_choose_threads(&browser->query)) {
+        filters_choose_thread(browser, NONE, false);
+        return;
+    }
+    const struct timeline *timeline = &browser->timeline;
+    SCOPED(selection_free) struct selection selection = browser_selection(browser);
+    OWNED uint8_t *scope = selected_nodes(&browser->analysis, &selection);
+    OWNED bool *stacks = analysis_charged_stacks(&browser->analysis, scope, SCOPE_COUNTED);
+    OWNED struct cost *costs = timeline_lane_costs(timeline, &browser->query.filter, stacks);
+    uint32_t busiest = NONE;
+    for (uint32_t lane = 0; lane < timeline->lanes.count; lane++)
+        if (!cost_is_zero(costs[lane]) && (busiest == NONE || costs[lane].weight > costs[busiest].weight))
+            busiest = lane;
+    if (busiest != NONE)
+        filters_choose_thread(browser, timeline->lanes.items[busiest].thread, false);
+}
+
+void filters_set_times(struct browser *browser, uint64_t from, uint64_t until) {
+    remember(browser);
+    browser->query.filter.from = from;
+    browser->query.filter.until = until;
+    browser->recent = 0;
+    browser_update(browser);
+}
+
+void filters_set_recent(struct browser *browser, uint64_t nanoseconds) {
+    remember(browser);
+    browser->query.filter.from = browser->query.filter.until = 0;
+    browser->recent = nanoseconds;
+    browser_update(browser);
+}
+
+static void shift_times(struct browser *browser, bool later) {
+    const struct sample_filter *filter = &browser->query.filter;
+    struct time_span span = browser->timeline.span;
+    uint64_t from = GREATER(filter->from, span.first);
+    uint64_t until = filter->until ? LESSER(filter->until, span.last + 1) : span.last + 1;
+    if ((!filter->from && !filter->until) || from >= until) {
+        browser_warn(browser, "Choose a time range first: drag over the activity strip, or use the Threads view");
+        return;
+    }
+    uint64_t step = LESSER((until - from + 1) / 2, later ? span.last + 1 - until : from - span.first);
+    if (step)
+        filters_set_times(browser, later ? from + step : from - step, later ? until + step : until - step);
+}
+
+static bool act_on_samples(struct browser *browser, enum action action) {
+    if (action != ACTION_ONLY_THREAD && action != ACTION_EARLIER && action != ACTION_LATER)
+        return false;
+    if (browser->comparison)
+        browser_warn(browser, "Two recordings share no threads or times. Start the diff with --comms or --time");
+    else if (action == ACTION_ONLY_THREAD)
+        only_busiest_thread(browser);
+    else
+        shift_times(browser, action == ACTION_LATER);
+    return true;
+}
+
+bool filters_act(struct browser *browser, enum action action) {
+    switch (action) {
+    case ACTION_FOCUS:
+        transform_selected(browser, TRANSFORM_FOCUS);
+        return true;
+    case ACTION_DROP:
+        transform_selected(browser, TRANSFORM_DROP);
+        return true;
+    case ACTION_MERGE:
+        transform_selected(browser, TRANSFORM_MERGE);
+        return true;
+    case ACTION_COLLAPSE:
+        toggle_transform(browser, TRANSFORM_COLLAPSE, SELECT_ALL);
+        return true;
+    case ACTION_HIDE_STANDARD:
+        toggle_transform(browser, TRANSFORM_MERGE, SELECT_STANDARD_LIBRARY);
+        return true;
+    case ACTION_KEEP_PATTERN:
+        prompt_open(&browser->prompt, "Keep stacks that match: ", "", take_kept);
+        return true;
+    case ACTION_DROP_PATTERN:
+        prompt_open(&browser->prompt, "Drop stacks that match: ", "", take_dropped);
+        return true;
+    case ACTION_HIDE_PATTERN:
+        prompt_open(&browser->prompt, "Hide functions that match: ", "", take_hidden);
+        return true;
+    case ACTION_HIDE_MODULE:
+    case ACTION_ONLY_MODULE:
+        filter_module(browser, action == ACTION_HIDE_MODULE);
+        return true;
+    case ACTION_UNDO:
+        if (!filters_undo(browser))
+            browser_say(browser, "There is nothing to undo");
+        return true;
+    case ACTION_UNDO_ALL:
+        undo_all(browser);
+        return true;
+    default:
+        return act_on_samples(browser, action);
+    }
+}

@@ -1,0 +1,122 @@
+#include "ui/tui/actions/live.h"
+
+#include "core/base/clock.h"
+#include "ui/tui/actions/filters.h"
+#include "ui/tui/views/pages.h"
+
+#define REFRESH_TIME (250 * MILLISECOND)
+#define FIRST_REFRESH_TIME (100 * MILLISECOND)
+/* Refreshing takes at most one part in this many of the time, so that keys and the target get the rest. */
+#define REFRESH_SHARE 5
+
+int live_wait(const struct browser *browser) {
+    const struct live *live = &browser->live;
+    if (!browser->session || live->finished || (live->paused && live->status.settled))
+        return -1;
+    return clock_milliseconds_until(live->due);
+}
+
+void live_tell_notices(struct browser *browser) {
+    const text_array *notices = &browser->profile.trace.notices;
+    size_t fresh = notices->count - browser->live.notices_told;
+    if (fresh == 1)
+        browser_warn(browser, "%s", ARRAY_LAST(*notices));
+    else if (fresh)
+        browser_warn(browser, "%zu notices; %s shows them. %s", fresh,
+                     keymap_first(&browser->settings.keymap, ACTION_INFORMATION).text,
+                     notices->items[browser->live.notices_told]);
+    browser->live.notices_told = notices->count;
+}
+
+static void read_status(struct browser *browser) {
+    struct live *live = &browser->live;
+    enum session_state earlier = live->status.state;
+    live->status = session_status(browser->session);
+    if (live->status.state != earlier && live->status.state == SESSION_FAILED)
+        browser_warn(browser, "%s", live->status.failure.text);
+}
+
+void live_absorb(struct browser *browser) {
+    struct live *live = &browser->live;
+    if (live->finished)
+        return;
+    read_status(browser);
+    size_t samples = browser->profile.trace.samples.count;
+    bool grew = session_absorb(browser->session, &browser->profile);
+    live->finished = live->status.settled;
+    live->unsaved |= browser->profile.trace.samples.count != samples;
+    session_limit_memory(browser->session, &browser->profile.trace, &browser->query.filter);
+    if (!grew || !browser->title)
+        return;
+    browser_update(browser);
+    if (live->status.state != SESSION_FAILED)
+        live_tell_notices(browser);
+}
+
+void live_refresh(struct browser *browser) {
+    struct live *live = &browser->live;
+    if (live_wait(browser) != 0)
+        return;
+    uint64_t start = clock_now();
+    if (live->paused && live->status.is_backed_up) {
+        live->paused = false;
+        browser_warn(browser, "The pause has ended, since no more samples could wait");
+    }
+    if (live->paused)
+        read_status(browser);
+    else
+        live_absorb(browser);
+    /* At the other end of the pipe, perf and its command write to our terminal. */
+    if (browser->request->follow)
+        canvas_overwrite();
+    browser_view(browser);
+    uint64_t expense = clock_now() - start + browser->drawing_time;
+    uint64_t interval = live->status.seconds < 1 ? FIRST_REFRESH_TIME : REFRESH_TIME;
+    live->due = start + GREATER(interval, REFRESH_SHARE * expense);
+}
+
+static void start_afresh(struct browser *browser) {
+    live_absorb(browser);
+    if (browser->live.status.state != SESSION_RUNNING) {
+        browser_warn(browser, "Sampling is over, so the samples are kept");
+        return;
+    }
+    trace_clear_samples(&browser->profile.trace);
+    browser->query.filter.from = browser->query.filter.until = 0;
+    browser->live.paused = browser->live.unsaved = false;
+    browser_update(browser);
+    browser_say(browser, "Started afresh");
+}
+
+static void take_seconds(struct browser *browser, enum prompt_event event, const char *text) {
+    if (event != PROMPT_ENTERED)
+        return;
+    char *end;
+    double seconds = strtod(text, &end);
+    end += strspn(end, " ");
+    if (end[*end == 's'] || !(seconds >= 0 && seconds < 1e9))
+        browser_warn(browser, "'%s' is not a number of seconds, such as 10 or 0.5", text);
+    else
+        filters_set_recent(browser, (uint64_t)(seconds * 1e9));
+}
+
+bool live_act(struct browser *browser, enum action action) {
+    struct live *live = &browser->live;
+    if (action == ACTION_RECENT && browser->timeline.span.last) {
+        prompt_open(&browser->prompt, "Count only the last seconds (0 for all): ", browser->recent ? "0" : "10",
+                    take_seconds);
+    } else if (!browser->session) {
+        browser_warn(browser, "That is for a live profile");
+    } else if (action == ACTION_PAUSE) {
+        live->paused = !live->paused && !live->finished;
+        live->due = 0;
+    } else if (action == ACTION_AFRESH) {
+        start_afresh(browser);
+    } else if (action == ACTION_OUTPUT) {
+        output_page_toggle(browser);
+    } else if (action == ACTION_CANCEL_DOWNLOADS) {
+        session_cancel_downloads(browser->session);
+        browser_say(browser, "No more debug information will be downloaded");
+    }
+    return true;
+}

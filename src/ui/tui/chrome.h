@@ -1,7 +1,0 @@
-/* The lines around the view: header, activity strip, tabs and trail above; description and hints below. */
-#pragma once
-
-#include "ui/tui/state.h"
-
-/* Draws a whole frame, the view included, ready for canvas_show. */
-void chrome_draw(struct browser *browser);

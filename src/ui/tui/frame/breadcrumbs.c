@@ -1,0 +1,72 @@
+#include "ui/tui/frame/breadcrumbs.h"
+
+#include "core/base/text.h"
+
+enum {
+    NAME_CELLS = 32,
+};
+
+static char *describe_selector(const struct profile *profile, const struct transform *transform) {
+    switch (transform->selector) {
+    case SELECT_FUNCTION:
+        return template_fit(symbols_function_name(&profile->symbols, transform->function), NAME_CELLS);
+    case SELECT_TEMPLATE: {
+        OWNED char *merged = template_merge(symbols_function_name(&profile->symbols, transform->function));
+        return template_fit(merged, NAME_CELLS);
+    }
+    case SELECT_PATTERN:
+        return text_format("/%s/", transform->text);
+    case SELECT_MODULE:
+        return text_copy(text_file_name(transform->text));
+    case SELECT_STANDARD_LIBRARY:
+        return text_copy("standard library");
+    case SELECT_ALL:
+        break;
+    }
+    return text_copy(transform->kind == TRANSFORM_COLLAPSE ? "recursion" : "all");
+}
+
+static char *describe_tids(const struct trace *trace, const index_array *tids) {
+    if (tids->count > 1)
+        return text_format("%zu threads", tids->count);
+    const char *name = NULL;
+    ARRAY_EACH (thread, trace->threads)
+        if ((uint32_t)thread->tid == tids->items[0] && thread->name)
+            name = thread->name;
+    return text_format("thread %s%s%u", name ? name : "", name ? " " : "", tids->items[0]);
+}
+
+static char *describe_times(const struct browser *browser) {
+    const struct sample_filter *filter = &browser->query.filter;
+    if (browser->recent)
+        return text_format("last %g s", (double)browser->recent / 1e9);
+    uint64_t first = browser->comparison ? browser->comparison->first_time : browser->timeline.span.first;
+    double from = (double)(GREATER(filter->from, first) - first) / 1e9;
+    double until = (double)(GREATER(filter->until, first) - first) / 1e9;
+    return filter->until ? text_format("%.3f to %.3f s", from, until) : text_format("from %.3f s", from);
+}
+
+text_array breadcrumbs_words(const struct browser *browser) {
+    static const char *const verbs[] = {[TRANSFORM_KEEP] = "keep",
+                                        [TRANSFORM_FOCUS] = "focus",
+                                        [TRANSFORM_DROP] = "drop",
+                                        [TRANSFORM_MERGE] = "hide",
+                                        [TRANSFORM_COLLAPSE] = "collapse"};
+    const struct query *query = &browser->query;
+    text_array breadcrumbs = {0};
+    ARRAY_EACH (pid, query->filter.pids)
+        ARRAY_PUSH(breadcrumbs, text_format("process %u", *pid));
+    if (query->filter.tids.count)
+        ARRAY_PUSH(breadcrumbs, describe_tids(&browser->profile.trace, &query->filter.tids));
+    ARRAY_EACH (name, query->filter.thread_names)
+        ARRAY_PUSH(breadcrumbs, text_format("thread %s", *name ? *name : "without a name"));
+    if (browser->recent || query->filter.from || query->filter.until)
+        ARRAY_PUSH(breadcrumbs, describe_times(browser));
+    ARRAY_EACH (module, query->modules)
+        ARRAY_PUSH(breadcrumbs, text_format("module %s", text_file_name(*module)));
+    ARRAY_EACH (transform, query->transforms) {
+        OWNED char *what = describe_selector(&browser->profile, transform);
+        ARRAY_PUSH(breadcrumbs, text_format("%s %s", verbs[transform->kind], what));
+    }
+    return breadcrumbs;
+}

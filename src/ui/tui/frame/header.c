@@ -1,0 +1,174 @@
+#include "ui/tui/frame/header.h"
+
+#include "core/base/text.h"
+#include "ui/text/figures.h"
+
+/* On a narrow screen, the parts give way in this order. */
+enum rank {
+    RANK_DETAIL,
+    RANK_REASSURANCE,
+    RANK_CONTEXT,
+    RANK_DOUBT,
+    RANK_ESSENTIAL,
+};
+
+enum {
+    TITLE_CELLS = 14, /* that a long title keeps at least */
+};
+
+struct part {
+    enum rank rank;
+    enum role role;
+    char *text;
+};
+
+typedef ARRAY(struct part) part_array;
+
+PRINTF_LIKE(4, 5) static void add(part_array *parts, enum rank rank, enum role role, const char *format, ...) {
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&text, format, arguments);
+    va_end(arguments);
+    ARRAY_PUSH(*parts, {rank, role, buffer_take_text(&text)});
+}
+
+static void add_state(const struct browser *browser, part_array *parts) {
+    const struct session_status *status = &browser->live.status;
+    if (browser->live.paused)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " PAUSED ");
+    if (status->state == SESSION_RUNNING && !browser->live.paused)
+        add(parts, RANK_ESSENTIAL, ROLE_LIVE, " LIVE ");
+    else if (status->state == SESSION_FAILED)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " FAILED ");
+    else if (status->state == SESSION_STOPPED)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " STOPPED ");
+    else if (status->state == SESSION_TARGET_EXITED && status->launched && status->exit_status > 0)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " EXITED %d ", status->exit_status);
+    else if (status->state == SESSION_TARGET_EXITED)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, browser->request->follow ? " ENDED " : " EXITED ");
+    if (*status->symbolizing)
+        add(parts, RANK_DOUBT, ROLE_ALERT, " %.*s ", (int)text_bytes_within(status->symbolizing, 44),
+            status->symbolizing);
+}
+
+static void add_event(const struct browser *browser, part_array *parts) {
+    const struct trace *trace = &browser->profile.trace;
+    const struct query *query = &browser->query;
+    size_t events = browser->comparison ? diff_event_count(&browser->profile) : trace->events.count;
+    if (events > 1)
+        add(parts, RANK_ESSENTIAL, ROLE_TITLE, "%s (%u/%zu)", browser_event(browser)->name, query->filter.event + 1,
+            events);
+    else
+        add(parts, RANK_CONTEXT, ROLE_TEXT, "%s", browser_event(browser)->name);
+    if (trace_metadata(trace, METADATA_RATE))
+        add(parts, RANK_DETAIL, ROLE_TEXT, "%s", trace_metadata(trace, METADATA_RATE));
+    if (query->filter.state != CPU_ON_AND_OFF)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, query->filter.state == CPU_ON ? " on-CPU " : " off-CPU ");
+    if (query->no_inlines)
+        add(parts, RANK_DOUBT, ROLE_TITLE, "inlines off");
+}
+
+static void add_amount(const struct browser *browser, part_array *parts) {
+    struct cost total = analysis_total(&browser->analysis);
+    struct cost whole = browser->analysis.costs.whole;
+    bool filtered = total.weight != whole.weight || total.samples != whole.samples;
+    add(parts, filtered ? RANK_CONTEXT : RANK_ESSENTIAL, ROLE_TEXT, "%s", figure_samples(total.samples).text);
+    if (browser_event(browser)->unit != UNIT_COUNT)
+        add(parts, RANK_DETAIL, ROLE_TEXT, "%s", figure_weight(browser_event(browser), total.weight).text);
+    if (filtered)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " %s of all%s ", figure_percent(cost_percent(total, whole)).text,
+            browser->settings.absolute_percent ? ", absolute" : "");
+}
+
+static void add_trust(const struct browser *browser, part_array *parts) {
+    const struct health *health = &browser->health;
+    const struct trace *trace = &browser->profile.trace;
+    size_t before = parts->count;
+    struct cost truncated = browser->analysis.tree.truncated;
+    if (health->complete_percent >= 0 && health->complete_percent < 95)
+        add(parts, RANK_DOUBT, ROLE_ALERT, " stacks %d%% complete ", (int)health->complete_percent);
+    else if (health->complete_percent < 0 && truncated.samples)
+        add(parts, RANK_DOUBT, ROLE_ALERT, " %s truncated ",
+            figure_percent(cost_percent(truncated, analysis_total(&browser->analysis))).text);
+    if (health_lacks_coverage(health))
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " holds %.0f%%%s ", health->coverage_percent,
+            strstr(trace_metadata(trace, METADATA_COVERAGE), "CPU time") ? " of the CPU time" : "");
+    if (trace->lost)
+        add(parts, RANK_DOUBT, ROLE_ALERT, " lost %s ", figure_count(trace->lost).text);
+    if (trace->throttled)
+        add(parts, RANK_DOUBT, ROLE_ALERT, " throttled ");
+    if (health->unnamed_percent >= 1)
+        add(parts, RANK_DOUBT, ROLE_ALERT, " %.0f%% no symbols ", health->unnamed_percent);
+    else if (health->lineless_percent >= 10)
+        add(parts, RANK_CONTEXT, ROLE_ALERT, " %.0f%% no lines ", health->lineless_percent);
+    bool doubtful = parts->count != before;
+    if (health->complete_percent >= 95)
+        add(parts, RANK_REASSURANCE, ROLE_TEXT, "stacks %d%% complete", (int)health->complete_percent);
+    if (!trace->lost && trace_metadata(trace, METADATA_CALL_GRAPH))
+        add(parts, RANK_REASSURANCE, ROLE_TEXT, "lost 0");
+    if (doubtful || trace->notices.count)
+        add(parts, RANK_ESSENTIAL, ROLE_TITLE, "%s: why",
+            keymap_first(&browser->settings.keymap, ACTION_INFORMATION).text);
+}
+
+static void add_comparison(const struct browser *browser, part_array *parts) {
+    const struct diff *diff = &browser->comparison->diff;
+    struct cost totals[DIFF_SIDES] = {analysis_total(&diff->sides[DIFF_BEFORE]),
+                                      analysis_total(&diff->sides[DIFF_AFTER])};
+    struct diff_change change = diff_change(diff, totals, DIFF_ABSOLUTE);
+    add(parts, RANK_ESSENTIAL, ROLE_TEXT, "%s → %s", figure_weight(diff_event(diff), totals[DIFF_BEFORE].weight).text,
+        figure_weight(diff_event(diff), totals[DIFF_AFTER].weight).text);
+    if (totals[DIFF_BEFORE].weight)
+        add(parts, RANK_DOUBT, ROLE_TITLE, "%+.1f%%%s", 100 * change.amount / (double)totals[DIFF_BEFORE].weight,
+            change.significant ? "" : " (noise)");
+    if (browser->settings.diff_shares)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " shares ");
+}
+
+static int width_of(const part_array *parts) {
+    int width = 0;
+    ARRAY_EACH (part, *parts)
+        width += part->text ? pen_width(part->text) + 2 : 0;
+    return width;
+}
+
+static void drop_until_fitting(part_array *parts, int room) {
+    for (enum rank rank = RANK_DETAIL; rank < RANK_ESSENTIAL; rank++)
+        for (size_t at = parts->count; at-- && width_of(parts) > room;)
+            if (parts->items[at].rank == rank) {
+                free(parts->items[at].text);
+                parts->items[at].text = NULL;
+            }
+}
+
+void header_draw(struct browser *browser, struct pen *pen) {
+    pen_skip(pen, 1);
+    if (!browser->title) {
+        pen_text(pen, ROLE_TITLE, "tuiprof");
+        return;
+    }
+    part_array parts = {0};
+    if (browser->session)
+        add_state(browser, &parts);
+    add_event(browser, &parts);
+    if (browser->comparison) {
+        add_comparison(browser, &parts);
+    } else {
+        add_amount(browser, &parts);
+        add_trust(browser, &parts);
+    }
+    const char *target = browser->request->diff ? NULL : trace_metadata(&browser->profile.trace, METADATA_TARGET);
+    const char *title = target ? target : browser->title;
+    drop_until_fitting(&parts, pen_room(pen) - LESSER(pen_width(title), GREATER(TITLE_CELLS, pen_room(pen) / 4)));
+    struct pen title_pen = pen_take(pen, LESSER(pen_width(title), pen_room(pen) - width_of(&parts)));
+    pen_clipped(&title_pen, ROLE_TITLE, title);
+    ARRAY_EACH (part, parts) {
+        if (part->text && pen_width(part->text) + 2 <= pen_room(pen)) {
+            pen_skip(pen, 2);
+            pen_text(pen, part->role, part->text);
+        }
+        free(part->text);
+    }
+    ARRAY_FREE(parts);
+}

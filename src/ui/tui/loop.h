@@ -1,9 +1,0 @@
-/* One turn of the browser: draw, wait, and act on the keys and the mouse. */
-#pragma once
-
-#include "ui/tui/state.h"
-
-/* Waits for at most this long; -1 is until there is input. */
-void loop_turn(struct browser *browser, int milliseconds);
-/* The wait that ends at a time by clock_now; 0 once that has come. */
-int loop_milliseconds_until(uint64_t due);

@@ -1,0 +1,58 @@
+/* What a view supplies. Moving, searching, the mouse wheel, going back and the lines around it are written once.
+ *
+ * A view is a struct whose first member is a `struct view`. The five tabs lie at the bottom; browser_push puts another
+ * view over them, and going back closes it. */
+#pragma once
+
+#include "ui/tui/views/scroll.h"
+#include "ui/tui/views/selection.h"
+
+struct browser;
+struct view;
+
+/* One entry of the bottom line: the action's key, then `label`. */
+struct hint {
+    enum action action;
+    const char *label;
+};
+
+/* Only `draw` and `free` are required. */
+struct view_type {
+    unsigned contexts;        /* IN_CONTEXT flags */
+    const char *title;        /* shown in place of the tabs, while it lies over them */
+    const struct hint *hints; /* the most useful first; ends in a NULL label */
+    bool page;                /* something to read: the quit key only closes it */
+
+    /* Frees the view itself too. */
+    void (*free)(struct view *view);
+    /* The analysis or the toggles have changed, so what the view derived from them is void. It comes before any other
+     * call but `free`, at the start too, and only once the view is on top. */
+    void (*refresh)(struct view *view, struct browser *browser);
+    /* The area is blank, and may be of any size. A list calls scroll_place here. */
+    void (*draw)(struct view *view, struct browser *browser, struct area area);
+    /* Writes the line below the view, about the selected row. */
+    void (*describe)(struct view *view, struct browser *browser, struct pen *pen);
+    /* Is offered each action first. False leaves it to the shared behaviour, which for ACTION_BACK closes the view. */
+    bool (*act)(struct view *view, struct browser *browser, enum action action);
+    /* The shared behaviour has moved the cursor: by a key, a search, a click or the wheel. */
+    void (*moved)(struct view *view, struct browser *browser);
+    /* A click, at a place on the screen. False leaves it to the shared behaviour: it moves the cursor, and on the row
+     * that has the cursor it acts as Enter. */
+    bool (*click)(struct view *view, struct browser *browser, int x, int y);
+
+    /* Whether a row of `scroll` holds what is searched for; see browser_matches. */
+    bool (*matches)(struct view *view, struct browser *browser, size_t row);
+    /* A search was entered, and the shared behaviour is about to look through the rows. */
+    void (*searching)(struct view *view, struct browser *browser);
+
+    /* What the cursor is on, for annotating, transforms and other views. The caller frees it. */
+    struct selection (*selection)(struct view *view, struct browser *browser);
+    /* Takes over the selection of the view that the user comes from. */
+    void (*select)(struct view *view, struct browser *browser, const struct selection *selection);
+};
+
+struct view {
+    const struct view_type *type;
+    struct scroll *scroll; /* the list that the shared behaviour moves in, which may change; or NULL */
+    uint64_t generation;   /* the browser's, at the last refresh; starts as 0 */
+};
