@@ -2,6 +2,7 @@
  * The input is a byte for the architecture, one for the length of the rules, the rules, and then two bytes for each
  * register and each word of the stack. */
 #include "record/unwind/unwinder.h"
+#include "core/limits.h"
 
 #include <dwarf.h>
 
@@ -106,10 +107,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
                 (struct mapping_report){CODE_ADDRESS, 0x1000, 0, "/program",
                                         binaries_adopt(binaries, "/program", image, "")->build_id});
     SCOPED(index_array_free) index_array addresses = {0};
-    struct stack_copy stack = {(const uint8_t *)words, STACK_ADDRESS, count * sizeof *words};
+    struct stack_memory stack = {(const uint8_t *)words, STACK_ADDRESS, count * sizeof *words};
     enum unwind_end end =
         unwinder_walk(&unwinder, tracker_task(&tracker, 1, 1)->process, arch, &registers, &stack, &addresses);
-    if (addresses.items[0] == ADDRESS_TRUNCATED || addresses.count > count + 3 ||
+    if (addresses.items[0] == ADDRESS_TRUNCATED || addresses.count > LIMIT_STACK_DEPTH ||
         (ARRAY_LAST(addresses) == ADDRESS_TRUNCATED) == (end == UNWIND_COMPLETE))
         abort();
     unwinder_free(&unwinder);

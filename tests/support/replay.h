@@ -2,11 +2,12 @@
  * this machine. It is all in the header, since a benchmark links none of the tests' code. */
 #pragma once
 
+#include "core/base/text.h"
 #include "record/formats/perf_data/stream.h"
 
 struct replayed_sample {
     struct registers registers;
-    struct stack_copy stack;
+    struct stack_memory stack;
     int32_t pid;
 };
 
@@ -44,8 +45,8 @@ static inline void replay_take(struct replay *replay, const struct perf_event_at
                sample.stack.size &&
                registers_from_perf(arch, attributes->sample_regs_user, sample.registers, &kept.registers)) {
         ARRAY_PUSH(replay->copies, memory_copy(sample.stack.bytes, sample.stack.size));
-        kept.stack = (struct stack_copy){(const uint8_t *)ARRAY_LAST(replay->copies),
-                                         kept.registers.values[arch->stack_pointer], sample.stack.size};
+        kept.stack = (struct stack_memory){(const uint8_t *)ARRAY_LAST(replay->copies),
+                                           kept.registers.values[arch->stack_pointer], sample.stack.size};
         kept.pid = sample.pid;
         ARRAY_PUSH(replay->samples, kept);
     }
@@ -82,6 +83,7 @@ static inline bool replay_open(struct replay *replay, const char *path, struct e
 static inline enum unwind_end replay_unwind(struct replay *replay, const struct replayed_sample *sample,
                                             index_array *addresses) {
     addresses->count = 0;
+    struct stack_memory stack = sample->stack;
     return unwinder_walk(&replay->unwinder, tracker_task(&replay->tracker, sample->pid, sample->pid)->process,
-                         arch_of(replay->tracker.architecture), &sample->registers, &sample->stack, addresses);
+                         arch_of(replay->tracker.architecture), &sample->registers, &stack, addresses);
 }

@@ -168,8 +168,8 @@ static void add_unwound(const struct chain *chain, bool in_user_space) {
     if (in_user_space)
         decoder->addresses.count = 0;
     if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64) {
-        struct stack_copy stack = {sample->stack.bytes, registers.values[arch->stack_pointer], sample->stack.size,
-                                   sample->stack.swap};
+        struct stack_memory stack = {sample->stack.bytes, registers.values[arch->stack_pointer], sample->stack.size,
+                                     sample->stack.swap};
         enum unwind_end end =
             unwinder_walk(decoder->unwinder, chain->process, arch, &registers, &stack, &decoder->addresses);
         decoder->out_of_copy += end == UNWIND_OUT_OF_COPY && sample->stack_is_full;

@@ -9,7 +9,7 @@ enum {
 
 struct machine {
     const struct arch *arch;
-    const struct stack_copy *stack;
+    struct stack_memory *stack;
     const struct registers *registers;
     const uint64_t *below;
     uint64_t cfa;
@@ -42,11 +42,17 @@ static uint64_t register_value(struct machine *machine, uint64_t number) {
     return registers_know(machine->registers, number) ? machine->registers->values[number] : fail(machine, STEP_FAILED);
 }
 
+static uint64_t stack_pointer(const struct machine *machine) {
+    return machine->registers->values[machine->arch->stack_pointer];
+}
+
 static uint64_t load(struct machine *machine, uint64_t address) {
-    if (machine->stack->start - address - 1 < RED_ZONE_BYTES)
-        return machine->below ? *machine->below : fail(machine, STEP_BELOW_COPY);
     uint64_t word;
-    return stack_copy_word(machine->stack, address, &word) ? word : fail(machine, STEP_OUT_OF_COPY);
+    if (stack_memory_read(machine->stack, address, &word))
+        return word;
+    if (stack_pointer(machine) - address - 1 >= RED_ZONE_BYTES)
+        return fail(machine, STEP_OUT_OF_COPY);
+    return machine->below ? *machine->below : fail(machine, STEP_BELOW_COPY);
 }
 
 static uint64_t combine(struct machine *machine, uint8_t atom) {
@@ -118,12 +124,12 @@ static enum step recover(struct machine *machine, Dwarf_Frame *frame, int number
     *value = count ? evaluate(machine, operations, count) : register_value(machine, (uint64_t)number);
     if (!count || operations[count - 1].atom == DW_OP_stack_value || operations[count - 1].atom == DW_OP_regx)
         return machine->outcome;
-    bool is_popped = *value < machine->stack->start && (uint64_t)number != machine->arch->pc_register;
+    bool is_popped = *value < stack_pointer(machine) && (uint64_t)number != machine->arch->pc_register;
     *value = is_popped ? register_value(machine, (uint64_t)number) : load(machine, *value);
     return machine->outcome;
 }
 
-enum step step_by_expressions(Dwarf_Frame *frame, const struct arch *arch, const struct stack_copy *stack,
+enum step step_by_expressions(Dwarf_Frame *frame, const struct arch *arch, struct stack_memory *stack,
                               const uint64_t *below, struct registers *registers) {
     struct machine machine = {arch, stack, registers, below, .outcome = STEP_MADE};
     bool is_signal_frame;

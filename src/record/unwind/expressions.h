@@ -2,6 +2,7 @@
  * from .debug_frame, or with a word that lies below the copy. */
 #pragma once
 
+#include "record/unwind/stack_memory.h"
 #include "sym/arch/arch.h"
 
 #include <elfutils/libdw.h>
@@ -16,5 +17,5 @@ enum step {
 
 /* Replaces the registers with the caller's, if it makes the step. `below` stands for a word below the copy; it may be
  * NULL. */
-enum step step_by_expressions(Dwarf_Frame *frame, const struct arch *arch, const struct stack_copy *stack,
+enum step step_by_expressions(Dwarf_Frame *frame, const struct arch *arch, struct stack_memory *stack,
                               const uint64_t *below, struct registers *registers);

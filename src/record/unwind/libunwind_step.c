@@ -24,7 +24,7 @@ enum {
 struct libunwind_stepper {
     unw_addr_space_t space;
     const struct libunwind_frame *frame;
-    const struct stack_copy *stack;
+    struct stack_memory *stack;
     const struct registers *registers;
     bool found_rules;
     uint32_t reads;
@@ -65,15 +65,15 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     if (++unwinder->reads > MOST_READS)
         return -UNW_EINVAL;
     uint64_t word = 0;
+    size_t size;
+    const uint8_t *bytes = image_bytes_at(frame->image, address - frame->bias, &size);
     if (address == TABLE_ADDRESS) {
         int32_t row[2] = {0, (int32_t)(frame->fde->address - frame->fde->start)};
         memcpy(&word, row, sizeof row);
-    } else if (!stack_copy_word(unwinder->stack, address, &word)) {
-        size_t size;
-        const uint8_t *bytes = image_bytes_at(frame->image, address - frame->bias, &size);
-        if (!bytes)
-            return -UNW_EINVAL;
+    } else if (bytes) {
         memcpy(&word, bytes, LESSER(size, sizeof word));
+    } else if (!stack_memory_read(unwinder->stack, address, &word)) {
+        return -UNW_EINVAL;
     }
     *value = (unw_word_t)word;
     return write ? -UNW_EINVAL : 0;
@@ -120,8 +120,8 @@ void libunwind_stepper_free(struct libunwind_stepper *unwinder) {
     free(unwinder);
 }
 
-bool libunwind_step(struct libunwind_stepper *unwinder, const struct libunwind_frame *frame,
-                    const struct stack_copy *stack, struct registers *registers) {
+bool libunwind_step(struct libunwind_stepper *unwinder, const struct libunwind_frame *frame, struct stack_memory *stack,
+                    struct registers *registers) {
     if (!unwinder->space || !frame->fde || frame->image->architecture != architecture_of_host())
         return false;
     *unwinder = (struct libunwind_stepper){unwinder->space, frame, stack, registers, false};
@@ -142,7 +142,7 @@ bool libunwind_step(struct libunwind_stepper *unwinder, const struct libunwind_f
         if (unw_get_reg(&cursor, number, &value) == 0)
             caller.values[number] = value;
         else if (unw_get_save_loc(&cursor, number, &location) == 0 && location.type == UNW_SLT_MEMORY &&
-                 location.u.addr < stack->start && registers_know(registers, number))
+                 location.u.addr < registers->values[arch->stack_pointer] && registers_know(registers, number))
             caller.values[number] = registers->values[number]; /* popped already, in an epilogue */
         else
             continue;

@@ -2,6 +2,7 @@
  * against. It serves .eh_frame on the host's architecture alone. */
 #pragma once
 
+#include "record/unwind/stack_memory.h"
 #include "sym/arch/arch.h"
 #include "sym/cfi/eh_frame.h"
 
@@ -17,5 +18,5 @@ struct libunwind_frame {
 struct libunwind_stepper *libunwind_stepper_create(void);
 void libunwind_stepper_free(struct libunwind_stepper *unwinder);
 /* Replaces the registers with the caller's. */
-bool libunwind_step(struct libunwind_stepper *unwinder, const struct libunwind_frame *frame,
-                    const struct stack_copy *stack, struct registers *registers);
+bool libunwind_step(struct libunwind_stepper *unwinder, const struct libunwind_frame *frame, struct stack_memory *stack,
+                    struct registers *registers);

@@ -6,14 +6,16 @@
 
 enum {
     LONGEST_SLIDE_BYTES = 2048,
+    MOST_STACK_SWITCHES = 16,
 };
 
 struct walk {
     struct process *process;
     const struct arch *arch;
-    const struct stack_copy *stack;
+    struct stack_memory *stack;
     struct registers registers;
     bool exact;
+    uint32_t switches;
     bool has_guessed; /* then its callers stand only if it comes to a root */
 };
 
@@ -26,6 +28,7 @@ void unwinder_free(struct unwinder *unwinder) {
         cfi_free(*table);
     ARRAY_FREE(unwinder->tables);
     ARRAY_FREE(unwinder->rules);
+    ARRAY_FREE(unwinder->frames);
     libunwind_stepper_free(unwinder->libunwind);
 }
 
@@ -97,8 +100,8 @@ static enum step step_by_frame_pointer(struct walk *walk, const struct unwind_ru
         return STEP_AT_END;
     if (!registers_know(registers, arch->frame_pointer) || record % 8 ||
         record < registers->values[arch->stack_pointer] ||
-        !stack_copy_word(walk->stack, record, &registers->values[arch->frame_pointer]) ||
-        !stack_copy_word(walk->stack, record + 8, &registers->pc) || !registers->pc)
+        !stack_memory_read(walk->stack, record, &registers->values[arch->frame_pointer]) ||
+        !stack_memory_read(walk->stack, record + 8, &registers->pc) || !registers->pc)
         return STEP_FAILED;
     registers->values[arch->stack_pointer] = record + 16;
     registers->known = 1U << arch->frame_pointer | (arch->frame_record_ends_frame ? 1U << arch->stack_pointer : 0);
@@ -111,24 +114,22 @@ static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule)
         return rule->is_from_code ? step_by_frame_pointer(walk, rule) : STEP_FAILED;
     uint64_t frame = registers->values[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
     if (rule->return_register == NO_REGISTER) {
-        if (!stack_copy_word(walk->stack, frame + (uint64_t)(int64_t)rule->return_offset, &registers->pc))
+        if (!stack_memory_read(walk->stack, frame + (uint64_t)(int64_t)rule->return_offset, &registers->pc))
             return STEP_OUT_OF_COPY;
     } else if (registers_know(registers, rule->return_register)) {
         registers->pc = registers->values[rule->return_register];
     } else {
         return STEP_FAILED;
     }
-    /* Copied, so that storing a register does not make the compiler read them again. */
-    const struct stack_copy stack = *walk->stack;
     uint32_t known = registers->known & walk->arch->callee_saved;
     for (size_t at = 0, count = rule->saved_count; at < count; at++) {
         uint8_t number = rule->saved_registers[at];
         uint64_t slot = frame + (uint64_t)(int64_t)rule->saved_offsets[at];
-        /* In an epilogue the rules still name the slots of registers that have been popped. Those lie below the copy,
-         * and the register itself has the value. */
-        if (stack_copy_word(&stack, slot, &registers->values[number]))
+        /* In an epilogue the rules still name the slots of registers that have been popped. Those lie below a copy, and
+         * the register itself has the value. */
+        if (stack_memory_read(walk->stack, slot, &registers->values[number]))
             known |= 1U << number;
-        else if (slot >= stack.start)
+        else if (slot >= registers->values[walk->arch->stack_pointer])
             known &= ~(1U << number);
     }
     registers->values[walk->arch->stack_pointer] = frame;
@@ -143,9 +144,9 @@ static enum step step_out_of_signal(struct walk *walk) {
     uint64_t slot = walk->registers.values[arch->stack_pointer] + arch->signal_register_offset;
     walk->registers.known = 0;
     for (uint8_t at = 0; at < arch->signal_register_count; at++, slot += 8)
-        if (stack_copy_word(walk->stack, slot, &walk->registers.values[arch->signal_registers[at]]))
+        if (stack_memory_read(walk->stack, slot, &walk->registers.values[arch->signal_registers[at]]))
             walk->registers.known |= 1U << arch->signal_registers[at];
-    return stack_copy_word(walk->stack, slot, &walk->registers.pc) ? STEP_MADE : STEP_OUT_OF_COPY;
+    return stack_memory_read(walk->stack, slot, &walk->registers.pc) ? STEP_MADE : STEP_OUT_OF_COPY;
 }
 
 static enum step step_by_libunwind(struct unwinder *unwinder, struct walk *walk, struct address row) {
@@ -162,9 +163,10 @@ static enum step step_by_libunwind(struct unwinder *unwinder, struct walk *walk,
  * copy reaches. They have it further up too: the nearest word that points up the stack at a return address. */
 static bool find_entry_stack_pointer(const struct walk *walk, uint64_t *found) {
     uint64_t return_address;
-    for (uint64_t slot = walk->stack->start; slot - walk->stack->start < LONGEST_SLIDE_BYTES; slot += 8)
-        if (stack_copy_word(walk->stack, slot, found) && *found > slot && *found % 16 == 8 &&
-            stack_copy_word(walk->stack, *found, &return_address) && tracker_is_mapped(walk->process, return_address))
+    uint64_t start = walk->registers.values[walk->arch->stack_pointer];
+    for (uint64_t slot = start; slot - start < LONGEST_SLIDE_BYTES; slot += 8)
+        if (stack_memory_read(walk->stack, slot, found) && *found > slot && *found % 16 == 8 &&
+            stack_memory_read(walk->stack, *found, &return_address) && tracker_is_mapped(walk->process, return_address))
             return true;
     return false;
 }
@@ -213,34 +215,50 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
     }
 }
 
+/* A caller's frame lies above its callee's, so a walk cannot loop. The exceptions are an interrupted function, which
+ * may have no frame yet, and the few signals that move to another stack. */
+static bool has_advanced(struct walk *walk, uint64_t before, bool was_exact) {
+    uint64_t now = walk->registers.values[walk->arch->stack_pointer];
+    if (now > before)
+        return true;
+    return walk->exact ? ++walk->switches <= MOST_STACK_SWITCHES : was_exact && now == before;
+}
+
 enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process, const struct arch *arch,
-                              const struct registers *registers, const struct stack_copy *stack,
-                              index_array *addresses) {
+                              const struct registers *registers, struct stack_memory *stack, index_array *addresses) {
     struct walk walk = {process, arch, stack, *registers, true};
     size_t first = addresses->count;
-    /* Each frame takes at least a word of the stack, so more frames than that is a loop. */
-    size_t most = first + LESSER(stack->size / 8 + 2, LIMIT_STACK_DEPTH / 2);
-    size_t sure = first;
+    size_t sure = 0;
+    unwinder->frames.count = 0;
     enum step outcome = STEP_MADE;
-    while (outcome == STEP_MADE && addresses->count < most) {
-        uint32_t address = tracker_address(unwinder->tracker, process, walk.registers.pc, walk.exact);
-        if (tracker_is_unmapped(unwinder->tracker, address) && addresses->count)
-            break; /* not a caller, only a word that was taken for one */
-        ARRAY_PUSH(*addresses, address);
+    while (outcome == STEP_MADE && addresses->count < LIMIT_STACK_DEPTH - 1) {
+        bool exact = walk.exact;
+        struct unwound_frame frame = {tracker_address(unwinder->tracker, process, walk.registers.pc, exact),
+                                      walk.registers.values[arch->stack_pointer]};
+        if (tracker_is_unmapped(unwinder->tracker, frame.address) && unwinder->frames.count) {
+            outcome = STEP_FAILED; /* not a caller, only a word that was taken for one */
+            break;
+        }
+        ARRAY_PUSH(unwinder->frames, frame);
+        ARRAY_PUSH(*addresses, frame.address);
         sure += !walk.has_guessed;
-        uint64_t before = walk.registers.values[arch->stack_pointer];
-        outcome = step(unwinder, &walk, address);
+        outcome = step(unwinder, &walk, frame.address);
         walk.registers.pc &= ~arch->authentication_bits;
-        /* Only a signal moves to another stack. */
-        if (outcome == STEP_MADE && !walk.exact && walk.registers.values[arch->stack_pointer] < before)
+        if (outcome == STEP_MADE && !has_advanced(&walk, frame.stack_pointer, exact))
             outcome = STEP_FAILED;
         if (outcome == STEP_MADE && !walk.registers.pc)
             outcome = STEP_AT_END;
     }
     if (outcome == STEP_AT_END)
         return UNWIND_COMPLETE;
-    if (walk.has_guessed)
-        addresses->count = sure;
+    unwinder->frames.count = sure;
+    addresses->count = first + sure;
     ARRAY_PUSH(*addresses, ADDRESS_TRUNCATED);
+    if (outcome == STEP_MADE)
+        return UNWIND_TOO_DEEP;
     return outcome == STEP_OUT_OF_COPY ? UNWIND_OUT_OF_COPY : UNWIND_NO_RULES;
+}
+
+uint32_t unwinder_last_module(const struct unwinder *unwinder) {
+    return unwinder->tracker->trace->addresses.items[ARRAY_LAST(unwinder->frames).address].module;
 }

@@ -20,23 +20,6 @@ static inline bool registers_know(const struct registers *registers, uint64_t nu
     return number < REGISTER_LIMIT && (registers->known >> number & 1);
 }
 
-/* A piece of a thread's stack. It is only ever in memory. */
-struct stack_copy {
-    const uint8_t *bytes;
-    uint64_t start, size;
-    bool swap; /* its byte order is not the host's */
-};
-
-static inline bool stack_copy_word(const struct stack_copy *stack, uint64_t address, uint64_t *word) {
-    uint64_t offset = address - stack->start;
-    if (stack->size < sizeof *word || offset > stack->size - sizeof *word)
-        return false;
-    uint64_t stored;
-    memcpy(&stored, stack->bytes + offset, sizeof stored);
-    *word = stack->swap ? __builtin_bswap64(stored) : stored;
-    return true;
-}
-
 /* One stub of a procedure linkage table, which lasts until the next. */
 struct plt_stub {
     uint64_t address;

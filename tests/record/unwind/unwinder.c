@@ -48,6 +48,32 @@ Test(unwinder, agrees_with_libunwind_in_a_compiler) {
     expect_libunwinds_stacks(kept(text_format("%s -quiet -O3 -fpreprocessed corners.i -o corners.s", compiler)));
 }
 
+/* Shows a few words of the copy at a time. */
+static void move_window(struct stack_memory *window, uint64_t address) {
+    const struct stack_memory *copy = window->context;
+    uint64_t offset = address - copy->start;
+    if (offset < copy->size)
+        *window = (struct stack_memory){copy->bytes + offset, address, LESSER(copy->size - offset, 24),
+                                        .fetch = move_window, .context = window->context};
+}
+
+Test(unwinder, a_moving_window_gives_the_same_frames_as_a_copy) {
+    build_program("corners", "corners.c", NULL, "");
+    record("./corners signal");
+    SCOPED(replay_close) struct replay replay;
+    SCOPED(index_array_free) index_array copied = {0};
+    SCOPED(index_array_free) index_array fetched = {0};
+    struct error error;
+    cr_assert(replay_open(&replay, "perf.data", &error), "%s", error.text);
+    ARRAY_EACH (sample, replay.samples) {
+        struct replayed_sample windowed = *sample;
+        windowed.stack = (struct stack_memory){.fetch = move_window, .context = &sample->stack};
+        cr_assert(replay_unwind(&replay, sample, &copied) == replay_unwind(&replay, &windowed, &fetched));
+        cr_assert(index_array_equal(&copied, &fetched));
+        cr_assert(replay.unwinder.frames.items[0].stack_pointer == sample->stack.start);
+    }
+}
+
 Test(unwinder, finds_a_frame_whose_address_is_kept_below_the_stack_pointer) {
     if (architecture_of_host() != ARCHITECTURE_X86_64)
         cr_skip_test("the program is for x86-64");

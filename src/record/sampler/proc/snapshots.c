@@ -77,7 +77,7 @@ static enum unwind_end walk(struct snapshots *snapshots, struct polled_thread *t
     const struct arch *arch = arch_of(architecture_of_host());
     struct process *process = poller_task(snapshots->poller, thread)->process;
     struct registers registers = snapshot->registers;
-    struct stack_copy stack = {snapshot->stack.items, registers.values[arch->stack_pointer], snapshot->stack.count};
+    struct stack_memory stack = {snapshot->stack.items, registers.values[arch->stack_pointer], snapshot->stack.count};
     index_array *addresses = &snapshots->addresses;
     addresses->count = 0;
     enum unwind_end end = unwinder_walk(snapshots->unwinder, process, arch, &registers, &stack, addresses);
