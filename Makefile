@@ -11,7 +11,7 @@ LIBRARIES := ncursesw libdw libelf libunwind-generic capstone libzstd libdeflate
 	libprotobuf-c
 LIBRARY_PACKAGES := libc6-dev libncurses-dev libdw-dev libelf-dev libunwind-dev libcapstone-dev libzydis-dev \
 	libiberty-dev libzstd-dev libdeflate-dev liblzma-dev libxxhash-dev libinih-dev libjansson-dev libprotobuf-c-dev \
-	libdebuginfod-dev
+	libdebuginfod-dev libpfm4-dev
 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 
@@ -51,7 +51,8 @@ else
 	@has() { for header; do echo "#include <$$header>" | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 && return; done; false; }; \
 	missing=$$(for name in $(LIBRARIES) libdebuginfod $(if $(filter test,$(GOALS)),criterion vterm); do \
 		$(PKG_CONFIG) --exists $$name 2>/dev/null || echo $$name; done; \
-		has Zydis/Zydis.h || echo zydis; has libiberty/demangle.h demangle.h || echo libiberty; \
+		has Zydis/Zydis.h || echo zydis; has perfmon/pfmlib.h || echo libpfm; \
+		has libiberty/demangle.h demangle.h || echo libiberty; \
 		command -v protoc-gen-c >/dev/null || echo protoc-c); \
 	[ -z "$$missing" ] || { echo "Install your system's development packages for these, by pkg-config name:" $$missing; exit 1; }
 endif
@@ -144,7 +145,7 @@ deb: $(BUILD)/tuiprof
 	cd $(BUILD)/package && depends=$$(dpkg-shlibdeps -O $(STAGE)/usr/bin/tuiprof) && printf '%s\n' \
 		'Package: tuiprof' 'Version: $(VERSION)' "Architecture: $$(dpkg --print-architecture)" \
 		'Maintainer: The tuiprof authors' 'Section: devel' 'Priority: optional' \
-		"Installed-Size: $$(du -sk $(STAGE)/usr | cut -f1)" "Depends: $${depends#*=}" 'Recommends: libdebuginfod1' \
+		"Installed-Size: $$(du -sk $(STAGE)/usr | cut -f1)" "Depends: $${depends#*=}" 'Recommends: libdebuginfod1, libpfm4' \
 		'Suggests: libc6-dbg' 'Description: profiler for the terminal, with inlined functions in its call trees' \
 		>$(STAGE)/DEBIAN/control
 	dpkg-deb --root-owner-group --build $(STAGE) $(BUILD)

@@ -30,9 +30,14 @@ void perf_decoder_free(struct perf_decoder *decoder) {
     map_free(&decoder->thread_of_tid);
 }
 
-uint32_t perf_decoder_add_source(struct perf_decoder *decoder, const struct perf_event_attr *attributes,
-                                 uint32_t event) {
-    return ARRAY_PUSH(decoder->sources, {*attributes, event});
+uint32_t perf_decoder_add_source(struct perf_decoder *decoder, const struct perf_event_attr *attributes) {
+    return ARRAY_PUSH(decoder->sources, {*attributes, NONE, event_describe(attributes, NULL).value});
+}
+
+void perf_decoder_add_event(struct perf_decoder *decoder, uint32_t source, struct event_descriptor descriptor) {
+    decoder->sources.items[source].event =
+        trace_add_event(decoder->tracker->trace, descriptor.name, descriptor.unit, 1);
+    decoder->sources.items[source].value = descriptor.value;
 }
 
 void perf_decoder_add_id(struct perf_decoder *decoder, uint64_t id, uint32_t source) {
@@ -57,14 +62,13 @@ static bool apply_sample(struct perf_decoder *decoder, const struct perf_record 
     if (!source || !perf_sample_parse(&source->attributes, record->body, &sample))
         return false;
     sample.misc = record->misc;
-    if (source->is_off_cpu && sample.raw.size && !perf_sample_unwrap_off_cpu(&sample))
+    if (source->value == VALUE_OFF_CPU_TIME && sample.raw.size && !perf_sample_unwrap_off_cpu(&sample))
         return false;
     if (sample.time < TIME_OF_TOTALS)
         decoder->latest_time = sample.time;
     struct tracked_sample cost = {source->event, false, decoder->latest_time, sample.period};
     bool has_stack = false;
-    /* Without ids, the totals of different CPUs could not be told apart. */
-    if (!sample.counts.size || !(source->attributes.read_format & PERF_FORMAT_ID)) {
+    if (source->value != VALUE_COUNTER_GROWTH) {
         charge(decoder, source, &sample, cost, &has_stack);
         return true;
     }

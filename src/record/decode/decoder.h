@@ -5,9 +5,9 @@
 
 void perf_decoder_init(struct perf_decoder *decoder, struct unwinder *unwinder);
 void perf_decoder_free(struct perf_decoder *decoder);
-/* Returns the index for perf_decoder_add_id. */
-uint32_t perf_decoder_add_source(struct perf_decoder *decoder, const struct perf_event_attr *attributes,
-                                 uint32_t event);
+/* Returns the index for the next two. Its samples count once it has an event. */
+uint32_t perf_decoder_add_source(struct perf_decoder *decoder, const struct perf_event_attr *attributes);
+void perf_decoder_add_event(struct perf_decoder *decoder, uint32_t source, struct event_descriptor descriptor);
 void perf_decoder_add_id(struct perf_decoder *decoder, uint64_t id, uint32_t source);
 
 /* Whether perf_decoder_apply does anything with a kind of record. */

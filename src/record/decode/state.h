@@ -2,12 +2,13 @@
 #pragma once
 
 #include "record/decode/counters.h"
+#include "record/decode/event.h"
 #include "record/unwind/unwinder.h"
 
 struct perf_source {
     struct perf_event_attr attributes;
-    uint32_t event;  /* in the trace; NONE for one that only brings mappings and names */
-    bool is_off_cpu; /* it is `perf record --off-cpu`'s, whose samples wrap one of the thread that waited */
+    uint32_t event; /* in the trace; NONE for one that only brings mappings and names */
+    enum event_value value;
 };
 
 struct perf_thread;

@@ -4,52 +4,51 @@
 
 #include <errno.h>
 
-/* Formats with a magic number come first, and are told first, so that a pipe need not have brought more than that. */
-enum {
-    FORMATS_WITH_MAGIC = 2,
-    MAGIC_BYTES = 8,
-};
-
 static const struct format *const formats[] = {
     &native_format, &perf_data_format, &pprof_format, &folded_format, &firefox_format, &svg_format,
 };
 
-static const struct format *recognize_among(struct input *input, size_t count, size_t head_bytes) {
-    const uint8_t *head;
-    size_t size = input_peek(input, head_bytes, &head);
-    for (size_t at = 0; size && at < count; at++)
-        if (formats[at]->recognizes && formats[at]->recognizes(head, size))
+const struct format *format_of_head(const uint8_t *head, size_t size, bool recordings_only) {
+    for (size_t at = 0; size && at < COUNT_OF(formats); at++)
+        if ((formats[at]->is_recording || !recordings_only) && formats[at]->recognizes &&
+            formats[at]->recognizes(head, size))
             return formats[at];
     return NULL;
 }
 
+/* Magic numbers are tried first, so that a pipe need not have brought more than that. */
 const struct format *format_recognize(struct input *input) {
-    const struct format *format = recognize_among(input, FORMATS_WITH_MAGIC, MAGIC_BYTES);
-    return format ? format : recognize_among(input, COUNT_OF(formats), FORMAT_HEAD_BYTES);
+    const uint8_t *head;
+    size_t size = input_peek(input, FORMAT_MAGIC_BYTES, &head);
+    const struct format *format = format_of_head(head, size, true);
+    if (format)
+        return format;
+    size = input_peek(input, FORMAT_HEAD_BYTES, &head);
+    return format_of_head(head, size, false);
+}
+
+char *format_list_writable(void) {
+    SCOPED(buffer_free) struct buffer list = {0};
+    for (size_t at = 0; at < COUNT_OF(formats); at++)
+        if (formats[at]->write)
+            buffer_format(&list, list.count ? ", %s" : "%s", formats[at]->name);
+    return text_copy(buffer_text(&list));
 }
 
 const struct format *format_for_writing(const char *name, struct error *error) {
-    SCOPED(buffer_free) struct buffer known = {0};
-    for (size_t at = 0; at < COUNT_OF(formats); at++) {
-        if (!formats[at]->write)
-            continue;
-        if (text_equal(formats[at]->name, name))
+    for (size_t at = 0; at < COUNT_OF(formats); at++)
+        if (formats[at]->write && text_equal(formats[at]->name, name))
             return formats[at];
-        buffer_format(&known, known.count ? ", %s" : "%s", formats[at]->name);
-    }
-    error_set(error, ERROR_USAGE, "'%s' is not a format that tuiprof writes. Choose one of %s", name,
-              buffer_text(&known));
+    OWNED char *known = format_list_writable();
+    error_set(error, ERROR_USAGE, "'%s' is not a format that tuiprof writes. Choose one of %s", name, known);
     return NULL;
 }
 
-const char *format_name_by_ending(const char *path) {
-    static const struct {
-        const char *ending, *format;
-    } endings[] = {{".tuiprof", "tuiprof"}, {".folded", "folded"}, {".pb.gz", "pprof"},
-                   {".pprof", "pprof"},     {".json", "firefox"},  {".svg", "svg"}};
-    for (size_t at = 0; at < COUNT_OF(endings); at++)
-        if (text_ends_with(path, endings[at].ending))
-            return endings[at].format;
+const struct format *format_by_ending(const char *path) {
+    for (size_t at = 0; at < COUNT_OF(formats); at++)
+        for (size_t which = 0; which < COUNT_OF(formats[at]->endings); which++)
+            if (formats[at]->endings[which] && text_ends_with(path, formats[at]->endings[which]))
+                return formats[at];
     return NULL;
 }
 

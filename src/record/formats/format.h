@@ -21,6 +21,7 @@ struct reading {
 /* How much of a file's start `recognizes` is shown, if there is that much. */
 enum {
     FORMAT_HEAD_BYTES = 4096,
+    FORMAT_MAGIC_BYTES = 8,
 };
 
 struct format {
@@ -32,15 +33,21 @@ struct format {
     bool (*read)(struct reading *reading, struct error *error);
     /* NULL for a format that we only read. The caller checks `out` for errors. */
     bool (*write)(const struct analysis *analysis, FILE *out, struct error *error);
+    const char *endings[2]; /* of a path that asks for it */
+    bool is_binary;
+    bool is_recording; /* it has a magic number, can be shown as it arrives, and no export may replace it */
 };
 
 extern const struct format native_format, perf_data_format, pprof_format, folded_format, firefox_format, svg_format;
 
-/* The first that recognizes the input's start, or NULL. */
+/* The format of an input that starts so, or NULL. Those of recordings are told by FORMAT_MAGIC_BYTES. */
+const struct format *format_of_head(const uint8_t *head, size_t size, bool recordings_only);
 const struct format *format_recognize(struct input *input);
 const struct format *format_for_writing(const char *name, struct error *error);
-/* The name of the format that a path's ending asks for, or NULL. */
-const char *format_name_by_ending(const char *path);
+/* NULL if the path's ending asks for none. */
+const struct format *format_by_ending(const char *path);
+/* Their names, with commas. The caller frees it. */
+char *format_list_writable(void);
 
 /* Recognizes the input and reads it, leaving its addresses to the symbolizer. */
 bool format_read_any(struct reading *reading, struct error *error);

@@ -97,9 +97,8 @@ void load_code(struct profile *profile, const struct load_options *options, cons
     binaries_free(binaries);
 }
 
-const char *load_format_name(const char *path) {
+const struct format *load_format(const char *path) {
     OWNED char *file = first_file(path);
     SCOPED(input_close) struct input input = {.descriptor = file_open_regular(file, NULL), .seekable = true};
-    const struct format *format = input.descriptor >= 0 ? format_recognize(&input) : NULL;
-    return format ? format->name : NULL;
+    return input.descriptor >= 0 ? format_recognize(&input) : NULL;
 }

@@ -15,5 +15,5 @@ bool load_profile(char *const *files, size_t count, const struct load_options *o
  * functions in their inline chains, or for all if `functions` is NULL. An analysis needs updating afterwards. */
 void load_code(struct profile *profile, const struct load_options *options, const uint32_t *functions, size_t count);
 
-/* The name of a file's format, or NULL if it is none that we read. It looks only at the file's start. */
-const char *load_format_name(const char *path);
+/* A file's format, or NULL if it is none that we read. It looks only at the file's start. */
+const struct format *load_format(const char *path);

@@ -193,4 +193,4 @@ static bool svg_write(const struct analysis *analysis, FILE *out, struct error *
     return true;
 }
 
-const struct format svg_format = {"svg", NULL, NULL, svg_write};
+const struct format svg_format = {"svg", .write = svg_write, .endings = {".svg"}};

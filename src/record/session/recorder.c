@@ -1,4 +1,4 @@
-/* The recorder's thread: it samples, or reads a pipe, and passes the trace on. */
+/* The recorder's thread: it samples, or reads a perf.data or our own chunks from a pipe, and passes the trace on. */
 #include "record/session/shared.h"
 
 #include "core/base/clock.h"
@@ -21,6 +21,7 @@ struct recorder {
     struct profile profile;
     struct tracker *tracker; /* while one fills the profile */
     struct section_writer for_all, for_symbolizer;
+    bool has_symbols;         /* a stream of saved chunks brings them, so the symbolizer's thread has nothing to do */
     ARRAY(bool) is_truncated; /* by stack */
     uint64_t began, published, swept;
     struct error failure;
@@ -46,14 +47,17 @@ static void publish(struct recorder *recorder) {
     struct session *session = recorder->session;
     SCOPED(buffer_free) struct buffer sections = {0};
     size_t told = recorder->for_all.rows[TABLE_NOTICES];
-    while (section_write(&recorder->for_all, &recorder->profile, TABLES_OF_TRACE, &sections))
+    while (section_write(&recorder->for_all, &recorder->profile, recorder->has_symbols ? TABLES_ALL : TABLES_OF_TRACE,
+                         &sections))
         continue;
     pthread_mutex_lock(&session->lock);
     session_pass_on(session, &sections);
     session->retired = recorder->for_all.dropped;
-    while (section_write(&recorder->for_symbolizer, &recorder->profile, SYMBOLIZER_TABLES, &session->for_symbolizer))
+    while (!recorder->has_symbols &&
+           section_write(&recorder->for_symbolizer, &recorder->profile, SYMBOLIZER_TABLES, &session->for_symbolizer))
         continue;
     count_samples(recorder, &session->status);
+    session->status.is_saved_stream = recorder->has_symbols;
     struct trace *trace = &recorder->profile.trace;
     session_tell(session, trace, told);
     pthread_mutex_unlock(&session->lock);
@@ -100,8 +104,8 @@ static bool tend(void *context) {
     return !session->stopping && !recorder->failed && (duration <= 0 || seconds < duration);
 }
 
-/* A build or a test suite runs thousands of programs once each. Their files can be closed while the symbolizer rests,
- * since it is then done with every address that was published before the last sweep. */
+/* A build or a test suite runs thousands of programs once each. Their files are closed only while the symbolizer is
+ * idle, since it has then resolved every address that was published before the last sweep. */
 static void close_unused_binaries(struct recorder *recorder, const struct sampling *sampling) {
     struct session *session = recorder->session;
     if (recorder->published < recorder->swept + SWEEP_MILLISECONDS * MILLISECOND)
@@ -206,7 +210,17 @@ static enum session_state follow_pipe(struct recorder *recorder) {
         !begin(recorder))
         return SESSION_FAILED;
     struct reading reading = {&input, &recorder->profile, session->options.load, session->binaries, &recorder->tracker};
-    if (format_read_any(&reading, &recorder->failure))
+    recorder->has_symbols = format_recognize(&input) == &native_format;
+    bool is_read = format_read_any(&reading, &recorder->failure);
+    if (recorder->has_symbols) { /* a stream that broke off may owe some names */
+        struct load_options options = *session->options.load;
+        options.progress = (struct progress){0};
+        struct symbolizer *symbolizer =
+            symbolizer_create(&recorder->profile, session->binaries, &options, SYMBOLIZE_NAMES);
+        symbolizer_resolve(symbolizer);
+        symbolizer_free(symbolizer);
+    }
+    if (is_read)
         return SESSION_TARGET_EXITED;
     return input.failure == ECANCELED ? SESSION_STOPPED : SESSION_FAILED;
 }

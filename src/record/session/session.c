@@ -123,6 +123,8 @@ bool session_absorb(struct session *session, struct profile *profile) {
 }
 
 void session_limit_memory(struct session *session, struct trace *trace, const struct sample_filter *chosen) {
+    if (session_status(session).is_saved_stream)
+        return;
     struct thread_extent *dropped = &session->absorbed.dropped;
     struct thread_extent all = session->retired_when_absorbed;
     struct thread_extent retired = {all.threads - dropped->threads, all.tracks - dropped->tracks,

@@ -6,7 +6,7 @@
 #include "record/sampler/options.h"
 
 struct session_options {
-    const struct record_options *record; /* NULL to follow a perf.data pipe on standard input instead */
+    const struct record_options *record; /* NULL to follow a perf.data, or our own chunks, on standard input */
     const struct load_options *load;
     const char *output; /* the file to append to as it goes, or NULL */
     bool absorbed;      /* session_absorb will be given a profile */
@@ -25,9 +25,10 @@ struct session_status {
     bool settled;      /* it is over, and everything is written and handed over for one last session_absorb */
     bool is_backed_up; /* the queue for session_absorb is full */
     bool is_output_stalled;
-    const char *output; /* once it has settled: where the whole recording is, or NULL. The session owns it. */
-    bool launched;      /* the target is our child */
-    int exit_status;    /* a launched command's, as a shell gives it; -1 until it ends */
+    bool is_saved_stream; /* its source is our own chunks, which are kept whole */
+    const char *output;   /* once it has settled: where the whole recording is, or NULL. The session owns it. */
+    bool launched;        /* the target is our child */
+    int exit_status;      /* a launched command's, as a shell gives it; -1 until it ends */
     double seconds;
     uint64_t samples, truncated, lost, throttled, bytes_written;
     char symbolizing[160]; /* what the symbolizer is busy with, as "Reading libfoo.so"; or "" */

@@ -54,17 +54,17 @@ static bool record_and_report(struct invocation *invocation, struct error *error
     return true;
 }
 
-/* Only that can be shown as it arrives. tee looks into a pipe without taking from it. */
-static bool input_pipe_holds_perf_data(void) {
+/* Only a recording can be shown as it arrives. tee looks into a pipe without taking from it. */
+static bool input_pipe_holds_recording(void) {
     int copy[2];
-    uint8_t head[8];
+    uint8_t head[FORMAT_MAGIC_BYTES];
     if (pipe2(copy, O_CLOEXEC) != 0)
         return false;
     bool whole =
         tee(STDIN_FILENO, copy[1], sizeof head, 0) == sizeof head && read(copy[0], head, sizeof head) == sizeof head;
     close(copy[0]);
     close(copy[1]);
-    return whole && perf_data_format.recognizes(head, sizeof head);
+    return whole && format_of_head(head, sizeof head, true);
 }
 
 bool command_browse(struct invocation *invocation, struct error *error) {
@@ -86,7 +86,7 @@ bool command_browse(struct invocation *invocation, struct error *error) {
     struct browser_request request = invocation_browser_request(invocation);
     request.record = live ? &invocation->record : NULL;
     bool reads_input = files->count == 1 && text_equal(files->items[0], "-");
-    request.follow = reads_input && input_pipe_holds_perf_data();
+    request.follow = reads_input && input_pipe_holds_recording();
     if (reads_input && isatty(STDIN_FILENO))
         return FAIL_AS(
             error, ERROR_USAGE,

@@ -10,7 +10,7 @@ _tuiprof_values() {
     -s | --sort) echo function module file line thread comm ;;
     -M | --disassembler-style) echo att intel ;;
     --backend) echo auto perf ptrace ;;
-    --format) echo tuiprof folded pprof firefox svg ;;
+    --format) sed -n 's/,//g; s/^ *--format FORMAT//p' <<<"$help" ;;
     --percentage) echo relative absolute ;;
     --state) echo on-cpu off-cpu both ;;
     --templates) echo full short merge ;;

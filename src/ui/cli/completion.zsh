@@ -12,7 +12,6 @@ local -A opt_args actions=(
     --sort '(function module file line thread comm)'
     --disassembler-style '(att intel)'
     --backend '(auto perf ptrace)'
-    --format '(tuiprof folded pprof firefox svg)'
     --percentage '(relative absolute)'
     --state '(on-cpu off-cpu both)'
     --templates '(full short merge)'
@@ -45,6 +44,7 @@ for line in ${(f)"${$($program $command --help 2>/dev/null)//$'\n'    ##(#b)([a-
     [[ $line == (#b)' '##(-[[:alpha:]]|)(', '|)(--[a-z-]##|)(' '[A-Z][^\ ]#|)' '##([a-z]*) && -n $match[1]$match[3] ]] || continue
     local letter=$match[1] name=$match[3] value=${match[4]# }
     summary=${match[5]//(#m)[][:]/\\$MATCH}
+    [[ $value == FORMAT ]] && actions[FORMAT]="(${summary//,/})"
     action=${actions[$name]:-${actions[$value]:- }}
     for spelling in ${letter:+$letter${value:++}} ${name:+$name${value:+=}}; do
         specs+=("*${spelling}[$summary]${value:+:$value:$action}")

@@ -27,13 +27,12 @@ static bool changes_frames(const struct invocation *invocation) {
 static bool check_output(const struct invocation *invocation, const struct format *format, struct error *error) {
     const char *output = invocation->output;
     OWNED char *replaced = text_format(format == &native_format ? "%s.old" : "%s", output);
-    const char *earlier = text_equal(output, "-") ? NULL : load_format_name(output);
+    const struct format *earlier = text_equal(output, "-") ? NULL : load_format(output);
     if (is_an_input(invocation, replaced))
         return FAIL(error, "%s is an input too, and would be lost. Choose another file", replaced);
-    if (format != &native_format &&
-        (text_equal(earlier, native_format.name) || text_equal(earlier, perf_data_format.name)))
+    if (!format->is_recording && earlier && earlier->is_recording)
         return FAIL(error, "%s is a recording, and would be lost. Choose another file", output);
-    if ((format == &native_format || format == &pprof_format) && text_equal(output, "-") && isatty(STDOUT_FILENO))
+    if (format->is_binary && text_equal(output, "-") && isatty(STDOUT_FILENO))
         return FAIL_AS(error, ERROR_USAGE, "%s is not text: send standard output to a file or a pipe", format->name);
     if (format == &native_format && changes_frames(invocation))
         return FAIL_AS(error, ERROR_USAGE,
@@ -44,10 +43,12 @@ static bool check_output(const struct invocation *invocation, const struct forma
 bool command_export(struct invocation *invocation, struct error *error) {
     if (!invocation->output)
         return FAIL_AS(error, ERROR_USAGE, "say where to write with -o FILE; - is standard output");
-    const char *name = invocation->format ? invocation->format : format_name_by_ending(invocation->output);
-    if (!name)
-        return FAIL_AS(error, ERROR_USAGE, "say which format with --format: tuiprof, folded, pprof, firefox or svg");
-    const struct format *format = format_for_writing(name, error);
+    const struct format *format =
+        invocation->format ? format_for_writing(invocation->format, error) : format_by_ending(invocation->output);
+    if (!format && !invocation->format) {
+        OWNED char *known = format_list_writable();
+        return FAIL_AS(error, ERROR_USAGE, "say which format with --format: %s", known);
+    }
     if (!format || !check_output(invocation, format, error))
         return false;
     SCOPED(opened_free) struct opened opened;
@@ -60,5 +61,5 @@ bool command_export(struct invocation *invocation, struct error *error) {
         analysis_update(&opened.analysis, &opened.analysis.query);
     }
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an error like a full disk */
-    return save_analysis(&opened.analysis, name, invocation->output, error);
+    return save_analysis(&opened.analysis, format->name, invocation->output, error);
 }

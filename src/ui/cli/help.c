@@ -1,6 +1,8 @@
 #include "ui/cli/help.h"
 
 #include "core/base/buffer.h"
+#include "core/base/text.h"
+#include "record/formats/format.h"
 #include "ui/cli/options.h"
 
 static void print_option(const struct option_row *row, FILE *out) {
@@ -11,7 +13,8 @@ static void print_option(const struct option_row *row, FILE *out) {
         buffer_format(&spelling, "%s--%s", row->letter ? "" : "    ", row->name);
     if (row->value)
         buffer_format(&spelling, " %s", row->value);
-    fprintf(out, spelling.count > 25 ? "  %s\n%28s%s\n" : "  %-25s%1s%s\n", buffer_text(&spelling), "", row->help);
+    OWNED char *help = row->help ? text_copy(row->help) : format_list_writable();
+    fprintf(out, spelling.count > 25 ? "  %s\n%28s%s\n" : "  %-25s%1s%s\n", buffer_text(&spelling), "", help);
 }
 
 void help_print(const struct command *command, FILE *out) {

@@ -36,7 +36,7 @@ const struct option_row option_rows[] = {
     {"embed-source", 0, NULL, RECORDING | FOR_EXPORT, "keep the source files in the recording", read_flag, AT(load.embed_source)},
     {"output", 'o', "FILE", RECORDING, "where to save (" DEFAULT_RECORDING ")", read_text, AT(output)},
     {"output", 'o', "FILE", FOR_EXPORT, "where to write; - is standard output", read_text, AT(output)},
-    {"format", 0, "FORMAT", FOR_EXPORT, "tuiprof, folded, pprof, firefox or svg", read_text, AT(format)},
+    {"format", 0, "FORMAT", FOR_EXPORT, NULL, read_text, AT(format)},
     {"quiet", 'q', NULL, FOR_RECORD, "print no progress, notices or summary", read_flag, AT(quiet)},
 
     {"children", 0, NULL, LISTING, "sort by cost with callees", read_yes, AT(children)},

@@ -8,7 +8,7 @@ struct option_row {
     char letter;       /* 0 if it has none */
     const char *value; /* what it takes, or NULL */
     unsigned commands;
-    const char *help;
+    const char *help; /* NULL to list the formats */
     /* A failure's sentence goes on from "--name: ". `field` is the invocation's, at `offset`. */
     bool (*apply)(struct invocation *invocation, void *field, const char *value, struct error *error);
     size_t offset;

@@ -6,6 +6,7 @@
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <perfmon/pfmlib_perf_event.h>
 #include <sys/mman.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -14,6 +15,7 @@ int __wrap___open_nocancel(const char *path, int flags, mode_t mode);
 SCREEN *__real_newterm(const char *name, FILE *out, FILE *in);
 SCREEN *__wrap_newterm(const char *name, FILE *out, FILE *in);
 void *__wrap_dlopen(const char *path, int flags);
+void *__wrap_dlsym(void *library, const char *name);
 
 /* glibc has no documented way to build a locale in. This is how it opens one's files; the static program's test fails
  * if that changes. Every UTF-8 locale gets C.UTF-8's character types, and the machine's own files, which may be of
@@ -54,9 +56,17 @@ SCREEN *__wrap_newterm(const char *name, FILE *out, FILE *in) {
     return screen;
 }
 
-/* A library of the machine's would bring a second glibc. */
+/* A library of the machine's would bring a second glibc. libpfm4 is linked in. */
 void *__wrap_dlopen(const char *path, int flags) {
-    (void)path, (void)flags;
-    return NULL;
+    static char libpfm;
+    (void)flags;
+    return text_starts_with(path, "libpfm.") ? &libpfm : NULL;
+}
+
+void *__wrap_dlsym(void *library, const char *name) {
+    (void)library;
+    if (text_equal(name, "pfm_initialize"))
+        return pfm_initialize;
+    return text_equal(name, "pfm_get_os_event_encoding") ? pfm_get_os_event_encoding : NULL;
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -12,8 +12,8 @@ static: $(BUILD)/tuiprof-static
 
 $(BUILD)/tuiprof-static: $(BUILD)/src/main.o $(OBJECTS) $(STANDALONE) $(ZYDIS_ARCHIVE)
 	@echo "  LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -static -Wl,--strip-debug,--wrap=__open_nocancel,--wrap=newterm,--wrap=dlopen $^ \
-		-Wl,--start-group $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -lbz2 -liberty -lm \
+	@$(CC) $(CFLAGS) $(LDFLAGS) -static -Wl,--strip-debug,--wrap=__open_nocancel,--wrap=newterm,--wrap=dlopen,--wrap=dlsym $^ \
+		-Wl,--start-group $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -lbz2 -lpfm -liberty -lm \
 		-Wl,--end-group -pthread $(LDLIBS) -o $@
 
 $(STANDALONE) tidy/src/ui/standalone/standalone.c: $(GENERATED_FOR_STANDALONE)

@@ -159,3 +159,25 @@ Test(native, nothing_is_read_after_a_section_that_failed) {
     cr_assert(!sections_read(&reader, good_address, sizeof good_address));
     cr_assert_eq(profile.trace.addresses.count, ADDRESS_TRUNCATED + 1);
 }
+
+Test(native, states_and_kinds_of_a_later_release_are_read_as_the_nearest) {
+    SCOPED(profile_free) struct profile profile;
+    profile_init(&profile);
+    SCOPED(section_reader_free) struct section_reader reader = {&profile, TABLES_ALL};
+    static const struct {
+        uint8_t tag, size, rows[9];
+    } sections[] = {
+        {TABLE_EVENTS, 4, {'e', 0, 99, 1}},
+        {TABLE_THREADS, 4, {2, 2, 0, 0}},
+        {TABLE_TRACKS, 9, {0, 0, 1, 0, 0, 2, 0, 0, 0}},
+        {TABLE_MODULES, 7, {'m', 0, 0, 99, 99, 0, 0}},
+        {TABLE_STATUSES, 4, {1, 99, 0, 0}},
+    };
+    for (size_t at = 0; at < COUNT_OF(sections); at++)
+        cr_assert(sections_read(&reader, &sections[at], 2U + sections[at].size), "section %zu", at);
+    const struct track *tracks = profile.trace.tracks.items;
+    cr_assert(profile.trace.tracks.count == 3 && tracks[0].off_cpu && tracks[1].off_cpu && !tracks[2].off_cpu);
+    cr_assert_eq(profile.trace.events.items[0].unit, UNIT_COUNT);
+    cr_assert_eq(profile.trace.modules.items[1].kind, MODULE_ANONYMOUS);
+    cr_assert_eq(symbols_module_status(&profile.symbols, 1).level, SYMBOL_LEVEL_COUNT - 1);
+}

@@ -17,6 +17,7 @@ static void assert_completes(const char *shell) {
         {"tuiprof report --call-graph n", "none !"},
         {"tuiprof record --call-graph d", "dwarf !"},
         {"tuiprof record -e cycles,ins", "cycles,instructions,? ?!"},
+        {"tuiprof export --format fi", "firefox !"},
         {"tuiprof export -o my", "my\\\\ run.tuiprof !"},
         {"tuiprof record -g -F 99 only-o", "only-one !"},
         {"tuiprof -- only-o", "only-one !"},

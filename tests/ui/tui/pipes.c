@@ -39,6 +39,18 @@ Test(browser_pipes, perf_shows_before_its_pipe_ends) {
     cr_assert_eq(number_in(run_json("tuiprof report --json profile.tuiprof"), "samples"), samples);
 }
 
+Test(browser_pipes, our_own_chunks_show_before_their_pipe_ends) {
+    example_write("example.tuiprof", 0);
+    int writer;
+    struct terminal *terminal = browse_pipe(&writer);
+    run_ok("head -c -20 example.tuiprof > pipe"); /* all but its end */
+    SCREEN_SHOWS(terminal, "LIVE.*40.0% +40.0% ▸ mix<int>");
+    close(writer);
+    SCREEN_SHOWS(terminal, "ENDED.*40.0% +40.0% ▸ mix<int>.*ends early");
+    terminal_press(terminal, "q");
+    cr_assert_eq(terminal_finish(terminal), 0);
+}
+
 Test(browser_pipes, other_formats_open_when_the_pipe_ends) {
     example_write("example.tuiprof", 0);
     run_ok("for format in pprof folded; do tuiprof export --format $format -o example.$format example.tuiprof; done");

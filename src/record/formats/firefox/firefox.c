@@ -102,4 +102,4 @@ static bool firefox_write(const struct analysis *analysis, FILE *out, struct err
     return true;
 }
 
-const struct format firefox_format = {"firefox", NULL, NULL, firefox_write};
+const struct format firefox_format = {"firefox", .write = firefox_write, .endings = {".json"}};

@@ -2,4 +2,4 @@
 
 #include "record/formats/folded/lines.h"
 
-const struct format folded_format = {"folded", folded_lines_recognize, folded_read, folded_write};
+const struct format folded_format = {"folded", folded_lines_recognize, folded_read, folded_write, {".folded"}};

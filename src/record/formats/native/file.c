@@ -201,4 +201,5 @@ static bool write_file(const struct analysis *analysis, FILE *out, struct error 
     return written;
 }
 
-const struct format native_format = {"tuiprof", recognizes, read_file, write_file};
+const struct format native_format = {"tuiprof",    recognizes,        read_file,           write_file,
+                                     {".tuiprof"}, .is_binary = true, .is_recording = true};

@@ -45,6 +45,12 @@ static uint32_t get_u32(struct row_reader *reader) {
     return get_below(reader, (uint64_t)UINT32_MAX + 1);
 }
 
+/* A value of an enum that has `count` of them here. One that a later release has added reads as `otherwise`. */
+static unsigned get_kind(struct row_reader *reader, unsigned count, unsigned otherwise) {
+    uint64_t kind = get(reader);
+    return kind < count ? (unsigned)kind : otherwise;
+}
+
 static bool get_flag(struct row_reader *reader) {
     return get_below(reader, 2);
 }
@@ -97,11 +103,10 @@ static void get_notice(struct row_reader *reader) {
 
 static void get_event(struct row_reader *reader) {
     const char *name = get_text(reader);
-    uint64_t unit = get(reader);
+    enum unit unit = get_kind(reader, UNIT_BYTES + 1, UNIT_COUNT);
     uint64_t divisor = get(reader);
     require(reader, divisor != 0);
-    ADD_AT_END(reader, reader->trace->events,
-               trace_add_event(reader->trace, name, unit <= UNIT_BYTES ? (enum unit)unit : UNIT_COUNT, divisor));
+    ADD_AT_END(reader, reader->trace->events, trace_add_event(reader->trace, name, unit, divisor));
 }
 
 static void get_thread(struct row_reader *reader) {
@@ -115,19 +120,21 @@ static void get_thread(struct row_reader *reader) {
 static void get_track(struct row_reader *reader) {
     struct track track = {.thread = get_kept(reader, reader->owner->dropped.threads, reader->trace->threads.count)};
     track.event = get_below(reader, reader->trace->events.count);
-    track.off_cpu = get_flag(reader);
-    ADD_AT_END(reader, reader->trace->tracks, trace_add_track(reader->trace, track));
+    track.off_cpu = get(reader) != 0;
+    /* A later release may tell apart states that are one here, and rows are known by their place. */
+    size_t count = reader->trace->tracks.count;
+    if (!reader->in.failed && trace_add_track(reader->trace, track) != count)
+        ARRAY_PUSH(reader->trace->tracks, track);
 }
 
 static void get_module(struct row_reader *reader) {
     const char *path = get_text(reader);
     struct reader id = get_bytes(reader);
-    struct module module = {.kind = (enum module_kind)get_below(reader, MODULE_KIND_COUNT)};
+    struct module module = {.kind = get_kind(reader, MODULE_KIND_COUNT, MODULE_ANONYMOUS)};
     require(reader, id.size <= sizeof module.build_id.bytes);
     reader_copy(&id, module.build_id.bytes,
                 module.build_id.size = (uint8_t)LESSER(id.size, sizeof module.build_id.bytes));
-    uint64_t architecture = get(reader);
-    module.architecture = architecture < ARCHITECTURE_COUNT ? (enum architecture)architecture : ARCHITECTURE_UNKNOWN;
+    module.architecture = get_kind(reader, ARCHITECTURE_COUNT, ARCHITECTURE_UNKNOWN);
     module.base = get(reader);
     module.file_offsets = get_flag(reader);
     ADD_AT_END(reader, reader->trace->modules, trace_add_module(reader->trace, path, module));
@@ -219,7 +226,7 @@ static void get_resolution(struct row_reader *reader) {
 
 static void get_status(struct row_reader *reader) {
     struct module_status status = {.module = get_below(reader, reader->trace->modules.count)};
-    status.level = (enum symbol_level)get_below(reader, SYMBOL_LEVEL_COUNT);
+    status.level = get_kind(reader, SYMBOL_LEVEL_COUNT, SYMBOL_LEVEL_COUNT - 1);
     status.origin = get_optional_text(reader);
     status.problem = get_optional_text(reader);
     if (!reader->in.failed)

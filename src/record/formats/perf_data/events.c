@@ -2,7 +2,7 @@
 #include "record/formats/perf_data/recording.h"
 
 #include "core/base/text.h"
-#include "record/decode/event_names.h"
+#include "record/decode/event.h"
 
 #include <inttypes.h>
 
@@ -47,7 +47,7 @@ bool recording_add_event(struct recording *recording, struct reader attributes, 
     if (fields.size < PERF_ATTR_SIZE_VER0 || recording->decoder.sources.count >= MOST_EVENTS)
         return false;
     struct perf_event_attr parsed = parse_attributes(fields);
-    uint32_t source = perf_decoder_add_source(&recording->decoder, &parsed, NONE);
+    uint32_t source = perf_decoder_add_source(&recording->decoder, &parsed);
     ARRAY_PUSH(recording->event_names, NULL);
     for (struct reader left = ids ? *ids : attributes; reader_left(&left) >= 8;)
         perf_decoder_add_id(&recording->decoder, reader_u64(&left), source);
@@ -92,25 +92,16 @@ static void describe_sampling(struct recording *recording, const struct perf_eve
                      recording->name);
 }
 
-static enum unit unit_of(const struct perf_source *source) {
-    const struct perf_event_attr *attributes = &source->attributes;
-    if (source->is_off_cpu)
-        return UNIT_NANOSECONDS;
-    /* Sampled by frequency without their periods, the weights are all alike and measure nothing. */
-    bool is_weighed = !attributes->freq || (attributes->sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ));
-    return is_weighed ? event_unit_of(attributes) : UNIT_COUNT;
-}
-
 void recording_publish_events(struct recording *recording) {
     for (; recording->published_sources < recording->decoder.sources.count; recording->published_sources++) {
-        struct perf_source *source = &recording->decoder.sources.items[recording->published_sources];
-        const struct perf_event_attr *attributes = &source->attributes;
+        const struct perf_event_attr *attributes =
+            &recording->decoder.sources.items[recording->published_sources].attributes;
         if (attributes->type == PERF_TYPE_SOFTWARE && attributes->config == PERF_COUNT_SW_DUMMY)
             continue;
         const char *given = recording->event_names.items[recording->published_sources];
         OWNED char *name = given ? text_copy(given) : event_name_of(attributes);
-        source->is_off_cpu = text_equal(name, "offcpu-time");
-        source->event = trace_add_event(recording->trace, name, unit_of(source), 1);
+        perf_decoder_add_event(&recording->decoder, (uint32_t)recording->published_sources,
+                               event_describe(attributes, name));
         describe_sampling(recording, attributes);
     }
 }

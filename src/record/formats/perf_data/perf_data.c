@@ -263,4 +263,5 @@ static bool read_perf_data(struct reading *reading, struct error *error) {
     return succeeded;
 }
 
-const struct format perf_data_format = {"perf.data", recognizes, read_perf_data};
+const struct format perf_data_format = {"perf.data", recognizes, read_perf_data, .is_binary = true,
+                                        .is_recording = true};

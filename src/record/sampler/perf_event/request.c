@@ -1,7 +1,7 @@
 #include "record/sampler/perf_event/request.h"
 
 #include "core/base/text.h"
-#include "record/decode/event_names.h"
+#include "record/decode/event.h"
 #include "record/decode/sample.h"
 #include "record/process/procfs.h"
 #include "record/sampler/perf_event/rings.h"

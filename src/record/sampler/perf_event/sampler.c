@@ -1,7 +1,7 @@
 #include "record/sampler/perf_event/sampler.h"
 
 #include "core/base/clock.h"
-#include "record/decode/event_names.h"
+#include "record/decode/event.h"
 #include "record/process/procfs.h"
 #include "record/sampler/perf_event/events.h"
 #include "record/sampler/proc/waits.h"
@@ -220,7 +220,8 @@ static struct sampler_reach find_reach(const struct perf_sampler *sampler) {
         blind_spot = "in threads or processes too short to be sampled. Raise -F, or record as root";
     return (struct sampler_reach){attributes->exclude_user, attributes->exclude_kernel && !first->kernel_is_refused,
                                   first->kernel_is_refused && !options->wall,
-                                  is_cycles || event_unit_of(attributes) == UNIT_NANOSECONDS, blind_spot};
+                                  is_cycles || event_describe(attributes, first->name).unit == UNIT_NANOSECONDS,
+                                  blind_spot};
 }
 
 static bool watch_waits(struct perf_sampler *sampler, struct error *error) {
@@ -263,10 +264,10 @@ static bool open_rings(struct perf_sampler *sampler, struct trace *trace, struct
 static void describe_events(struct perf_sampler *sampler, struct trace *trace) {
     static const char *const call_graphs[] = {"dwarf", "fp", "lbr"};
     ARRAY_EACH (event, sampler->request.events)
-        perf_decoder_add_source(&sampler->decoder, &event->attributes,
-                                trace_add_event(trace, sampler->sampling.options->wall ? WALL_EVENT_NAME : event->name,
-                                                event_unit_of(&event->attributes), 1));
-    perf_decoder_add_source(&sampler->decoder, &sampler->request.side_band, NONE);
+        perf_decoder_add_event(
+            &sampler->decoder, perf_decoder_add_source(&sampler->decoder, &event->attributes),
+            event_describe(&event->attributes, sampler->sampling.options->wall ? WALL_EVENT_NAME : event->name));
+    perf_decoder_add_source(&sampler->decoder, &sampler->request.side_band);
     sampler->base.reach = find_reach(sampler);
     sampler->is_before_exec = sampler->events.own_cgroup != NULL;
     /* In a PID namespace, where kthreadd is out of sight, all that is outside has the idle task's id. */

@@ -44,7 +44,8 @@ void live_absorb(struct browser *browser) {
     size_t samples = browser->profile.trace.samples.count;
     bool grew = session_absorb(browser->session, &browser->profile);
     live->finished = live->status.settled;
-    live->unsaved |= browser->profile.trace.samples.count != samples;
+    live->unsaved |=
+        browser->profile.trace.samples.count != samples && !session_status(browser->session).is_saved_stream;
     session_limit_memory(browser->session, &browser->profile.trace, &browser->query.filter);
     if (!grew || !browser->title)
         return;

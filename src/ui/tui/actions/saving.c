@@ -16,7 +16,8 @@
 
 /* NULL where the whole profile is to be saved. */
 static const char *export_format(const char *path) {
-    return text_equal(format_name_by_ending(path), native_format.name) ? NULL : format_name_by_ending(path);
+    const struct format *format = format_by_ending(path);
+    return format && format != &native_format ? format->name : NULL;
 }
 
 const char *saving_live_output(const struct browser_request *request) {

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
+#include "record/formats/format.h"
 #include "record/process/process_list.h"
 #include "ui/text/figures.h"
 #include "ui/tui/actions/loop.h"
@@ -43,14 +44,14 @@ static void find_recordings(struct picker *picker) {
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         struct stat status;
         bool likely =
-            strstr(entry->d_name, "prof") || strstr(entry->d_name, ".data") || strstr(entry->d_name, ".folded");
+            strstr(entry->d_name, "prof") || strstr(entry->d_name, ".data") || format_by_ending(entry->d_name);
         if (*entry->d_name == '.' || text_equal(entry->d_name, "-") || (!likely && clock_now() > deadline) ||
             stat(entry->d_name, &status) != 0 || !(S_ISREG(status.st_mode) || (likely && S_ISDIR(status.st_mode))))
             continue;
-        const char *format = load_format_name(entry->d_name);
+        const struct format *format = load_format(entry->d_name);
         if (format)
             ARRAY_PUSH(picker->recordings,
-                       {text_copy(entry->d_name), format, (uint64_t)status.st_size, status.st_mtime});
+                       {text_copy(entry->d_name), format->name, (uint64_t)status.st_size, status.st_mtime});
     }
     if (folder)
         closedir(folder);

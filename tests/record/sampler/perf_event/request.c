@@ -49,3 +49,15 @@ Test(request, each_kind_of_core_gets_its_own_counter) {
     cr_assert_not(cores_adapt(&cores, 5, &(struct perf_event_attr){.type = PERF_TYPE_SOFTWARE}));
     map_free(&cores.type_of_cpu);
 }
+
+Test(request, a_cpus_own_events_are_known_by_name) {
+    setenv("LIBPFM_FORCE_PMU", "skl", true);
+    struct perf_event_attr attributes;
+    struct error error;
+    cr_assert(request_describe(&(struct record_options){0}, "mem_load_retired.l3_miss:up", &attributes, &error), "%s",
+              error.text);
+    cr_assert_eq(attributes.type, PERF_TYPE_RAW);
+    cr_assert_eq(attributes.config & 0xffff, 0x20d1); /* Intel's unit mask and event number */
+    cr_assert(attributes.exclude_kernel && attributes.precise_ip == 1);
+    cr_assert_not(request_describe(&(struct record_options){0}, "mem_load_retired.l9_miss", &attributes, &error));
+}

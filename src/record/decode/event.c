@@ -1,14 +1,16 @@
-#include "record/decode/event_names.h"
+#include "record/decode/event.h"
 
 #include "core/base/text.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
+#include <perfmon/pfmlib_perf_event.h>
 
 #define CACHE(level, operation, result)                                                                                \
     PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##level | PERF_COUNT_HW_CACHE_OP_##operation << 8 |                        \
                             PERF_COUNT_HW_CACHE_RESULT_##result << 16
 
-/* An event's usual name comes before its aliases. */
+/* The kernel's generic events. libpfm4 lacks some, and cannot name a recorded one. The usual name comes first. */
 static const struct {
     const char *name;
     uint32_t type;
@@ -61,15 +63,32 @@ static const struct {
     {"node-load-misses", CACHE(NODE, READ, MISS)},
 };
 
-static bool parse_base(const char *name, size_t length, struct perf_event_attr *attributes) {
+/* The library is loaded only for such a name, since relocating its tables takes longer than the rest of our start. */
+static bool parse_by_libpfm(const char *name, struct perf_event_attr *attributes) {
+    void *library = dlopen("libpfm.so.4", RTLD_NOW);
+    __typeof__(pfm_initialize) *initialize = library ? dlsym(library, "pfm_initialize") : NULL;
+    __typeof__(pfm_get_os_event_encoding) *encode = library ? dlsym(library, "pfm_get_os_event_encoding") : NULL;
+    struct perf_event_attr found = {0};
+    pfm_perf_encode_arg_t request = {.attr = &found, .size = sizeof request};
+    if (!initialize || !encode || initialize() != PFM_SUCCESS ||
+        encode(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request) != PFM_SUCCESS)
+        return false;
+    attributes->type = found.type;
+    attributes->config = found.config;
+    attributes->config1 = found.config1;
+    return true;
+}
+
+static bool parse_generic(const char *name, struct perf_event_attr *attributes) {
     for (size_t at = 0; at < COUNT_OF(events); at++) {
-        if (strncasecmp(events[at].name, name, length) == 0 && !events[at].name[length]) {
+        if (strcasecmp(events[at].name, name) == 0) {
             attributes->type = events[at].type;
             attributes->config = events[at].config;
             return true;
         }
     }
-    if (name[0] != 'r' || length < 2 || length > 17 || strspn(name + 1, "0123456789abcdefABCDEF") != length - 1)
+    size_t length = strlen(name);
+    if (name[0] != 'r' || length < 2 || length > 17 || name[1 + strspn(name + 1, "0123456789abcdefABCDEF")])
         return false;
     attributes->type = PERF_TYPE_RAW;
     attributes->config = strtoull(name + 1, NULL, 16);
@@ -79,11 +98,12 @@ static bool parse_base(const char *name, size_t length, struct perf_event_attr *
 bool event_name_parse(const char *name, struct perf_event_attr *attributes, struct error *error) {
     size_t length = strcspn(name, ":");
     const char *modifiers = name + length + (name[length] == ':');
-    if (!parse_base(name, length, attributes))
+    OWNED char *base = text_copy_bytes(name, length);
+    if (!parse_generic(base, attributes) && !parse_by_libpfm(base, attributes))
         return FAIL_AS(
             error, ERROR_USAGE,
             "'%s' is not an event that tuiprof knows. Try cycles, instructions, cache-misses, branch-misses, "
-            "cpu-clock, page-faults or context-switches; `man tuiprof` lists them all",
+            "cpu-clock, page-faults or context-switches; `man tuiprof` says which others there are",
             name);
     if (modifiers[strspn(modifiers, "ukpP")])
         return FAIL_AS(error, ERROR_USAGE,
@@ -110,7 +130,15 @@ char *event_name_of(const struct perf_event_attr *attributes) {
     return text_format("event %u/0x%" PRIx64, attributes->type, config);
 }
 
-enum unit event_unit_of(const struct perf_event_attr *attributes) {
-    bool is_clock = attributes->config == PERF_COUNT_SW_CPU_CLOCK || attributes->config == PERF_COUNT_SW_TASK_CLOCK;
-    return attributes->type == PERF_TYPE_SOFTWARE && is_clock ? UNIT_NANOSECONDS : UNIT_COUNT;
+struct event_descriptor event_describe(const struct perf_event_attr *attributes, const char *name) {
+    if (text_equal(name, "offcpu-time"))
+        return (struct event_descriptor){name, UNIT_NANOSECONDS, VALUE_OFF_CPU_TIME};
+    bool is_clock = attributes->type == PERF_TYPE_SOFTWARE &&
+                    (attributes->config == PERF_COUNT_SW_CPU_CLOCK || attributes->config == PERF_COUNT_SW_TASK_CLOCK);
+    /* Sampled by frequency without their periods, the weights are all alike and measure nothing. */
+    bool is_weighed = !attributes->freq || (attributes->sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ));
+    /* Without ids, the totals of different CPUs could not be told apart. */
+    bool has_totals = (attributes->sample_type & PERF_SAMPLE_READ) && (attributes->read_format & PERF_FORMAT_ID);
+    return (struct event_descriptor){name, is_clock && is_weighed ? UNIT_NANOSECONDS : UNIT_COUNT,
+                                     has_totals ? VALUE_COUNTER_GROWTH : VALUE_PERIOD};
 }
