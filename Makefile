@@ -74,7 +74,8 @@ OWN_CPPFLAGS := -std=gnu17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DNCURSES_WIDECH
 	-Isrc -isystem $(BUILD)/generated $(patsubst -I%,-isystem %,$(filter -I%,$(LIBRARY_FLAGS)))
 OWN_LDLIBS := $(filter -L% -l%,$(LIBRARY_FLAGS)) -lZydis -liberty -lm -pthread
 COMPILE = $(CC) $(OWN_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -pthread -MD -MP
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(OWN_LDLIBS) $(LDLIBS) -o $@
+# The symbol cache is keyed by the build-id.
+LINK = $(CC) $(CFLAGS) -Wl,--build-id $(LDFLAGS) $(filter %.o,$^) $(OWN_LDLIBS) $(LDLIBS) -o $@
 
 SOURCES := $(filter-out src/main.c src/ui/standalone/%,$(sort $(shell find src -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "sym/dwarf/debug_info.h"
 #include "sym/elf/symtab.h"
+#include "sym/go/frames.h"
 #include "sym/kernel/kernel.h"
 #include "sym/locate/debug_files.h"
 
@@ -17,12 +18,15 @@ struct resolver {
     const struct image *dwarf; /* the binary, `separate`, or NULL */
     struct build_id shared_id;
     char *refusal; /* why a debug file that was met is not used */
+    struct go_table *go_table;
+    char *go_problem;
     bool is_overwritten;
 
     /* What resolver_load makes. */
     bool is_loaded;
     struct symtab symtab;
     struct debug_info *debug_info;
+    struct go_frames go; /* it has the table unless the DWARF describes that code */
     char *problem;
 };
 
@@ -30,6 +34,16 @@ static void choose_dwarf(struct resolver *resolver, const struct image *image) {
     resolver->dwarf = image && image_has_dwarf(image) ? image : NULL;
     if (resolver->dwarf)
         resolver->shared = debug_file_find_shared(image, resolver->binary.root, resolver->paths, &resolver->shared_id);
+}
+
+static void open_go_table(struct resolver *resolver) {
+    struct error error;
+    resolver->go_table = go_table_open(resolver->binary.image, &error);
+    const char *lack = resolver->go_table ? go_table_problem(resolver->go_table) : NULL;
+    if (lack)
+        resolver->go_problem = text_format("inlined functions are missing: %s", lack);
+    else if (*error.text)
+        resolver->go_problem = text_copy(error.text);
 }
 
 struct resolver *resolver_create(const struct module *module, uint32_t index, struct binaries *binaries,
@@ -54,6 +68,7 @@ struct resolver *resolver_create(const struct module *module, uint32_t index, st
         resolver->separate = debug_file_find(&resolver->binary, module->path, resolver->paths, &resolver->refusal);
         choose_dwarf(resolver, resolver->separate);
     }
+    open_go_table(resolver);
     resolver_verify(resolver);
     return resolver;
 }
@@ -61,8 +76,10 @@ struct resolver *resolver_create(const struct module *module, uint32_t index, st
 static void unload(struct resolver *resolver) {
     symtab_free(&resolver->symtab);
     debug_info_free(resolver->debug_info);
+    go_frames_free(&resolver->go);
     free(resolver->problem);
     resolver->debug_info = NULL;
+    resolver->go.table = NULL;
     resolver->problem = NULL;
     resolver->is_loaded = false;
 }
@@ -73,6 +90,8 @@ void resolver_free(struct resolver *resolver) {
     unload(resolver);
     image_free(resolver->separate);
     image_free(resolver->shared);
+    go_table_free(resolver->go_table);
+    free(resolver->go_problem);
     free(resolver->refusal);
     free(resolver->module.path);
     free(resolver);
@@ -129,7 +148,9 @@ uint64_t resolver_fingerprint(const struct resolver *resolver) {
 }
 
 uint64_t resolver_load_size(const struct resolver *resolver) {
-    return resolver->dwarf && !resolver->is_loaded ? resolver->dwarf->size : 0;
+    if (resolver->is_loaded)
+        return 0;
+    return resolver->dwarf ? resolver->dwarf->size : resolver->go_table != NULL; /* that is read in place */
 }
 
 static char *load_dwarf(struct resolver *resolver) {
@@ -152,6 +173,38 @@ static char *load_dwarf(struct resolver *resolver) {
     return resolver->debug_info ? NULL : text_copy(error.text);
 }
 
+static bool find_go_function(const struct resolver *resolver, uint64_t address, struct go_function *function) {
+    return resolver->go.table && go_table_function_at(resolver->go.table, address, function);
+}
+
+/* A program's DWARF may be that of its C alone. */
+static bool dwarf_describes_go(const struct resolver *resolver) {
+    uint32_t count = go_table_count(resolver->go_table);
+    range_index pieces = {0};
+    struct go_function function;
+    for (uint32_t at = 0; resolver->debug_info && !pieces.count && at < count; at += count / 8 + 1)
+        if (go_table_function(resolver->go_table, at, &function))
+            debug_info_pieces(resolver->debug_info, function.start, &pieces);
+    bool is_described = pieces.count;
+    ARRAY_FREE(pieces);
+    return is_described;
+}
+
+static void load_go(struct resolver *resolver) {
+    if (resolver->go_table && !dwarf_describes_go(resolver))
+        resolver->go = (struct go_frames){resolver->go_table, resolver->symbols, resolver->index};
+    if (resolver->dwarf || !(resolver->go_table || resolver->go_problem))
+        return;
+    OWNED char *without_dwarf = resolver->problem;
+    struct go_function entry;
+    if (resolver->go_problem)
+        resolver->problem = text_format("%s. Build without -ldflags=-w, and do not strip it", resolver->go_problem);
+    else if (!find_go_function(resolver, resolver->binary.image->entry, &entry))
+        resolver->problem = text_format("apart from its Go code, %s", without_dwarf);
+    else
+        resolver->problem = NULL;
+}
+
 void resolver_load(struct resolver *resolver) {
     struct error error;
     if (!resolver_verify(resolver) || resolver->is_loaded)
@@ -163,6 +216,7 @@ void resolver_load(struct resolver *resolver) {
     } else if (resolver->binary.image) {
         symtab_read(&resolver->symtab, resolver->binary.image, resolver->separate);
         resolver->problem = load_dwarf(resolver);
+        load_go(resolver);
         resolver_verify(resolver);
     } else {
         resolver->problem = text_copy(resolver->binary.problem);
@@ -181,11 +235,16 @@ static struct symbol_fallback fallback_at(struct resolver *resolver, uint64_t ad
 uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *until) {
     if (resolver->module.kind == MODULE_UNMAPPED)
         return FUNCTION_UNKNOWN;
+    uint64_t unused = 0;
+    until = until ? until : &unused;
+    struct go_function go;
+    if (find_go_function(resolver, address, &go))
+        return go_frames_at(&resolver->go, &go, address, until);
     if (!resolver->debug_info)
         return symbols_add_frame(resolver->symbols,
                                  (struct frame){symtab_function(&resolver->symtab, address), NONE, 0, NONE});
     struct symbol_fallback fallback = fallback_at(resolver, address);
-    return debug_info_frame(resolver->debug_info, address, &fallback, until ? until : &(uint64_t){0});
+    return debug_info_frame(resolver->debug_info, address, &fallback, until);
 }
 
 struct module_status resolver_status(struct resolver *resolver) {
@@ -196,6 +255,9 @@ struct module_status resolver_status(struct resolver *resolver) {
         problem = resolver->is_loaded ? debug_info_problem(resolver->debug_info) : NULL;
         status.level = SYMBOLS_DEBUG_INFO;
         origin = resolver->separate ? resolver->separate->path : resolver->module.path;
+    } else if (resolver->go.table) {
+        status.level = SYMBOLS_DEBUG_INFO;
+        origin = resolver->module.path;
     } else if (resolver->module.kind == MODULE_KERNEL && resolver->symtab.table.symbols.count) {
         status.level = SYMBOLS_NAMES;
         origin = resolver->paths->kallsyms ? resolver->paths->kallsyms : "/proc/kallsyms";
@@ -218,6 +280,11 @@ const struct image *resolver_image(const struct resolver *resolver) {
 }
 
 void resolver_pieces(struct resolver *resolver, uint64_t address, range_index *pieces) {
+    struct go_function go;
+    if (find_go_function(resolver, address, &go)) {
+        ARRAY_PUSH(*pieces, {go.start, go.end, 0});
+        return;
+    }
     if (!resolver->debug_info || !debug_info_pieces(resolver->debug_info, address, pieces)) {
         symtab_pieces(&resolver->symtab, address, pieces);
         return;
@@ -231,6 +298,12 @@ bool resolver_target(struct resolver *resolver, uint64_t address, struct code_ta
     *target = (struct code_target){address, symtab_import(&resolver->symtab, address), 0};
     if (target->function != NONE)
         return true;
+    struct go_function go;
+    if (find_go_function(resolver, address, &go)) {
+        uint32_t frame = symbols_physical_frame(resolver->symbols, resolver_frame(resolver, go.start, NULL));
+        *target = (struct code_target){address, resolver->symbols->frames.items[frame].function, address - go.start};
+        return true;
+    }
     uint64_t start;
     if (!symtab_start(&resolver->symtab, address, &start))
         return false;

@@ -1,5 +1,5 @@
-/* Resolves one module's addresses, from the best that it has: DWARF, then symbols, then the bounds of its unwind
- * entries. One thread at a time uses it. */
+/* Resolves one module's addresses, from the best that it has: DWARF, then Go's function table, then symbols, then the
+ * bounds of its unwind entries. One thread at a time uses it. */
 #pragma once
 
 #include "core/symbols.h"

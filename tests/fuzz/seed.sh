@@ -24,6 +24,12 @@ jitdump)
     { printf 'DTiJ\1\0\0\0(' && head -c 31 /dev/zero && printf '\0\0\0\0:' && head -c 35 /dev/zero &&
         printf '\20' && head -c 15 /dev/zero && printf 'f\0'; } >"$folder/seed"
     ;;
+go_table)
+    for layout in 15:fb 16:fa 18:f0 20:f1; do
+        cc -nostdlib -static-pie -s -Wl,-z,noseparate-code,-z,norelro -DGO=${layout%:*} -DMAGIC=0xffffff${layout#*:} \
+            tests/programs/go_table.S -o "$folder/${layout%:*}"
+    done
+    ;;
 unwinder) head -c 400 /dev/urandom >"$folder/seed" ;;
 perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;
 names)

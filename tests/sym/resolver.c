@@ -1,7 +1,7 @@
 /* Every instruction of a program is resolved, and held to llvm-symbolizer. */
-#include "sym/resolver.h"
 #include "core/base/buffer.h"
 #include "core/names/labels.h"
+#include "support/resolve.h"
 #include "support/support.h"
 #include "sym/elf/demangle.h"
 
@@ -15,24 +15,7 @@ static void resolve_every_instruction(const char *path) {
     run_ok("objdump -d --no-show-raw-insn %s | grep -vE 'nop|int3|xchg +%%ax,%%ax' | sed -n 's/^ "
            "*\\([0-9a-f]*\\):\t.*/0x\\1/p' >addresses",
            path);
-    struct image *image = image_open(path);
-    struct search_paths paths = {0};
-    struct binaries *binaries = binaries_create(&paths);
-    profile_free(&profile);
-    profile_init(&profile);
-    uint32_t module =
-        trace_add_module(&profile.trace, path, (struct module){.build_id = image->build_id, .kind = MODULE_FILE});
-    struct resolver *resolver =
-        resolver_create(&profile.trace.modules.items[module], module, binaries, &profile.symbols);
-    resolver_load(resolver);
-    for (char *line = read_file("addresses", NULL); *line; line++) {
-        uint64_t value = strtoull(line, &line, 16);
-        symbols_resolve(&profile.symbols, trace_add_address(&profile.trace, (struct address){value, module, 0, true}),
-                        resolver_frame(resolver, value, NULL));
-    }
-    resolver_free(resolver);
-    binaries_free(binaries);
-    image_free(image);
+    resolve_addresses(&profile, path);
 }
 
 static void add_place(struct buffer *chain, const char *file, uint32_t line) {

@@ -75,6 +75,11 @@ static inline uint64_t reader_u64(struct reader *reader) {
     return reader->swap ? __builtin_bswap64(value) : value;
 }
 
+/* Of 64 bits if `wide`, else of 32. */
+static inline uint64_t reader_word(struct reader *reader, bool wide) {
+    return wide ? reader_u64(reader) : reader_u32(reader);
+}
+
 static inline uint64_t reader_varint(struct reader *reader) {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && reader->at < reader->size; shift += 7) {

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "sym/cfi/bounds.h"
 #include "sym/dwarf/sections.h"
-#include "sym/elf/symbol_index.h"
+#include "sym/go/pclntab.h"
 #include "sym/locate/debug_files.h"
 
 #include <dwarf.h>
@@ -20,8 +20,7 @@ struct cfi {
     Elf *elf;
     Dwarf_CFI *eh_frame;
     struct cfi_bounds bounds;
-    bool is_go;
-    struct symbol_index go_symbols;
+    struct go_table *go; /* or NULL */
 
     /* These are opened on first need. */
     bool tried_debug_frame, debug_frame_is_refused, listed;
@@ -39,11 +38,8 @@ struct cfi *cfi_open(struct binary binary, const char *path, const struct search
     cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
     if (cfi->eh_frame)
         cfi->bounds = cfi_bounds_of_eh_frame(binary.image, cfi->elf);
-    cfi->is_go = elf_find_section(cfi->elf, ".go.buildinfo", NULL);
-    if (cfi->is_go) {
-        symbol_index_add_elf(&cfi->go_symbols, cfi->elf, binary.image->architecture);
-        symbol_index_finish(&cfi->go_symbols);
-    }
+    struct error error; /* the symbolizer reports it */
+    cfi->go = go_table_open(binary.image, &error);
     return cfi;
 }
 
@@ -51,7 +47,7 @@ void cfi_free(struct cfi *cfi) {
     if (!cfi)
         return;
     dwarf_cfi_end(cfi->eh_frame);
-    symbol_index_free(&cfi->go_symbols);
+    go_table_free(cfi->go);
     elf_end(cfi->elf);
     dwarf_file_close(&cfi->debug);
     image_free(cfi->debug_image);
@@ -156,7 +152,7 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
 }
 
 /* Go's rules do not say where its runtime begins a stack or moves to another, and there they lead to stale frames. */
-static enum rule_kind kind_in_go_runtime(const struct cfi *cfi, uint64_t address) {
+static enum rule_kind kind_in_go_runtime(const char *name) {
     static const struct {
         const char *name;
         enum rule_kind kind;
@@ -167,14 +163,27 @@ static enum rule_kind kind_in_go_runtime(const struct cfi *cfi, uint64_t address
         {"runtime.asmcgocall", RULE_DEAD_END}, {"runtime.nanotime1", RULE_DEAD_END},
         {"runtime.walltime", RULE_DEAD_END},   {"time.now", RULE_DEAD_END},
     };
-    const struct symbol *symbol = symbol_index_find(&cfi->go_symbols, address);
-    for (size_t at = 0; symbol && at < COUNT_OF(functions); at++) {
-        size_t length = strlen(functions[at].name);
-        if (text_starts_with(symbol->name, functions[at].name) &&
-            (!symbol->name[length] || text_equal(symbol->name + length, ".abi0")))
+    for (size_t at = 0; at < COUNT_OF(functions); at++)
+        if (text_equal(name, functions[at].name))
             return functions[at].kind;
-    }
     return RULE_UNASKED;
+}
+
+/* The rule that Go's linker writes to .debug_frame, from the table that it makes that from. */
+static enum rule_kind fill_go_rule(const struct cfi *cfi, const struct go_function *function, uint64_t address,
+                                   struct unwind_rule *rule) {
+    const struct arch *arch = arch_of(cfi->binary.image->architecture);
+    struct go_values offsets = go_values_of(cfi->go, function, GO_SP_OFFSET);
+    while (offsets.end <= address)
+        if (!go_values_next(&offsets) || offsets.value < 0 || offsets.value > INT32_MAX / 2)
+            return RULE_MISSING;
+    bool is_pushed = arch->link_register == LINK_REGISTER_NONE;
+    int32_t word = cfi->binary.image->wide ? 8 : 4;
+    rule->cfa_register = arch->stack_pointer;
+    rule->cfa_offset = offsets.value + (is_pushed ? word : 0);
+    rule->return_offset = is_pushed ? -word : -offsets.value;
+    rule->return_register = rule->return_offset ? NO_REGISTER : (uint8_t)(arch->frame_pointer + 1);
+    return RULE_PLAIN;
 }
 
 static bool is_signal_return(const struct image *image, uint64_t address) {
@@ -198,8 +207,11 @@ static struct unwind_rule read_rule(struct cfi *cfi, const struct address *addre
     if (is_signal_return(image, address->value))
         return (struct unwind_rule){.kind = RULE_SIGNAL_RETURN, .is_signal_frame = true};
     uint64_t value = address_lookup_value(address);
-    struct unwind_rule rule = {.kind = (uint8_t)kind_in_go_runtime(cfi, value), .ends_at_null_frame = cfi->is_go};
-    if (rule.kind != RULE_UNASKED)
+    struct unwind_rule rule = {.ends_at_null_frame = cfi->go != NULL};
+    struct go_function go;
+    if (cfi->go && go_table_function_at(cfi->go, value, &go) &&
+        ((rule.kind = (uint8_t)kind_in_go_runtime(go.name)) != RULE_UNASKED ||
+         (rule.kind = (uint8_t)fill_go_rule(cfi, &go, value, &rule)) != RULE_MISSING))
         return rule;
     OWNED Dwarf_Frame *frame = NULL;
     enum search outcome = search_eh_frame(cfi, value, &frame);
@@ -209,7 +221,7 @@ static struct unwind_rule read_rule(struct cfi *cfi, const struct address *addre
         outcome = search_debug_frame(cfi, value, &frame);
     if (outcome == SEARCH_FOUND)
         rule.kind = (uint8_t)fill_rule(&rule, frame, arch_of(image->architecture));
-    else if (outcome == SEARCH_REFUSED || cfi->is_go || !read_code(image, address, &rule))
+    else if (outcome == SEARCH_REFUSED || cfi->go || !read_code(image, address, &rule))
         rule.kind = outcome == SEARCH_MISSED ? RULE_MISSING : RULE_DEAD_END;
     return rule;
 }

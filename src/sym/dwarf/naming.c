@@ -223,7 +223,7 @@ struct function naming_describe(struct entries *entries, Dwarf_Die *die, const c
     function.name = symbols_add_text(entries->symbols, has_scopes ? linked.name : name);
     if (is_same_function && linked.signature)
         function.signature = symbols_add_text(entries->symbols, linked.signature);
-    if (symbol && !place.line && scopes.count == 1 && (is_same_function || !is_mangled(symbol)))
+    if (symbol && !place.line && scopes.count == 1 && language != DW_LANG_Go && (is_same_function || !is_mangled(symbol)))
         function.name = NONE; /* the symbol says all that the entry does, and knows its file */
     ARRAY_FREE(scopes);
     return function;

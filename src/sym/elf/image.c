@@ -278,6 +278,12 @@ const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_
     return segment ? image->bytes + segment->offset + (address - segment->address) : NULL;
 }
 
+struct reader image_reader_at(const struct image *image, uint64_t address) {
+    size_t size;
+    const uint8_t *bytes = image_bytes_at(image, address, &size);
+    return reader_over(bytes, size, image->swap);
+}
+
 bool image_holds_code(const struct image *image, uint64_t address) {
     const struct segment *segment = image_segment_at(image, address);
     return segment && segment->executable;

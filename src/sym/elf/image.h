@@ -57,6 +57,8 @@ bool image_bias(const struct image *image, uint64_t start, uint64_t length, uint
 const struct segment *image_segment_at(const struct image *image, uint64_t address);
 /* The bytes from an address to the end of its segment, or NULL. */
 const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *size);
+/* The same as a reader. */
+struct reader image_reader_at(const struct image *image, uint64_t address);
 bool image_holds_code(const struct image *image, uint64_t address);
 
 /* Its bytes are read-only, so the handle must not be made to decompress a section. The caller ends it with elf_end, or

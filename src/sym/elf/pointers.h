@@ -1,0 +1,20 @@
+/* The addresses that a binary's data holds once it is loaded. Some linkers write them into the data, and others, such
+ * as lld, only into the relocations. */
+#pragma once
+
+#include "sym/elf/image.h"
+
+struct relocated_pointer {
+    uint64_t slot, value;
+};
+
+/* Set `image`, and zero the rest. */
+struct pointers {
+    const struct image *image;
+    bool listed;
+    ARRAY(struct relocated_pointer) relocated;
+};
+
+void pointers_free(struct pointers *pointers);
+/* The pointer at `slot`, as objdump counts addresses. 0 if the file does not say. */
+uint64_t pointers_read(struct pointers *pointers, uint64_t slot);
