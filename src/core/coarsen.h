@@ -1,6 +1,7 @@
 /* Keeps a live trace within a memory limit, by giving up the exact times of old samples and the ids of old threads. */
 #pragma once
 
+#include "core/profile.h"
 #include "core/query/query.h"
 
 enum {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/base/pool.h"
+#include "core/cost.h"
 
 /* Saved recordings hold the values of the enums in this file: add new ones at the end. */
 enum architecture {
@@ -15,18 +16,6 @@ enum architecture {
     ARCHITECTURE_PPC64LE,
     ARCHITECTURE_PPC64BE,
     ARCHITECTURE_COUNT,
-};
-
-enum unit {
-    UNIT_COUNT,
-    UNIT_NANOSECONDS,
-    UNIT_BYTES,
-};
-
-struct event {
-    char *name;
-    enum unit unit;
-    uint64_t divisor; /* a weight over this is in `unit`; above 1 only where weights are fractional */
 };
 
 /* A thread for as long as it keeps one name and one address space, so a tid may have several rows. */

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "core/names/pattern.h"
+#include "core/trace.h"
 
 void sample_filter_free(struct sample_filter *filter) {
     ARRAY_FREE(filter->pids);

@@ -3,7 +3,9 @@
 
 #include "core/base/error.h"
 #include "core/names/templates.h"
-#include "core/profile.h"
+
+struct module;
+struct trace;
 
 enum cpu_state {
     CPU_ON_AND_OFF,

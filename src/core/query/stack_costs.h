@@ -2,6 +2,7 @@
  * across toggles and transforms, and when a live profile grows it reads only the new ones. */
 #pragma once
 
+#include "core/profile.h"
 #include "core/query/query.h"
 
 /* A stack in depth-first order, so that what builds a tree from them reads memory in sequence. */

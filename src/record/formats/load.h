@@ -2,8 +2,9 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/profile.h"
 #include "record/formats/load_options.h"
+
+struct profile;
 
 /* Reads the files, "-" being standard input, into a profile fresh from profile_init. What is wrong with a file that
  * still opens is among the trace's notices. */

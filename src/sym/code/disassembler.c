@@ -1,6 +1,7 @@
 #include "sym/code/disassembler.h"
 
 #include "core/base/text.h"
+#include "sym/code/isa.h"
 
 #include <capstone/capstone.h>
 
@@ -48,11 +49,10 @@ static void format_as_data(struct buffer *text, struct machine_code code) {
 }
 
 struct instruction_text disassembler_format(struct disassembler *disassembler, const struct isa *isa,
-                                            const struct code *code, uint64_t address, struct step step) {
-    struct machine_code bytes = {code->bytes + (address - code->start), step.size, address, code->thumb};
+                                            struct machine_code bytes, struct step step) {
     struct buffer *text = &disassembler->text;
     text->count = 0;
-    open_capstone(disassembler, isa, code->thumb);
+    open_capstone(disassembler, isa, bytes.thumb);
     bool formatted = step.flow != FLOW_UNDECODED &&
                      ((!(isa->misread && isa->misread(bytes)) && format_by_capstone(disassembler, bytes)) ||
                       (isa->format && isa->format(bytes, disassembler->syntax, text)));
@@ -71,13 +71,4 @@ struct instruction_text disassembler_format(struct disassembler *disassembler, c
     if (isa->has_syntaxes && step.flow != FLOW_ONWARD && text_ends_with(mnemonic, "q"))
         mnemonic[strlen(mnemonic) - 1] = '\0';
     return (struct instruction_text){mnemonic, operands};
-}
-
-struct code_target code_target_of(const struct code *code, struct step step) {
-    if (step.aim == AIM_DIRECT && step.target - code->start < code->size)
-        return (struct code_target){step.target, code->function, step.target - code->start};
-    size_t before = ARRAY_COUNT_UP_TO(code->targets, address, step.target);
-    if (step.aim != AIM_UNKNOWN && before && code->targets.items[before - 1].address == step.target)
-        return code->targets.items[before - 1];
-    return (struct code_target){step.target, NONE, 0};
 }

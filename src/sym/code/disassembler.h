@@ -1,7 +1,10 @@
-/* The text of an instruction, and the name of what it leads to. */
+/* The text of an instruction. */
 #pragma once
 
-#include "sym/code/isa.h"
+#include "core/base/buffer.h"
+#include "sym/code/step.h"
+
+struct isa;
 
 /* All zeros is a fresh one, for AT&T syntax. `syntax` may change at any time. */
 struct disassembler {
@@ -21,9 +24,7 @@ struct instruction_text {
     const char *operands; /* without a direct target, which is the step's to say */
 };
 
-/* The result is good until the next call. Bytes that nothing decodes are formatted as data. */
+/* `bytes` are the instruction's own; if nothing decodes them, they are formatted as data. The result is good until the
+ * next call. */
 struct instruction_text disassembler_format(struct disassembler *disassembler, const struct isa *isa,
-                                            const struct code *code, uint64_t address, struct step step);
-
-/* What a step of this code leads to, or reads its target from. `function` is NONE if that has no name. */
-struct code_target code_target_of(const struct code *code, struct step step);
+                                            struct machine_code bytes, struct step step);

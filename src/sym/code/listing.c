@@ -220,3 +220,12 @@ const struct site *listing_open(struct listing *listing, size_t site) {
             opened->hottest = at;
     return opened;
 }
+
+struct code_target code_target_of(const struct code *code, struct step step) {
+    if (step.aim == AIM_DIRECT && step.target - code->start < code->size)
+        return (struct code_target){step.target, code->function, step.target - code->start};
+    size_t before = ARRAY_COUNT_UP_TO(code->targets, address, step.target);
+    if (step.aim != AIM_UNKNOWN && before && code->targets.items[before - 1].address == step.target)
+        return code->targets.items[before - 1];
+    return (struct code_target){step.target, NONE, 0};
+}

@@ -49,3 +49,5 @@ uint64_t instruction_place(const struct instruction *instruction);
 uint32_t site_find(const struct site *site, const struct symbols *symbols, uint64_t address);
 /* Whether the instruction is the first of a piece that does not hold the entry, such as a cold part. */
 bool site_begins_part(const struct site *site, size_t instruction);
+/* What a step of this code leads to, or reads its target from. `function` is NONE if that has no name. */
+struct code_target code_target_of(const struct code *code, struct step step);

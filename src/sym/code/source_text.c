@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/limits.h"
+#include "core/symbols.h"
 #include "sym/code/source_paths.h"
 #include "sym/locate/files.h"
 

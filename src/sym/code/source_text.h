@@ -1,8 +1,9 @@
 /* Finds the text of a source file, and tells whether it is still what was built. */
 #pragma once
 
-#include "core/profile.h"
 #include "sym/locate/search_paths.h"
+
+struct symbols;
 
 enum source_state {
     SOURCE_GOOD,

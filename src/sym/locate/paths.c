@@ -2,6 +2,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"
+#include "core/trace.h"
 
 char *path_folder(const char *path) {
     return text_copy_bytes(path, (size_t)(text_file_name(path) - path));

@@ -1,7 +1,9 @@
 /* Works on paths as text, without looking at any file. The caller frees each result. */
 #pragma once
 
-#include "core/trace.h"
+#include <stddef.h>
+
+struct build_id;
 
 /* With its last slash; empty for a bare name. */
 char *path_folder(const char *path);

@@ -36,7 +36,9 @@ struct instruction_words words_instruction(struct disassembler *disassembler, co
     if (instruction->code != NONE) {
         const struct code *code = &profile->symbols.code.items[instruction->code];
         const struct isa *isa = isa_of(profile->trace.modules.items[site->module].architecture);
-        struct instruction_text formatted = disassembler_format(disassembler, isa, code, instruction->address, step);
+        struct machine_code bytes = {code->bytes + (instruction->address - code->start), step.size,
+                                     instruction->address, code->thumb};
+        struct instruction_text formatted = disassembler_format(disassembler, isa, bytes, step);
         struct code_target target = code_target_of(code, step);
         bool named =
             target.function != NONE && target.function >= BUILT_IN_FUNCTIONS && instruction->destination == NONE;

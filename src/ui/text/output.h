@@ -1,10 +1,12 @@
 /* Writes text and JSON such that names from a target or a file stay text. */
 #pragma once
 
-#include "core/profile.h"
+#include "core/cost.h"
 
 #include <jansson.h>
 #include <stdio.h>
+
+struct profile;
 
 /* Like fprintf, but the result is made printable. So a line ends only by output_line. */
 PRINTF_LIKE(2, 3) void output_text(FILE *out, const char *format, ...);

@@ -1,6 +1,7 @@
 /* Both samplers follow threads, processes and code as they come and go. */
 #include "support/live.h"
 
+#include "core/profile.h"
 #include "record/formats/load.h"
 #include "record/process/procfs.h"
 

@@ -1,6 +1,7 @@
 /* Instruction boundaries and targets, against objdump's. */
 #include "support/support.h"
 #include "sym/code/disassembler.h"
+#include "sym/code/isa.h"
 #include "sym/code/references.h"
 
 #include <fcntl.h>
@@ -70,7 +71,8 @@ static struct counts compare(enum architecture architecture, const char *objdump
             cr_assert_fail("%lx: %s leads to %lx", address, text, target);
         counts.instructions++;
         counts.targets += target != 0;
-        counts.unspelled += text_equal(disassembler_format(&disassembler, isa, &code, address, step).mnemonic, ".byte");
+        struct machine_code bytes = {code.bytes + (address - code.start), step.size, address, code.thumb};
+        counts.unspelled += text_equal(disassembler_format(&disassembler, isa, bytes, step).mnemonic, ".byte");
     }
     return counts;
 }
@@ -143,9 +145,9 @@ Test(isas, references_are_what_lies_outside) {
 
 static const char *formatted(uint32_t offset, enum syntax syntax) {
     SCOPED(disassembler_free) struct disassembler disassembler = {syntax};
-    struct instruction_text spelling =
-        disassembler_format(&disassembler, &isa_x86_64, &sample_code, sample_code.start + offset,
-                            isa_step(&isa_x86_64, &sample_code, offset));
+    struct step step = isa_step(&isa_x86_64, &sample_code, offset);
+    struct machine_code bytes = {sample_code.bytes + offset, step.size, sample_code.start + offset};
+    struct instruction_text spelling = disassembler_format(&disassembler, &isa_x86_64, bytes, step);
     return kept(text_format("%s|%s", spelling.mnemonic, spelling.operands));
 }
 

@@ -1,4 +1,5 @@
 #include "sym/code/source_text.h"
+#include "core/profile.h"
 #include "support/support.h"
 
 #include <time.h>
