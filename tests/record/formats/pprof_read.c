@@ -88,8 +88,17 @@ Test(pprof_read, the_period_gives_counts_and_times_become_nanoseconds) {
     cr_assert_eq(analysis_total(&file->analysis).samples, 7);
 }
 
+Test(pprof_read, negative_values_are_an_event_of_their_own) {
+    expect_rows(ONE_FUNCTION "samples {location_ids: 7 values: -5} samples {location_ids: 7 values: -2} "
+                             "samples {values: 3}",
+                "[unknown] 3/3");
+    ASSERT_MATCHES(run("tuiprof report profile.pb").err, "positive values, 3 nanoseconds.* -7, .* cpu_negative");
+    json_t *report = run_json("tuiprof report --json -e cpu_negative profile.pb");
+    cr_assert(number_in(report, "period") == 7 && number_in(row_named(report, "^f$"), "self_period") == 7);
+}
+
 Test(pprof_read, bad_values_and_references_get_their_cause) {
-    expect_refusal(ONE_FUNCTION "samples {location_ids: 7 values: -5}", "^input has a negative value of cpu, -5");
+    expect_refusal(ONE_FUNCTION "samples {values: -0x8000000000000000}", "63 bits");
     expect_refusal(ONE_FUNCTION "samples {values: 0x7fffffffffffffff} samples {values: 1}", "63 bits");
     expect_refusal(ONE_FUNCTION "samples {location_ids: 8 values: 1}", "location that it lacks");
     expect_refusal(ONE_FUNCTION "samples {location_ids: 7 values: [1, 2]}", "too many values");

@@ -5,7 +5,6 @@
 #include "core/limits.h"
 #include "record/formats/format.h"
 
-#include <inttypes.h>
 #include <libdeflate.h>
 
 enum {
@@ -237,15 +236,10 @@ static bool check_values(const struct pprof_message *message, const char *name, 
     const Pprof__Profile *profile = message->profile;
     for (size_t measure = 0; measure < profile->n_measures; measure++) {
         const char *type = pprof_text(message, profile->measures[measure]->name_text);
-        int64_t sum = 0;
+        int64_t sums[2] = {0};
         for (size_t at = 0; at < profile->n_samples; at++) {
             int64_t value = profile->samples[at]->values[measure];
-            if (value < 0)
-                return FAIL(error,
-                            "%s has a negative value of %.100s, %" PRId64 ", as the difference of two profiles "
-                            "does. Give those two to tuiprof diff instead",
-                            name, type, value);
-            if (__builtin_add_overflow(sum, value, &sum))
+            if (__builtin_add_overflow(sums[value < 0], pprof_magnitude(value), &sums[value < 0]))
                 return FAIL(error, "%s: its values of %.100s add up to more than 63 bits can hold", name, type);
         }
     }

@@ -7,7 +7,7 @@
 
 struct pprof_message {
     /* Its ids have been replaced: a reference is an index plus 1, and is in range, as are all texts. Each sample has
-     * a value for each measure, none is negative, and no measure's sum overflows. */
+     * a value for each measure, and neither the positive nor the negative ones of a measure overflow when summed. */
     Pprof__Profile *profile;
 
     ARRAY(void *) blocks;
@@ -23,4 +23,8 @@ void pprof_message_free(struct pprof_message *message);
 
 static inline const char *pprof_text(const struct pprof_message *message, uint64_t text) {
     return (const char *)message->profile->texts[text].data;
+}
+
+static inline uint64_t pprof_magnitude(int64_t value) {
+    return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }

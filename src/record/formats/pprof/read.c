@@ -128,6 +128,25 @@ static uint32_t add_stack(struct trace *trace, const Pprof__Sample *sample, cons
     return stack == NONE ? trace_add_stack(trace, NONE, ARRAY_LAST(*addresses)) : stack;
 }
 
+/* A weight has no sign, so a measure's negative values make an event of their own. Returns it, or NONE. */
+static uint32_t add_negative_event(struct trace *trace, const struct pprof_message *message, size_t measure) {
+    const Pprof__Profile *profile = message->profile;
+    uint64_t sums[2] = {0};
+    for (size_t at = 0; at < profile->n_samples; at++) {
+        int64_t value = profile->samples[at]->values[measure];
+        sums[value < 0] += pprof_magnitude(value);
+    }
+    if (!sums[1])
+        return NONE;
+    struct event event = trace->events.items[measure];
+    OWNED char *name = text_format("%s_negative", event.name);
+    trace_notice(trace,
+                 "%.100s holds only the positive values, %" PRIu64 " %.20s. The negative ones, -%" PRIu64
+                 ", are the event %.110s.",
+                 event.name, sums[0], pprof_text(message, profile->measures[measure]->unit_text), sums[1], name);
+    return trace_add_event(trace, name, event.unit, event.divisor);
+}
+
 bool pprof_read(struct reading *reading, struct error *error) {
     SCOPED(pprof_message_free) struct pprof_message message = {0};
     if (!pprof_message_read(&message, reading->input, error))
@@ -135,20 +154,25 @@ bool pprof_read(struct reading *reading, struct error *error) {
     const Pprof__Profile *from = message.profile;
     struct trace *trace = &reading->profile->trace;
     OWNED uint64_t *factors = memory_allocate(from->n_measures, sizeof *factors);
-    OWNED uint64_t *sums = memory_zeroed(from->n_measures, sizeof *sums);
+    OWNED uint32_t *negative_events = memory_allocate(from->n_measures, sizeof *negative_events);
     for (size_t at = 0; at < from->n_measures; at++)
         factors[at] = add_event(trace, &message, from->measures[at]);
     struct counter counter = find_counter(&message);
     describe(trace, &message, counter);
+    for (size_t at = 0; at < from->n_measures; at++)
+        negative_events[at] = add_negative_event(trace, &message, at);
 
+    OWNED uint64_t *sums = memory_zeroed(trace->events.count, sizeof *sums);
     SCOPED(index_array_free) index_array addresses = pprof_read_locations(&message, reading);
     for (size_t at = 0; at < from->n_samples; at++) {
         const Pprof__Sample *row = from->samples[at];
         uint32_t stack = add_stack(trace, row, &addresses);
-        uint64_t count = counter.period ? (uint64_t)row->values[counter.measure] / counter.period : 1;
-        for (struct track track = track_of(trace, &message, row); track.event < from->n_measures; track.event++) {
+        uint64_t count = counter.period ? pprof_magnitude(row->values[counter.measure]) / counter.period : 1;
+        struct track track = track_of(trace, &message, row);
+        for (uint32_t measure = 0; measure < from->n_measures; measure++) {
+            track.event = row->values[measure] < 0 ? negative_events[measure] : measure;
             uint64_t weight;
-            if (__builtin_mul_overflow(row->values[track.event], factors[track.event], &weight) ||
+            if (__builtin_mul_overflow(pprof_magnitude(row->values[measure]), factors[measure], &weight) ||
                 __builtin_add_overflow(sums[track.event], weight, &sums[track.event]))
                 return FAIL(error, "%s: its values of %.100s add up to more than 64 bits can hold",
                             reading->input->name, trace->events.items[track.event].name);
