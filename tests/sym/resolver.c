@@ -143,3 +143,36 @@ Test(resolver, static_functions_of_c) {
     resolve_every_instruction("./mixed");
     cr_assert(count_labels("^own") == 2 && count_labels("^shared") == 1);
 }
+
+/* Each function of folded.cpp says its own name in each of its lines. */
+static void expect_own_lines(const char *compiler, const char *linker) {
+    build_program("folded", "folded.cpp", compiler,
+                  kept(text_format("-ffunction-sections -fuse-ld=%s -Wl,--icf=all", linker)));
+    cr_assert_str_eq(run_ok("nm folded | grep -E ' [TtW] .*(count_|press)' | cut -c-16 | sort -u | wc -l"), "2\n");
+    resolve_every_instruction("./folded");
+    text_array lines = {0};
+    for (char *rest = read_file(PROGRAMS "/folded.cpp", NULL); rest;)
+        ARRAY_PUSH(lines, strsep(&rest, "\n"));
+    size_t checked = 0;
+    const struct symbols *symbols = &profile.symbols;
+    ARRAY_EACH (frame, symbols->frames) {
+        const char *name = symbols_function_name(symbols, frame->function);
+        const char *fruit = strstr(name, "apple") ? "apple" : strstr(name, "pear") ? "pear" : "plum";
+        if (strstr(name, fruit) && !strstr(name, "press") && frame->line) {
+            cr_assert(strstr(lines.items[frame->line - 1], fruit), "%s, %s: %s at %u", compiler, linker, name,
+                      frame->line);
+            checked++;
+        }
+    }
+    cr_assert(checked >= 4);
+    ARRAY_FREE(lines);
+}
+
+Test(resolver, folded_functions_keep_their_own_lines) {
+    static const char *const linkers[][2] = {{"lld", "ld.lld"}, {"gold", "ld.gold"}, {"mold", "mold"}};
+    for (size_t at = 0; at < COUNT_OF(linkers); at++) {
+        require_tool(linkers[at][1]);
+        expect_own_lines("g++", linkers[at][0]);
+        expect_own_lines("clang++", linkers[at][0]);
+    }
+}

@@ -44,6 +44,7 @@ struct debug_info {
     range_index unit_ranges;
     ARRAY(struct routine) routines;
     struct map routine_of_entry, function_of_origin;
+    struct map own_sequence; /* by the start of folded code: which of its sequences is the routine's, or their number */
     const struct image *split_file_in_use;
     bool is_overwritten; /* a split file is */
     char *problem;
@@ -103,6 +104,7 @@ void debug_info_free(struct debug_info *info) {
     ARRAY_FREE(info->routines);
     map_free(&info->routine_of_entry);
     map_free(&info->function_of_origin);
+    map_free(&info->own_sequence);
     entries_free(&info->entries);
     free(info->problem);
     free(info);
@@ -275,6 +277,60 @@ static uint32_t find_caller_frame(struct debug_info *info, struct routine *routi
     return scopes[innermost].caller_frame;
 }
 
+/* How many lines a row lies below its scope's declaration; NONE if it cannot be a line of that function. */
+static uint32_t distance_in_source(struct debug_info *info, struct routine *routine, struct unit_files *files,
+                                   const struct line_row *row, bool is_opening) {
+    uint32_t scope = is_opening ? NONE : range_index_find(&routine->ranges, row->address, &(uint64_t){0});
+    Dwarf_Die die = routine->scopes.items[scope == NONE ? 0 : scope].die;
+    /* GCC declares a lambda only by its closure type. */
+    for (int steps = 0; steps < LONGEST_CHAIN && !entry_number(&die, DW_AT_decl_line); steps++)
+        if (!entry_follow_to_earlier(&die) && !entries_parent(&info->entries, &die, &die))
+            return NONE;
+    Dwarf_Attribute file;
+    uint32_t line = entry_number(&die, DW_AT_decl_line);
+    bool is_in_file = entries_attribute_path(&info->entries, entry_attribute(&die, DW_AT_decl_file, &file)) ==
+                      entries_path(&info->entries, files, row->file);
+    return is_in_file && row->line >= line ? row->line - line : NONE;
+}
+
+/* Nothing links a sequence to its function, so the nearest in the source is taken: by its opening row, and among a
+ * template's instances by all rows. Returns `count` if they differ and nothing tells them apart. */
+static uint32_t choose_sequence(struct debug_info *info, struct routine *routine, struct unit_files *files,
+                                const struct line_sequence *sequences, uint32_t count) {
+    uint32_t best = 0;
+    uint32_t least_opening = NONE;
+    uint64_t least_sum = UINT64_MAX;
+    bool open_alike = true;
+    for (uint32_t at = 0; at < count; at++) {
+        const struct line_sequence *sequence = &sequences[at];
+        open_alike &=
+            sequence->opening.file == sequences->opening.file && sequence->opening.line == sequences->opening.line;
+        uint32_t opening = routine ? distance_in_source(info, routine, files, &sequence->opening, true) : NONE;
+        if (!routine || opening > least_opening)
+            continue;
+        uint64_t sum = 0;
+        for (uint32_t row = 0; row < sequence->row_count; row++)
+            sum += distance_in_source(info, routine, files, &files->table.rows.items[sequence->first_row + row], false);
+        if (opening < least_opening || sum < least_sum) {
+            best = at;
+            least_opening = opening;
+            least_sum = sum;
+        }
+    }
+    return least_opening != NONE || open_alike ? best : count;
+}
+
+/* Functions that the linker has folded each keep their lines, at the one address. */
+static const struct line_row *find_row(struct debug_info *info, struct routine *routine, struct unit_files *files,
+                                       uint64_t address, uint64_t *until) {
+    const struct line_sequence *sequences = NULL;
+    uint32_t count = (uint32_t)line_table_find(&files->table, info->sources.code, address, until, &sequences);
+    uint32_t own = count > 1 ? map_get(&info->own_sequence, sequences->start) : 0;
+    if (own == NONE)
+        map_put(&info->own_sequence, sequences->start, own = choose_sequence(info, routine, files, sequences, count));
+    return own < count ? line_table_row(&files->table, &sequences[own], address, until) : NULL;
+}
+
 uint32_t debug_info_frame(struct debug_info *info, uint64_t address, const struct symbol_fallback *fallback,
                           uint64_t *until) {
     struct compilation *unit;
@@ -291,7 +347,7 @@ uint32_t debug_info_frame(struct debug_info *info, uint64_t address, const struc
         frame.function = fallback->function(fallback->context, address);
     }
     struct unit_files *files = unit ? entries_files(&info->entries, unit->die.cu) : NULL;
-    const struct line_row *row = files ? line_table_find(&files->table, info->sources.code, address, until) : NULL;
+    const struct line_row *row = files ? find_row(info, routine, files, address, until) : NULL;
     if (row) {
         frame.file = entries_path(&info->entries, files, row->file);
         frame.line = row->line;

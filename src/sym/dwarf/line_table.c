@@ -179,12 +179,15 @@ struct line_machine {
     const struct image *code;
     struct line_row row;
     uint32_t first_row;
+    struct line_row opening;
 };
 
 /* Of several rows for one address, the last describes the instruction. */
 static void add_row(struct line_machine *machine) {
     struct line_table *table = machine->table;
-    if (table->rows.count > machine->first_row && ARRAY_LAST(table->rows).address >= machine->row.address)
+    if (table->rows.count == machine->first_row)
+        machine->opening = machine->row;
+    else if (ARRAY_LAST(table->rows).address >= machine->row.address)
         table->rows.count--;
     ARRAY_PUSH(table->rows, machine->row);
 }
@@ -194,7 +197,7 @@ static void end_sequence(struct line_machine *machine) {
     uint32_t count = (uint32_t)table->rows.count - machine->first_row;
     uint64_t start = count ? table->rows.items[machine->first_row].address : 0;
     if (address_was_kept(machine->code, start) && start < machine->row.address)
-        ARRAY_PUSH(table->sequences, {start, machine->row.address, machine->first_row, count});
+        ARRAY_PUSH(table->sequences, {start, machine->row.address, machine->first_row, count, machine->opening});
     else
         table->rows.count = machine->first_row;
     machine->first_row = (uint32_t)table->rows.count;
@@ -210,7 +213,9 @@ static void run_extended(struct line_machine *machine, struct reader operation) 
 }
 
 static int compare_sequences(const void *first, const void *second) {
-    return COMPARE(((const struct line_sequence *)first)->start, ((const struct line_sequence *)second)->start);
+    const struct line_sequence *a = first;
+    const struct line_sequence *b = second;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->first_row, b->first_row);
 }
 
 static void run_program(struct line_table *table, const struct image *code) {
@@ -256,18 +261,27 @@ static void run_program(struct line_table *table, const struct image *code) {
     ARRAY_SORT(table->sequences, compare_sequences);
 }
 
-const struct line_row *line_table_find(struct line_table *table, const struct image *code, uint64_t address,
-                                       uint64_t *until) {
+size_t line_table_find(struct line_table *table, const struct image *code, uint64_t address, uint64_t *until,
+                       const struct line_sequence **first) {
     if (reader_left(&table->program))
         run_program(table, code);
     size_t before = ARRAY_COUNT_UP_TO(table->sequences, start, address);
     if (before < table->sequences.count)
         *until = LESSER(*until, table->sequences.items[before].start);
-    const struct line_sequence *sequence = before ? &table->sequences.items[before - 1] : NULL;
-    if (!sequence || address >= sequence->end)
+    if (!before || address >= table->sequences.items[before - 1].end)
+        return 0;
+    size_t earlier = ARRAY_COUNT_UP_TO(table->sequences, start, table->sequences.items[before - 1].start - 1);
+    *first = &table->sequences.items[earlier];
+    return before - earlier;
+}
+
+const struct line_row *line_table_row(const struct line_table *table, const struct line_sequence *sequence,
+                                      uint64_t address, uint64_t *until) {
+    if (address >= sequence->end)
         return NULL;
     const struct line_row *rows = table->rows.items + sequence->first_row;
-    before = array_count_up_to(rows, sequence->row_count, sizeof *rows, offsetof(struct line_row, address), address);
+    size_t before =
+        array_count_up_to(rows, sequence->row_count, sizeof *rows, offsetof(struct line_row, address), address);
     *until = LESSER(*until, before < sequence->row_count ? rows[before].address : sequence->end);
     return before ? &rows[before - 1] : NULL;
 }

@@ -19,6 +19,7 @@ struct line_row {
 struct line_sequence {
     uint64_t start, end;
     uint32_t first_row, row_count;
+    struct line_row opening; /* the first of the rows at `start`, which is where a function's body opens */
 };
 
 struct line_encoding {
@@ -44,9 +45,13 @@ void line_table_free(struct line_table *table);
 
 /* A file's path, joined to its folder and the compilation directory; or NULL. The caller frees it. */
 char *line_table_path(const struct line_table *table, uint64_t file);
-/* The row for an address in `code`, or NULL. Lowers *until to where the answer changes. */
-const struct line_row *line_table_find(struct line_table *table, const struct image *code, uint64_t address,
-                                       uint64_t *until);
+/* The sequences that hold an address in `code`, and their number. There are several where the linker has folded
+ * identical functions. This and the next lower *until to where the answer changes. */
+size_t line_table_find(struct line_table *table, const struct image *code, uint64_t address, uint64_t *until,
+                       const struct line_sequence **first);
+/* NULL if it has none for the address. */
+const struct line_row *line_table_row(const struct line_table *table, const struct line_sequence *sequence,
+                                      uint64_t address, uint64_t *until);
 
 /* Linkers leave a discarded function's addresses at 0, at 1, or out of reach. */
 static inline bool address_was_kept(const struct image *code, uint64_t address) {
