@@ -158,6 +158,9 @@ static char *load_dwarf(struct resolver *resolver) {
     const char *refusal = resolver->refusal ? resolver->refusal : resolver->symtab.refusal;
     if (!resolver->dwarf && refusal)
         return text_format("%s. %s", refusal, remedy);
+    if (!resolver->dwarf && !resolver->separate && resolver->binary.image->is_from_memory)
+        return text_copy("its file is out of reach, so it was read from the process's memory, which names only what it "
+                         "exports. Name a folder that holds it, or its debug file, with --debug-dir");
     if (!resolver->dwarf)
         return resolver->module.kind == MODULE_VDSO
                    ? NULL
@@ -269,6 +272,12 @@ struct module_status resolver_status(struct resolver *resolver) {
     } else if (resolver->module.kind == MODULE_ANONYMOUS) {
         problem = "it is generated code, and no perf map or jitdump names it. Ask the runtime for one, as with node "
                   "--perf-basic-prof";
+    }
+    if (resolver->binary.image && resolver->binary.image->lacks_code) {
+        origin = resolver->separate ? origin : resolver->binary.image->path;
+        problem = problem ? problem
+                          : "only its debug file is at hand, which has no instructions or .eh_frame. Name a folder "
+                            "that holds the binary with --symfs or --debug-dir";
     }
     status.origin = symbols_add_text(resolver->symbols, origin);
     status.problem = symbols_add_text(resolver->symbols, problem);

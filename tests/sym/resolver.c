@@ -151,8 +151,10 @@ static void expect_own_lines(const char *compiler, const char *linker) {
     cr_assert_str_eq(run_ok("nm folded | grep -E ' [TtW] .*(count_|press)' | cut -c-16 | sort -u | wc -l"), "2\n");
     resolve_every_instruction("./folded");
     text_array lines = {0};
-    for (char *rest = read_file(PROGRAMS "/folded.cpp", NULL); rest;)
+    char *rest = read_file(PROGRAMS "/folded.cpp", NULL);
+    do
         ARRAY_PUSH(lines, strsep(&rest, "\n"));
+    while (rest);
     size_t checked = 0;
     const struct symbols *symbols = &profile.symbols;
     ARRAY_EACH (frame, symbols->frames) {

@@ -83,6 +83,18 @@ Test(toolchains, stripped_code_is_grouped_by_its_unwind_entries) {
     cr_assert(number_in(row_named(report, name), "self") > 25);
 }
 
+Test(toolchains, a_binary_without_section_headers) {
+    static const char *const links[] = {"-rdynamic", "-rdynamic -Wl,--hash-style=sysv"};
+    require_tool("llvm-objcopy");
+    for (size_t at = 0; at < COUNT_OF(links); at++) {
+        json_t *report = report_on_build("g++", links[at], "llvm-objcopy --strip-sections costs");
+        cr_assert(number_in(row_named(report, "^north$"), "children") > 25);
+        cr_assert(number_in(row_named(report, "^main$"), "children") > 90);
+        size_t unnamed = json_array_size(rows_named(report, "^costs\\+0x"));
+        cr_assert(unnamed >= 2 && unnamed <= 8, "a row for each static function, not %zu", unnamed);
+    }
+}
+
 Test(toolchains, frame_pointers_serve_where_there_are_no_rules) {
     json_t *report = report_on_build("g++", "-O0 -g0 -fno-asynchronous-unwind-tables -fno-exceptions", ":");
     expect_physical_functions(report);

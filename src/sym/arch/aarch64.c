@@ -11,8 +11,7 @@ static const uint8_t register_of_perf[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9
 
 const struct arch arch_aarch64 = {
     .architecture = ARCHITECTURE_AARCH64,
-    .plt_header_bytes = 32,
-    .plt_stub_bytes = 16,
+    .plt = &plt_aarch64,
     .link_register = LINK_REGISTER_SAMPLED,
     .perf_link_register = UINT64_C(1) << 30,
     .authentication_bits = UINT64_MAX << 48,

@@ -3,11 +3,10 @@
 #include <elf.h>
 
 const struct arch *arch_of(enum architecture architecture) {
-    /* We unwind no stack copies of these. PowerPC's linker gives its stubs symbols. */
+    /* We unwind no stack copies of these. */
     static const struct arch others[ARCHITECTURE_COUNT] = {
-        [ARCHITECTURE_I386] = {ARCHITECTURE_I386, .plt_header_bytes = 16, .plt_stub_bytes = 16},
-        [ARCHITECTURE_ARM] = {ARCHITECTURE_ARM, .plt_header_bytes = 20, .plt_stub_bytes = 12,
-                              .odd_addresses_are_thumb = true},
+        [ARCHITECTURE_I386] = {ARCHITECTURE_I386, .plt = &plt_i386},
+        [ARCHITECTURE_ARM] = {ARCHITECTURE_ARM, .plt = &plt_arm, .odd_addresses_are_thumb = true},
         [ARCHITECTURE_PPC64LE] = {ARCHITECTURE_PPC64LE, .link_register = LINK_REGISTER_IN_CHAIN},
         [ARCHITECTURE_PPC64BE] = {ARCHITECTURE_PPC64BE, .link_register = LINK_REGISTER_IN_CHAIN},
     };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/trace.h"
+#include "sym/arch/plt_stub.h"
 #include "sym/cfi/unwind_rule.h"
 
 /* Registers go by their DWARF numbers. */
@@ -20,14 +21,6 @@ static inline bool registers_know(const struct registers *registers, uint64_t nu
     return number < REGISTER_LIMIT && (registers->known >> number & 1);
 }
 
-/* One stub of a procedure linkage table, which lasts until the next. */
-struct plt_stub {
-    uint64_t address;
-    uint64_t slot;       /* the GOT slot that it jumps through, or 0 */
-    uint32_t relocation; /* without a slot: its index among the PLT's relocations */
-};
-typedef ARRAY(struct plt_stub) plt_stubs;
-
 /* How a frame-pointer chain tells of a return address that a call left in a register. */
 enum link_register {
     LINK_REGISTER_NONE,
@@ -38,9 +31,7 @@ enum link_register {
 struct arch {
     enum architecture architecture;
 
-    /* Without `find_plt_stubs`, .plt is a header and then equal stubs in the order of their relocations. */
-    void (*find_plt_stubs)(const uint8_t *code, size_t size, uint64_t address, plt_stubs *stubs);
-    uint8_t plt_header_bytes, plt_stub_bytes;
+    const struct plt_abi *plt; /* NULL where the linker gives its stubs symbols */
     bool odd_addresses_are_thumb;
 
     enum link_register link_register;
@@ -71,4 +62,3 @@ enum architecture architecture_of_elf(uint16_t machine, bool big_endian);
 enum architecture architecture_of_host(void);
 
 bool aarch64_rule_from_code(const uint8_t *code, size_t size, size_t offset, bool exact, struct unwind_rule *rule);
-void x86_64_find_plt_stubs(const uint8_t *code, size_t size, uint64_t address, plt_stubs *stubs);

@@ -32,7 +32,7 @@ static const uint8_t signal_registers[] = {R8,  R9,  R10, R11, R12, R13, R14, R1
 
 const struct arch arch_x86_64 = {
     .architecture = ARCHITECTURE_X86_64,
-    .find_plt_stubs = x86_64_find_plt_stubs,
+    .plt = &plt_x86_64,
     .perf_registers = 0xff01ff,
     .register_of_perf = register_of_perf,
     .perf_register_count = COUNT_OF(register_of_perf),

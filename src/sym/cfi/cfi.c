@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "sym/cfi/bounds.h"
 #include "sym/dwarf/sections.h"
+#include "sym/elf/plt.h"
 #include "sym/go/pclntab.h"
 #include "sym/locate/debug_files.h"
 
@@ -35,7 +36,7 @@ struct cfi *cfi_open(struct binary binary, const char *path, const struct search
     if (!cfi_is_intact(cfi))
         return cfi;
     cfi->elf = image_elf(binary.image);
-    cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
+    cfi->eh_frame = binary.image->lacks_code ? NULL : dwarf_getcfi_elf(cfi->elf);
     if (cfi->eh_frame)
         cfi->bounds = cfi_bounds_of_eh_frame(binary.image, cfi->elf);
     struct error error; /* the symbolizer reports it */
@@ -215,14 +216,17 @@ static struct unwind_rule read_rule(struct cfi *cfi, const struct address *addre
         return rule;
     OWNED Dwarf_Frame *frame = NULL;
     enum search outcome = search_eh_frame(cfi, value, &frame);
-    if (outcome == SEARCH_MISSED && image->entry && value - image->entry < ENTRY_STUB_BYTES && !has_debug_frame(image))
+    if (outcome == SEARCH_MISSED && plt_unwind_rule(image, address, &rule))
+        return rule;
+    if (outcome == SEARCH_MISSED && image->entry && !image->lacks_code && value - image->entry < ENTRY_STUB_BYTES &&
+        !has_debug_frame(image))
         return (struct unwind_rule){.kind = RULE_OUTERMOST};
     if (outcome == SEARCH_MISSED)
         outcome = search_debug_frame(cfi, value, &frame);
     if (outcome == SEARCH_FOUND)
         rule.kind = (uint8_t)fill_rule(&rule, frame, arch_of(image->architecture));
     else if (outcome == SEARCH_REFUSED || cfi->go || !read_code(image, address, &rule))
-        rule.kind = outcome == SEARCH_MISSED ? RULE_MISSING : RULE_DEAD_END;
+        rule.kind = outcome == SEARCH_MISSED && !image->lacks_code ? RULE_MISSING : RULE_DEAD_END;
     return rule;
 }
 

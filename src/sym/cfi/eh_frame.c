@@ -38,15 +38,35 @@ static int compare_fdes(const void *first, const void *second) {
     return COMPARE(((const struct fde *)first)->start, ((const struct fde *)second)->start);
 }
 
+/* Without section headers, .eh_frame_hdr says where the entries begin, and they end with one of no length. */
+static struct reader find_entries(const struct image *image, uint64_t *address) {
+    SCOPED(elf_release) Elf *elf = image_elf(image);
+    GElf_Shdr section;
+    GElf_Phdr segment;
+    if (elf_find_section(elf, ".eh_frame", &section)) {
+        struct reader entries = image_reader_at(image, *address = section.sh_addr);
+        return reader_part(&entries, section.sh_size, 1);
+    }
+    if (!elf_find_segment(elf, PT_GNU_EH_FRAME, &segment))
+        return reader_over(NULL, 0, false);
+    struct reader header = image_reader_at(image, segment.p_vaddr);
+    reader_u8(&header);
+    uint8_t encoding = reader_u8(&header);
+    reader_u16(&header);
+    *address = (encoding & 0x70) == DW_EH_PE_pcrel ? segment.p_vaddr + header.at : 0;
+    *address += eh_frame_read_pointer(&header, encoding, image->wide);
+    return header.failed ? reader_over(NULL, 0, false) : image_reader_at(image, *address);
+}
+
 fde_array eh_frame_list(const struct image *image) {
     fde_array fdes = {0};
-    SCOPED(elf_release) Elf *elf = image_elf(image);
     SCOPED(map_free) struct map encodings = {0};
-    GElf_Shdr header;
-    Elf_Data *data = elf_getdata(elf_find_section(elf, ".eh_frame", &header), NULL);
+    uint64_t address = 0;
+    struct reader entries = find_entries(image, &address);
+    Elf_Data data = {(void *)(uintptr_t)entries.bytes, .d_size = entries.size}; // NOLINT(performance-no-int-to-ptr)
     Dwarf_CFI_Entry entry;
     for (Dwarf_Off offset = 0, next;
-         data && data->d_buf && dwarf_next_cfi(image->bytes, data, true, offset, &next, &entry) == 0; offset = next) {
+         entries.size && dwarf_next_cfi(image->bytes, &data, true, offset, &next, &entry) == 0; offset = next) {
         if (dwarf_cfi_cie_p(&entry)) {
             map_put(&encodings, offset, eh_frame_address_encoding(&entry.cie, image));
             continue;
@@ -56,9 +76,9 @@ fde_array eh_frame_list(const struct image *image) {
         uint64_t start = eh_frame_read_pointer(&reader, encoding, image->wide);
         uint64_t size = eh_frame_read_pointer(&reader, encoding, image->wide);
         if ((encoding & 0x70) == DW_EH_PE_pcrel)
-            start += header.sh_addr + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf);
+            start += address + (uint64_t)(entry.fde.start - entries.bytes);
         if (!reader.failed && size)
-            ARRAY_PUSH(fdes, {start, start + size, header.sh_addr + offset});
+            ARRAY_PUSH(fdes, {start, start + size, address + offset});
     }
     ARRAY_SORT(fdes, compare_fdes);
     return fdes;

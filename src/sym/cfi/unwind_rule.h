@@ -11,7 +11,7 @@ enum rule_kind {
     RULE_OUTERMOST,
     RULE_COMPLEX,       /* it takes a DWARF expression, as signal frames and PLT stubs do */
     RULE_SIGNAL_RETURN, /* the kernel's layout of a signal frame stands for rules */
-    RULE_DEAD_END,      /* its caller is on a stack that was not copied, or its rules are refused or overwritten */
+    RULE_DEAD_END,      /* its caller is on a stack that was not copied, or its rules are out of reach */
 };
 
 /* The CFA is the caller's stack pointer. Offsets count from it. */

@@ -55,5 +55,5 @@ const struct line_row *line_table_row(const struct line_table *table, const stru
 
 /* Linkers leave a discarded function's addresses at 0, at 1, or out of reach. */
 static inline bool address_was_kept(const struct image *code, uint64_t address) {
-    return address > 1 && image_holds_code(code, address);
+    return address > 1 && image_code_at(code, address);
 }

@@ -18,6 +18,8 @@
 enum {
     LARGEST_COPIED_BYTES = 64 << 20,
     MOST_EXPANSION = 100, /* real debug files grow about tenfold at most */
+    SMALLEST_PAGE_BYTES = 4096,
+    LARGEST_PAGE_BYTES = 65536,
     EDGE_BYTES = sizeof(Elf32_Ehdr),
 };
 
@@ -101,6 +103,17 @@ static void read_build_id(struct image *image, Elf *elf) {
     image->build_id_is_made = true;
 }
 
+static void survey_sections(struct image *image, Elf *elf) {
+    bool has_bytes = false;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; !has_bytes && (section = elf_nextscn(elf, section));) {
+        bool is_code = gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR);
+        image->has_sections |= is_code;
+        has_bytes = is_code && header.sh_type != SHT_NOBITS;
+    }
+    image->lacks_code = image->has_sections && !has_bytes;
+}
+
 /* Returns 0, or the errno for a file that is of no use. */
 static int read_headers(struct image *image) {
     SCOPED(elf_release) Elf *elf = image_elf(image);
@@ -116,12 +129,15 @@ static int read_headers(struct image *image) {
     if (elf_decompressed_size(elf, reader_over(image->bytes, image->size, image->swap)) >
         GREATER(LIMIT_RECORD_BYTES, (uint64_t)image->size * MOST_EXPANSION))
         return EFBIG;
+    survey_sections(image, elf);
     GElf_Phdr segment;
-    for (size_t at = 0; at < count && gelf_getphdr(elf, (int)at, &segment); at++)
-        if (segment.p_type == PT_LOAD && segment.p_offset <= image->size)
+    for (size_t at = 0; at < count && gelf_getphdr(elf, (int)at, &segment); at++) {
+        uint64_t offset = LESSER(segment.p_offset, image->size);
+        if (segment.p_type == PT_LOAD)
             ARRAY_PUSH(image->segments,
-                       {segment.p_vaddr, segment.p_offset, LESSER(segment.p_filesz, image->size - segment.p_offset),
-                        segment.p_flags & PF_X});
+                       {segment.p_vaddr, offset, image->lacks_code ? 0 : LESSER(segment.p_filesz, image->size - offset),
+                        segment.p_flags & PF_X, segment.p_memsz});
+    }
     read_build_id(image, elf);
     return 0;
 }
@@ -254,7 +270,34 @@ bool image_is_build(const struct image *image, const struct build_id *id) {
     return build_id_equal(&own, id);
 }
 
+/* A debug file need not keep its segments' offsets. But the first begins the file, and any other is known by a mapping
+ * that is just as many pages long. */
+static bool bias_by_addresses(const struct image *image, uint64_t start, uint64_t length, uint64_t offset,
+                              uint64_t *bias) {
+    size_t fitting = 0;
+    ARRAY_EACH (segment, image->segments) {
+        bool is_first = segment == image->segments.items;
+        if (segment->executable && is_first && segment->address % SMALLEST_PAGE_BYTES == 0 &&
+            offset < segment->memory_size) {
+            *bias = start - offset - segment->address;
+            return true;
+        }
+        for (uint64_t page = SMALLEST_PAGE_BYTES; segment->executable && page <= LARGEST_PAGE_BYTES; page *= 4) {
+            uint64_t first = segment->address & -page;
+            if ((start | offset) % page == 0 &&
+                ((segment->address + segment->memory_size + page - 1) & -page) - first == length) {
+                *bias = start - first;
+                fitting++;
+                break;
+            }
+        }
+    }
+    return fitting == 1;
+}
+
 bool image_bias(const struct image *image, uint64_t start, uint64_t length, uint64_t offset, uint64_t *bias) {
+    if (image->lacks_code)
+        return bias_by_addresses(image, start, length, offset, bias);
     /* lld lets segments share pages of the file, so only the executable one says where code is. */
     ARRAY_EACH (segment, image->segments) {
         if (segment->executable && segment->offset < offset + length && offset < segment->offset + segment->size) {
@@ -284,7 +327,9 @@ struct reader image_reader_at(const struct image *image, uint64_t address) {
     return reader_over(bytes, size, image->swap);
 }
 
-bool image_holds_code(const struct image *image, uint64_t address) {
-    const struct segment *segment = image_segment_at(image, address);
-    return segment && segment->executable;
+const struct segment *image_code_at(const struct image *image, uint64_t address) {
+    ARRAY_EACH (segment, image->segments)
+        if (segment->executable && address - segment->address < segment->memory_size)
+            return segment;
+    return NULL;
 }

@@ -7,6 +7,7 @@
 struct segment {
     uint64_t address, offset, size; /* `size` counts only what is in the file */
     bool executable;
+    uint64_t memory_size;
 };
 
 struct image {
@@ -22,6 +23,10 @@ struct image {
     bool swap; /* its byte order is not the host's */
     bool wide; /* 64-bit */
     uint64_t entry;
+    bool has_sections;
+    bool lacks_code;     /* it is a debug file: its segments have their addresses, and no bytes */
+    bool is_from_memory; /* it holds only what a process had loaded, `load_bias` away from where it was linked */
+    uint64_t load_bias;
     /* A file that was linked without a build-id gets one made from its code, so that a rebuild is still noticed. */
     struct build_id build_id;
     bool build_id_is_made;
@@ -59,7 +64,8 @@ const struct segment *image_segment_at(const struct image *image, uint64_t addre
 const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *size);
 /* The same as a reader. */
 struct reader image_reader_at(const struct image *image, uint64_t address);
-bool image_holds_code(const struct image *image, uint64_t address);
+/* The executable segment that an address is in, even in a debug file; or NULL. */
+const struct segment *image_code_at(const struct image *image, uint64_t address);
 
 /* Its bytes are read-only, so the handle must not be made to decompress a section. The caller ends it with elf_end, or
  * SCOPED(elf_release). */

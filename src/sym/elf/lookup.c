@@ -27,6 +27,19 @@ Elf_Data *elf_find_data(Elf *elf, const char *name) {
     return data && data->d_buf && data->d_size ? data : NULL;
 }
 
+bool elf_find_segment(Elf *elf, uint32_t type, GElf_Phdr *segment) {
+    for (int at = 0; gelf_getphdr(elf, at, segment); at++)
+        if (segment->p_type == type)
+            return true;
+    return false;
+}
+
+const char *elf_string_at(const Elf_Data *table, uint64_t offset) {
+    struct reader strings = reader_over(table ? table->d_buf : NULL, table ? table->d_size : 0, false);
+    reader_take(&strings, offset, 1);
+    return reader_string(&strings);
+}
+
 struct build_id build_id_in_notes(const void *notes, size_t size) {
     struct build_id id = {0};
     for (struct reader reader = reader_over(notes, size, false); reader_left(&reader) && !id.size;) {

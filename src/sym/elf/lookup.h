@@ -13,6 +13,10 @@ const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 /* Its contents, or NULL. */
 Elf_Data *elf_find_data(Elf *elf, const char *name);
+/* The first of this type. False if there is none. */
+bool elf_find_segment(Elf *elf, uint32_t type, GElf_Phdr *segment);
+/* "" if the table, which may be NULL, has no string at the offset. */
+const char *elf_string_at(const Elf_Data *table, uint64_t offset);
 /* The build-id among raw notes, as in /sys/kernel/notes. Its size is 0 if there is none. */
 struct build_id build_id_in_notes(const void *notes, size_t size);
 

@@ -2,11 +2,14 @@
 
 #include "core/base/text.h"
 #include "sym/arch/arch.h"
+#include "sym/elf/dynamic.h"
 
 struct plt_reader {
     struct plt *plt;
-    Elf *elf;
+    const struct image *image;
+    const struct plt_abi *abi; /* may be NULL */
     const struct symbol_index *symbols;
+    uint64_t got;
     ARRAY(uint64_t) lazy_slots; /* by index among the PLT's own relocations */
 };
 
@@ -30,68 +33,119 @@ static bool get_relocation(Elf_Data *data, int index, GElf_Rela *relocation) {
     return found;
 }
 
-static void read_relocations(struct plt_reader *reader, Elf_Scn *section, const GElf_Shdr *header) {
-    bool lazy = text_ends_with(elf_section_name(reader->elf, header), "plt");
-    Elf_Scn *imports = elf_getscn(reader->elf, header->sh_link);
-    GElf_Shdr imports_header = {0};
-    gelf_getshdr(imports, &imports_header);
-    Elf_Data *import_data = elf_getdata(imports, NULL);
-    Elf_Data *data = elf_getdata(section, NULL);
+/* An indirect function's addend is its resolver, which bears its name. */
+static const char *name_indirect(const struct plt_reader *reader, const GElf_Rela *relocation) {
+    struct reader slot = image_reader_at(reader->image, relocation->r_offset);
+    uint64_t address = relocation->r_addend || reader->image->wide ? (uint64_t)relocation->r_addend : reader_u32(&slot);
+    const struct symbol *resolver = symbol_index_find(reader->symbols, address);
+    return resolver ? resolver->name : "";
+}
+
+static void read_relocations(struct plt_reader *reader, Elf_Data *data, Elf_Data *imports, const Elf_Data *names,
+                             bool lazy) {
+    const struct plt_abi *abi = reader->abi;
     GElf_Rela relocation;
     for (int at = 0; data && get_relocation(data, at, &relocation); at++) {
-        const char *name = NULL;
+        uint64_t type = GELF_R_TYPE(relocation.r_info);
+        const char *name = "";
         GElf_Sym import;
-        if (GELF_R_SYM(relocation.r_info) && gelf_getsym(import_data, (int)GELF_R_SYM(relocation.r_info), &import)) {
-            name = elf_strptr(reader->elf, imports_header.sh_link, import.st_name);
-        } else if (lazy) { /* an indirect function: the addend is its resolver, which bears its name */
-            const struct symbol *resolver = symbol_index_find(reader->symbols, (uint64_t)relocation.r_addend);
-            name = resolver ? resolver->name : NULL;
-        }
-        if (name && *name)
+        if (abi && type == abi->irelative)
+            name = name_indirect(reader, &relocation);
+        else if ((!abi || type == abi->glob_dat || type == abi->jump_slot) &&
+                 gelf_getsym(imports, (int)GELF_R_SYM(relocation.r_info), &import))
+            name = elf_string_at(names, import.st_name);
+        if (*name)
             map_put(&reader->plt->slots, relocation.r_offset, ARRAY_PUSH(reader->plt->imports, name));
         if (lazy)
             ARRAY_PUSH(reader->lazy_slots, relocation.r_offset);
     }
 }
 
-static void read_stubs(struct plt_reader *reader, Elf_Scn *section, const GElf_Shdr *header, const struct arch *arch) {
-    const char *section_name = elf_section_name(reader->elf, header);
-    Elf_Data *data = elf_getdata(section, NULL);
-    if (!data || !data->d_buf)
-        return;
-    plt_stubs stubs = {0};
-    if (arch->find_plt_stubs) {
-        arch->find_plt_stubs(data->d_buf, data->d_size, header->sh_addr, &stubs);
-    } else if (text_equal(section_name, ".plt") &&
-               data->d_size == arch->plt_header_bytes + reader->lazy_slots.count * arch->plt_stub_bytes) {
-        for (uint32_t at = 0; at < reader->lazy_slots.count; at++)
-            ARRAY_PUSH(stubs, {header->sh_addr + arch->plt_header_bytes + (uint64_t)at * arch->plt_stub_bytes, 0, at});
-    }
-    struct symbol symbol = {.start = header->sh_addr, .end = header->sh_addr + data->d_size, .name = section_name};
-    if (!stubs.count || stubs.items[0].address != symbol.start)
-        ARRAY_PUSH(reader->plt->stubs.symbols, symbol);
-    ARRAY_EACH (stub, stubs) {
-        if (stub->relocation < reader->lazy_slots.count)
-            stub->slot = reader->lazy_slots.items[stub->relocation];
-        const char *name = plt_slot_name(reader->plt, stub->slot);
-        ARRAY_PUSH(
-            reader->plt->stubs.symbols,
-            {.start = stub->address, .end = symbol.end, .name = name ? name : section_name, .plt = name != NULL});
-    }
-    ARRAY_FREE(stubs);
+static const char *name_stub(struct plt_reader *reader, const struct plt_stub *stub) {
+    if (stub->relocation >= reader->lazy_slots.count)
+        return plt_slot_name(reader->plt, stub->slot + (stub->is_slot_in_got ? reader->got : 0));
+    uint64_t slot = reader->lazy_slots.items[stub->relocation];
+    if (stub->is_slot_in_got) /* mold's is not the one that DT_PLTGOT gives */
+        reader->got = slot - stub->slot;
+    return plt_slot_name(reader->plt, stub->slot && !stub->is_slot_in_got ? stub->slot : slot);
 }
 
-void plt_read(struct plt *plt, Elf *elf, enum architecture architecture, const struct symbol_index *symbols) {
-    struct plt_reader reader = {plt, elf, symbols};
+/* In a section, a stub lasts until the next, and what has no name takes the section's. Without `section`, only named
+ * stubs outside any symbol count. */
+static void read_stubs(struct plt_reader *reader, uint64_t start, uint64_t size, const char *section) {
+    const struct plt_abi *abi = reader->abi;
+    struct reader segment = image_reader_at(reader->image, start);
+    struct reader code = reader_part(&segment, size, 1);
+    struct symbol_index *stubs = &reader->plt->stubs;
+    for (size_t step; reader_left(&code); reader_take(&code, step, 1)) {
+        uint64_t address = start + code.at;
+        struct plt_stub stub;
+        bool is_stub = abi && address % abi->alignment == 0 && abi->decode(code, address, &stub);
+        const char *name = is_stub ? name_stub(reader, &stub) : NULL;
+        uint64_t end = address + (is_stub ? stub.size : 1);
+        if (section ? is_stub || !code.at : name && !symbol_index_find(reader->symbols, address))
+            ARRAY_PUSH(stubs->symbols, {.start = address,
+                                        .end = section ? start + size : end,
+                                        .name = name ? name : section,
+                                        .plt = name != NULL});
+        step = abi ? end + -end % abi->alignment - address : size;
+    }
+}
+
+static void read_by_sections(struct plt_reader *reader, Elf *elf) {
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);)
-        if ((header.sh_type == SHT_RELA || header.sh_type == SHT_REL) && (header.sh_flags & SHF_ALLOC))
-            read_relocations(&reader, section, &header);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+        if ((header.sh_type != SHT_RELA && header.sh_type != SHT_REL) || !(header.sh_flags & SHF_ALLOC))
+            continue;
+        Elf_Scn *imports = elf_getscn(elf, header.sh_link);
+        GElf_Shdr imports_header = {0};
+        gelf_getshdr(imports, &imports_header);
+        read_relocations(reader, elf_getdata(section, NULL), elf_getdata(imports, NULL),
+                         elf_getdata(elf_getscn(elf, imports_header.sh_link), NULL),
+                         text_ends_with(elf_section_name(elf, &header), ".plt"));
+    }
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
         const char *name = elf_section_name(elf, &header);
         if ((header.sh_flags & SHF_EXECINSTR) && (text_starts_with(name, ".plt") || text_equal(name, ".iplt")))
-            read_stubs(&reader, section, &header, arch_of(architecture));
+            read_stubs(reader, header.sh_addr, header.sh_size, name);
     }
+}
+
+static void read_by_segments(struct plt_reader *reader, const struct dynamic_tables *tables) {
+    read_relocations(reader, tables->relocations, tables->symbols, tables->names, false);
+    read_relocations(reader, tables->plt_relocations, tables->symbols, tables->names, true);
+    ARRAY_EACH (segment, reader->image->segments)
+        if (segment->executable && reader->plt->imports.count)
+            read_stubs(reader, segment->address, segment->size, NULL);
+}
+
+void plt_read(struct plt *plt, const struct image *image, Elf *elf, const struct symbol_index *symbols) {
+    struct dynamic_tables tables = dynamic_tables_find(image, elf);
+    struct plt_reader reader = {plt, image, arch_of(image->architecture)->plt, symbols, tables.got};
+    if (image->has_sections)
+        read_by_sections(&reader, elf);
+    else
+        read_by_segments(&reader, &tables);
     symbol_index_finish(&plt->stubs);
     ARRAY_FREE(reader.lazy_slots);
+}
+
+/* The farthest start is tried first, since a stub's later bytes may read as another. */
+bool plt_unwind_rule(const struct image *image, const struct address *address, struct unwind_rule *rule) {
+    const struct arch *arch = arch_of(image->architecture);
+    const struct plt_abi *abi = arch->plt;
+    for (uint64_t offset = PLT_STUB_MOST_BYTES; abi && offset-- > !address->exact;) {
+        uint64_t start = address->value - offset;
+        struct reader code = image_reader_at(image, start);
+        struct plt_stub stub;
+        if (start % abi->alignment || !code.bytes || !abi->decode(code, start, &stub) || offset >= stub.size)
+            continue;
+        *rule = (struct unwind_rule){.kind = RULE_PLAIN,
+                                     .cfa_register = arch->stack_pointer,
+                                     .cfa_offset = stub.pushed[offset] + abi->return_address_bytes,
+                                     .return_register = abi->return_address_bytes ? NO_REGISTER : abi->link_register,
+                                     .return_offset = -abi->return_address_bytes};
+        return true;
+    }
+    return false;
 }

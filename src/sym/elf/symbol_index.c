@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "sym/arch/arch.h"
+#include "sym/elf/dynamic.h"
 
 void symbol_index_free(struct symbol_index *table) {
     ARRAY_FREE(table->symbols);
@@ -29,6 +30,23 @@ static bool is_code(Elf *elf, const GElf_Sym *symbol, const char *name, GElf_Shd
            gelf_getshdr(elf_getscn(elf, symbol->st_shndx), section) && (section->sh_flags & SHF_EXECINSTR);
 }
 
+/* One without a size lasts at most until `bound`. */
+static void add_symbol(struct symbol_index *table, const GElf_Sym *symbol, const char *name, const char *file,
+                       uint64_t bound, const struct arch *arch) {
+    bool thumb = arch->odd_addresses_are_thumb && (symbol->st_value & 1);
+    uint64_t start = symbol->st_value - thumb;
+    uint8_t binding = GELF_ST_BIND(symbol->st_info);
+    ARRAY_PUSH(table->symbols, {
+                                   .start = start,
+                                   .end = symbol->st_size ? start + symbol->st_size : bound,
+                                   .name = name,
+                                   .file = binding == STB_LOCAL ? file : NULL,
+                                   .binding = binding,
+                                   .sized = symbol->st_size != 0,
+                                   .thumb = thumb,
+                               });
+}
+
 static void add_section(struct symbol_index *table, Elf *elf, Elf_Scn *symbols, size_t names, const struct arch *arch) {
     Elf_Data *data = elf_getdata(symbols, NULL);
     const char *file = NULL;
@@ -38,21 +56,20 @@ static void add_section(struct symbol_index *table, Elf *elf, Elf_Scn *symbols, 
         if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
             file = name && *name ? name : NULL;
         GElf_Shdr section;
-        if (!is_code(elf, &symbol, name, &section))
-            continue;
-        bool thumb = arch->odd_addresses_are_thumb && (symbol.st_value & 1);
-        uint64_t start = symbol.st_value - thumb;
-        uint8_t binding = GELF_ST_BIND(symbol.st_info);
-        ARRAY_PUSH(table->symbols,
-                   {
-                       .start = start,
-                       .end = symbol.st_size ? start + symbol.st_size : section.sh_addr + section.sh_size,
-                       .name = name,
-                       .file = binding == STB_LOCAL ? file : NULL,
-                       .binding = binding,
-                       .sized = symbol.st_size != 0,
-                       .thumb = thumb,
-                   });
+        if (is_code(elf, &symbol, name, &section))
+            add_symbol(table, &symbol, name, file, section.sh_addr + section.sh_size, arch);
+    }
+}
+
+/* Nothing bounds a symbol without a size here, so it gets no addresses. */
+void symbol_index_add_dynamic(struct symbol_index *table, const struct image *image, Elf *elf) {
+    struct dynamic_tables tables = dynamic_tables_find(image, elf);
+    GElf_Sym symbol;
+    for (size_t at = 0; at < tables.symbol_count && gelf_getsym(tables.symbols, (int)at, &symbol); at++) {
+        int type = GELF_ST_TYPE(symbol.st_info);
+        const char *name = elf_string_at(tables.names, symbol.st_name);
+        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_shndx != SHN_UNDEF && *name)
+            add_symbol(table, &symbol, name, NULL, 0, arch_of(image->architecture));
     }
 }
 

@@ -23,6 +23,8 @@ struct symbol_index {
 void symbol_index_free(struct symbol_index *table);
 /* Adds the functions in .symtab, or else in .dynsym. Their names belong to `elf`. True if it has a .symtab. */
 bool symbol_index_add_elf(struct symbol_index *table, Elf *elf, enum architecture architecture);
+/* The same for what a binary without section headers exports. */
+void symbol_index_add_dynamic(struct symbol_index *table, const struct image *image, Elf *elf);
 /* Sorts it, and keeps the plainest of each set of aliases. Call it after adding, before the rest. */
 void symbol_index_finish(struct symbol_index *table);
 

@@ -10,6 +10,8 @@ void symtab_read(struct symtab *symtab, const struct image *image, const struct 
     symtab->image = image;
     symtab->elf = image_elf(image);
     symtab->has_all_symbols = symbol_index_add_elf(&symtab->table, symtab->elf, image->architecture);
+    if (!image->has_sections)
+        symbol_index_add_dynamic(&symtab->table, image, symtab->elf);
     if (!symtab->has_all_symbols && !separate)
         separate = symtab->embedded = debug_file_embedded(image, &symtab->refusal);
     if (!symtab->has_all_symbols && separate) {
@@ -17,7 +19,7 @@ void symtab_read(struct symtab *symtab, const struct image *image, const struct 
         symtab->has_all_symbols = symbol_index_add_elf(&symtab->table, symtab->separate_elf, image->architecture);
     }
     symbol_index_finish(&symtab->table);
-    plt_read(&symtab->plt, symtab->elf, image->architecture, &symtab->table);
+    plt_read(&symtab->plt, image, symtab->elf, &symtab->table);
 }
 
 void symtab_free(struct symtab *symtab) {

@@ -124,7 +124,7 @@ void binaries_close(struct binaries *binaries, const char *path, const struct im
     pthread_mutex_unlock(&binaries->lock);
 }
 
-/* The first is the recorded path itself. */
+/* The first is the recorded path itself, and the last are those of debug files. */
 static text_array list_candidates(const struct search_paths *paths, const struct entry *entry) {
     text_array candidates = {0};
     ARRAY_PUSH(candidates, text_format("%s%s", entry->root, entry->path));
@@ -141,6 +141,17 @@ static text_array list_candidates(const struct search_paths *paths, const struct
         ARRAY_PUSH(candidates, text_format("%s/%s", *folder, text_file_name(entry->path)));
         ARRAY_PUSH(candidates, text_format("%s%s", *folder, entry->path));
     }
+    ARRAY_EACH (folder, paths->debug_folders) {
+        ARRAY_PUSH(candidates, path_by_build_id(*folder, &entry->id, ".debug"));
+        ARRAY_PUSH(candidates, text_format("%s/%s.debug", *folder, text_file_name(entry->path)));
+        ARRAY_PUSH(candidates, text_format("%s%s.debug", *folder, entry->path));
+    }
+    OWNED char *system_folder = text_format("%s" SYSTEM_DEBUG_FOLDER, entry->root);
+    ARRAY_PUSH(candidates, path_by_build_id(system_folder, &entry->id, ".debug"));
+    if (*entry->root)
+        ARRAY_PUSH(candidates, path_by_build_id(SYSTEM_DEBUG_FOLDER, &entry->id, ".debug"));
+    ARRAY_PUSH(candidates, path_in_perf_cache(&entry->id, "/debug"));
+    ARRAY_PUSH(candidates, text_format("%s%s.debug", entry->root, entry->path));
     return candidates;
 }
 
@@ -165,16 +176,17 @@ static void search(struct binaries *binaries, struct entry *entry) {
         struct image *image = own_vdso   ? image_of_own_vdso()
                               : may_copy ? image_open(*path)
                                          : image_open_in_place(*path);
-        if (image && (entry->id.size ? image_is_build(image, &entry->id)
-                                     : !own_vdso && (paths->symfs || image->inode == entry->inode))) {
-            entry->image = image;
-            binaries->copied_bytes += image_copied_bytes(image);
-            return;
-        }
-        if (!entry->problem)
+        bool belongs = image && (entry->id.size ? image_is_build(image, &entry->id)
+                                                : !own_vdso && (paths->symfs || image->inode == entry->inode));
+        if (belongs && (!entry->image || !image->lacks_code))
+            SWAP(entry->image, image);
+        else if (!entry->problem)
             entry->problem = explain(entry, *path, image);
         image_free(image);
+        if (entry->image && !entry->image->lacks_code)
+            break;
     }
+    binaries->copied_bytes += entry->image ? image_copied_bytes(entry->image) : 0;
 }
 
 struct binary binaries_find(struct binaries *binaries, const char *path, const struct build_id *id, uint64_t inode) {

@@ -25,7 +25,8 @@ const struct image *binaries_adopt(struct binaries *binaries, const char *path, 
 /* Frees an image that binaries_adopt returned for this path. Nothing may use it any more. */
 void binaries_close(struct binaries *binaries, const char *path, const struct image *image);
 /* Looks at the path, under --symfs and --debug-dir, and in perf's ~/.debug. A different build is never used. Where the
- * build-id is unknown, the file must have this inode, unless --symfs vouches for it; 0 is an unknown inode. */
+ * build-id is unknown, the file must have this inode, unless --symfs vouches for it; 0 is an unknown inode. For want
+ * of the binary, the image may be its debug file. */
 struct binary binaries_find(struct binaries *binaries, const char *path, const struct build_id *id, uint64_t inode);
 
 /* The text at `path`, which is the same in every call. It is read once for the kernel and all its modules, since the

@@ -10,8 +10,6 @@
 #include <libdeflate.h>
 #include <lzma.h>
 
-#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
-
 bool image_has_dwarf(const struct image *image) {
     SCOPED(elf_release) Elf *elf = image_elf(image);
     return elf_find_section(elf, ".debug_info", NULL) || elf_find_section(elf, ".zdebug_info", NULL);

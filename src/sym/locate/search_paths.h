@@ -3,6 +3,8 @@
 
 #include "core/base/array.h"
 
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
 struct search_paths {
     const char *symfs;        /* a folder that stands for the recorded machine's root; or NULL */
     const char *kallsyms;     /* a copy of the recorded machine's /proc/kallsyms; or NULL */

@@ -10,7 +10,7 @@
 
 struct mapping {
     uint32_t module;
-    uint64_t bias;             /* an address less this is an offset into the file */
+    uint64_t bias;             /* an address less this is an offset into the file; with a debug file, objdump's */
     const struct image *image; /* set if its locations are left to the symbolizer */
     bool has_names, has_lines, has_gaps;
 };
@@ -56,6 +56,11 @@ static void add_module(struct locator *locator, const Pprof__Mapping *from, stru
     /* Without a build-id, a file at the same path here may be any other build. */
     if (binaries && module.kind == MODULE_FILE && module.build_id.size && mapping->has_gaps && !mapping->has_names)
         mapping->image = binaries_find(binaries, path, &module.build_id, 0).image;
+    if (mapping->image && mapping->image->lacks_code &&
+        !image_bias(mapping->image, from->start, from->end - from->start, from->file_offset, &mapping->bias)) {
+        mapping->image = NULL;
+        mapping->bias = from->start - from->file_offset;
+    }
     module.file_offsets = is_file && !mapping->image;
     module.architecture = mapping->image ? mapping->image->architecture : ARCHITECTURE_UNKNOWN;
     mapping->module =
@@ -176,7 +181,7 @@ static uint32_t add_location(struct locator *locator, const Pprof__Location *loc
     struct profile *profile = locator->profile;
     const struct mapping *mapping = &locator->mappings[location->mapping_id];
     struct address place = {location->address ? location->address - mapping->bias : 0, mapping->module, 0, true};
-    if (mapping->image && offset_to_address(mapping->image, &place.value))
+    if (mapping->image && (mapping->image->lacks_code || offset_to_address(mapping->image, &place.value)))
         return trace_add_address(&profile->trace, place);
     uint32_t frame = add_chain(locator, location, place.module, place.value);
     if (frame == FUNCTION_TRUNCATED)

@@ -42,6 +42,26 @@ Test(perf_data_identity, a_binary_is_found_by_its_build_id_and_another_build_is_
     ASSERT_MATCHES(stacks_by("function", ""), NAMED);
 }
 
+Test(perf_data_identity, a_debug_file_serves_for_want_of_the_binary) {
+    static const char *const links[] = {"", "-fuse-ld=lld", "-fuse-ld=gold -no-pie"};
+    require_perf_events();
+    require_tool("perf");
+    write_text("gone.c",
+               "static inline void inner(void) { for (long i = 0; i < 150000000; i++) __asm__ volatile(\"\"); }\n"
+               "__attribute__((noinline)) int outer(void) { inner(); return 0; }\n"
+               "int main(void) { return 2 * outer(); }\n");
+    for (size_t at = 0; at < COUNT_OF(links); at++) {
+        run_ok("gcc -O1 -g %s gone.c -o gone && mkdir -p store && objcopy --only-keep-debug gone store/gone.debug && "
+               "env -i $(command -v perf) record -q -N -e cpu-clock:u --call-graph dwarf,1024 ./gone && rm gone",
+               links[at]);
+        json_t *report = run_json("tuiprof report --json --debug-dir store perf.data");
+        cr_assert(number_in(row_named(report, "^inner$"), "self") > 50, "%s", links[at]);
+        cr_assert(number_in(row_named(report, "^\\[truncated"), "children") > 50, "callers are not guessed");
+        ASSERT_MATCHES(run_ok("tuiprof report --sort line --debug-dir store perf.data"), "gone.c:1");
+    }
+    ASSERT_MATCHES(run_ok("tuiprof info --debug-dir store perf.data"), "only its debug file is at hand");
+}
+
 static void save_without_build_id(bool here, uint64_t address, uint64_t inode_error) {
     SCOPED(perf_writer_free) struct perf_writer writer = begin(here);
     struct stat status;
