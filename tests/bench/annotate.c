@@ -1,8 +1,8 @@
 /* Times what the annotate view does to open a function of 50,000 instructions, 10,000 of them sampled, with a source
  * file of as many lines: everything from a loaded profile to the text of the first screen. */
 #include "core/base/text.h"
+#include "ui/model/listing.h"
 #include "ui/text/annotate_arrows.h"
-#include "ui/text/annotate_rows.h"
 #include "ui/text/annotate_words.h"
 
 #include <locale.h>
@@ -61,23 +61,21 @@ static uint32_t make_profile(struct profile *profile) {
 
 /* Returns the number of instructions. */
 static size_t open_function(const struct analysis *analysis, uint32_t function) {
-    SCOPED(annotation_free) struct annotation annotation;
-    annotation_init(&annotation, analysis, &(struct annotation_request){&(struct annotation_step){function}, 1});
-    SCOPED(listing_free) struct listing listing;
-    listing_init(&listing, &annotation);
-    const struct site *site = listing_open(&listing, 0);
-    SCOPED(arrows_free) struct arrows arrows = arrows_lay_out(site);
     struct search_paths paths = {0};
     SCOPED(source_shelf_free) struct source_shelf shelf = {&paths};
-    source_rows rows = source_rows_make(&annotation, &shelf);
+    struct annotation_request request = {&(struct annotation_step){function}, 1};
+    SCOPED(result_free) const struct result *whole = listing_annotate(analysis, &request, NULL, &shelf);
+    SCOPED(result_free) const struct result *opened = listing_open(whole->annotated, 0);
+    const struct source_row *rows = whole->annotated->rows.items;
+    const struct site_code *site = opened->site;
+    SCOPED(arrows_free) struct arrows arrows = arrows_lay_out(site);
     SCOPED(disassembler_free) struct disassembler disassembler = {0};
     for (size_t row = 0; row < SCREEN_ROWS; row++) {
         struct instruction_words words =
-            words_instruction(&disassembler, &listing, site, &site->instructions.items[site->hottest + row]);
+            words_instruction(&disassembler, &site->instructions.items[site->hottest + row]);
         free(words_operands(&words, 80));
-        free(source_line(rows.items[row].text, rows.items[row].line));
+        free(source_line(rows[row].text, rows[row].place.line));
     }
-    ARRAY_FREE(rows);
     return site->instructions.count;
 }
 

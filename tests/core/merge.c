@@ -1,5 +1,6 @@
 #include "core/merge.h"
 
+#include "core/profile.h"
 #include "record/formats/exchange.h"
 #include "support/sketch.h"
 #include "support/support.h"

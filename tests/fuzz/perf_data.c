@@ -1,4 +1,5 @@
 /* Reads any bytes as perf.data. Whatever it accepts must be a trace whose rows refer only to rows that exist. */
+#include "core/query/analysis.h"
 #include "record/formats/format.h"
 #include "sym/locate/binaries.h"
 

@@ -1,6 +1,7 @@
 /* For a format that we read and write: what it accepts must keep its total through an export. */
 #pragma once
 
+#include "core/query/analysis.h"
 #include "record/formats/format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -4,17 +4,6 @@
 
 #include "core/query/analysis.h"
 
-enum {
-    ANNOTATION_MOST_STEPS = 64,
-};
-
-struct annotation_step {
-    uint32_t function;
-    bool merged; /* with every function that the analysis counts in its row */
-    /* But for the first step: only where this line calls it, in the step before or in code inlined into that. */
-    uint32_t file, line;
-};
-
 /* The function, or its instantiations. The caller frees the result. */
 index_array annotation_step_functions(const struct analysis *analysis, const struct annotation_step *step);
 
@@ -33,13 +22,6 @@ struct visit {
     uint32_t address;
     uint32_t position, end;
     struct cost self, total;
-};
-
-/* A sum of visits in which a sample counts once, however deep the recursion. So `total` may be less than the sum of
- * the other two. */
-struct tally {
-    struct cost self, below, total;
-    uint32_t end; /* of the last visit that lay in no other */
 };
 
 /* Visits must come in their order. */

@@ -199,6 +199,10 @@ static void sum_node(struct call_tree *tree, uint32_t id) {
     row->frames |= node->frames;
     node->next_of_key = row->first_node;
     row->first_node = id;
+    if (node->total.weight >= row->heaviest_weight) {
+        row->heaviest_weight = node->total.weight;
+        row->heaviest_node = id;
+    }
 }
 
 static void sum_costs(struct call_tree *tree) {
@@ -207,7 +211,7 @@ static void sum_costs(struct call_tree *tree) {
     tree->totals.count = 0;
     ARRAY_RESIZE(tree->totals, tree->keys.count, 0);
     ARRAY_EACH (total, tree->totals)
-        total->first_node = NONE;
+        total->first_node = total->heaviest_node = NONE;
     for (uint32_t next = nodes[CALL_TREE_ROOT].first_child; next != NONE;) {
         uint32_t node = next;
         /* They were made in about this order. */
@@ -237,19 +241,4 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile, cons
     ARRAY_FREE(builder.passages);
     ARRAY_FREE(builder.steps);
     ARRAY_FREE(builder.first_step);
-}
-
-uint32_t call_tree_heaviest_node(const struct call_tree *tree, uint32_t key) {
-    const struct call_node *nodes = tree->nodes.items;
-    uint32_t heaviest = tree->totals.items[key].first_node;
-    for (uint32_t node = heaviest; node != NONE; node = nodes[node].next_of_key)
-        if (nodes[node].total.weight > nodes[heaviest].total.weight)
-            heaviest = node;
-    return heaviest;
-}
-
-const char *frames_inlined_word(uint8_t frames) {
-    if (!(frames & FRAME_INLINED))
-        return "no";
-    return frames & FRAME_PHYSICAL ? "partly" : "yes";
 }

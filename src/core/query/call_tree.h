@@ -3,12 +3,7 @@
 
 #include "core/query/keys.h"
 #include "core/query/stack_costs.h"
-
-/* How a function's frames came about. A row may have both. */
-enum {
-    FRAME_INLINED = 1,
-    FRAME_PHYSICAL = 2,
-};
+#include "core/query/terms.h"
 
 struct call_node {
     struct cost self;
@@ -24,8 +19,9 @@ struct call_node {
 
 struct key_total {
     struct cost self;
-    struct cost total; /* counts a sample once, however often the key is on its stack */
-    uint32_t first_node;
+    struct cost total;                  /* counts a sample once, however often the key is on its stack */
+    uint32_t first_node, heaviest_node; /* NONE if the key has no cost */
+    uint64_t heaviest_weight;
     uint8_t frames;
 };
 
@@ -54,9 +50,6 @@ void call_tree_free(struct call_tree *tree);
 void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
                      const struct query *query, enum template_style templates);
 
-/* NONE if the key has no cost. */
-uint32_t call_tree_heaviest_node(const struct call_tree *tree, uint32_t key);
-
 /* A depth-first walk, without recursion, that meets each node with any cost twice: entering, and leaving.
  *
  *     for (struct call_walk walk = {0}; call_walk_next(tree, &walk);)
@@ -78,6 +71,3 @@ static inline bool call_walk_next(const struct call_tree *tree, struct call_walk
         *walk = (struct call_walk){walk->leaving ? nodes[walk->node].parent : walk->node, true};
     return walk->node != CALL_TREE_ROOT;
 }
-
-/* "yes", "partly" or "no". */
-const char *frames_inlined_word(uint8_t frames);

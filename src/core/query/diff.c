@@ -33,12 +33,9 @@ void diff_update(struct diff *diff, const struct query *query) {
         own.filter.event = own.filter.event % events + side * events;
         analysis_update(&diff->sides[side], &own);
         measure_weights(diff, side);
+        diff->totals.sides[side] = analysis_total(&diff->sides[side]);
     }
-}
-
-const struct event *diff_event(const struct diff *diff) {
-    const struct analysis *after = &diff->sides[DIFF_AFTER];
-    return &after->profile->trace.events.items[after->query.filter.event];
+    diff->totals.event = diff->sides[DIFF_AFTER].profile->trace.events.items[own.filter.event];
 }
 
 /* What one more sample would add to a row's variance, per unit of its weight. */

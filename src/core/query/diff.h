@@ -9,17 +9,6 @@
 
 #include "core/query/analysis.h"
 
-enum diff_side {
-    DIFF_BEFORE,
-    DIFF_AFTER,
-    DIFF_SIDES,
-};
-
-enum diff_measure {
-    DIFF_ABSOLUTE, /* costs in the event's unit */
-    DIFF_SHARES,   /* each side's costs as parts of its own total */
-};
-
 /* Fills a profile fresh from profile_init, which needs neither of the others afterwards. It holds the events that both
  * have, twice: first with BEFORE's samples, then under the same names with AFTER's. Times on both sides start
  * together. What is matched has AFTER's name, file and module. There is no machine code. Its notices are those on the
@@ -33,6 +22,7 @@ static inline uint32_t diff_event_count(const struct profile *joined) {
 
 struct diff {
     struct analysis sides[DIFF_SIDES];
+    struct diff_totals totals;
     /* Of all samples that count: the mean weight, and by what factor unequal weights raise the variance of a sum. */
     double mean_weight[DIFF_SIDES], dispersion[DIFF_SIDES];
 };
@@ -41,14 +31,6 @@ void diff_init(struct diff *diff, const struct profile *joined);
 void diff_free(struct diff *diff);
 /* Applies `query`, which is copied, to both sides. */
 void diff_update(struct diff *diff, const struct query *query);
-
-/* The unit and divisor of both sides' weights. */
-const struct event *diff_event(const struct diff *diff);
-
-struct diff_change {
-    double amount;    /* after less before: a weight, or for shares, percentage points */
-    bool significant; /* sampling noise is unlikely to explain it */
-};
 
 /* `costs` are a row's self costs, or its totals. */
 struct diff_change diff_change(const struct diff *diff, const struct cost costs[DIFF_SIDES], enum diff_measure measure);

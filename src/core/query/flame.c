@@ -19,7 +19,7 @@ void flame_lay_out(struct tree_model *model, uint32_t zoom, uint32_t width, uint
     double scale = width / (double)whole;
     for (size_t at = boxes->count - 1; at < boxes->count && boxes->items[at].depth < deepest; at++) {
         struct flame_box above = boxes->items[at];
-        struct model_row opened = tree_model_open(model, above.row);
+        struct tree_row opened = tree_model_open(model, above.row);
         uint64_t before = 0;
         for (uint32_t row = opened.first_child; row < opened.first_child + opened.child_count; row++) {
             double start = above.start + (double)before * scale;

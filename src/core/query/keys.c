@@ -4,14 +4,7 @@
 #include "core/names/pattern.h"
 #include "core/names/standard.h"
 
-static void clear_groups(struct keys *keys) {
-    ARRAY_EACH (group, keys->groups)
-        free(group->label);
-    keys->groups.count = 0;
-}
-
 void keys_free(struct keys *keys) {
-    clear_groups(keys);
     ARRAY_FREE(keys->groups);
     ARRAY_FREE(keys->of_frame);
     ARRAY_FREE(keys->matches);
@@ -57,41 +50,39 @@ static void match_transforms(struct keys *keys, const struct profile *profile, c
     }
 }
 
-/* Code without lines falls back on its function or module, so that all cost still has a row. */
-static struct key_group describe_group(const struct keys *keys, const struct profile *profile,
-                                       const struct frame *frame) {
-    uint32_t module = profile->symbols.functions.items[frame->function].module;
-    const char *in_module = module_name(&profile->trace.modules.items[module]);
+/* Code without lines falls back on its function or module, so that all cost still has a row. The caller frees it. */
+static char *group_label(const struct keys *keys, const struct profile *profile, const struct frame *frame) {
+    const struct module *module = profile_function_module(profile, frame->function);
     const char *file = symbols_text(&profile->symbols, frame->file);
+    const char *function = labels_text(&keys->labels, frame->function);
+    if (frame->function < BUILT_IN_FUNCTIONS)
+        return text_copy(function);
     if (keys->grouping == GROUP_BY_MODULE)
-        return (struct key_group){text_copy(in_module), module, NONE, 0};
+        return text_copy(module_name(module));
     if (keys->grouping == GROUP_BY_FILE)
-        return (struct key_group){file ? text_copy(file) : text_format("%s (no source)", in_module), module,
-                                  frame->file, 0};
-    if (file && frame->line)
-        return (struct key_group){text_format("%s:%u", file, frame->line), module, frame->file, frame->line};
-    return (struct key_group){text_format("%s (no line)", labels_text(&keys->labels, frame->function)), module, NONE,
-                              0};
+        return file ? text_copy(file) : text_format("%s (no source)", module_name(module));
+    return file && frame->line ? text_format("%s:%u", file, frame->line) : text_format("%s (no line)", function);
 }
 
 static void group_frames(struct keys *keys, const struct profile *profile) {
-    SCOPED(pool_free) struct pool seen = {0};
+    struct pool *texts = &keys->labels.texts;
+    SCOPED(index_array_free) index_array key_of_text = {0};
     for (uint32_t at = 0; at < profile->symbols.frames.count; at++) {
         const struct frame *frame = &profile->symbols.frames.items[at];
         if (!labels_is_sampled(&keys->labels, frame->function))
             continue;
-        struct key_group group =
-            frame->function < BUILT_IN_FUNCTIONS
-                ? (struct key_group){text_copy(labels_text(&keys->labels, frame->function)), NONE, NONE, 0}
-                : describe_group(keys, profile, frame);
-        uint32_t key = keys->of_frame.items[at] = pool_add(&seen, group.label);
-        if (key == keys->groups.count) {
-            ARRAY_PUSH(keys->groups, group);
-            continue;
-        }
-        if (keys->groups.items[key].module != group.module && keys->grouping != GROUP_BY_MODULE)
-            keys->groups.items[key].module = NONE;
-        free(group.label);
+        OWNED char *label = group_label(keys, profile, frame);
+        uint32_t text = pool_add(texts, label);
+        uint32_t module = profile->symbols.functions.items[frame->function].module;
+        ARRAY_RESIZE(key_of_text, texts->texts.count, 0xff);
+        uint32_t *key = &key_of_text.items[text];
+        bool is_line = keys->grouping == GROUP_BY_LINE && frame->file != NONE && frame->line;
+        if (*key == NONE)
+            *key = ARRAY_PUSH(keys->groups, {pool_text(texts, text), module, is_line ? frame->file : NONE,
+                                             is_line ? frame->line : 0});
+        else if (keys->groups.items[*key].module != module && keys->grouping != GROUP_BY_MODULE)
+            keys->groups.items[*key].module = NONE;
+        keys->of_frame.items[at] = *key;
     }
     keys->count = keys->groups.count;
 }
@@ -102,7 +93,7 @@ void keys_update(struct keys *keys, const struct profile *profile, const struct 
     keys->grouping = query->grouping;
     labels_update(&keys->labels, profile, templates);
     match_transforms(keys, profile, query);
-    clear_groups(keys);
+    keys->groups.count = 0;
     ARRAY_RESIZE(keys->of_frame, symbols->frames.count, 0xff);
     if (query->grouping != GROUP_BY_FUNCTION) {
         group_frames(keys, profile);

@@ -8,9 +8,9 @@
 #include "core/query/query.h"
 
 struct key_group {
-    char *label;
-    uint32_t module; /* NONE if there is no one module */
-    uint32_t file, line;
+    const char *label;
+    uint32_t module;     /* NONE if there is no one module */
+    uint32_t file, line; /* of a source line; else NONE and 0 */
 };
 
 struct keys {
@@ -29,7 +29,12 @@ void keys_free(struct keys *keys);
 void keys_update(struct keys *keys, const struct profile *profile, const struct query *query,
                  enum template_style templates);
 
-/* What the row reads as. No two rows of one module read the same. */
+/* The row's label, which no other row of its module has. The text lasts until keys_free, whatever the updates. */
 const char *keys_label(const struct keys *keys, uint32_t key);
 /* NULL if there is no one module. */
 const struct module *keys_module(const struct keys *keys, const struct profile *profile, uint32_t key);
+
+/* See tree_path. */
+static inline uint64_t keys_identity(const struct keys *keys, uint32_t key) {
+    return keys->grouping == GROUP_BY_FUNCTION ? key : hash_text(keys_label(keys, key), 0);
+}

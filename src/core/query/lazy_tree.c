@@ -117,9 +117,9 @@ static void gather_members(struct lazy_tree *lazy, struct branch *branch) {
         subtract_nested(lazy, tree, branch);
 }
 
-/* Calls `visit` for each node one step on from the branch's members. */
+/* Calls `visit` for each caller or callee of the branch's members. `callee` is the called end of that step. */
 static void each_step(struct lazy_tree *lazy, uint32_t parent,
-                      void (*visit)(struct lazy_tree *, uint32_t parent, struct branch_member)) {
+                      void (*visit)(struct lazy_tree *, uint32_t parent, struct branch_member, uint32_t callee)) {
     struct branch branch = lazy->branches.items[parent];
     const struct call_tree *tree = tree_of(lazy, &branch);
     for (uint32_t at = 0; at < branch.member_count; at++) {
@@ -129,12 +129,13 @@ static void each_step(struct lazy_tree *lazy, uint32_t parent,
             if (lazy->shape == SHAPE_CALLERS)
                 step = (struct branch_member){node, member.origin, member.total};
             if (!cost_is_zero(step.total))
-                visit(lazy, parent, step);
+                visit(lazy, parent, step, lazy->shape == SHAPE_CALLERS ? member.node : node);
         }
     }
 }
 
-static void count_step(struct lazy_tree *lazy, uint32_t parent, struct branch_member step) {
+static void count_step(struct lazy_tree *lazy, uint32_t parent, struct branch_member step, uint32_t callee) {
+    (void)callee;
     const struct branch above = lazy->branches.items[parent];
     const struct call_tree *tree = tree_of(lazy, &above);
     const struct call_node *node = &tree->nodes.items[step.node];
@@ -150,9 +151,13 @@ static void count_step(struct lazy_tree *lazy, uint32_t parent, struct branch_me
     child->has_children |= leads_on(lazy, tree, step.node) && !(climbs_self(lazy, &above) && cost_is_zero(self));
 }
 
-static void store_step(struct lazy_tree *lazy, uint32_t parent, struct branch_member step) {
+static void store_step(struct lazy_tree *lazy, uint32_t parent, struct branch_member step, uint32_t callee) {
     uint32_t key = lazy_tree_call_tree(lazy, parent)->nodes.items[step.node].key;
     struct branch *child = &lazy->branches.items[lazy->slot_of_key.items[key]];
+    if (!child->member_count || step.total.weight > child->call_weight) {
+        child->call_node = callee;
+        child->call_weight = step.total.weight;
+    }
     lazy->members.items[child->first_member + child->member_count++] = step;
 }
 
@@ -254,15 +259,7 @@ struct call_site lazy_tree_call_site(const struct lazy_tree *lazy, uint32_t bran
     const struct branch *row = &lazy->branches.items[branch];
     if (row->listed || !row->member_count || branch == ROOT_ROW)
         return (struct call_site){NONE, NONE};
-    const struct call_tree *tree = tree_of(lazy, row);
-    const struct branch_member *heaviest = &lazy->members.items[row->first_member];
-    for (uint32_t at = 1; at < row->member_count; at++)
-        if (lazy->members.items[row->first_member + at].total.weight > heaviest->total.weight)
-            heaviest = &lazy->members.items[row->first_member + at];
-    uint32_t callee = heaviest->origin;
-    while (lazy->shape == SHAPE_CALLERS && tree->nodes.items[callee].parent != heaviest->node)
-        callee = tree->nodes.items[callee].parent;
-    return find_call_site(lazy->analysis, tree, callee);
+    return find_call_site(lazy->analysis, tree_of(lazy, row), row->call_node);
 }
 
 uint8_t *lazy_tree_scope(struct lazy_tree *lazy, uint32_t branch) {

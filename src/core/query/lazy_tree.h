@@ -4,17 +4,6 @@
 
 #include "core/query/analysis.h"
 
-enum tree_shape {
-    SHAPE_CALLERS,  /* every function, each unfolding into its callers */
-    SHAPE_CALLEES,  /* every function, each unfolding into its callees */
-    SHAPE_TOP_DOWN, /* the outermost functions, unfolding into their callees */
-};
-
-enum tree_order {
-    ORDER_BY_SELF,
-    ORDER_BY_CHILDREN,
-};
-
 /* In a caller tree, `self` and `total` are the parts of the listed function's two costs that came by this path; a
  * sample on a recursive function follows its innermost frame. Elsewhere they are the row's own costs on this path. */
 struct branch {
@@ -28,6 +17,9 @@ struct branch {
     bool opened, has_children;
 
     uint32_t first_member, member_count;
+    /* The heaviest call between this row and the one above: the callee's node, and the weight. */
+    uint32_t call_node;
+    uint64_t call_weight;
 };
 
 /* Branch 0 is the whole; its children are the top rows. */

@@ -180,36 +180,6 @@ void timeline_update(struct timeline *timeline, const struct query *query, const
     read_samples(timeline, known);
 }
 
-static uint64_t length_of(const struct timeline *timeline) {
-    return timeline->span.last - timeline->span.first + 1;
-}
-
-uint64_t timeline_column_start(const struct timeline *timeline, size_t column, size_t count) {
-    uint64_t length = length_of(timeline);
-    return timeline->span.first + length / count * column + (length % count * column + count - 1) / count;
-}
-
-size_t timeline_column_at(const struct timeline *timeline, uint64_t time, size_t count) {
-    size_t column = 0;
-    while (column + 1 < count && timeline_column_start(timeline, column + 1, count) <= time)
-        column++;
-    return column;
-}
-
-void timeline_add_columns(const struct timeline *timeline, uint32_t lane, double *columns, size_t count) {
-    const struct lane *row = &timeline->lanes.items[lane];
-    const double *bins = row->bins.items;
-    double step = (double)((uint64_t)1 << timeline->bin_shift) * (double)count / (double)length_of(timeline);
-    for (size_t bin = 0; bin < row->bins.count; bin++) {
-        double start = (double)(row->first_bin + bin) * step;
-        double end = LESSER(start + step, (double)count);
-        for (size_t column = (size_t)start; bins[bin] > 0 && (double)column < end; column++) {
-            double overlap = LESSER(end, (double)column + 1) - GREATER(start, (double)column);
-            columns[column] += bins[bin] * overlap / (end - start);
-        }
-    }
-}
-
 struct cost *timeline_lane_costs(const struct timeline *timeline, const struct sample_filter *filter,
                                  const bool *stacks) {
     const struct trace *trace = trace_of(timeline);

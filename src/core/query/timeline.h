@@ -36,12 +36,6 @@ void timeline_free(struct timeline *timeline);
 /* `known` is NULL, or an analysis that is up to date with the profile; where it counts the same, it saves work. */
 void timeline_update(struct timeline *timeline, const struct query *query, const struct analysis *known);
 
-/* The time at which a column begins, when the span is cut into `count`. Column `count` begins after the last sample. */
-uint64_t timeline_column_start(const struct timeline *timeline, size_t column, size_t count);
-size_t timeline_column_at(const struct timeline *timeline, uint64_t time, size_t count);
-/* Adds the lane's weight in each of `count` columns. This is for pictures: a bin is shared out among its columns. */
-void timeline_add_columns(const struct timeline *timeline, uint32_t lane, double *columns, size_t count);
-
 /* The exact cost of each lane within the filter's times. `stacks` is NULL, or marks some of the stacks that count, to
  * take those alone. The caller frees the result. */
 struct cost *timeline_lane_costs(const struct timeline *timeline, const struct sample_filter *filter,

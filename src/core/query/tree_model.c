@@ -26,30 +26,30 @@ static const struct analysis *analysis_of(const struct tree_model *model) {
     return model->compares ? &model->diff.diff->sides[DIFF_AFTER] : model->lazy.analysis;
 }
 
-struct model_row tree_model_row(const struct tree_model *model, uint32_t row) {
+struct tree_row tree_model_row(const struct tree_model *model, uint32_t row) {
     enum tree_order order = model->compares ? model->diff.order : model->lazy.order;
     bool by_self = row != ROOT_ROW && shape_of(model) == SHAPE_CALLERS && order == ORDER_BY_SELF;
     if (!model->compares) {
         const struct branch *at = &model->lazy.branches.items[row];
-        return (struct model_row){
+        return (struct tree_row){
             at->self,        at->total,  at->key,    at->parent,       at->first_child,
             at->child_count, at->frames, at->listed, at->has_children, by_self ? at->self.weight : at->total.weight};
     }
     const struct diff_row *at = &model->diff.rows.items[row];
     const struct cost *ranked = by_self ? at->self : at->total;
-    return (struct model_row){at->self[DIFF_AFTER],
-                              at->total[DIFF_AFTER],
-                              at->key,
-                              at->parent,
-                              at->first_child,
-                              at->child_count,
-                              at->frames,
-                              at->listed,
-                              at->has_children,
-                              ranked[DIFF_BEFORE].weight + ranked[DIFF_AFTER].weight};
+    return (struct tree_row){at->self[DIFF_AFTER],
+                             at->total[DIFF_AFTER],
+                             at->key,
+                             at->parent,
+                             at->first_child,
+                             at->child_count,
+                             at->frames,
+                             at->listed,
+                             at->has_children,
+                             ranked[DIFF_BEFORE].weight + ranked[DIFF_AFTER].weight};
 }
 
-struct model_row tree_model_open(struct tree_model *model, uint32_t row) {
+struct tree_row tree_model_open(struct tree_model *model, uint32_t row) {
     if (model->compares)
         diff_tree_open(&model->diff, row);
     else
@@ -67,7 +67,7 @@ const struct keys *tree_model_keys(const struct tree_model *model, uint32_t row)
 }
 
 const char *tree_model_label(const struct tree_model *model, uint32_t row) {
-    return row == ROOT_ROW ? "all" : keys_label(tree_model_keys(model, row), tree_model_row(model, row).key);
+    return keys_label(tree_model_keys(model, row), tree_model_row(model, row).key);
 }
 
 const struct lazy_tree *tree_model_side(const struct tree_model *model, uint32_t row, uint32_t *branch) {
@@ -81,9 +81,7 @@ const struct lazy_tree *tree_model_side(const struct tree_model *model, uint32_t
 }
 
 uint64_t tree_model_identity(const struct tree_model *model, uint32_t row) {
-    if (tree_model_keys(model, row)->grouping == GROUP_BY_FUNCTION)
-        return tree_model_row(model, row).key;
-    return hash_text(tree_model_label(model, row), 0);
+    return keys_identity(tree_model_keys(model, row), tree_model_row(model, row).key);
 }
 
 void tree_model_path_of(const struct tree_model *model, uint32_t row, tree_path *path) {
@@ -98,7 +96,7 @@ index_array tree_model_keys_down_to(const struct tree_model *model, uint32_t key
     if (model->compares && tree->totals.items[key].first_node == NONE)
         tree = &model->diff.diff->sides[DIFF_BEFORE].tree;
     index_array keys = {0};
-    uint32_t node = shape_of(model) == SHAPE_TOP_DOWN ? call_tree_heaviest_node(tree, key) : NONE;
+    uint32_t node = shape_of(model) == SHAPE_TOP_DOWN ? tree->totals.items[key].heaviest_node : NONE;
     for (; node != NONE && node != CALL_TREE_ROOT; node = tree->nodes.items[node].parent)
         ARRAY_PUSH(keys, tree->nodes.items[node].key);
     ARRAY_REVERSE(keys);
@@ -129,7 +127,7 @@ uint32_t tree_model_seek(struct tree_model *model, uint32_t row, uint64_t identi
     SCOPED(index_array_free) index_array queue = {0};
     ARRAY_PUSH(queue, row);
     for (size_t next = 0; next < queue.count; next++) {
-        struct model_row above = tree_model_open(model, queue.items[next]);
+        struct tree_row above = tree_model_open(model, queue.items[next]);
         bool lists = queue.items[next] == ROOT_ROW && shape_of(model) != SHAPE_TOP_DOWN;
         for (uint32_t child = above.first_child; child < above.first_child + above.child_count; child++) {
             if (stands_for(model, child, identity))

@@ -11,7 +11,7 @@ struct tree_model {
 };
 
 /* As in struct branch. In a comparison the costs are AFTER's. */
-struct model_row {
+struct tree_row {
     struct cost self, total;
     uint32_t key, parent;
     uint32_t first_child, child_count;
@@ -26,9 +26,9 @@ void tree_model_init(struct tree_model *model, const struct analysis *analysis, 
                      enum tree_shape shape, enum tree_order order, enum diff_measure measure);
 void tree_model_free(struct tree_model *model);
 
-struct model_row tree_model_row(const struct tree_model *model, uint32_t row);
+struct tree_row tree_model_row(const struct tree_model *model, uint32_t row);
 /* Builds the row's children, once, and returns the row. */
-struct model_row tree_model_open(struct tree_model *model, uint32_t row);
+struct tree_row tree_model_open(struct tree_model *model, uint32_t row);
 /* Grows with the time that opening rows has taken. */
 size_t tree_model_work(const struct tree_model *model);
 
@@ -36,9 +36,6 @@ const struct keys *tree_model_keys(const struct tree_model *model, uint32_t row)
 const char *tree_model_label(const struct tree_model *model, uint32_t row);
 /* The lazy tree that has the row, AFTER's if both do, and the row's branch in it. */
 const struct lazy_tree *tree_model_side(const struct tree_model *model, uint32_t row, uint32_t *branch);
-
-/* From a top row down. An identity is a function, or for other groupings a hash of the label. */
-typedef ARRAY(uint64_t) tree_path;
 
 uint64_t tree_model_identity(const struct tree_model *model, uint32_t row);
 /* Replaces `path` with the row's. */

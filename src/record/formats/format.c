@@ -1,6 +1,7 @@
 #include "record/formats/format.h"
 
 #include "core/base/text.h"
+#include "core/profile.h"
 
 #include <errno.h>
 

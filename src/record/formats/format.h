@@ -1,13 +1,14 @@
 /* The one table of file formats, with their readers and writers. */
 #pragma once
 
-#include "core/query/analysis.h"
 #include "record/formats/input.h"
 #include "record/formats/load_options.h"
 
 #include <stdio.h>
 
+struct analysis;
 struct binaries;
+struct profile;
 struct tracker;
 
 struct reading {

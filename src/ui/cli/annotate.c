@@ -48,8 +48,8 @@ static bool find_subject(const struct analysis *analysis, const char *typed, str
     return true;
 }
 
-static bool fetch_code(const struct invocation *invocation, struct opened *opened,
-                       const struct annotation_step *subject, struct error *error) {
+static void fetch_code(const struct invocation *invocation, struct opened *opened,
+                       const struct annotation_step *subject) {
     struct query query = opened->analysis.query;
     if (subject->merged && query.templates != TEMPLATES_MERGE) {
         query.templates = TEMPLATES_MERGE;
@@ -58,10 +58,6 @@ static bool fetch_code(const struct invocation *invocation, struct opened *opene
     SCOPED(index_array_free) index_array functions = annotation_step_functions(&opened->analysis, subject);
     load_code(&opened->profile, &invocation->load, functions.items, functions.count);
     analysis_update(&opened->analysis, &opened->analysis.query);
-    SCOPED(annotation_free) struct annotation annotation;
-    annotation_init(&annotation, &opened->analysis, &(struct annotation_request){subject, 1});
-    return annotation.visits.count ||
-           FAIL(error, "'%s' has no samples of this event that pass the filters", ARRAY_LAST(invocation->operands));
 }
 
 bool command_annotate(struct invocation *invocation, struct error *error) {
@@ -74,15 +70,20 @@ bool command_annotate(struct invocation *invocation, struct error *error) {
         invocation->exit_status = EXIT_FAILURE;
         return true;
     }
-    if (!fetch_code(invocation, &opened, &subject, error))
-        return false;
+    fetch_code(invocation, &opened, &subject);
+    SCOPED(source_shelf_free) struct source_shelf shelf = {&invocation->load.paths};
+    SCOPED(result_free)
+    const struct result *result =
+        listing_annotate(&opened.analysis, &(struct annotation_request){&subject, 1}, NULL, &shelf);
+    if (!result->annotated->sites.count)
+        return FAIL(error, "'%s' has no samples of this event that pass the filters", ARRAY_LAST(invocation->operands));
     struct annotate_options options = {
-        .paths = &invocation->load.paths,
         .syntax = invocation->intel_syntax == CHOICE_YES ? SYNTAX_INTEL : SYNTAX_ATT,
         .of_profile = invocation->absolute_percent == CHOICE_YES,
         .whole_names = invocation->templates_chosen && invocation->query.templates == TEMPLATES_FULL,
         .utf8 = invocation->utf8,
     };
-    (invocation->json ? annotate_write_json : annotate_write_text)(stdout, &opened.analysis, &subject, &options);
+    (invocation->json ? annotate_write_json : annotate_write_text)(stdout, &opened.analysis, result->annotated,
+                                                                   &options);
     return true;
 }

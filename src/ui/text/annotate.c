@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "ui/text/annotate_arrows.h"
-#include "ui/text/annotate_rows.h"
 #include "ui/text/annotate_words.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"
@@ -18,12 +17,9 @@ enum {
 struct printer {
     FILE *out;
     const struct annotate_options *options;
-    const struct analysis *analysis;
-    const struct symbols *symbols;
+    const struct annotated *annotated;
     struct cost whole;
     size_t name_cells;
-    struct annotation annotation;
-    struct listing listing;
     struct disassembler disassembler;
 };
 
@@ -38,65 +34,55 @@ static void write_row(const struct printer *printer, struct buffer *row) {
     output_line(printer->out, "%s", buffer_text(row));
 }
 
-static void write_summary(const struct printer *printer, const struct annotation_step *subject) {
-    const struct analysis *analysis = printer->analysis;
-    const struct module *module = profile_function_module(analysis->profile, subject->function);
+static void write_summary(const struct printer *printer, const struct analysis *analysis) {
+    const struct module *module = profile_function_module(analysis->profile, printer->annotated->subject->id);
     struct cost all = analysis_total(analysis);
-    output_line(printer->out, "%s%s%s", words_step(analysis, subject), module ? "  in " : "",
+    output_line(printer->out, "%s%s%s", printer->annotated->title, module ? "  in " : "",
                 module ? module_name(module) : "");
     output_line(printer->out, "Self %s, children %s of %s of %s. Percentages below are of %s.",
-                figure_percent(cost_percent(printer->annotation.self, all)).text,
-                figure_percent(cost_percent(printer->annotation.total, all)).text, figure_samples(all.samples).text,
+                figure_percent(cost_percent(printer->annotated->self, all)).text,
+                figure_percent(cost_percent(printer->annotated->total, all)).text, figure_samples(all.samples).text,
                 analysis->profile->trace.events.items[analysis->query.filter.event].name,
                 printer->options->of_profile ? "the profile" : "this function");
 }
 
 static void write_source_row(const struct printer *printer, const struct source_row *row) {
     SCOPED(buffer_free) struct buffer text = {0};
-    struct figure total = percent(printer, source_row_total(row));
+    struct figure total = percent(printer, row->total);
     if (row->kind == ROW_HEADING) {
-        OWNED char *heading = source_row_heading(printer->analysis, row);
-        OWNED char *name = words_fit(heading, printer->name_cells);
+        OWNED char *name = words_fit(row->title, printer->name_cells);
         output_line(printer->out, "%s", "");
         buffer_format(&text, "%7s %8s %6s  %s", "Self", "Children", "Line", name);
         if (row->text)
-            buffer_format(&text, "  %s", symbols_text(printer->symbols, row->file));
+            buffer_format(&text, "  %s", row->place.path);
     } else if (row->kind == ROW_PROBLEM) {
         buffer_format(&text, "%25s%s", "", row->text->problem);
     } else if (row->kind == ROW_CALLEE) {
-        OWNED char *name = words_fit(words_callee(printer->analysis, row->callee), printer->name_cells);
+        OWNED char *name = words_fit(row->title, printer->name_cells);
         buffer_format(&text, "%7s %8s %6s    %s %s%s", "", total.text, "", printer->options->utf8 ? "└" : "`-", name,
-                      row->callee->inlined ? " (inlined)" : "");
+                      row->inlined ? " (inlined)" : "");
     } else {
-        OWNED char *line = row->text ? source_line(row->text, row->line) : text_copy("(no line information)");
-        buffer_format(&text, "%7s %8s %6.0u  %s", row->cost ? percent(printer, row->cost->self).text : "", total.text,
-                      row->line, line ? line : "");
+        OWNED char *line = row->text ? source_line(row->text, row->place.line) : text_copy("(no line information)");
+        buffer_format(&text, "%7s %8s %6.0u  %s", percent(printer, row->self).text, total.text, row->place.line,
+                      line ? line : "");
     }
     write_row(printer, &text);
 }
 
-static void write_source(const struct printer *printer) {
-    SCOPED(source_shelf_free) struct source_shelf shelf = {printer->options->paths};
-    source_rows rows = source_rows_make(&printer->annotation, &shelf);
-    ARRAY_EACH (row, rows)
-        write_source_row(printer, row);
-    ARRAY_FREE(rows);
-}
-
-static void write_instruction(struct printer *printer, const struct site *site, const struct arrows *arrows,
+static void write_instruction(struct printer *printer, const struct site_code *site, const struct arrows *arrows,
                               uint32_t at, int width) {
     const struct instruction *instruction = &site->instructions.items[at];
     SCOPED(buffer_free) struct buffer row = {0};
     buffer_format(&row, "%7s %8s  ", percent(printer, instruction->tally.self).text,
                   percent(printer, instruction->tally.total).text);
-    if (instruction->address || instruction->code != NONE)
+    if (instruction->address || instruction->piece)
         buffer_format(&row, "%#*" PRIx64 " ", width, instruction->address);
     else
         buffer_format(&row, "%*s ", width, "");
     for (unsigned cell = 0; cell <= arrows->lanes; cell++)
         buffer_add_text(&row, arrows_cell(arrows, site, at, cell, printer->options->utf8));
 
-    struct instruction_words words = words_instruction(&printer->disassembler, &printer->listing, site, instruction);
+    struct instruction_words words = words_instruction(&printer->disassembler, instruction);
     OWNED char *operands = words_operands(&words, printer->name_cells);
     SCOPED(buffer_free) struct buffer text = {0};
     if (*words.mnemonic)
@@ -108,15 +94,14 @@ static void write_instruction(struct printer *printer, const struct site *site, 
     buffer_format(&row, " %s%*s  ", buffer_text(&text), (int)(INSTRUCTION_CELLS - LESSER(cells, INSTRUCTION_CELLS)),
                   "");
 
-    if (instruction->frame != NONE) {
-        const struct frame *frame = &printer->symbols->frames.items[instruction->frame];
-        OWNED char *place = words_place(printer->symbols, frame->file, frame->line);
+    if (instruction->frame) {
+        OWNED char *place = words_place(instruction->frame->place);
         buffer_format(&row, "%s%s", place, instruction->own ? "" : " (host)");
     }
     write_row(printer, &row);
 }
 
-static bool is_near_own(const struct site *site, size_t at) {
+static bool is_near_own(const struct site_code *site, size_t at) {
     size_t end = LESSER(at + HOST_CONTEXT + 1, site->instructions.count);
     for (size_t near = at - LESSER(at, HOST_CONTEXT); near < end; near++)
         if (site->instructions.items[near].own)
@@ -124,7 +109,7 @@ static bool is_near_own(const struct site *site, size_t at) {
     return false;
 }
 
-static void write_instructions(struct printer *printer, const struct site *site) {
+static void write_instructions(struct printer *printer, const struct site_code *site) {
     SCOPED(arrows_free) struct arrows arrows = arrows_lay_out(site);
     int width = GREATER(words_address_digits(site) + 2, (int)strlen("Address"));
     output_line(printer->out, "%7s %8s  %*s %*s %s", "Self", "Children", width, "Address", (int)arrows.lanes + 1, "",
@@ -144,38 +129,32 @@ static void write_instructions(struct printer *printer, const struct site *site)
 }
 
 static void write_site(struct printer *printer, size_t at) {
-    const struct site *site = listing_open(&printer->listing, at);
-    OWNED char *host = words_fit(words_function(printer->analysis, site->host), printer->name_cells);
+    SCOPED(result_free) const struct result *result = listing_open(printer->annotated, at);
+    const struct site *site = result->site->site;
+    OWNED char *host = words_fit(site->host->label, printer->name_cells);
     output_line(printer->out, "%s", "");
-    output_line(printer->out, "Site %zu of %zu, %s: %s%s", at + 1, printer->listing.sites.count,
-                percent(printer, site->tally.total).text,
-                annotation_is_subject(&printer->annotation, site->host) ? "" : "inlined into ", host);
-    if (site->code == NONE) {
-        OWNED char *why = words_no_code(printer->analysis->profile, site);
-        output_line(printer->out, "%s", why);
-    }
-    if (site->instructions.count)
-        write_instructions(printer, site);
+    output_line(printer->out, "Site %zu of %zu, %s: %s%s", at + 1, printer->annotated->sites.count,
+                percent(printer, site->tally.total).text, site->host->is_subject ? "" : "inlined into ", host);
+    if (result->site->problem)
+        output_line(printer->out, "%s", result->site->problem);
+    if (result->site->instructions.count)
+        write_instructions(printer, result->site);
 }
 
-void annotate_write_text(FILE *out, const struct analysis *analysis, const struct annotation_step *subject,
+void annotate_write_text(FILE *out, const struct analysis *analysis, const struct annotated *annotated,
                          const struct annotate_options *options) {
     struct printer printer = {
         .out = out,
         .options = options,
-        .analysis = analysis,
-        .symbols = &analysis->profile->symbols,
+        .annotated = annotated,
+        .whole = options->of_profile ? analysis_total(analysis) : annotated->total,
         .name_cells = options->whole_names ? SIZE_MAX : NAME_CELLS,
         .disassembler = {options->syntax},
     };
-    annotation_init(&printer.annotation, analysis, &(struct annotation_request){subject, 1});
-    listing_init(&printer.listing, &printer.annotation);
-    printer.whole = options->of_profile ? analysis_total(analysis) : printer.annotation.total;
-    write_summary(&printer, subject);
-    write_source(&printer);
-    for (size_t site = 0; site < printer.listing.sites.count; site++)
+    write_summary(&printer, analysis);
+    ARRAY_EACH (row, annotated->rows)
+        write_source_row(&printer, row);
+    for (size_t site = 0; site < annotated->sites.count; site++)
         write_site(&printer, site);
     disassembler_free(&printer.disassembler);
-    listing_free(&printer.listing);
-    annotation_free(&printer.annotation);
 }

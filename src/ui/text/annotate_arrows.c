@@ -1,4 +1,5 @@
 #include "ui/text/annotate_arrows.h"
+#include "core/base/intern.h"
 
 enum {
     LONGEST_ARROW = 200,
@@ -31,7 +32,7 @@ static void place_jump(struct arrows *arrows, const struct jump *jump) {
     arrows->lanes = GREATER(arrows->lanes, lane + 1);
 }
 
-struct arrows arrows_lay_out(const struct site *site) {
+struct arrows arrows_lay_out(const struct site_code *site) {
     struct arrows arrows = {memory_zeroed(site->instructions.count, sizeof *arrows.rows)};
     ARRAY(struct jump) jumps = {0};
     for (uint32_t at = 0; at < site->instructions.count; at++) {
@@ -39,7 +40,7 @@ struct arrows arrows_lay_out(const struct site *site) {
         uint32_t to = instruction->destination;
         struct jump jump = {at, LESSER(at, to), GREATER(at, to)};
         if (to != NONE && to != at && jump.bottom - jump.top <= LONGEST_ARROW &&
-            site->instructions.items[to].code == instruction->code)
+            site->instructions.items[to].piece == instruction->piece)
             ARRAY_PUSH(jumps, jump);
     }
     ARRAY_SORT(jumps, compare_jumps);
@@ -67,7 +68,7 @@ static const char *head_cell(struct arrow_row row, uint32_t from, uint32_t to, b
     return " ";
 }
 
-const char *arrows_cell(const struct arrows *arrows, const struct site *site, uint32_t instruction, unsigned cell,
+const char *arrows_cell(const struct arrows *arrows, const struct site_code *site, uint32_t instruction, unsigned cell,
                         bool utf8) {
     /* By whether a line leaves the cell upwards (1), downwards (2) and to the left (4). */
     static const char *const lines[2][8] = {{" ", "`", ",", "|", "-", "+", "+", "|"},
@@ -80,7 +81,7 @@ const char *arrows_cell(const struct arrows *arrows, const struct site *site, ui
     return lines[utf8][(row.up >> lane & 1) | (row.down >> lane & 1) << 1 | crossed << 2];
 }
 
-bool arrows_cell_is_of(const struct arrows *arrows, const struct site *site, uint32_t instruction, unsigned cell,
+bool arrows_cell_is_of(const struct arrows *arrows, const struct site_code *site, uint32_t instruction, unsigned cell,
                        uint32_t jump) {
     uint32_t to = site->instructions.items[jump].destination;
     unsigned first_cell = arrows->lanes - arrows->rows[jump].lane;

@@ -1,7 +1,7 @@
 /* The arrows from jumps to where they lead, in lanes to the left of the instructions. */
 #pragma once
 
-#include "sym/code/listing.h"
+#include "ui/model/annotated.h"
 
 enum {
     ARROW_LANES = 4,
@@ -20,13 +20,13 @@ struct arrows {
 };
 
 /* Short jumps get their lanes first. One that is too long to follow by eye gets none. */
-struct arrows arrows_lay_out(const struct site *site);
+struct arrows arrows_lay_out(const struct site_code *site);
 void arrows_free(struct arrows *arrows);
 
 /* What to draw in one cell of an instruction's row. Cells count from the left; there are `lanes` + 1, and the last has
  * the arrow's head, or the direction of a jump without a lane. */
-const char *arrows_cell(const struct arrows *arrows, const struct site *site, uint32_t instruction, unsigned cell,
+const char *arrows_cell(const struct arrows *arrows, const struct site_code *site, uint32_t instruction, unsigned cell,
                         bool utf8);
 /* Whether that cell is part of the arrow of the instruction `jump`. */
-bool arrows_cell_is_of(const struct arrows *arrows, const struct site *site, uint32_t instruction, unsigned cell,
+bool arrows_cell_is_of(const struct arrows *arrows, const struct site_code *site, uint32_t instruction, unsigned cell,
                        uint32_t jump);

@@ -2,13 +2,8 @@
 #pragma once
 
 #include "sym/code/disassembler.h"
-#include "sym/code/listing.h"
+#include "ui/model/annotated.h"
 #include "ui/text/words.h"
-
-/* As its row reads, but one instantiation even while templates are merged. */
-const char *words_function(const struct analysis *analysis, uint32_t function);
-const char *words_step(const struct analysis *analysis, const struct annotation_step *step);
-const char *words_callee(const struct analysis *analysis, const struct callee *callee);
 
 /* Simplified and fitted; but whole for SIZE_MAX. */
 char *words_fit(const char *name, size_t cells);
@@ -24,13 +19,9 @@ struct instruction_words {
     bool has_others; /* and not the only one */
 };
 
-struct instruction_words words_instruction(struct disassembler *disassembler, const struct listing *listing,
-                                           const struct site *site, const struct instruction *instruction);
+struct instruction_words words_instruction(struct disassembler *disassembler, const struct instruction *instruction);
 /* The operands and the target, with the name as words_fit makes it. */
 char *words_operands(const struct instruction_words *words, size_t name_cells);
 
 /* The hexadecimal digits of the site's longest address. */
-int words_address_digits(const struct site *site);
-
-/* For a site without code: a sentence on why, and on what is shown instead. */
-char *words_no_code(const struct profile *profile, const struct site *site);
+int words_address_digits(const struct site_code *site);

@@ -58,9 +58,9 @@ static const char *module_of(const struct diff_tree *lazy, uint32_t row) {
 static void print_costs(FILE *out, const struct diff_tree *lazy, const struct cost *costs, struct diff_change change) {
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
         output_text(out, "%8s ",
-                    costs[side].weight ? figure_side(lazy->diff, lazy->measure, costs[side], side).text : "-");
-    OWNED char *amount =
-        text_format("%s%s", change.significant ? "" : "~", figure_change(lazy->diff, lazy->measure, change).text);
+                    costs[side].weight ? figure_side(&lazy->diff->totals, lazy->measure, costs[side], side).text : "-");
+    OWNED char *amount = text_format("%s%s", change.significant ? "" : "~",
+                                     figure_change(&lazy->diff->totals, lazy->measure, change).text);
     if (!costs[DIFF_BEFORE].weight && !costs[DIFF_AFTER].weight)
         output_text(out, "%9s  ", "-");
     else
@@ -68,7 +68,7 @@ static void print_costs(FILE *out, const struct diff_tree *lazy, const struct co
 }
 
 static void print_heading(FILE *out, const struct diff_tree *lazy, const struct diff_printing *printing) {
-    const struct event *event = diff_event(lazy->diff);
+    const struct event *event = &lazy->diff->totals.event;
     const struct cost *totals = lazy->rows.items[ROOT_ROW].total;
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
         output_line(out, "# %-7s %s of %s in %s, %s",
@@ -130,7 +130,7 @@ static void set_sides(json_t *object, const char *field, json_t *before, json_t 
 
 static void set_costs(json_t *object, const struct diff_tree *lazy, const char *weights, const char *samples,
                       const struct cost *costs) {
-    const struct event *event = diff_event(lazy->diff);
+    const struct event *event = &lazy->diff->totals.event;
     set_sides(object, weights, output_json_weight(event, costs[DIFF_BEFORE].weight),
               output_json_weight(event, costs[DIFF_AFTER].weight));
     set_sides(object, samples, output_json_count(costs[DIFF_BEFORE].samples),
@@ -157,7 +157,7 @@ static json_t *describe_row(const struct diff_tree *lazy, uint32_t index) {
 }
 
 void diff_print_json(FILE *out, struct diff_tree *lazy, const struct diff_printing *printing) {
-    json_t *result = json_pack("{so}", "event", output_json_text(diff_event(lazy->diff)->name));
+    json_t *result = json_pack("{so}", "event", output_json_text(lazy->diff->totals.event.name));
     set_costs(result, lazy, "period", "samples", lazy->rows.items[ROOT_ROW].total);
     json_t *rows = json_array();
     json_t *tree = NULL;

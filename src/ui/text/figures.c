@@ -61,14 +61,15 @@ struct figure figure_bytes(uint64_t bytes) {
     return in_unit((double)bytes, UNIT_BYTES);
 }
 
-struct figure figure_side(const struct diff *diff, enum diff_measure measure, struct cost cost, enum diff_side side) {
+struct figure figure_side(const struct diff_totals *totals, enum diff_measure measure, struct cost cost,
+                          enum diff_side side) {
     if (measure == DIFF_SHARES)
-        return figure_percent(cost_percent(cost, analysis_total(&diff->sides[side])));
-    return figure_weight(diff_event(diff), cost.weight);
+        return figure_percent(cost_percent(cost, totals->sides[side]));
+    return figure_weight(&totals->event, cost.weight);
 }
 
-struct figure figure_change(const struct diff *diff, enum diff_measure measure, struct diff_change change) {
-    const struct event *event = diff_event(diff);
+struct figure figure_change(const struct diff_totals *totals, enum diff_measure measure, struct diff_change change) {
+    const struct event *event = &totals->event;
     struct figure figure;
     if (measure == DIFF_SHARES)
         snprintf(figure.text, sizeof figure.text, "%+.1f pt", change.amount);

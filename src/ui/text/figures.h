@@ -1,7 +1,7 @@
 /* Numbers as people read them. Each result is a value, so `printf("%s", figure_count(n).text)` needs no cleaning up. */
 #pragma once
 
-#include "core/query/diff.h"
+#include "core/query/terms.h"
 
 struct figure {
     char text[40];
@@ -19,6 +19,7 @@ struct figure figure_duration(uint64_t nanoseconds);
 struct figure figure_bytes(uint64_t bytes);
 
 /* One side's cost, as a weight or a share. */
-struct figure figure_side(const struct diff *diff, enum diff_measure measure, struct cost cost, enum diff_side side);
+struct figure figure_side(const struct diff_totals *totals, enum diff_measure measure, struct cost cost,
+                          enum diff_side side);
 /* "+160 ms", or for shares "-3.5 pt". */
-struct figure figure_change(const struct diff *diff, enum diff_measure measure, struct diff_change change);
+struct figure figure_change(const struct diff_totals *totals, enum diff_measure measure, struct diff_change change);

@@ -16,7 +16,6 @@ const char *words_inlining(uint8_t frames) {
     return frames & FRAME_PHYSICAL ? " (partly inlined)" : " (inlined)";
 }
 
-char *words_place(const struct symbols *symbols, uint32_t file, uint32_t line) {
-    return file == NONE || !line ? text_copy("")
-                                 : text_format("%s:%u", text_file_name(symbols_text(symbols, file)), line);
+char *words_place(struct place place) {
+    return place.path && place.line ? text_format("%s:%u", text_file_name(place.path), place.line) : text_copy("");
 }

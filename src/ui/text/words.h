@@ -1,11 +1,12 @@
 /* How rows and places read, in text and in the browser alike. */
 #pragma once
 
-#include "core/query/call_tree.h"
+#include "core/query/query.h"
+#include "ui/model/result.h"
 
 /* "Function", "Line", "File" or "Module". */
 const char *words_row_title(enum grouping grouping);
 /* What follows a function's name, by its FRAME_ flags: " (inlined)", " (partly inlined)" or "". */
 const char *words_inlining(uint8_t frames);
 /* "spin.hpp:9", or "" without a line. The caller frees it. */
-char *words_place(const struct symbols *symbols, uint32_t file, uint32_t line);
+char *words_place(struct place place);

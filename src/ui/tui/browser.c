@@ -87,6 +87,7 @@ bool browser_run(const struct browser_request *request, struct error *error) {
     struct browser browser;
     struct record_options picked = {0};
     browser_init(&browser, request);
+    browser.model = model_create();
     bool succeeded =
         settings_load(&browser.settings, error) && theme_load(first_theme(&browser), &(struct theme){0}, error);
     if (succeeded) {
@@ -95,6 +96,7 @@ bool browser_run(const struct browser_request *request, struct error *error) {
     }
     settings_free(&browser.settings);
     browser_free(&browser);
+    model_free(browser.model);
     ARRAY_FREE(picked.pids);
     /* Whoever sent the signal expects to see us end by it. */
     if (terminal_ending_signal() && (succeeded || error->kind == ERROR_CANCELLED))

@@ -1,8 +1,8 @@
 /* What the command line asks of the browser. */
 #pragma once
 
-#include "core/query/query.h"
 #include "record/session/session.h"
+#include "ui/model/model.h"
 
 /* A choice that the command line may have made. If it has not, the settings file decides. */
 enum choice {
@@ -23,9 +23,9 @@ struct browser_request {
     const char *save_path;                 /* what saving offers */
     bool saves_as_it_goes;                 /* a live profile is written there unasked */
 
-    /* Makes the first query, once the profile is loaded or, live, once its events are known. The caller of this frees
-     * the query. Its `no_inlines` and `templates` hold only where the choices below are made. */
-    bool (*make_query)(const void *context, const struct profile *profile, struct query *query, struct error *error);
+    /* Makes the first query, once the profile is loaded or, live, once its events are known.
+     * Its `no_inlines` and `templates` hold only where the choices below are made. */
+    query_maker *make_query;
     const void *query_context;
     enum choice children, inlines, callers, absolute_percent, intel_syntax, diff_shares;
     bool templates_chosen;

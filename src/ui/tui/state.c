@@ -1,18 +1,8 @@
 #include "ui/tui/state.h"
 
-void search_clear(struct search *search) {
-    if (search->is_pattern)
-        regfree(&search->pattern);
-    free(search->text);
-    search->text = NULL;
-    search->is_pattern = false;
-}
-
 void browser_init(struct browser *browser, const struct browser_request *request) {
-    *browser = (struct browser){.request = request, .generation = 1};
-    profile_init(&browser->profile);
-    analysis_init(&browser->analysis, &browser->profile);
-    timeline_init(&browser->timeline, &browser->profile);
+    *browser = (struct browser){.request = request, .latest = result_create(), .generation = 1};
+    browser->summary = &browser->latest->summary;
 }
 
 void browser_free(struct browser *browser) {
@@ -26,19 +16,11 @@ void browser_free(struct browser *browser) {
     ARRAY_FREE(browser->closed);
     if (browser->session)
         session_free(browser->session);
-    if (browser->comparison) {
-        diff_free(&browser->comparison->diff);
-        profile_free(&browser->comparison->after);
-        free(browser->comparison);
-    }
     ARRAY_EACH (step, browser->undo)
         query_free(&step->query);
     ARRAY_FREE(browser->undo);
-    health_free(&browser->health);
-    timeline_free(&browser->timeline);
-    analysis_free(&browser->analysis);
+    result_free(&browser->latest);
     query_free(&browser->query);
-    profile_free(&browser->profile);
     search_clear(&browser->search);
     prompt_close(&browser->prompt);
     free(browser->message);
@@ -46,58 +28,28 @@ void browser_free(struct browser *browser) {
     free(browser->theme_name);
 }
 
+const struct result *browser_ask(struct browser *browser, struct request request) {
+    request.measure = browser_diff_measure(browser);
+    return model_answer(browser->model, &request);
+}
+
 void browser_update(struct browser *browser) {
+    struct request request = {REQUEST_SUMMARY, .update = {&browser->query, browser->recent}};
+    result_replace(&browser->latest, browser_ask(browser, request));
+    browser->summary = &browser->latest->summary;
     browser->generation++;
-    if (browser->comparison) {
-        diff_update(&browser->comparison->diff, &browser->query);
-        return;
-    }
     if (browser->recent) {
-        timeline_update(&browser->timeline, &browser->query, NULL);
-        uint64_t last = browser->timeline.span.last;
-        browser->query.filter.from = last > browser->recent ? last - browser->recent : 0;
+        browser->query.filter.from = browser->summary->from;
         browser->query.filter.until = 0;
     }
-    analysis_update(&browser->analysis, &browser->query);
-    timeline_update(&browser->timeline, &browser->query, &browser->analysis);
-    health_free(&browser->health);
-    browser->health = health_assess(&browser->analysis);
 }
 
-void browser_load_code(struct browser *browser, const uint32_t *functions, size_t count) {
-    /* A session's symbolizer numbers the symbols, and sends the code with them. */
-    if (browser->session)
-        return;
-    const struct symbols *symbols = &browser->profile.symbols;
-    size_t known = symbols->code.count + symbols->frames.count + symbols->functions.count;
+void browser_load_code(struct browser *browser, const struct annotation_step *step) {
     struct load_options options = *browser->request->load;
     options.progress = (struct progress){0};
-    load_code(&browser->profile, &options, functions, count);
-    if (symbols->code.count + symbols->frames.count + symbols->functions.count != known)
+    /* A session's symbolizer numbers the symbols, and sends the code with them. */
+    if (!browser->session && model_load_code(browser->model, &options, step))
         browser_update(browser);
-}
-
-struct cost browser_whole(const struct browser *browser) {
-    const struct analysis *analysis = browser_analysis(browser);
-    return browser->settings.absolute_percent ? analysis->costs.whole : analysis_total(analysis);
-}
-
-const struct event *browser_event(const struct browser *browser) {
-    static char no_name[] = "";
-    static const struct event nameless = {no_name, UNIT_COUNT, 1};
-    const struct trace *trace = &browser->profile.trace;
-    uint32_t event = browser->query.filter.event;
-    return event < trace->events.count ? &trace->events.items[event] : &nameless;
-}
-
-const struct analysis *browser_analysis(const struct browser *browser) {
-    return browser->comparison ? &browser->comparison->diff.sides[DIFF_AFTER] : &browser->analysis;
-}
-
-void browser_tree_model(const struct browser *browser, enum tree_shape shape, enum tree_order order,
-                        struct tree_model *model) {
-    tree_model_init(model, &browser->analysis, browser->comparison ? &browser->comparison->diff : NULL, shape, order,
-                    browser_diff_measure(browser));
 }
 
 struct selection browser_selection(struct browser *browser) {
@@ -176,14 +128,4 @@ void browser_warn(struct browser *browser, const char *format, ...) {
     va_start(arguments, format);
     set_message(browser, ROLE_WARNING, format, arguments);
     va_end(arguments);
-}
-
-bool browser_matches(const struct browser *browser, const char *text) {
-    const struct search *search = &browser->search;
-    if (!search->text || !text)
-        return false;
-    /* Names are full of brackets and stars, so what was typed also counts as plain text. */
-    if (search->ignore_case ? strcasestr(text, search->text) : strstr(text, search->text))
-        return true;
-    return search->is_pattern && regexec(&search->pattern, text, 0, NULL, 0) == 0;
 }

@@ -1,25 +1,11 @@
 /* The browser's state, and what it does for its views. */
 #pragma once
 
-#include "core/query/health.h"
-#include "core/query/timeline.h"
-#include "core/query/tree_model.h"
+#include "core/names/pattern.h"
 #include "ui/tui/config/settings.h"
 #include "ui/tui/frame/prompt.h"
 #include "ui/tui/request.h"
 #include "ui/tui/views/view.h"
-
-#include <regex.h>
-
-struct search {
-    char *text; /* NULL while there is no search */
-    regex_t pattern;
-    bool is_pattern, ignore_case;
-    size_t origin; /* the row that the cursor was on when typing began */
-    size_t depth;  /* how many views lay over the tabs then */
-};
-
-void search_clear(struct search *search);
 
 struct undo_step {
     struct query query;
@@ -35,14 +21,6 @@ struct live {
     size_t notices_told;
 };
 
-/* While two recordings are compared, the browser's profile is the two joined. */
-struct comparison {
-    struct diff diff;
-    struct profile after;  /* for annotating */
-    struct browser *inner; /* AFTER's own, while it is annotated; or NULL */
-    uint64_t first_time;
-};
-
 /* Where the last frame had what the mouse can hit. */
 struct layout {
     struct area strip, tabs[TAB_COUNT];
@@ -56,15 +34,12 @@ struct browser {
 
     char *theme_name;
 
-    /* The analysis, timeline and health are always up to date with the profile and the query; but in a comparison,
-     * only its diff is. */
     char *title; /* NULL until there is a profile */
-    struct profile profile;
+    struct model *model;
     struct query query;
-    struct analysis analysis;
-    struct timeline timeline;
-    struct health health;
-    struct comparison *comparison; /* NULL unless it is a diff */
+    const struct result *latest;   /* of the last browser_update */
+    const struct summary *summary; /* in `latest` */
+    struct browser *inner;         /* in a diff: AFTER's own browser, while it is annotated; or NULL */
     struct session *session;       /* NULL unless it is, or was, live */
     struct live live;
     uint64_t recent; /* only the last so many nanoseconds count; or 0 */
@@ -78,6 +53,8 @@ struct browser {
     ARRAY(struct view *) closed; /* freed once their own calls have returned */
 
     struct search search;
+    size_t search_origin; /* the row that the cursor was on when typing began */
+    size_t search_depth;  /* how many views lay over the tabs then */
     struct prompt prompt;
     char *message;
     enum role message_role;
@@ -87,30 +64,27 @@ struct browser {
     bool quitting;
 };
 
-/* The settings and the canvas are the caller's to fill and to free. */
+/* The model, the settings and the canvas are the caller's to fill and to free. */
 void browser_init(struct browser *browser, const struct browser_request *request);
 void browser_free(struct browser *browser);
 
-/* Updates the analysis after a change to the query, the toggles or the profile. Each view is refreshed before its next
- * call, so a view that calls this itself must not use what it derived earlier. */
+/* The one place where the browser asks the model anything. The caller frees the result. What draws cannot call this,
+ * since it has a const browser: a frame needs only the results that are there already. */
+const struct result *browser_ask(struct browser *browser, struct request request);
+/* Asks for a new summary after a change to the query or the profile. Each view is refreshed before its next call. */
 void browser_update(struct browser *browser);
-/* Fetches the machine code of these functions where the recording does not bring it, with load_code. If that adds
- * anything, it calls browser_update. */
-void browser_load_code(struct browser *browser, const uint32_t *functions, size_t count);
+/* Where the recording has no machine code, reads that of the step's functions, or of all for NULL. It may update. */
+void browser_load_code(struct browser *browser, const struct annotation_step *step);
+
 /* What percentages of the profile are of: what the filters leave, or the whole event. */
-struct cost browser_whole(const struct browser *browser);
+static inline struct cost browser_whole(const struct browser *browser) {
+    return browser->settings.absolute_percent ? browser->summary->whole : browser->summary->total;
+}
 
 static inline enum diff_measure browser_diff_measure(const struct browser *browser) {
     return browser->settings.diff_shares ? DIFF_SHARES : DIFF_ABSOLUTE;
 }
 
-/* The event that the query counts; a nameless one if the profile has none. */
-const struct event *browser_event(const struct browser *browser);
-/* The analysis; in a comparison, AFTER's. */
-const struct analysis *browser_analysis(const struct browser *browser);
-/* The rows of the analysis or the comparison. */
-void browser_tree_model(const struct browser *browser, enum tree_shape shape, enum tree_order order,
-                        struct tree_model *model);
 /* What the cursor of the view on top is on. The caller frees it. */
 struct selection browser_selection(struct browser *browser);
 
@@ -130,5 +104,6 @@ void browser_sweep(struct browser *browser);
 PRINTF_LIKE(2, 3) void browser_say(struct browser *browser, const char *format, ...);
 PRINTF_LIKE(2, 3) void browser_warn(struct browser *browser, const char *format, ...);
 
-/* Whether the text holds what is searched for. False while there is no search. */
-bool browser_matches(const struct browser *browser, const char *text);
+static inline bool browser_matches(const struct browser *browser, const char *text) {
+    return search_matches(&browser->search, text);
+}

@@ -205,7 +205,7 @@ Test(diff, fractional_weights_share_a_divisor) {
     cr_assert(
         diff_join(&joined, &exchange_read_folded("a 2\n")->profile, &exchange_read_folded("a 2.5\n")->profile, &error));
     diff_update(&diff, &query);
-    cr_assert_eq(diff_event(&diff)->divisor, 10);
+    cr_assert_eq(diff.totals.event.divisor, 10);
     cr_assert_str_eq(rows_at(SHAPE_CALLERS, ""), "a 20>25 20>25");
 }
 

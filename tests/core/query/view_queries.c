@@ -68,10 +68,10 @@ static uint64_t weight_of_call(const struct analysis *analysis, uint32_t caller,
 static void check_list(const struct analysis *analysis) {
     SCOPED(tree_model_free) struct tree_model list;
     tree_model_init(&list, analysis, NULL, SHAPE_CALLEES, ORDER_BY_SELF, DIFF_ABSOLUTE);
-    struct model_row root = tree_model_row(&list, ROOT_ROW);
+    struct tree_row root = tree_model_row(&list, ROOT_ROW);
     uint64_t selves = 0;
     for (uint32_t row = root.first_child; row < root.first_child + root.child_count; row++) {
-        struct model_row at = tree_model_row(&list, row);
+        struct tree_row at = tree_model_row(&list, row);
         selves += at.self.weight;
         OWNED bool *only = memory_zeroed(analysis->tree.keys.count, sizeof *only);
         only[at.key] = true;
@@ -91,11 +91,9 @@ static void check_timeline(const struct timeline *timeline, const struct analysi
     uint64_t sum = 0;
     for (uint32_t lane = 0; lane < timeline->lanes.count; lane++) {
         sum += chosen[lane] ? costs[lane].weight : 0;
-        double columns[37] = {0};
-        timeline_add_columns(timeline, lane, columns, COUNT_OF(columns));
         double drawn = 0;
-        for (size_t at = 0; at < COUNT_OF(columns); at++)
-            drawn += columns[at];
+        ARRAY_EACH (bin, timeline->lanes.items[lane].bins)
+            drawn += *bin;
         cr_assert(fabs(drawn - (double)timeline->lanes.items[lane].cost.weight) < 0.01);
     }
     cr_assert_eq(sum, analysis_total(analysis).weight);

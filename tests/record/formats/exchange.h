@@ -1,6 +1,7 @@
 /* Reads and writes other tools' formats in memory, and describes the result as text that is easy to compare. */
 #pragma once
 
+#include "core/query/analysis.h"
 #include "record/formats/format.h"
 
 /* A profile and an analysis of it. It lasts until the test ends. */

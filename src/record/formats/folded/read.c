@@ -3,6 +3,7 @@
 
 #include "core/base/text.h"
 #include "core/limits.h"
+#include "core/profile.h"
 #include "record/formats/folded/lines.h"
 #include "sym/kernel/kernel.h"
 

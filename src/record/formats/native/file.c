@@ -1,6 +1,7 @@
 #include "record/formats/native/file.h"
 
 #include "core/limits.h"
+#include "core/query/analysis.h"
 #include "record/formats/format.h"
 #include "sym/locate/files.h"
 

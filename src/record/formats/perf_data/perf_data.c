@@ -1,6 +1,7 @@
 /* Reads perf.data in its three forms: a file, a pipe, and a directory. */
 #include "core/base/text.h"
 #include "core/limits.h"
+#include "core/profile.h"
 #include "record/formats/format.h"
 #include "record/formats/perf_data/recording.h"
 #include "sym/locate/files.h"

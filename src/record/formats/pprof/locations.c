@@ -1,6 +1,7 @@
 #include "record/formats/pprof/locations.h"
 
 #include "core/base/text.h"
+#include "core/profile.h"
 #include "record/formats/pprof/pprof.h"
 #include "sym/elf/demangle.h"
 #include "sym/kernel/kernel.h"

@@ -2,6 +2,7 @@
 #include "record/formats/pprof/pprof.h"
 
 #include "core/base/text.h"
+#include "core/profile.h"
 #include "record/formats/pprof/locations.h"
 
 #include <inttypes.h>

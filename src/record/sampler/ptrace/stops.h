@@ -1,10 +1,11 @@
 /* Stops a thread for a moment. It is traced only from the request to the release, or to the end of a system call that
  * had to be repaired, so at all other times its signals, forks and job control never come near us. If we die in
- * between, the kernel lets it go. One thread makes every call but the last. */
+ * between, the kernel lets it go. One thread makes every call. */
 #pragma once
 
 #include "record/sampler/launch/child.h"
 #include "record/sampler/ptrace/repairs.h"
+#include "record/sampler/ptrace/suspend.h"
 
 #include <time.h>
 
@@ -39,5 +40,3 @@ void stops_abandon_repairs(struct stops *stops);
 /* Once the first is true, the caller is to let all threads go, and call the second, which waits until we continue. */
 bool stops_suspension_is_wanted(void);
 void stops_allow_suspension(void);
-/* For any thread, in place of raise(SIGTSTP): suspends tuiprof at a moment when it holds no thread stopped. */
-void stops_suspend_ourselves(void);

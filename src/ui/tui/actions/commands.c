@@ -84,14 +84,18 @@ static bool act_generally(struct browser *browser, struct view *view, enum actio
 
 static void open_selected(struct browser *browser, enum action action) {
     SCOPED(selection_free) struct selection selection = browser_selection(browser);
-    if (selection.function == NONE)
+    if (selection.function == NONE) {
         browser_warn(browser, "Select a function first");
-    else if (action == ACTION_WHOLE_NAME)
+        return;
+    }
+    SCOPED(result_free)
+    const struct result *function =
+        browser_ask(browser, (struct request){REQUEST_FUNCTION, .function = selection.function});
+    if (action == ACTION_WHOLE_NAME)
         name_page_toggle(browser, selection.function);
-    else if (selection.function < BUILT_IN_FUNCTIONS)
-        browser_warn(browser, "%s has no code to show",
-                     symbols_function_name(&browser->profile.symbols, selection.function));
-    else if (browser->comparison)
+    else if (function->rows.items->built_in)
+        browser_warn(browser, "%s has no code to show", function->rows.items->name);
+    else if (browser->summary->compares)
         comparison_annotate(browser, &selection);
     else
         annotate_view_open(browser, &selection);
@@ -102,7 +106,7 @@ static bool act_on_profile(struct browser *browser, enum action action) {
         enum tab tab = (enum tab)(action - ACTION_FUNCTIONS);
         if (browser->tabs[tab])
             browser_show_tab(browser, tab);
-        else if (browser->comparison)
+        else if (browser->summary->compares)
             browser_warn(browser, "A diff has the function list, the top-down tree and the flame graph");
         else
             comparison_leave_annotation(browser, tab);
@@ -120,7 +124,7 @@ static bool act_on_profile(struct browser *browser, enum action action) {
 
 bool commands_act(struct browser *browser, enum action action) {
     struct view *view = browser_view(browser);
-    if (action == ACTION_BACK && browser->search.text && browser->search.depth >= browser->stack.count) {
+    if (action == ACTION_BACK && browser->search.text && browser->search_depth >= browser->stack.count) {
         search_clear(&browser->search);
         return true;
     }

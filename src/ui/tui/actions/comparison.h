@@ -3,9 +3,6 @@
 
 #include "ui/tui/state.h"
 
-/* Loads BEFORE and AFTER, and makes the browser's profile of the two joined. */
-bool comparison_load(struct browser *browser, char *const *files, const struct load_options *options,
-                     struct error *error);
 /* Shows the function's code in AFTER, until the user goes back. */
 void comparison_annotate(struct browser *browser, const struct selection *selection);
 /* For the browser that comparison_annotate runs, which has no tabs: goes back to one of the diff's. */

@@ -1,7 +1,6 @@
 #include "ui/tui/actions/filters.h"
 
 #include "core/base/text.h"
-#include "ui/tui/frame/breadcrumbs.h"
 
 static void remember(struct browser *browser) {
     ARRAY_PUSH(browser->undo, {query_copy(&browser->query), browser->recent});
@@ -29,8 +28,7 @@ bool filters_undo(struct browser *browser) {
 }
 
 static void undo_all(struct browser *browser) {
-    SCOPED(text_array_free) text_array breadcrumbs = breadcrumbs_words(browser);
-    if (!breadcrumbs.count) {
+    if (!browser->summary->breadcrumbs.count) {
         browser_say(browser, "No filter is in force");
         return;
     }
@@ -98,16 +96,20 @@ static void filter_module(struct browser *browser, bool hide) {
         return;
     }
     SCOPED(selection_free) struct selection selection = browser_selection(browser);
-    const struct module *module = selection.module;
-    if (!module && selection.function != NONE)
-        module = profile_function_module(&browser->profile, selection.function);
+    const char *module = selection.module;
+    if (!module && selection.function != NONE) {
+        SCOPED(result_free)
+        const struct result *function =
+            browser_ask(browser, (struct request){REQUEST_FUNCTION, .function = selection.function});
+        module = function->rows.items->module;
+    }
     if (!module) {
         browser_warn(browser, "Select a row that lies in a module first");
     } else if (hide) {
-        add_transform(browser, TRANSFORM_MERGE, SELECT_MODULE, NONE, module->path);
+        add_transform(browser, TRANSFORM_MERGE, SELECT_MODULE, NONE, module);
     } else {
         remember(browser);
-        ARRAY_PUSH(query->modules, text_copy(module->path));
+        ARRAY_PUSH(query->modules, text_copy(module));
         browser_update(browser);
     }
 }
@@ -131,9 +133,8 @@ static void toggle_name(text_array *names, const char *name) {
     ARRAY_PUSH(*names, text_copy(name));
 }
 
-void filters_choose_thread(struct browser *browser, uint32_t thread, bool alongside) {
+void filters_choose_thread(struct browser *browser, const struct thread_row *chosen, bool alongside) {
     struct sample_filter *filter = &browser->query.filter;
-    const struct thread *chosen = thread == NONE ? NULL : &browser->profile.trace.threads.items[thread];
     remember(browser);
     if (!alongside || !chosen)
         filter->tids.count = 0;
@@ -146,40 +147,17 @@ void filters_choose_thread(struct browser *browser, uint32_t thread, bool alongs
     browser_update(browser);
 }
 
-/* The nodes whose own samples belong to the selection. */
-static uint8_t *selected_nodes(const struct analysis *analysis, const struct selection *selection) {
-    const struct call_tree *tree = NULL;
-    uint8_t *scope = selection_scope(selection, analysis, &tree);
-    if (scope && tree == &analysis->tree)
-        return scope;
-    free(scope);
-    tree = &analysis->tree;
-    uint32_t key = selection_key(selection, tree->keys.grouping);
-    if (key != NONE && tree->keys.grouping == GROUP_BY_FUNCTION)
-        key = labels_row_function(&tree->keys.labels, key);
-    scope = memory_zeroed(tree->nodes.count, sizeof *scope);
-    for (size_t node = 0; node < tree->nodes.count; node++)
-        if (tree->nodes.items[node].key == key || (node && scope[tree->nodes.items[node].parent]))
-            scope[node] = SCOPE_COUNTED;
-    return scope;
-}
-
 static void only_busiest_thread(struct browser *browser) {
     if (filters_choose_threads(&browser->query)) {
-        filters_choose_thread(browser, NONE, false);
+        filters_choose_thread(browser, NULL, false);
         return;
     }
-    const struct timeline *timeline = &browser->timeline;
     SCOPED(selection_free) struct selection selection = browser_selection(browser);
-    OWNED uint8_t *scope = selected_nodes(&browser->analysis, &selection);
-    OWNED bool *stacks = analysis_charged_stacks(&browser->analysis, scope, SCOPE_COUNTED);
-    OWNED struct cost *costs = timeline_lane_costs(timeline, &browser->query.filter, stacks);
-    uint32_t busiest = NONE;
-    for (uint32_t lane = 0; lane < timeline->lanes.count; lane++)
-        if (!cost_is_zero(costs[lane]) && (busiest == NONE || costs[lane].weight > costs[busiest].weight))
-            busiest = lane;
-    if (busiest != NONE)
-        filters_choose_thread(browser, timeline->lanes.items[busiest].thread, false);
+    SCOPED(result_free)
+    const struct result *busiest =
+        browser_ask(browser, (struct request){REQUEST_BUSIEST_THREAD, .selection = &selection});
+    ARRAY_EACH (thread, busiest->threads.rows)
+        filters_choose_thread(browser, thread, false);
 }
 
 void filters_set_times(struct browser *browser, uint64_t from, uint64_t until) {
@@ -199,7 +177,7 @@ void filters_set_recent(struct browser *browser, uint64_t nanoseconds) {
 
 static void shift_times(struct browser *browser, bool later) {
     const struct sample_filter *filter = &browser->query.filter;
-    struct time_span span = browser->timeline.span;
+    struct time_span span = browser->summary->chosen.span;
     uint64_t from = GREATER(filter->from, span.first);
     uint64_t until = filter->until ? LESSER(filter->until, span.last + 1) : span.last + 1;
     if ((!filter->from && !filter->until) || from >= until) {
@@ -214,7 +192,7 @@ static void shift_times(struct browser *browser, bool later) {
 static bool act_on_samples(struct browser *browser, enum action action) {
     if (action != ACTION_ONLY_THREAD && action != ACTION_EARLIER && action != ACTION_LATER)
         return false;
-    if (browser->comparison)
+    if (browser->summary->compares)
         browser_warn(browser, "Two recordings share no threads or times. Start the diff with --comms or --time");
     else if (action == ACTION_ONLY_THREAD)
         only_busiest_thread(browser);

@@ -17,7 +17,7 @@ int live_wait(const struct browser *browser) {
 }
 
 void live_tell_notices(struct browser *browser) {
-    const text_array *notices = &browser->profile.trace.notices;
+    const text_slice *notices = &browser->summary->notices;
     size_t fresh = notices->count - browser->live.notices_told;
     if (fresh == 1)
         browser_warn(browser, "%s", ARRAY_LAST(*notices));
@@ -41,12 +41,10 @@ void live_absorb(struct browser *browser) {
     if (live->finished)
         return;
     read_status(browser);
-    size_t samples = browser->profile.trace.samples.count;
-    bool grew = session_absorb(browser->session, &browser->profile);
+    bool new_samples;
+    bool grew = model_absorb(browser->model, browser->session, &browser->query.filter, &new_samples);
     live->finished = live->status.settled;
-    live->unsaved |=
-        browser->profile.trace.samples.count != samples && !session_status(browser->session).is_saved_stream;
-    session_limit_memory(browser->session, &browser->profile.trace, &browser->query.filter);
+    live->unsaved |= new_samples && !session_status(browser->session).is_saved_stream;
     if (!grew || !browser->title)
         return;
     browser_update(browser);
@@ -82,7 +80,7 @@ static void start_afresh(struct browser *browser) {
         browser_warn(browser, "Sampling is over, so the samples are kept");
         return;
     }
-    trace_clear_samples(&browser->profile.trace);
+    model_clear_samples(browser->model);
     browser->query.filter.from = browser->query.filter.until = 0;
     browser->live.paused = browser->live.unsaved = false;
     browser_update(browser);
@@ -103,7 +101,7 @@ static void take_seconds(struct browser *browser, enum prompt_event event, const
 
 bool live_act(struct browser *browser, enum action action) {
     struct live *live = &browser->live;
-    if (action == ACTION_RECENT && browser->timeline.span.last) {
+    if (action == ACTION_RECENT && browser->summary->chosen.span.last) {
         prompt_open(&browser->prompt, "Count only the last seconds (0 for all): ", browser->recent ? "0" : "10",
                     take_seconds);
     } else if (!browser->session) {

@@ -6,6 +6,7 @@
 #include "ui/tui/actions/saving.h"
 #include "ui/tui/frame/frame.h"
 #include "ui/tui/screen/terminal.h"
+#include "ui/tui/views/activity.h"
 
 enum {
     WHEEL_LINES = 3,
@@ -56,8 +57,9 @@ static void release_button(struct browser *browser, int x) {
         return;
     int until = GREATER(LESSER(x - layout->strip.x, layout->strip.width - 1), 0);
     size_t count = (size_t)layout->strip.width;
-    filters_set_times(browser, timeline_column_start(&browser->timeline, (size_t)LESSER(from, until), count),
-                      timeline_column_start(&browser->timeline, (size_t)GREATER(from, until) + 1, count));
+    struct time_span span = browser->summary->chosen.span;
+    filters_set_times(browser, activity_column_start(span, (size_t)LESSER(from, until), count),
+                      activity_column_start(span, (size_t)GREATER(from, until) + 1, count));
 }
 
 static void interrupt(struct browser *browser) {
@@ -91,7 +93,10 @@ static void take_input(struct browser *browser, struct input_event input) {
 
 static void draw(struct browser *browser) {
     uint64_t start = clock_now();
-    frame_draw(browser);
+    struct view *view;
+    do
+        frame_draw(browser, view = browser_view(browser));
+    while (view->generation != browser->generation);
     browser->drawing_time = clock_now() - start;
 }
 
@@ -110,8 +115,7 @@ void loop_turn(struct browser *browser, int milliseconds) {
     for (uint64_t start = clock_now(); input.kind != INPUT_NONE; input = terminal_read()) {
         take_input(browser, input);
         browser_sweep(browser);
-        if (browser->quitting || !has_view(browser) || (browser->comparison && browser->comparison->inner) ||
-            clock_now() > start + BATCH_TIME)
+        if (browser->quitting || !has_view(browser) || browser->inner || clock_now() > start + BATCH_TIME)
             return;
         /* Views learn their size and layout by drawing, so the next key needs that done, though not sent. */
         draw(browser);

@@ -1,7 +1,6 @@
 #include "ui/tui/actions/opening.h"
 
 #include "core/base/text.h"
-#include "ui/tui/actions/comparison.h"
 #include "ui/tui/actions/live.h"
 #include "ui/tui/actions/saving.h"
 #include "ui/tui/frame/waiting.h"
@@ -14,13 +13,11 @@ static const char awaiting_samples[] = "Waiting for samples. `perf record --no-b
 static bool make_query(struct browser *browser, struct error *error) {
     const struct browser_request *request = browser->request;
     struct query query = {0};
-    if (!request->make_query(request->query_context, &browser->profile, &query, error))
+    if (!model_make_query(browser->model, request->make_query, request->query_context, &query, error))
         return false;
     query.no_inlines = !browser->settings.inlines;
     if (!request->templates_chosen)
         query.templates = browser->settings.templates;
-    if (browser->comparison && diff_event_count(&browser->profile))
-        query.filter.event %= diff_event_count(&browser->profile);
     bool hides = !browser->settings.hide_standard_library;
     ARRAY_EACH (transform, query.transforms)
         hides |= transform->selector == SELECT_STANDARD_LIBRARY;
@@ -31,15 +28,15 @@ static bool make_query(struct browser *browser, struct error *error) {
 /* Takes `title`. */
 static void begin(struct browser *browser, char *title) {
     browser->title = title;
+    browser_update(browser);
     browser->tabs[TAB_FUNCTIONS] = tree_view_create(false);
     browser->tabs[TAB_TOP_DOWN] = tree_view_create(true);
     browser->tabs[TAB_FLAME] = flame_view_create();
-    if (!browser->comparison) {
+    if (!browser->summary->compares) {
         browser->tabs[TAB_NEIGHBOURS] = neighbours_view_create();
         browser->tabs[TAB_THREADS] = threads_view_create();
     }
     browser->tab = browser->tabs[browser->settings.view] ? browser->settings.view : TAB_FUNCTIONS;
-    browser_update(browser);
     live_tell_notices(browser);
 }
 
@@ -49,16 +46,16 @@ static bool give_up(struct browser *browser) {
     browser->session = NULL;
     browser->live = (struct live){0};
     query_free(&browser->query);
-    profile_free(&browser->profile);
-    profile_init(&browser->profile);
+    model_free(browser->model);
+    browser->model = model_create();
     return false;
 }
 
 bool opening_load(struct browser *browser, char *const *files, size_t count, struct error *error) {
     struct load_options options = *browser->request->load;
     options.progress = waiting_progress(browser);
-    bool loaded = browser->request->diff ? comparison_load(browser, files, &options, error)
-                                         : load_profile(files, count, &options, &browser->profile, error);
+    bool loaded = browser->request->diff ? model_load_diff(browser->model, files, &options, error)
+                                         : model_load(browser->model, files, count, &options, error);
     if (!loaded || !make_query(browser, error))
         return give_up(browser);
     const char *first = text_file_name(files[0]);
@@ -71,9 +68,8 @@ bool opening_load(struct browser *browser, char *const *files, size_t count, str
 
 /* A pipe's events have their names only once its samples begin. */
 static bool await_events(struct browser *browser, bool piped, struct error *error) {
-    const struct trace *trace = &browser->profile.trace;
     waiting_progress(browser);
-    for (live_absorb(browser); !(piped ? trace->samples.count : trace->events.count); live_absorb(browser)) {
+    for (live_absorb(browser); !(piped ? model_has_samples : model_has_events)(browser->model); live_absorb(browser)) {
         if (browser->live.finished && browser->live.status.state == SESSION_FAILED) {
             *error = browser->live.status.failure;
             return false;

@@ -3,7 +3,6 @@
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "record/formats/format.h"
-#include "record/formats/save.h"
 #include "sym/locate/paths.h"
 #include "ui/tui/actions/live.h"
 #include "ui/tui/frame/waiting.h"
@@ -33,9 +32,9 @@ static bool save_to(struct browser *browser, const char *path, struct error *err
         return FAIL(error, "standard output is the screen. Give a file's name");
     const char *format = export_format(path);
     if (format)
-        return save_analysis(&browser->analysis, format, path, error);
-    browser_load_code(browser, NULL, 0);
-    if (!save_profile(&browser->profile, path, error))
+        return model_save(browser->model, format, path, error);
+    browser_load_code(browser, NULL);
+    if (!model_save(browser->model, NULL, path, error))
         return false;
     browser->live.unsaved = false;
     return true;
@@ -57,15 +56,14 @@ static void take_path(struct browser *browser, enum prompt_event event, const ch
 }
 
 void saving_ask(struct browser *browser) {
-    if (browser->comparison)
+    if (browser->summary->compares)
         browser_warn(browser, "A diff cannot be saved. `tuiprof diff --stdio` or `--json` prints it");
     else
         prompt_open(&browser->prompt, "Save to: ", browser->request->save_path, take_path);
 }
 
 static bool has_unsaved(const struct browser *browser) {
-    return browser->session && !is_being_written(browser) && browser->live.unsaved &&
-           browser->profile.trace.samples.count;
+    return browser->session && !is_being_written(browser) && browser->live.unsaved && model_has_samples(browser->model);
 }
 
 /* Ends the sampling and waits for the last names, unless the user will not. */
@@ -121,11 +119,11 @@ bool saving_rescue(struct browser *browser, char **path, struct error *error) {
     if (!has_unsaved(browser))
         return true;
     *path = text_copy(browser->request->save_path);
-    if (save_profile(&browser->profile, *path, error))
+    if (model_save(browser->model, NULL, *path, error))
         return true;
     /* On a server, the folder that one happens to be in is often not one's own. */
     const char *home = getenv("HOME");
     free(*path);
     *path = home ? text_format("%s/%s", home, text_file_name(browser->request->save_path)) : NULL;
-    return home && save_profile(&browser->profile, *path, &(struct error){0});
+    return home && model_save(browser->model, NULL, *path, &(struct error){0});
 }

@@ -3,9 +3,9 @@
 
 #include "ui/tui/state.h"
 
-/* Asks for a path, whose ending chooses the format, and saves there. */
 /* The file that a live session is to write as it goes, or NULL. */
 const char *saving_live_output(const struct browser_request *request);
+/* Asks for a path, whose ending chooses the format, and saves there. */
 void saving_ask(struct browser *browser);
 /* Quits, but first offers to save what is live and unsaved. */
 void saving_quit(struct browser *browser);

@@ -1,24 +1,5 @@
 #include "ui/tui/actions/search.h"
 
-#include "core/base/text.h"
-
-#include <ctype.h>
-
-static void set_text(struct search *search, const char *text) {
-    search_clear(search);
-    if (!*text)
-        return;
-    search->text = text_copy(text);
-    search->ignore_case = true;
-    for (const char *letter = text; *letter; letter++)
-        search->ignore_case &= !isupper((unsigned char)*letter);
-    /* A name such as "[truncated]" or "operator[]" is a pattern too, and as one it would match nearly everything. */
-    bool bracketed_name = *text == '[' && !strpbrk(text, "-^*+?{|");
-    search->is_pattern =
-        !bracketed_name && strpbrk(text, "^$.*+?[(|{\\") &&
-        regcomp(&search->pattern, text, REG_EXTENDED | REG_NOSUB | (search->ignore_case ? REG_ICASE : 0)) == 0;
-}
-
 static bool has_rows(const struct view *view) {
     return view->scroll && view->type->matches;
 }
@@ -45,9 +26,9 @@ static bool find_from(struct view *view, struct browser *browser, size_t first, 
 static void take_text(struct browser *browser, enum prompt_event event, const char *text) {
     struct search *search = &browser->search;
     struct view *view = browser_view(browser);
-    set_text(search, event == PROMPT_CANCELLED ? "" : text);
-    if (has_rows(view) && search->origin < view->scroll->count)
-        move_to(view, browser, search->origin);
+    search_set(search, event == PROMPT_CANCELLED ? "" : text);
+    if (has_rows(view) && browser->search_origin < view->scroll->count)
+        move_to(view, browser, browser->search_origin);
     if (!search->text)
         return;
     if (event == PROMPT_ENTERED && view->type->searching)
@@ -60,8 +41,8 @@ static void take_text(struct browser *browser, enum prompt_event event, const ch
 
 void search_begin(struct browser *browser) {
     const struct view *view = browser_view(browser);
-    browser->search.origin = view->scroll ? view->scroll->cursor : 0;
-    browser->search.depth = browser->stack.count;
+    browser->search_origin = view->scroll ? view->scroll->cursor : 0;
+    browser->search_depth = browser->stack.count;
     prompt_open(&browser->prompt, "Search: ", "", take_text);
 }
 

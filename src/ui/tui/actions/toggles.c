@@ -33,7 +33,7 @@ static void next_grouping(struct browser *browser) {
 static void toggle_percent(struct browser *browser) {
     struct settings *settings = &browser->settings;
     browser->generation++;
-    if (browser->comparison) {
+    if (browser->summary->compares) {
         settings->diff_shares ^= true;
         browser_say(browser, "Comparing %s",
                     settings->diff_shares ? "shares of each recording's total" : "absolute costs");
@@ -45,8 +45,7 @@ static void toggle_percent(struct browser *browser) {
 }
 
 static void next_event(struct browser *browser) {
-    const struct profile *profile = &browser->profile;
-    uint32_t count = browser->comparison ? diff_event_count(profile) : (uint32_t)profile->trace.events.count;
+    uint32_t count = (uint32_t)browser->summary->event_names.count;
     if (count < 2) {
         browser_say(browser, "There is only one event");
         return;
@@ -58,10 +57,7 @@ static void next_event(struct browser *browser) {
 static void next_cpu_state(struct browser *browser) {
     static const char *const sentences[] = {"Counting time on and off the CPU", "Counting only time on the CPU",
                                             "Counting only time off the CPU: blocked, or waiting for a processor"};
-    bool has_waits = browser->query.filter.state != CPU_ON_AND_OFF;
-    ARRAY_EACH (track, browser->profile.trace.tracks)
-        has_waits |= track->off_cpu;
-    if (!has_waits) {
+    if (browser->query.filter.state == CPU_ON_AND_OFF && !browser->summary->has_waits) {
         browser_warn(browser, "This profile has no time off the CPU. Record with --wall for that");
         return;
     }

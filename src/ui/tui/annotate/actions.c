@@ -1,16 +1,14 @@
 /* What the keys do. */
 #include "ui/tui/annotate/state.h"
 
-#include "ui/text/annotate_words.h"
-
 enum {
     NAME_CELLS_IN_MESSAGE = 50,
     SHIFT_CELLS = 16,
 };
 
-void annotate_moved(struct annotate_view *view) {
+void annotate_moved(struct annotate_view *view, struct browser *browser) {
     if (annotate_in_source(view))
-        annotate_link_assembly(view);
+        annotate_link_assembly(view, browser);
     else
         annotate_link_source(view);
 }
@@ -25,15 +23,15 @@ void annotate_focus(struct annotate_view *view, struct scroll *pane) {
         view->panes = pane == &view->source ? PANES_SOURCE : PANES_ASSEMBLY;
 }
 
-static void go_to(struct annotate_view *view, size_t row) {
+static void go_to(struct annotate_view *view, struct browser *browser, size_t row) {
     scroll_jump(view->view.scroll, row);
-    annotate_moved(view);
+    annotate_moved(view, browser);
 }
 
 static uint64_t heat_of(const struct annotate_view *view, size_t row) {
     if (!annotate_in_source(view))
-        return view->site->instructions.items[row].tally.total.weight;
-    return view->rows.items[row].kind == ROW_LINE ? source_row_total(&view->rows.items[row]).weight : 0;
+        return view->code->instructions.items[row].tally.total.weight;
+    return view->annotated->rows.items[row].kind == ROW_LINE ? view->annotated->rows.items[row].total.weight : 0;
 }
 
 static int compare_heat(const void *first, const void *second, void *view) {
@@ -44,7 +42,7 @@ static int compare_heat(const void *first, const void *second, void *view) {
 }
 
 /* Moves among the rows that have a cost, hottest first, and round. From any other row, or by 0, to the hottest. */
-static void step_by_heat(struct annotate_view *view, int step) {
+static void step_by_heat(struct annotate_view *view, struct browser *browser, int step) {
     SCOPED(index_array_free) index_array hot = {0};
     for (uint32_t row = 0; row < view->view.scroll->count; row++)
         if (heat_of(view, row))
@@ -56,84 +54,77 @@ static void step_by_heat(struct annotate_view *view, int step) {
     for (size_t at = 0; step && at < hot.count; at++)
         if (hot.items[at] == view->view.scroll->cursor)
             next = (at + hot.count + (size_t)step) % hot.count;
-    go_to(view, hot.items[next]);
+    go_to(view, browser, hot.items[next]);
 }
 
-void annotate_go_to_hottest(struct annotate_view *view) {
-    step_by_heat(view, 0);
+void annotate_go_to_hottest(struct annotate_view *view, struct browser *browser) {
+    step_by_heat(view, browser, 0);
 }
 
 static void step_by_site(struct annotate_view *view, struct browser *browser, int step) {
-    size_t count = view->listing.sites.count;
+    size_t count = view->annotated->sites.count;
     if (count < 2) {
         browser_say(browser, "This is the only site with samples");
         return;
     }
-    annotate_show_site(view, ((size_t)(view->site - view->listing.sites.items) + count + (size_t)step) % count);
+    annotate_show_site(view, browser,
+                       ((size_t)(view->code->site - view->annotated->sites.items) + count + (size_t)step) % count);
     view->assembly.top = view->assembly.count;
-    scroll_jump(&view->assembly, view->site->hottest);
+    scroll_jump(&view->assembly, view->code->hottest);
     annotate_link_source(view);
     if (view->panes == PANES_SOURCE)
         view->panes = PANES_BOTH;
     view->shift = 0;
 }
 
-static void open_whole(struct annotate_view *view, struct browser *browser, uint32_t function) {
-    const struct labels *labels = &view->annotation.analysis->tree.keys.labels;
-    if (function >= BUILT_IN_FUNCTIONS && labels_is_sampled(labels, function)) {
-        annotate_push(browser, view, &(struct selection){.function = function}, NULL);
+static void open_whole(struct annotate_view *view, struct browser *browser, const struct code_function *function) {
+    if (!function->built_in && function->sampled) {
+        annotate_push(browser, view, &(struct selection){.function = function->id}, NULL);
         return;
     }
-    OWNED char *name = template_fit(words_function(view->annotation.analysis, function), NAME_CELLS_IN_MESSAGE);
-    browser_say(browser, "%s has no %s", name, function < BUILT_IN_FUNCTIONS ? "code to show" : "samples");
+    OWNED char *name = template_fit(function->label, NAME_CELLS_IN_MESSAGE);
+    browser_say(browser, "%s has no %s", name, function->built_in ? "code to show" : "samples");
 }
 
 /* The callee, with the cost that it has when called from this line. */
-static void descend(struct annotate_view *view, struct browser *browser, uint32_t callee, uint32_t file,
-                    uint32_t line) {
-    bool merged = labels_is_merged(&view->annotation.analysis->tree.keys.labels, callee);
-    if (callee < BUILT_IN_FUNCTIONS || view->steps.count == ANNOTATION_MOST_STEPS)
+static void descend(struct annotate_view *view, struct browser *browser, const struct code_function *callee,
+                    struct place from) {
+    if (callee->built_in || view->steps.count == ANNOTATION_MOST_STEPS)
         open_whole(view, browser, callee);
     else
-        annotate_push(browser, view, &view->selection, &(struct annotation_step){callee, merged, file, line});
+        annotate_push(browser, view, &view->selection,
+                      &(struct annotation_step){callee->id, callee->merged, from.file, from.line});
 }
 
 static void follow_row(struct annotate_view *view, struct browser *browser, const struct source_row *row) {
     if (row->callee)
-        descend(view, browser, row->callee->function, row->file, row->line);
-    else if (row->kind == ROW_HEADING && !annotation_is_subject(&view->annotation, row->function))
+        descend(view, browser, row->callee, row->place);
+    else if (row->function && !row->function->is_subject)
         open_whole(view, browser, row->function);
-    else if (row->cost && !annotation_is_subject(&view->annotation, row->cost->function))
-        open_whole(view, browser, row->cost->function);
     else
         browser_say(browser, "Nothing that this line calls has samples");
 }
 
-/* The frame that is inlined straight into the subject's, or NONE. */
-static uint32_t inlined_callee(const struct annotate_view *view, const struct symbols *symbols, uint32_t frame) {
-    uint32_t own = annotation_own_frame(&view->annotation, frame);
-    if (own == NONE || own == frame)
-        return NONE;
-    while (symbols->frames.items[frame].caller != own)
-        frame = symbols->frames.items[frame].caller;
+/* The frame that is inlined straight into the subject's, or NULL. */
+static const struct code_frame *inlined_callee(const struct code_frame *frame) {
+    if (!frame || !frame->own || frame->own == frame)
+        return NULL;
+    while (frame->caller != frame->own)
+        frame = frame->caller;
     return frame;
 }
 
 static void follow_instruction(struct annotate_view *view, struct browser *browser, const struct instruction *at) {
-    const struct symbols *symbols = &browser->profile.symbols;
-    const struct frame *frames = symbols->frames.items;
-    uint32_t target = at->code == NONE ? NONE : code_target_of(&symbols->code.items[at->code], at->step).function;
-    uint32_t inlined = inlined_callee(view, symbols, at->frame);
+    const struct code_frame *inlined = inlined_callee(at->frame);
     if (at->destination != NONE) {
         ARRAY_PUSH(view->jumps, at->address);
-        go_to(view, at->destination);
-    } else if (at->callee && (at->step.flow == FLOW_CALL || at->code == NONE)) {
-        descend(view, browser, at->callee->function, frames[at->frame].file, frames[at->frame].line);
-    } else if (target != NONE) {
-        open_whole(view, browser, target);
-    } else if (inlined != NONE && !cost_is_zero(at->tally.total)) {
-        const struct frame *caller = &frames[frames[inlined].caller];
-        descend(view, browser, frames[inlined].function, caller->file, caller->line);
+        go_to(view, browser, at->destination);
+    } else if (at->callee && (at->step.flow == FLOW_CALL || !at->piece)) {
+        descend(view, browser, at->callee, at->frame->place);
+    } else if (at->target) {
+        open_whole(view, browser, at->target->function);
+    } else if (inlined && !cost_is_zero(at->tally.total)) {
+        descend(view, browser, inlined->function, inlined->caller->place);
     } else if (at->step.flow == FLOW_CALL || at->step.flow == FLOW_JUMP) {
         browser_say(browser, "No sample shows where this leads");
     } else {
@@ -141,13 +132,13 @@ static void follow_instruction(struct annotate_view *view, struct browser *brows
     }
 }
 
-static bool return_from_jump(struct annotate_view *view, const struct browser *browser) {
+static bool return_from_jump(struct annotate_view *view, struct browser *browser) {
     if (!view->jumps.count)
         return false;
-    uint32_t row = site_find(view->site, &browser->profile.symbols, view->jumps.items[--view->jumps.count]);
+    uint32_t row = site_find(view->code, view->jumps.items[--view->jumps.count]);
     annotate_focus(view, &view->assembly);
     if (row != NONE)
-        go_to(view, row);
+        go_to(view, browser, row);
     return true;
 }
 
@@ -172,7 +163,7 @@ static void go_sideways(struct annotate_view *view, bool right) {
 
 static void widen(struct annotate_view *view, struct browser *browser) {
     const struct annotation_step *subject = &ARRAY_LAST(view->steps);
-    if (view->annotation.narrowed)
+    if (view->annotated->narrowed)
         annotate_push(browser, view, &(struct selection){subject->function, subject->merged}, NULL);
     else
         browser_say(browser, "These are its costs from all callers already");
@@ -181,11 +172,11 @@ static void widen(struct annotate_view *view, struct browser *browser) {
 static bool act_on_code(struct annotate_view *view, struct browser *browser, enum action action) {
     switch (action) {
     case ACTION_HOTTEST:
-        annotate_go_to_hottest(view);
+        annotate_go_to_hottest(view, browser);
         return true;
     case ACTION_NEXT_HOT:
     case ACTION_PREVIOUS_HOT:
-        step_by_heat(view, action == ACTION_NEXT_HOT ? 1 : -1);
+        step_by_heat(view, browser, action == ACTION_NEXT_HOT ? 1 : -1);
         return true;
     case ACTION_NEXT_SITE:
     case ACTION_PREVIOUS_SITE:
@@ -227,6 +218,6 @@ bool annotate_act(struct annotate_view *view, struct browser *browser, enum acti
         widen(view, browser);
         return true;
     default:
-        return view->site && view->view.scroll->cursor < view->view.scroll->count && act_on_code(view, browser, action);
+        return view->code && view->view.scroll->cursor < view->view.scroll->count && act_on_code(view, browser, action);
     }
 }

@@ -2,23 +2,21 @@
 #include "ui/tui/annotate/state.h"
 
 #include "core/base/text.h"
-#include "ui/text/annotate_words.h"
 
 enum {
     LEAST_CELLS = 13,
 };
 
-static void draw_frame(const struct annotate_view *view, const struct browser *browser, struct pen pen, uint32_t id) {
-    const struct frame *frame = &browser->profile.symbols.frames.items[id];
-    OWNED char *place = words_place(&browser->profile.symbols, frame->file, frame->line);
-    const char *whole = words_function(view->annotation.analysis, frame->function);
-    pen_text(&pen, ROLE_GUIDE, frame->caller == NONE ? "   " : " › ");
+static void draw_frame(struct pen pen, const struct code_frame *frame) {
+    OWNED char *place = words_place(frame->place);
+    const char *whole = frame->function->label;
+    pen_text(&pen, ROLE_GUIDE, frame->caller ? " › " : "   ");
     /* The place goes before the function's own name is cut. */
     OWNED char *beside_place = template_fit(whole, (size_t)GREATER(pen_room(&pen) - pen_width(place) - 1, 1));
     bool has_place = !text_ends_with(beside_place, "…") && pen_width(beside_place) + pen_width(place) < pen_room(&pen);
     OWNED char *name = has_place ? text_copy(beside_place) : template_fit(whole, (size_t)pen_room(&pen));
-    enum role role = annotation_own_frame(&view->annotation, id) == NONE ? ROLE_HOST : ROLE_TEXT;
-    pen_text(&pen, annotation_is_subject(&view->annotation, frame->function) ? ROLE_HEADING : role, name);
+    enum role role = frame->own ? ROLE_TEXT : ROLE_HOST;
+    pen_text(&pen, frame->function->is_subject ? ROLE_HEADING : role, name);
     if (has_place)
         pen_format(&pen, ROLE_PLACE, " %s", place);
 }
@@ -27,9 +25,8 @@ void annotate_draw_chain(const struct annotate_view *view, const struct browser 
     const struct instruction *instruction = annotate_instruction(view);
     if (!instruction || area.height < 1)
         return;
-    SCOPED(index_array_free) index_array chain = {0};
-    for (uint32_t frame = instruction->frame; frame != NONE;
-         frame = browser->profile.symbols.frames.items[frame].caller)
+    ARRAY(const struct code_frame *) chain = {0};
+    for (const struct code_frame *frame = instruction->frame; frame; frame = frame->caller)
         ARRAY_PUSH(chain, frame);
 
     /* A line for each frame where there is room, and else several to a line. */
@@ -44,6 +41,7 @@ void annotate_draw_chain(const struct annotate_view *view, const struct browser 
         if (!at && shown < count && shown > 1)
             pen_format(&cell, ROLE_DIM, "   %d outer", count - shown + 1);
         else
-            draw_frame(view, browser, cell, chain.items[shown - 1 - at]);
+            draw_frame(cell, chain.items[shown - 1 - at]);
     }
+    ARRAY_FREE(chain);
 }

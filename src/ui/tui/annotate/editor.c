@@ -40,21 +40,23 @@ static void add_place(text_array *words, const char *path, uint32_t line) {
     ARRAY_PUSH(*words, text_format("%s%s", folder, path));
 }
 
-static struct frame selected_line(const struct annotate_view *view, const struct symbols *symbols) {
+static struct place selected_line(const struct annotate_view *view) {
     if (annotate_in_source(view))
-        return (struct frame){.file = annotate_row(view)->file, .line = annotate_row(view)->line};
-    uint32_t innermost = annotate_instruction(view)->frame;
-    uint32_t own = annotation_own_frame(&view->annotation, innermost);
-    return innermost == NONE ? (struct frame){.file = NONE} : symbols->frames.items[own == NONE ? innermost : own];
+        return annotate_row(view)->place;
+    const struct code_frame *frame = annotate_instruction(view)->frame;
+    return frame ? (frame->own ? frame->own : frame)->place : (struct place){.file = NONE};
 }
 
 void annotate_edit(struct annotate_view *view, struct browser *browser) {
-    struct frame place = selected_line(view, &browser->profile.symbols);
+    struct place place = selected_line(view);
     if (place.file == NONE || !place.line) {
         browser_warn(browser, "This code has no line information");
         return;
     }
-    const struct source_text *text = source_shelf_get(&view->shelf, &browser->profile.symbols, place.file);
+    SCOPED(result_free)
+    const struct result *found =
+        browser_ask(browser, (struct request){REQUEST_SOURCE, .source = {place.file, &view->shelf}});
+    const struct source_text *text = found->source;
     if (!text->path) {
         browser_warn(browser, "%s",
                      text->state == SOURCE_MISSING ? text->problem : "This source is only in the recording");

@@ -2,7 +2,6 @@
 #include "ui/tui/annotate/state.h"
 
 #include "core/base/text.h"
-#include "ui/text/annotate_words.h"
 #include "ui/text/figures.h"
 
 #include <inttypes.h>
@@ -16,8 +15,8 @@ enum {
 };
 
 void annotate_draw_percent(const struct annotate_view *view, struct pen *pen, struct cost cost) {
-    double shown = cost_percent(cost, view->of_profile ? view->whole : view->annotation.total);
-    pen_figure(pen, role_of_percent(cost_percent(cost, view->annotation.total)), PERCENT_CELLS,
+    double shown = cost_percent(cost, view->of_profile ? view->whole : view->annotated->total);
+    pen_figure(pen, role_of_percent(cost_percent(cost, view->annotated->total)), PERCENT_CELLS,
                cost_is_zero(cost) ? "" : figure_percent(shown).text);
 }
 
@@ -38,29 +37,27 @@ void annotate_place(struct scroll *pane, struct area area) {
 
 static void draw_title(const struct annotate_view *view, struct pen pen) {
     OWNED char *costs = text_format("  self %s  children %s  rows: %% of %s ",
-                                    figure_percent(cost_percent(view->annotation.self, view->whole)).text,
-                                    figure_percent(cost_percent(view->annotation.total, view->whole)).text,
+                                    figure_percent(cost_percent(view->annotated->self, view->whole)).text,
+                                    figure_percent(cost_percent(view->annotated->total, view->whole)).text,
                                     view->of_profile ? "profile" : "function");
     if (pen_room(&pen) >= pen_width(costs) + LEAST_NAME_CELLS) {
         struct pen right = pen_take_right(&pen, pen_width(costs));
         pen_text(&right, ROLE_DIM, costs);
     }
     pen_skip(&pen, 1);
-    pen_name(&pen, ROLE_HEADING, words_step(view->annotation.analysis, &ARRAY_LAST(view->steps)));
+    pen_name(&pen, ROLE_HEADING, view->annotated->title);
 }
 
 /* Names the nearest caller that narrows the costs, or the function that a caller tree's row leads to. */
 static void draw_path(const struct annotate_view *view, const struct browser *browser, struct pen pen) {
-    const struct analysis *analysis = view->annotation.analysis;
-    const index_array *path = &view->selection.path;
+    const text_slice *path = &view->annotated->path;
     OWNED char *hint = text_format("  %s all callers ", keymap_first(&browser->settings.keymap, ACTION_ANNOTATE).text);
     struct pen right = pen_take_right(&pen, pen_width(hint));
     pen_text(&right, ROLE_DIM, hint);
-    if (view->steps.count > 1) {
-        const struct annotation_step *step = &ARRAY_LAST(view->steps);
-        OWNED char *place = words_place(&browser->profile.symbols, step->file, step->line);
+    if (view->annotated->caller) {
+        OWNED char *place = words_place(view->annotated->called_at);
         pen_format(&pen, ROLE_BREADCRUMBS, " only as called from %s%s", place, *place ? " in " : "");
-        pen_name(&pen, ROLE_BREADCRUMBS, words_step(analysis, step - 1));
+        pen_name(&pen, ROLE_BREADCRUMBS, view->annotated->caller);
         return;
     }
     bool climbs = view->selection.shape == SHAPE_CALLERS;
@@ -71,13 +68,13 @@ static void draw_path(const struct annotate_view *view, const struct browser *br
         size_t step = at ? path->count - shown + at : 0;
         if (at)
             pen_text(&pen, ROLE_DIM, at == 1 && step > 1 ? " › … › " : " › ");
-        uint32_t key = path->items[climbs ? path->count - 1 - step : step];
-        OWNED char *name = template_fit(keys_label(&analysis->tree.keys, key), (size_t)pen_room(&pen) / (shown - at));
+        const char *label = path->items[climbs ? path->count - 1 - step : step];
+        OWNED char *name = template_fit(label, (size_t)pen_room(&pen) / (shown - at));
         pen_text(&pen, ROLE_BREADCRUMBS, name);
     }
 }
 
-static void draw_panes(struct annotate_view *view, struct browser *browser, struct area area) {
+static void draw_panes(struct annotate_view *view, const struct browser *browser, struct area area) {
     if (view->panes == PANES_SOURCE) {
         annotate_draw_source(view, browser, area);
         return;
@@ -85,8 +82,9 @@ static void draw_panes(struct annotate_view *view, struct browser *browser, stru
     if (view->panes == PANES_BOTH) {
         int assembly_cells = GREATER(area.width * 2 / 5, LESSER(area.width / 2, ASSEMBLY_CELLS));
         /* Without instructions there are only a heading and the reason to show. */
-        int source_lines = view->assembly.count ? (int)LESSER((size_t)area.height / 2, view->rows.count + SPARE_LINES)
-                                                : area.height - 2;
+        int source_lines = view->assembly.count
+                               ? (int)LESSER((size_t)area.height / 2, view->annotated->rows.count + SPARE_LINES)
+                               : area.height - 2;
         struct area source = area.width >= SIDE_BY_SIDE_CELLS && view->assembly.count
                                  ? area_take_left(&area, area.width - assembly_cells)
                                  : area_take_top(&area, source_lines);
@@ -101,13 +99,13 @@ static void draw_panes(struct annotate_view *view, struct browser *browser, stru
     annotate_draw_assembly(view, browser, area);
 }
 
-void annotate_draw(struct annotate_view *view, struct browser *browser, struct area area) {
+void annotate_draw(struct annotate_view *view, const struct browser *browser, struct area area) {
     const struct canvas *canvas = &browser->canvas;
     view->disassembler.syntax = browser->settings.intel_syntax ? SYNTAX_INTEL : SYNTAX_ATT;
     draw_title(view, pen_line(canvas, area_take_top(&area, 1), 0, ROLE_TEXT));
-    if (view->annotation.narrowed)
+    if (view->annotated->narrowed)
         draw_path(view, browser, pen_line(canvas, area_take_top(&area, 1), 0, ROLE_TEXT));
-    if (!view->site) {
+    if (!view->code) {
         struct pen pen = pen_line(canvas, area, 1, ROLE_TEXT);
         pen_text(&pen, ROLE_DIM, " It has no samples that count now.");
         return;
@@ -130,13 +128,11 @@ static void describe_samples(struct pen *pen, struct cost cost, const char *wher
         pen_format(pen, ROLE_TEXT, "  %s %s", figure_samples(cost.samples).text, where);
 }
 
-static void describe_instruction(const struct browser *browser, const struct instruction *instruction,
-                                 struct pen *pen) {
+static void describe_instruction(const struct instruction *instruction, struct pen *pen) {
     if (instruction->address)
         pen_format(pen, ROLE_TEXT, " 0x%" PRIx64, instruction->address);
-    if (instruction->frame != NONE) {
-        const struct frame *frame = &browser->profile.symbols.frames.items[instruction->frame];
-        OWNED char *place = words_place(&browser->profile.symbols, frame->file, frame->line);
+    if (instruction->frame) {
+        OWNED char *place = words_place(instruction->frame->place);
         pen_format(pen, ROLE_PLACE, "%s%s", *place ? "  " : "", place);
     }
     describe_samples(pen, instruction->tally.self, "here");
@@ -144,35 +140,35 @@ static void describe_instruction(const struct browser *browser, const struct ins
     if (instruction->return_address)
         pen_format(pen, ROLE_TEXT, "  returns to 0x%" PRIx64, instruction->return_address);
     if (instruction->callee) {
-        bool all = instruction->callee->tally.total.weight >= instruction->tally.below.weight;
+        bool all = instruction->callee_weight >= instruction->tally.below.weight;
         pen_text(pen, ROLE_TEXT, all ? "  in " : "  most in ");
-        pen_name(pen, ROLE_TEXT, words_callee(&browser->analysis, instruction->callee));
+        pen_name(pen, ROLE_TEXT, instruction->callee->row_label);
     }
     if (!instruction->own)
         pen_text(pen, ROLE_TEXT, "  the host's code");
 }
 
-static void describe_row(const struct browser *browser, const struct source_row *row, struct pen *pen) {
+static void describe_row(const struct source_row *row, struct pen *pen) {
     pen_skip(pen, 1);
     if (row->kind == ROW_CALLEE) {
-        pen_name(pen, ROLE_TEXT, words_callee(&browser->analysis, row->callee));
+        pen_name(pen, ROLE_TEXT, row->title);
     } else if (row->kind == ROW_PROBLEM) {
         pen_clipped(pen, ROLE_WARNING, row->text->problem);
     } else if (row->kind == ROW_HEADING) {
-        pen_clipped(pen, ROLE_PLACE, row->text ? symbols_text(&browser->profile.symbols, row->file) : "");
+        pen_clipped(pen, ROLE_PLACE, row->text ? row->place.path : "");
     } else {
-        OWNED char *place = words_place(&browser->profile.symbols, row->file, row->line);
-        OWNED char *line = row->text ? source_line(row->text, row->line) : NULL;
+        OWNED char *place = words_place(row->place);
+        OWNED char *line = row->text ? source_line(row->text, row->place.line) : NULL;
         pen_text(pen, ROLE_PLACE, place);
-        describe_samples(pen, source_row_total(row), "in all");
+        describe_samples(pen, row->total, "in all");
         pen_skip(pen, 2);
         pen_clipped(pen, ROLE_TEXT, line ? line + strspn(line, " ") : "");
     }
 }
 
-void annotate_describe(struct annotate_view *view, struct browser *browser, struct pen *pen) {
+void annotate_describe(const struct annotate_view *view, struct pen *pen) {
     if (annotate_in_source(view) && annotate_row(view))
-        describe_row(browser, annotate_row(view), pen);
+        describe_row(annotate_row(view), pen);
     else if (annotate_instruction(view))
-        describe_instruction(browser, annotate_instruction(view), pen);
+        describe_instruction(annotate_instruction(view), pen);
 }

@@ -2,33 +2,23 @@
 #include "ui/tui/annotate/state.h"
 
 #include "core/base/text.h"
-#include "ui/text/annotate_words.h"
 
 #include <stdio.h>
 
 char *annotate_source_text(const struct annotate_view *view, size_t row) {
-    const struct source_row *at = &view->rows.items[row];
-    const struct analysis *analysis = view->annotation.analysis;
-    switch (at->kind) {
-    case ROW_HEADING:
-        return source_row_heading(analysis, at);
-    case ROW_PROBLEM:
-        return text_copy(at->text->problem);
-    case ROW_CALLEE:
-        return text_copy(words_callee(analysis, at->callee));
-    case ROW_LINE:
-        break;
-    }
-    char *line = at->text ? source_line(at->text, at->line) : text_copy("(no line information)");
+    const struct source_row *at = &view->annotated->rows.items[row];
+    if (at->kind != ROW_LINE)
+        return text_copy(at->kind == ROW_PROBLEM ? at->text->problem : at->title);
+    char *line = at->text ? source_line(at->text, at->place.line) : text_copy("(no line information)");
     return line ? line : text_copy("");
 }
 
-static const char *file_name_of(const struct browser *browser, const struct source_row *row) {
-    return row->text ? text_file_name(symbols_text(&browser->profile.symbols, row->file)) : "";
+static const char *file_name_of(const struct source_row *row) {
+    return row->text ? text_file_name(row->place.path) : "";
 }
 
 /* The cursor's file and its state stay in sight, wherever the excerpt's own heading is. */
-static void draw_columns(const struct annotate_view *view, const struct browser *browser, struct pen pen) {
+static void draw_columns(const struct annotate_view *view, struct pen pen) {
     static const char *const states[] = {[SOURCE_GOOD] = "",
                                          [SOURCE_NEWER] = "newer than the binary",
                                          [SOURCE_CHANGED] = "changed since the build",
@@ -37,21 +27,20 @@ static void draw_columns(const struct annotate_view *view, const struct browser 
     pen_text(&pen, ROLE_TEXT, "   Self  Child.  ");
     if (!row || !row->text)
         return;
-    pen_format(&pen, annotate_in_source(view) ? ROLE_HEADING : ROLE_TEXT, "%s  ", file_name_of(browser, row));
+    pen_format(&pen, annotate_in_source(view) ? ROLE_HEADING : ROLE_TEXT, "%s  ", file_name_of(row));
     pen_text(&pen, ROLE_WARNING, states[row->text->state]);
 }
 
-static void draw_heading(const struct browser *browser, const struct source_row *row, struct pen *pen, enum role role,
-                         const char *name) {
+static void draw_heading(const struct source_row *row, struct pen *pen, enum role role, const char *name) {
     pen_text(pen, ROLE_GUIDE, "── ");
-    pen_format(pen, ROLE_PLACE, "%s%s", file_name_of(browser, row), row->text ? "  " : "");
+    pen_format(pen, ROLE_PLACE, "%s%s", file_name_of(row), row->text ? "  " : "");
     OWNED char *fitted = words_fit(name, (size_t)GREATER(pen_room(pen) - 3, 0));
     pen_format(pen, role, "%s ", fitted);
     pen_repeat(pen, ROLE_GUIDE, "─", pen_room(pen));
 }
 
 static void draw_callee(const struct source_row *row, struct pen *pen, enum role role, const char *name) {
-    const char *mark = row->callee->inlined ? " (inlined)" : "";
+    const char *mark = row->inlined ? " (inlined)" : "";
     pen_text(pen, ROLE_GUIDE, "  └ ");
     OWNED char *fitted = words_fit(name, (size_t)GREATER(pen_room(pen) - pen_width(mark), 0));
     pen_text(pen, role, fitted);
@@ -69,11 +58,11 @@ static void draw_text(struct annotate_view *view, struct pen *pen, enum role rol
 
 static void draw_row(struct annotate_view *view, const struct browser *browser, size_t at, struct pen pen,
                      int number_cells) {
-    const struct source_row *row = &view->rows.items[at];
+    const struct source_row *row = &view->annotated->rows.items[at];
     OWNED char *text = annotate_source_text(view, at);
     bool match = browser_matches(browser, text);
     if (row->kind == ROW_HEADING) {
-        draw_heading(browser, row, &pen, match ? ROLE_MATCH : ROLE_HEADING, text);
+        draw_heading(row, &pen, match ? ROLE_MATCH : ROLE_HEADING, text);
         return;
     }
     if (row->kind == ROW_PROBLEM) {
@@ -81,10 +70,10 @@ static void draw_row(struct annotate_view *view, const struct browser *browser, 
         pen_clipped(&pen, ROLE_WARNING, text);
         return;
     }
-    annotate_draw_percent(view, &pen, row->cost ? row->cost->self : (struct cost){0});
+    annotate_draw_percent(view, &pen, row->self);
     pen_skip(&pen, 1);
-    annotate_draw_percent(view, &pen, source_row_total(row));
-    pen_format(&pen, ROLE_LINE_NUMBER, " %*.0u ", number_cells, row->kind == ROW_LINE ? row->line : 0);
+    annotate_draw_percent(view, &pen, row->total);
+    pen_format(&pen, ROLE_LINE_NUMBER, " %*.0u ", number_cells, row->kind == ROW_LINE ? row->place.line : 0);
     if (row->kind == ROW_CALLEE)
         draw_callee(row, &pen, match ? ROLE_MATCH : ROLE_CALL_TARGET, text);
     else
@@ -93,12 +82,13 @@ static void draw_row(struct annotate_view *view, const struct browser *browser, 
 
 /* How many lines next to the row's, upwards or downwards, the file has and the pane does not list. */
 static int count_context(const struct annotate_view *view, const struct source_row *row, int step, int most) {
-    if (!row->text || row->line > source_line_count(row->text))
+    if (!row->text || row->place.line > source_line_count(row->text))
         return 0;
-    int64_t count = LESSER(step < 0 ? (int64_t)row->line - 1 : (int64_t)source_line_count(row->text) - row->line, most);
-    ARRAY_EACH (other, view->rows) {
-        int64_t distance = ((int64_t)other->line - row->line) * step;
-        if (other->file == row->file && distance > 0)
+    int64_t count =
+        LESSER(step < 0 ? (int64_t)row->place.line - 1 : (int64_t)source_line_count(row->text) - row->place.line, most);
+    ARRAY_EACH (other, view->annotated->rows) {
+        int64_t distance = ((int64_t)other->place.line - row->place.line) * step;
+        if (other->place.file == row->place.file && distance > 0)
             count = LESSER(count, distance - 1);
     }
     return (int)GREATER(count, 0);
@@ -118,25 +108,26 @@ static void draw_context(struct annotate_view *view, const struct canvas *canvas
 /* Fills the room that a few rows leave with the lines around them, and returns the rows' part of the area. */
 static struct area surround(struct annotate_view *view, const struct canvas *canvas, struct area area,
                             int number_cells) {
-    const struct source_row *first = view->rows.items;
-    const struct source_row *last = &ARRAY_LAST(view->rows);
-    int spare = area.height - (int)view->rows.count;
+    const struct source_row *first = view->annotated->rows.items;
+    const struct source_row *last = &ARRAY_LAST(view->annotated->rows);
+    int spare = area.height - (int)view->annotated->rows.count;
     int above = count_context(view, first, -1, spare / 2);
-    draw_context(view, canvas, area_take_top(&area, above), first->text, first->line - (uint32_t)above, number_cells);
-    struct area rows = area_take_top(&area, (int)view->rows.count);
+    draw_context(view, canvas, area_take_top(&area, above), first->text, first->place.line - (uint32_t)above,
+                 number_cells);
+    struct area rows = area_take_top(&area, (int)view->annotated->rows.count);
     area.height = count_context(view, last, 1, area.height);
-    draw_context(view, canvas, area, last->text, last->line + 1, number_cells);
+    draw_context(view, canvas, area, last->text, last->place.line + 1, number_cells);
     return rows;
 }
 
-void annotate_draw_source(struct annotate_view *view, struct browser *browser, struct area area) {
+void annotate_draw_source(struct annotate_view *view, const struct browser *browser, struct area area) {
     const struct canvas *canvas = &browser->canvas;
-    draw_columns(view, browser, pen_line(canvas, area_take_top(&area, 1), 0, ROLE_COLUMNS));
+    draw_columns(view, pen_line(canvas, area_take_top(&area, 1), 0, ROLE_COLUMNS));
     struct area bar = area_take_right(&area, 1);
     uint32_t highest = 0;
-    ARRAY_EACH (row, view->rows)
-        highest = GREATER(highest, row->line);
-    bool fits = view->rows.count && view->rows.count <= (size_t)area.height;
+    ARRAY_EACH (row, view->annotated->rows)
+        highest = GREATER(highest, row->place.line);
+    bool fits = view->annotated->rows.count && view->annotated->rows.count <= (size_t)area.height;
     int number_cells = snprintf(NULL, 0, "%u", highest + (fits ? (uint32_t)area.height : 0));
     view->is_cut = false;
     if (fits) {
@@ -147,8 +138,8 @@ void annotate_draw_source(struct annotate_view *view, struct browser *browser, s
     scroll_draw_bar(&view->source, canvas, bar);
     const struct instruction *selected = annotate_instruction(view);
     for (size_t at = view->source.top; at < scroll_end(&view->source); at++) {
-        const struct source_row *row = &view->rows.items[at];
-        bool linked = selected && row->kind == ROW_LINE && annotate_are_linked(view, row, selected->frame);
+        const struct source_row *row = &view->annotated->rows.items[at];
+        bool linked = selected && row->kind == ROW_LINE && annotate_are_linked(row, selected->frame);
         enum role base = annotate_row_base(view, &view->source, at, linked);
         draw_row(view, browser, at, pen_line(canvas, area, (int)(at - view->source.top), base), number_cells);
     }

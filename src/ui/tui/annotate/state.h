@@ -1,9 +1,8 @@
 /* The annotate view's state, and what its files do for each other. */
 #pragma once
 
-#include "sym/code/disassembler.h"
 #include "ui/text/annotate_arrows.h"
-#include "ui/text/annotate_rows.h"
+#include "ui/text/annotate_words.h"
 #include "ui/tui/views/cells.h"
 
 enum panes {
@@ -23,14 +22,13 @@ struct annotate_view {
     bool of_profile; /* percentages are of the profile, not of the subject */
 
     /* Made anew at each refresh. */
-    struct analysis by_function; /* used while the browser's rows are lines, files or modules */
-    struct annotation annotation;
-    struct listing listing;
-    source_rows rows;
-    struct cost whole; /* the browser's */
+    const struct result *result;
+    const struct annotated *annotated; /* in `result` */
+    struct cost whole;                 /* the browser's */
 
     /* The site that shows; NULL while there are no samples. */
-    const struct site *site;
+    const struct result *site_result;
+    const struct site_code *code; /* in `site_result` */
     struct arrows arrows;
     int address_cells;
     int deepest_chain;
@@ -48,7 +46,7 @@ struct annotate_view {
 /* Pushes a view like `from`, or a fresh one for NULL. With `step`, that is added to `from`'s steps. */
 void annotate_push(struct browser *browser, const struct annotate_view *from, const struct selection *selection,
                    const struct annotation_step *step);
-void annotate_show_site(struct annotate_view *view, size_t site);
+void annotate_show_site(struct annotate_view *view, struct browser *browser, size_t site);
 
 static inline bool annotate_in_source(const struct annotate_view *view) {
     return view->view.scroll == &view->source;
@@ -56,27 +54,27 @@ static inline bool annotate_in_source(const struct annotate_view *view) {
 
 /* What each pane's cursor is on; NULL if the pane is empty. */
 static inline const struct instruction *annotate_instruction(const struct annotate_view *view) {
-    return view->assembly.cursor < view->assembly.count ? &view->site->instructions.items[view->assembly.cursor] : NULL;
+    return view->assembly.cursor < view->assembly.count ? &view->code->instructions.items[view->assembly.cursor] : NULL;
 }
 
 static inline const struct source_row *annotate_row(const struct annotate_view *view) {
-    return view->source.cursor < view->source.count ? &view->rows.items[view->source.cursor] : NULL;
+    return view->source.cursor < view->source.count ? &view->annotated->rows.items[view->source.cursor] : NULL;
 }
 
 /* links.c */
 
 /* Whether the row is a line of the frame's inline chain, or a callee of such a line. */
-bool annotate_are_linked(const struct annotate_view *view, const struct source_row *row, uint32_t frame);
+bool annotate_are_linked(const struct source_row *row, const struct code_frame *frame);
 /* Each moves one pane's cursor to what the other's is on. */
 void annotate_link_source(struct annotate_view *view);
-void annotate_link_assembly(struct annotate_view *view);
+void annotate_link_assembly(struct annotate_view *view, struct browser *browser);
 
 /* actions.c */
 
 bool annotate_act(struct annotate_view *view, struct browser *browser, enum action action);
-void annotate_go_to_hottest(struct annotate_view *view);
+void annotate_go_to_hottest(struct annotate_view *view, struct browser *browser);
 /* Links the other pane to the one with the focus. */
-void annotate_moved(struct annotate_view *view);
+void annotate_moved(struct annotate_view *view, struct browser *browser);
 /* Does nothing if the pane is empty. */
 void annotate_focus(struct annotate_view *view, struct scroll *pane);
 
@@ -86,8 +84,8 @@ void annotate_edit(struct annotate_view *view, struct browser *browser);
 
 /* layout.c */
 
-void annotate_draw(struct annotate_view *view, struct browser *browser, struct area area);
-void annotate_describe(struct annotate_view *view, struct browser *browser, struct pen *pen);
+void annotate_draw(struct annotate_view *view, const struct browser *browser, struct area area);
+void annotate_describe(const struct annotate_view *view, struct pen *pen);
 
 /* For the panes: a percentage, or blanks for nothing; and what lies beneath a row. */
 void annotate_draw_percent(const struct annotate_view *view, struct pen *pen, struct cost cost);
@@ -97,9 +95,9 @@ void annotate_place(struct scroll *pane, struct area area);
 
 /* source_pane.c and assembly_pane.c. The caller frees a row's text, which is what a search looks at. */
 
-void annotate_draw_source(struct annotate_view *view, struct browser *browser, struct area area);
+void annotate_draw_source(struct annotate_view *view, const struct browser *browser, struct area area);
 char *annotate_source_text(const struct annotate_view *view, size_t row);
-void annotate_draw_assembly(struct annotate_view *view, struct browser *browser, struct area area);
+void annotate_draw_assembly(struct annotate_view *view, const struct browser *browser, struct area area);
 char *annotate_assembly_text(struct annotate_view *view, size_t row);
 
 /* chain.c */

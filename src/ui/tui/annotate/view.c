@@ -1,7 +1,6 @@
 /* The view's lifetime, and its place in the browser. */
 #include "ui/tui/annotate/view.h"
 
-#include "ui/text/annotate_words.h"
 #include "ui/tui/annotate/state.h"
 
 /* Where the cursors are, in terms that outlive a refresh. */
@@ -9,7 +8,8 @@ struct bookmark {
     bool set;
     uint32_t host;
     uint64_t entry, place;
-    struct source_row row;
+    enum source_row_kind kind;
+    struct place line;
     uint32_t callee;
 };
 
@@ -19,16 +19,14 @@ static struct annotate_view *own(struct view *view) {
 
 static void forget(struct annotate_view *view) {
     arrows_free(&view->arrows);
-    ARRAY_FREE(view->rows);
-    listing_free(&view->listing);
-    annotation_free(&view->annotation);
-    view->site = NULL;
+    result_free(&view->site_result);
+    result_free(&view->result);
+    view->code = NULL;
 }
 
 static void free_view(struct view *base) {
     struct annotate_view *view = own(base);
     forget(view);
-    analysis_free(&view->by_function);
     selection_free(&view->selection);
     ARRAY_FREE(view->steps);
     ARRAY_FREE(view->jumps);
@@ -37,124 +35,112 @@ static void free_view(struct view *base) {
     free(view);
 }
 
-void annotate_show_site(struct annotate_view *view, size_t site) {
-    const struct symbols *symbols = &view->annotation.analysis->profile->symbols;
-    if (view->site)
+void annotate_show_site(struct annotate_view *view, struct browser *browser, size_t site) {
+    if (view->code)
         view->jumps.count = 0;
-    view->site = listing_open(&view->listing, site);
+    result_replace(&view->site_result,
+                   browser_ask(browser, (struct request){REQUEST_SITE, .site = {view->annotated, site}}));
+    view->code = view->site_result->site;
     arrows_free(&view->arrows);
-    view->arrows = arrows_lay_out(view->site);
-    view->assembly.count = view->site->instructions.count;
-    view->address_cells = words_address_digits(view->site);
+    view->arrows = arrows_lay_out(view->code);
+    view->assembly.count = view->code->instructions.count;
+    view->address_cells = words_address_digits(view->code);
     view->deepest_chain = 0;
-    ARRAY_EACH (instruction, view->site->instructions) {
-        int depth = 0;
-        for (uint32_t frame = instruction->frame; frame != NONE; frame = symbols->frames.items[frame].caller)
-            depth++;
-        view->deepest_chain = GREATER(view->deepest_chain, depth);
-    }
+    ARRAY_EACH (instruction, view->code->instructions)
+        view->deepest_chain = GREATER(view->deepest_chain, instruction->frame ? instruction->frame->depth : 0);
 }
 
 static struct bookmark make_bookmark(const struct annotate_view *view) {
-    if (!view->site)
+    if (!view->code)
         return (struct bookmark){0};
     const struct instruction *instruction = annotate_instruction(view);
     const struct source_row *row = annotate_row(view);
     return (struct bookmark){
         .set = true,
-        .host = view->site->host,
-        .entry = view->site->entry,
+        .host = view->code->site->host->id,
+        .entry = view->code->site->entry,
         .place = instruction ? instruction_place(instruction) : 0,
-        .row = row ? *row : (struct source_row){0},
-        .callee = row && row->kind == ROW_CALLEE ? row->callee->function : NONE,
+        .kind = row ? row->kind : ROW_HEADING,
+        .line = row ? row->place : (struct place){0},
+        .callee = row && row->kind == ROW_CALLEE ? row->callee->id : NONE,
     };
 }
 
-static bool restore_assembly(struct annotate_view *view, const struct bookmark *mark) {
-    for (size_t at = 0; mark->set && at < view->listing.sites.count; at++) {
-        if (view->listing.sites.items[at].host != mark->host || view->listing.sites.items[at].entry != mark->entry)
+static bool restore_assembly(struct annotate_view *view, struct browser *browser, const struct bookmark *mark) {
+    for (size_t at = 0; mark->set && at < view->annotated->sites.count; at++) {
+        if (view->annotated->sites.items[at].host->id != mark->host ||
+            view->annotated->sites.items[at].entry != mark->entry)
             continue;
-        annotate_show_site(view, at);
-        uint32_t row = site_find(view->site, &view->annotation.analysis->profile->symbols, mark->place);
-        scroll_hold(&view->assembly, view->assembly.count, row == NONE ? view->site->hottest : row);
+        annotate_show_site(view, browser, at);
+        uint32_t row = site_find(view->code, mark->place);
+        scroll_hold(&view->assembly, view->assembly.count, row == NONE ? view->code->hottest : row);
         return true;
     }
     return false;
 }
 
 static bool restore_source(struct annotate_view *view, const struct bookmark *mark) {
-    ARRAY_EACH (row, view->rows) {
-        if (row->kind != mark->row.kind || row->file != mark->row.file || row->line != mark->row.line ||
-            (row->kind == ROW_CALLEE && row->callee->function != mark->callee))
+    ARRAY_EACH (row, view->annotated->rows) {
+        if (row->kind != mark->kind || row->place.file != mark->line.file || row->place.line != mark->line.line ||
+            (row->kind == ROW_CALLEE && row->callee->id != mark->callee))
             continue;
-        scroll_hold(&view->source, view->rows.count, (size_t)(row - view->rows.items));
+        scroll_hold(&view->source, view->annotated->rows.count, (size_t)(row - view->annotated->rows.items));
         return true;
     }
     return false;
 }
 
-static bool go_to_selected_line(struct annotate_view *view) {
-    ARRAY_EACH (row, view->rows) {
-        if (row->kind != ROW_LINE || row->file != view->selection.file || row->line != view->selection.line)
+static bool go_to_selected_line(struct annotate_view *view, struct browser *browser) {
+    ARRAY_EACH (row, view->annotated->rows) {
+        if (row->kind != ROW_LINE || row->place.file != view->selection.file || row->place.line != view->selection.line)
             continue;
         annotate_focus(view, &view->source);
-        scroll_jump(&view->source, (size_t)(row - view->rows.items));
-        annotate_link_assembly(view);
+        scroll_jump(&view->source, (size_t)(row - view->annotated->rows.items));
+        annotate_link_assembly(view, browser);
         return true;
     }
     return false;
-}
-
-/* Only a tree of functions knows which frames are hidden, and so whose self cost a sample is. */
-static const struct analysis *analysis_by_function(struct annotate_view *view, const struct browser *browser) {
-    if (browser->query.grouping == GROUP_BY_FUNCTION)
-        return &browser->analysis;
-    struct query query = browser->query;
-    query.grouping = GROUP_BY_FUNCTION;
-    analysis_update(&view->by_function, &query);
-    return &view->by_function;
 }
 
 static void refresh(struct view *base, struct browser *browser) {
     struct annotate_view *view = own(base);
     struct bookmark mark = make_bookmark(view);
+    struct request request = {REQUEST_ANNOTATION,
+                              .annotation = {&view->selection, view->steps.items, view->steps.count, &view->shelf}};
+    const struct result *result = browser_ask(browser, request);
     forget(view);
-    const struct analysis *analysis = analysis_by_function(view, browser);
-    const struct call_tree *tree;
-    OWNED uint8_t *scope = selection_scope(&view->selection, analysis, &tree);
+    view->result = result;
+    view->annotated = result->annotated;
     view->whole = browser_whole(browser);
-    struct annotation_request request = {view->steps.items, view->steps.count, scope ? tree : NULL, scope};
-    annotation_init(&view->annotation, analysis, &request);
-    listing_init(&view->listing, &view->annotation);
-    view->rows = source_rows_make(&view->annotation, &view->shelf);
-    view->source.count = view->rows.count;
+    view->source.count = view->annotated->rows.count;
     view->assembly.count = 0;
-    if (!view->listing.sites.count)
+    if (!view->annotated->sites.count)
         return;
-    if (!restore_assembly(view, &mark)) {
+    if (!restore_assembly(view, browser, &mark)) {
         view->jumps.count = 0;
-        annotate_show_site(view, 0);
-        scroll_jump(&view->assembly, view->site->hottest);
+        annotate_show_site(view, browser, 0);
+        scroll_jump(&view->assembly, view->code->hottest);
     }
     if (!view->assembly.count)
         annotate_focus(view, &view->source);
     if (mark.set && restore_source(view, &mark))
         return;
-    if (view->selection.line && view->steps.count == 1 && go_to_selected_line(view))
+    if (view->selection.line && view->steps.count == 1 && go_to_selected_line(view, browser))
         return;
     view->source.cursor = 0;
     if (annotate_in_source(view))
-        annotate_go_to_hottest(view);
+        annotate_go_to_hottest(view, browser);
     else
         annotate_link_source(view);
 }
 
-static void draw(struct view *view, struct browser *browser, struct area area) {
+static void draw(struct view *view, const struct browser *browser, struct area area) {
     annotate_draw(own(view), browser, area);
 }
 
-static void describe(struct view *view, struct browser *browser, struct pen *pen) {
-    annotate_describe(own(view), browser, pen);
+static void describe(struct view *view, const struct browser *browser, struct pen *pen) {
+    (void)browser;
+    annotate_describe(own(view), pen);
 }
 
 static bool act(struct view *view, struct browser *browser, enum action action) {
@@ -162,8 +148,7 @@ static bool act(struct view *view, struct browser *browser, enum action action) 
 }
 
 static void moved(struct view *view, struct browser *browser) {
-    (void)browser;
-    annotate_moved(own(view));
+    annotate_moved(own(view), browser);
 }
 
 static struct scroll *other_pane(struct annotate_view *view) {
@@ -171,14 +156,13 @@ static struct scroll *other_pane(struct annotate_view *view) {
 }
 
 static bool click(struct view *base, struct browser *browser, int x, int y) {
-    (void)browser;
     struct annotate_view *view = own(base);
     size_t row = view->panes == PANES_BOTH ? scroll_row_at(other_pane(view), x, y) : SIZE_MAX;
     if (row == SIZE_MAX)
         return false;
     annotate_focus(view, other_pane(view));
     base->scroll->cursor = row;
-    annotate_moved(view);
+    annotate_moved(view, browser);
     return true;
 }
 
@@ -188,7 +172,7 @@ static bool pane_matches(struct annotate_view *view, const struct browser *brows
     return browser_matches(browser, text);
 }
 
-static bool matches(struct view *view, struct browser *browser, size_t row) {
+static bool matches(struct view *view, const struct browser *browser, size_t row) {
     return pane_matches(own(view), browser, view->scroll, row);
 }
 
@@ -244,16 +228,13 @@ void annotate_push(struct browser *browser, const struct annotate_view *from, co
     struct annotate_view *view = memory_zeroed(1, sizeof *view);
     view->view = (struct view){&annotate_type, from && annotate_in_source(from) ? &view->source : &view->assembly};
     view->selection = selection_copy(selection);
-    analysis_init(&view->by_function, &browser->profile);
     view->shelf.paths = &browser->request->load->paths;
     view->panes = from ? from->panes : PANES_BOTH;
     view->of_profile = from ? from->of_profile : browser->settings.absolute_percent;
     for (size_t at = 0; from && step && at < from->steps.count; at++)
         ARRAY_PUSH(view->steps, from->steps.items[at]);
     ARRAY_PUSH(view->steps, step ? *step : (struct annotation_step){selection->function, selection->merged});
-    SCOPED(index_array_free)
-    index_array functions = annotation_step_functions(&browser->analysis, &ARRAY_LAST(view->steps));
-    browser_load_code(browser, functions.items, functions.count);
+    browser_load_code(browser, &ARRAY_LAST(view->steps));
     browser_push(browser, &view->view);
 }
 

@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "ui/text/figures.h"
-#include "ui/tui/frame/breadcrumbs.h"
 #include "ui/tui/frame/header.h"
 #include "ui/tui/views/activity.h"
 
@@ -24,19 +23,17 @@ static struct pen top_line(struct browser *browser, struct area *area, enum role
 }
 
 static void draw_strip(struct browser *browser, struct pen *pen) {
-    const struct timeline *timeline = &browser->timeline;
+    const struct threads *threads = &browser->summary->chosen;
     struct pen duration = pen_take_right(pen, DURATION_CELLS);
-    pen_figure(&duration, ROLE_DIM, DURATION_CELLS - 1,
-               figure_duration(timeline->span.last - timeline->span.first).text);
+    pen_figure(&duration, ROLE_DIM, DURATION_CELLS - 1, figure_duration(threads->span.last - threads->span.first).text);
     pen_skip(pen, 1);
     size_t count = (size_t)pen_room(pen);
     browser->layout.strip = (struct area){pen->x, pen->y, pen_room(pen), 1};
     OWNED double *columns = memory_zeroed(count, sizeof *columns);
-    OWNED bool *chosen = timeline_chosen_lanes(timeline, &browser->query.filter);
-    for (uint32_t lane = 0; lane < timeline->lanes.count; lane++)
-        if (chosen[lane])
-            activity_add_lane(browser, lane, columns, count);
-    activity_draw(browser, pen, &(struct activity){columns, count, activity_peak(columns, count), SIZE_MAX, true});
+    ARRAY_EACH (thread, threads->rows)
+        activity_add_thread(threads, thread, columns, count);
+    activity_draw(browser, pen,
+                  &(struct activity){threads->span, columns, count, activity_peak(columns, count), SIZE_MAX, true});
 }
 
 static void draw_tabs(struct browser *browser, struct pen *pen) {
@@ -64,7 +61,7 @@ static void draw_title(struct browser *browser, const struct view *view, struct 
 }
 
 /* Where it is too long, the oldest filters give way. */
-static char *breadcrumbs_text(const text_array *words, int room) {
+static char *breadcrumbs_text(const text_slice *words, int room) {
     for (size_t first = 0;; first++) {
         struct buffer text = {0};
         buffer_add_text(&text, first ? "…" : "all");
@@ -82,10 +79,9 @@ static void draw_navigation(struct browser *browser, const struct view *view, st
         draw_title(browser, view, &pen);
     else
         draw_tabs(browser, &pen);
-    SCOPED(text_array_free) text_array words = breadcrumbs_words(browser);
-    if (!words.count)
+    if (!browser->summary->breadcrumbs.count)
         return;
-    OWNED char *breadcrumbs = breadcrumbs_text(&words, area->width - 2);
+    OWNED char *breadcrumbs = breadcrumbs_text(&browser->summary->breadcrumbs, area->width - 2);
     if (pen_width(breadcrumbs) + 3 <= pen_room(&pen)) {
         pen = pen_take_right(&pen, pen_width(breadcrumbs) + 1);
     } else {
@@ -134,8 +130,7 @@ static void draw_message(struct browser *browser, struct area screen) {
     }
 }
 
-void frame_draw(struct browser *browser) {
-    struct view *view = browser_view(browser);
+void frame_draw(struct browser *browser, struct view *view) {
     const struct area screen = canvas_begin(&browser->canvas);
     struct area area = screen;
     browser->layout = (struct layout){.drag_from = browser->layout.drag_from};
@@ -144,7 +139,8 @@ void frame_draw(struct browser *browser) {
         pen = top_line(browser, &area, ROLE_HEADER);
         header_draw(browser, &pen);
     }
-    if (screen.height >= HEIGHT_FOR_STRIP && !view->type->page && (browser->timeline.span.last || browser->session)) {
+    if (screen.height >= HEIGHT_FOR_STRIP && !view->type->page &&
+        (browser->summary->chosen.span.last || browser->session)) {
         pen = top_line(browser, &area, ROLE_TEXT);
         draw_strip(browser, &pen);
     }

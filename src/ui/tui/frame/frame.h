@@ -3,5 +3,5 @@
 
 #include "ui/tui/state.h"
 
-/* Draws a whole frame, the view included, ready for canvas_show. */
-void frame_draw(struct browser *browser);
+/* Draws a whole frame around the view, from results alone, ready for canvas_show. */
+void frame_draw(struct browser *browser, struct view *view);

@@ -53,16 +53,16 @@ static void add_state(const struct browser *browser, part_array *parts) {
 }
 
 static void add_event(const struct browser *browser, part_array *parts) {
-    const struct trace *trace = &browser->profile.trace;
+    const struct summary *summary = browser->summary;
     const struct query *query = &browser->query;
-    size_t events = browser->comparison ? diff_event_count(&browser->profile) : trace->events.count;
+    size_t events = summary->event_names.count;
     if (events > 1)
-        add(parts, RANK_ESSENTIAL, ROLE_TITLE, "%s (%u/%zu)", browser_event(browser)->name, query->filter.event + 1,
+        add(parts, RANK_ESSENTIAL, ROLE_TITLE, "%s (%u/%zu)", browser->summary->event.name, query->filter.event + 1,
             events);
     else
-        add(parts, RANK_CONTEXT, ROLE_TEXT, "%s", browser_event(browser)->name);
-    if (trace_metadata(trace, METADATA_RATE))
-        add(parts, RANK_DETAIL, ROLE_TEXT, "%s", trace_metadata(trace, METADATA_RATE));
+        add(parts, RANK_CONTEXT, ROLE_TEXT, "%s", browser->summary->event.name);
+    if (summary->rate)
+        add(parts, RANK_DETAIL, ROLE_TEXT, "%s", summary->rate);
     if (query->filter.state != CPU_ON_AND_OFF)
         add(parts, RANK_ESSENTIAL, ROLE_ALERT, query->filter.state == CPU_ON ? " on-CPU " : " off-CPU ");
     if (query->no_inlines)
@@ -70,55 +70,53 @@ static void add_event(const struct browser *browser, part_array *parts) {
 }
 
 static void add_amount(const struct browser *browser, part_array *parts) {
-    struct cost total = analysis_total(&browser->analysis);
-    struct cost whole = browser->analysis.costs.whole;
+    struct cost total = browser->summary->total;
+    struct cost whole = browser->summary->whole;
     bool filtered = total.weight != whole.weight || total.samples != whole.samples;
     add(parts, filtered ? RANK_CONTEXT : RANK_ESSENTIAL, ROLE_TEXT, "%s", figure_samples(total.samples).text);
-    if (browser_event(browser)->unit != UNIT_COUNT)
-        add(parts, RANK_DETAIL, ROLE_TEXT, "%s", figure_weight(browser_event(browser), total.weight).text);
+    if (browser->summary->event.unit != UNIT_COUNT)
+        add(parts, RANK_DETAIL, ROLE_TEXT, "%s", figure_weight(&browser->summary->event, total.weight).text);
     if (filtered)
         add(parts, RANK_ESSENTIAL, ROLE_ALERT, " %s of all%s ", figure_percent(cost_percent(total, whole)).text,
             browser->settings.absolute_percent ? ", absolute" : "");
 }
 
 static void add_trust(const struct browser *browser, part_array *parts) {
-    const struct health *health = &browser->health;
-    const struct trace *trace = &browser->profile.trace;
+    const struct summary *summary = browser->summary;
     size_t before = parts->count;
-    struct cost truncated = browser->analysis.tree.truncated;
-    if (health->complete_percent >= 0 && health->complete_percent < 95)
-        add(parts, RANK_DOUBT, ROLE_ALERT, " stacks %d%% complete ", (int)health->complete_percent);
-    else if (health->complete_percent < 0 && truncated.samples)
+    struct cost truncated = summary->truncated;
+    if (summary->complete_percent >= 0 && summary->complete_percent < 95)
+        add(parts, RANK_DOUBT, ROLE_ALERT, " stacks %d%% complete ", (int)summary->complete_percent);
+    else if (summary->complete_percent < 0 && truncated.samples)
         add(parts, RANK_DOUBT, ROLE_ALERT, " %s truncated ",
-            figure_percent(cost_percent(truncated, analysis_total(&browser->analysis))).text);
-    if (health_lacks_coverage(health))
-        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " holds %.0f%%%s ", health->coverage_percent,
-            strstr(trace_metadata(trace, METADATA_COVERAGE), "CPU time") ? " of the CPU time" : "");
-    if (trace->lost)
-        add(parts, RANK_DOUBT, ROLE_ALERT, " lost %s ", figure_count(trace->lost).text);
-    if (trace->throttled)
+            figure_percent(cost_percent(truncated, summary->total)).text);
+    if (summary->lacks_coverage)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " holds %.0f%%%s ", summary->coverage_percent,
+            summary->covers_cpu_time ? " of the CPU time" : "");
+    if (summary->lost)
+        add(parts, RANK_DOUBT, ROLE_ALERT, " lost %s ", figure_count(summary->lost).text);
+    if (summary->throttled)
         add(parts, RANK_DOUBT, ROLE_ALERT, " throttled ");
-    if (health->unnamed_percent >= 1)
-        add(parts, RANK_DOUBT, ROLE_ALERT, " %.0f%% no symbols ", health->unnamed_percent);
-    else if (health->lineless_percent >= 10)
-        add(parts, RANK_CONTEXT, ROLE_ALERT, " %.0f%% no lines ", health->lineless_percent);
+    if (summary->unnamed_percent >= 1)
+        add(parts, RANK_DOUBT, ROLE_ALERT, " %.0f%% no symbols ", summary->unnamed_percent);
+    else if (summary->lineless_percent >= 10)
+        add(parts, RANK_CONTEXT, ROLE_ALERT, " %.0f%% no lines ", summary->lineless_percent);
     bool doubtful = parts->count != before;
-    if (health->complete_percent >= 95)
-        add(parts, RANK_REASSURANCE, ROLE_TEXT, "stacks %d%% complete", (int)health->complete_percent);
-    if (!trace->lost && trace_metadata(trace, METADATA_CALL_GRAPH))
+    if (summary->complete_percent >= 95)
+        add(parts, RANK_REASSURANCE, ROLE_TEXT, "stacks %d%% complete", (int)summary->complete_percent);
+    if (!summary->lost && summary->has_call_graph)
         add(parts, RANK_REASSURANCE, ROLE_TEXT, "lost 0");
-    if (doubtful || trace->notices.count)
+    if (doubtful || summary->notices.count)
         add(parts, RANK_ESSENTIAL, ROLE_TITLE, "%s: why",
             keymap_first(&browser->settings.keymap, ACTION_INFORMATION).text);
 }
 
 static void add_comparison(const struct browser *browser, part_array *parts) {
-    const struct diff *diff = &browser->comparison->diff;
-    struct cost totals[DIFF_SIDES] = {analysis_total(&diff->sides[DIFF_BEFORE]),
-                                      analysis_total(&diff->sides[DIFF_AFTER])};
-    struct diff_change change = diff_change(diff, totals, DIFF_ABSOLUTE);
-    add(parts, RANK_ESSENTIAL, ROLE_TEXT, "%s → %s", figure_weight(diff_event(diff), totals[DIFF_BEFORE].weight).text,
-        figure_weight(diff_event(diff), totals[DIFF_AFTER].weight).text);
+    const struct cost *totals = browser->summary->sides.sides;
+    struct diff_change change = browser->summary->change;
+    add(parts, RANK_ESSENTIAL, ROLE_TEXT, "%s → %s",
+        figure_weight(&browser->summary->event, totals[DIFF_BEFORE].weight).text,
+        figure_weight(&browser->summary->event, totals[DIFF_AFTER].weight).text);
     if (totals[DIFF_BEFORE].weight)
         add(parts, RANK_DOUBT, ROLE_TITLE, "%+.1f%%%s", 100 * change.amount / (double)totals[DIFF_BEFORE].weight,
             change.significant ? "" : " (noise)");
@@ -142,7 +140,7 @@ static void drop_until_fitting(part_array *parts, int room) {
             }
 }
 
-void header_draw(struct browser *browser, struct pen *pen) {
+void header_draw(const struct browser *browser, struct pen *pen) {
     pen_skip(pen, 1);
     if (!browser->title) {
         pen_text(pen, ROLE_TITLE, "tuiprof");
@@ -152,13 +150,13 @@ void header_draw(struct browser *browser, struct pen *pen) {
     if (browser->session)
         add_state(browser, &parts);
     add_event(browser, &parts);
-    if (browser->comparison) {
+    if (browser->summary->compares) {
         add_comparison(browser, &parts);
     } else {
         add_amount(browser, &parts);
         add_trust(browser, &parts);
     }
-    const char *target = browser->request->diff ? NULL : trace_metadata(&browser->profile.trace, METADATA_TARGET);
+    const char *target = browser->request->diff ? NULL : browser->summary->target;
     const char *title = target ? target : browser->title;
     drop_until_fitting(&parts, pen_room(pen) - LESSER(pen_width(title), GREATER(TITLE_CELLS, pen_room(pen) / 4)));
     struct pen title_pen = pen_take(pen, LESSER(pen_width(title), pen_room(pen) - width_of(&parts)));

@@ -3,4 +3,4 @@
 
 #include "ui/tui/state.h"
 
-void header_draw(struct browser *browser, struct pen *pen);
+void header_draw(const struct browser *browser, struct pen *pen);

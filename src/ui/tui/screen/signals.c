@@ -1,7 +1,7 @@
 #include "ui/tui/screen/signals.h"
 
 #include "core/base/memory.h"
-#include "record/sampler/ptrace/stops.h"
+#include "record/sampler/ptrace/suspend.h"
 #include "sym/elf/overwrites.h"
 
 #include <errno.h>

@@ -1,18 +1,45 @@
 #include "ui/tui/views/activity.h"
 
+static uint64_t length_of(struct time_span span) {
+    return span.last - span.first + 1;
+}
+
+uint64_t activity_column_start(struct time_span span, size_t column, size_t count) {
+    uint64_t length = length_of(span);
+    return span.first + length / count * column + (length % count * column + count - 1) / count;
+}
+
+size_t activity_column_at(struct time_span span, uint64_t time, size_t count) {
+    size_t column = 0;
+    while (column + 1 < count && activity_column_start(span, column + 1, count) <= time)
+        column++;
+    return column;
+}
+
+static void add_bins(const struct threads *threads, const struct thread_row *thread, double *columns, size_t count) {
+    const double *bins = thread->bins.items;
+    double step = (double)((uint64_t)1 << threads->bin_shift) * (double)count / (double)length_of(threads->span);
+    for (size_t bin = 0; bin < thread->bins.count; bin++) {
+        double start = (double)(thread->first_bin + bin) * step;
+        double end = LESSER(start + step, (double)count);
+        for (size_t column = (size_t)start; bins[bin] > 0 && (double)column < end; column++) {
+            double overlap = LESSER(end, (double)column + 1) - GREATER(start, (double)column);
+            columns[column] += bins[bin] * overlap / (end - start);
+        }
+    }
+}
+
 /* A sample of time comes at the end of what it stands for, which for a wait may be many columns. A thread cannot spend
  * more time in a column than that is long, so the excess belongs to the columns before. */
-void activity_add_lane(const struct browser *browser, uint32_t lane, double *columns, size_t count) {
-    const struct timeline *timeline = &browser->timeline;
-    const struct event *event = browser_event(browser);
-    const struct thread *thread = &browser->profile.trace.threads.items[timeline->lanes.items[lane].thread];
-    if (event->unit != UNIT_NANOSECONDS || thread->tid <= 0) { /* those lanes may hold several threads */
-        timeline_add_columns(timeline, lane, columns, count);
+void activity_add_thread(const struct threads *threads, const struct thread_row *thread, double *columns,
+                         size_t count) {
+    if (threads->event.unit != UNIT_NANOSECONDS || thread->tid <= 0) { /* those rows may hold several threads */
+        add_bins(threads, thread, columns, count);
         return;
     }
     OWNED double *own = memory_zeroed(count, sizeof *own);
-    timeline_add_columns(timeline, lane, own, count);
-    double most = (double)(timeline->span.last - timeline->span.first + 1) * (double)event->divisor / (double)count;
+    add_bins(threads, thread, own, count);
+    double most = (double)length_of(threads->span) * (double)threads->event.divisor / (double)count;
     double excess = 0;
     for (size_t at = count; at--;) {
         double weight = own[at] + excess;
@@ -34,9 +61,8 @@ void activity_draw(const struct browser *browser, struct pen *pen, const struct 
     const struct sample_filter *filter = &browser->query.filter;
     bool ranged = filter->from || filter->until;
     for (size_t at = 0; at < activity->count; at++) {
-        bool inside =
-            timeline_column_start(&browser->timeline, at + 1, activity->count) > filter->from &&
-            (!filter->until || timeline_column_start(&browser->timeline, at, activity->count) < filter->until);
+        bool inside = activity_column_start(activity->span, at + 1, activity->count) > filter->from &&
+                      (!filter->until || activity_column_start(activity->span, at, activity->count) < filter->until);
         struct pen cell = pen_take(pen, 1);
         if (at == activity->cursor)
             cell.base = ROLE_MATCH;

@@ -4,6 +4,7 @@
 #include "ui/tui/state.h"
 
 struct activity {
+    struct time_span span;
     const double *columns;
     size_t count;
     double peak;   /* what a full cell stands for */
@@ -11,7 +12,11 @@ struct activity {
     bool counts;   /* the filters let its thread through */
 };
 
-/* Adds a lane's weight in each of `count` columns. */
-void activity_add_lane(const struct browser *browser, uint32_t lane, double *columns, size_t count);
+/* The time at which a column begins, when the span is cut into `count`. Column `count` begins after the last sample. */
+uint64_t activity_column_start(struct time_span span, size_t column, size_t count);
+size_t activity_column_at(struct time_span span, uint64_t time, size_t count);
+
+/* Adds a thread's weight in each of `count` columns. It is only a picture: a bin is shared out among its columns. */
+void activity_add_thread(const struct threads *threads, const struct thread_row *thread, double *columns, size_t count);
 double activity_peak(const double *columns, size_t count);
 void activity_draw(const struct browser *browser, struct pen *pen, const struct activity *activity);

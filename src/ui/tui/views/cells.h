@@ -10,9 +10,9 @@ enum {
 
 void cells_percent(struct pen *pen, int width, struct cost part, struct cost whole);
 /* A row's label, in the room that is left, marked if it is inlined, in the kernel or a match. */
-void cells_label(const struct browser *browser, struct pen *pen, const struct keys *keys, uint32_t key, uint8_t frames);
+void cells_label(const struct browser *browser, struct pen *pen, const struct row *row);
 /* "app.cpp:23", with the number kept where it is too long. Nothing, and false, if the file is unknown. */
-bool cells_place(const struct browser *browser, struct pen *pen, uint32_t file, uint32_t line);
+bool cells_place(struct pen *pen, struct place place);
 
 /* One side's cost, or the change, in the measure that the diff compares. */
 struct figure cells_side(const struct browser *browser, const struct cost costs[DIFF_SIDES], enum diff_side side);
@@ -21,16 +21,13 @@ enum role cells_change_role(struct diff_change change);
 
 /* Cuts lines off the area's bottom for cells_full_name, as many as its height allows. */
 struct area cells_take_name_area(struct area *area);
-/* `key` may be NONE. */
-void cells_full_name(const struct browser *browser, struct area area, const struct keys *keys, uint32_t key);
+void cells_full_name(const struct browser *browser, struct area area, const struct row *row);
 /* Appends the text to a description, if all of it fits. */
 PRINTF_LIKE(2, 3) void cells_detail(struct pen *pen, const char *format, ...);
 /* A cost as a detail: "self 1.21 s (1,204 samples)". */
 void cells_cost_detail(const struct browser *browser, struct pen *pen, const char *what, struct cost cost);
 /* A row's module, call site and costs. */
-void cells_describe(const struct browser *browser, struct pen *pen, const struct tree_model *model, uint32_t row,
-                    struct call_site site);
-struct call_site cells_call_site(const struct tree_model *model, uint32_t row);
+void cells_describe(const struct browser *browser, struct pen *pen, const struct row *row);
 
 /* Says why a view has no rows. */
 void cells_explain_emptiness(const struct browser *browser, struct area area);

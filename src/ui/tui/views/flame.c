@@ -1,161 +1,113 @@
 /* Moving, zooming and searching in the flame graph. */
 #include "ui/tui/views/flame.h"
 
+#include "core/base/text.h"
 #include "ui/tui/views/tabs.h"
-
-enum {
-    LEGIBLE_CELLS = 3, /* a frame that is sought out gets zoomed to at least this */
-};
 
 static void free_flame(struct view *view) {
     struct flame_view *flame = (struct flame_view *)view;
-    tree_model_free(&flame->model);
-    ARRAY_FREE(flame->wanted);
-    ARRAY_FREE(flame->wanted_zoom);
-    ARRAY_FREE(flame->boxes);
-    free(flame->matched_text);
+    result_free(&flame->result);
+    free(flame->searched);
     free(flame);
 }
 
-static enum tree_shape shape_of(const struct flame_view *flame) {
-    return flame->inverted ? SHAPE_CALLERS : SHAPE_TOP_DOWN;
+/* A request that leaves the cursor and the zoom where they are. */
+static struct flame_request request_for(const struct flame_view *flame, enum flame_action action) {
+    return (struct flame_request){action, .cursor = flame->result->flame.cursor, .zoom = flame->result->flame.zoom};
+}
+
+static void ask(struct flame_view *flame, struct browser *browser, struct flame_request request) {
+    request.inverted = flame->inverted;
+    request.width = flame->area.width ? (uint32_t)flame->area.width : 80;
+    request.height = (uint32_t)flame->area.height;
+    request.search = browser->search.text;
+    result_replace(&flame->result, browser_ask(browser, (struct request){REQUEST_FLAME, .flame = request}));
+    free(flame->searched);
+    flame->searched = text_copy(browser->search.text);
+    if (request.action != FLAME_STAY)
+        flame->reach = 0;
 }
 
 static void refresh_flame(struct view *view, struct browser *browser) {
     struct flame_view *flame = (struct flame_view *)view;
-    tree_model_free(&flame->model);
-    browser_tree_model(browser, shape_of(flame), flame->inverted ? ORDER_BY_SELF : ORDER_BY_CHILDREN, &flame->model);
-    flame->zoom = tree_model_follow(&flame->model, &flame->wanted_zoom);
-    flame->cursor = tree_model_follow(&flame->model, &flame->wanted);
-    if (!tree_model_row(&flame->model, flame->zoom).weight)
-        flame->zoom = ROOT_ROW;
-    free(flame->matched_text);
-    flame->matched_text = NULL;
+    ask(flame, browser, request_for(flame, FLAME_STAY));
 }
 
-static void set_cursor(struct flame_view *flame, uint32_t row) {
-    flame->cursor = row;
+/* Takes the cursor and the zoom to these boxes, and then acts. NONE leaves either where it is. */
+static void go_to(struct flame_view *flame, struct browser *browser, uint32_t cursor, uint32_t zoom,
+                  enum flame_action action) {
+    struct flame_request request = request_for(flame, action);
+    tree_path paths[2] = {0};
+    selection_path(flame->result, cursor, &paths[0]);
+    selection_path(flame->result, zoom, &paths[1]);
+    request.cursor = cursor == NONE ? request.cursor : paths[0];
+    request.zoom = zoom == NONE ? request.zoom : paths[1];
+    ask(flame, browser, request);
     flame->reach = 0;
-    tree_model_path_of(&flame->model, row, &flame->wanted);
+    ARRAY_FREE(paths[0]);
+    ARRAY_FREE(paths[1]);
 }
 
-static void set_zoom(struct flame_view *flame, uint32_t row) {
-    flame->zoom = row;
-    flame->reach = 0;
-    tree_model_path_of(&flame->model, row, &flame->wanted_zoom);
+static void move_along(struct flame_view *flame, struct browser *browser, bool right) {
+    const struct row *boxes = flame->result->rows.items;
+    uint32_t box = flame->result->cursor;
+    uint32_t next = right ? box + 1 : box - 1;
+    if (next < flame->result->rows.count && boxes[next].depth == boxes[box].depth)
+        go_to(flame, browser, next, NONE, FLAME_STAY);
 }
 
-/* Goes to a frame, and zooms only as far as it takes to see it. */
-static void seek_out(struct flame_view *flame, uint32_t row) {
-    const struct tree_model *model = &flame->model;
-    double widest =
-        (double)tree_model_row(model, row).weight * (flame->area.width ? flame->area.width : 80) / LEGIBLE_CELLS;
-    if (!tree_model_row(model, row).weight)
-        return;
-    uint32_t zoom = row;
-    while (zoom != ROOT_ROW && zoom != flame->zoom &&
-           (double)tree_model_row(model, tree_model_row(model, zoom).parent).weight <= widest)
-        zoom = tree_model_row(model, zoom).parent;
-    set_zoom(flame, zoom);
-    set_cursor(flame, row);
+/* The child that lies under the column `reach`, else the first; NONE if there is none. */
+static uint32_t child_at(const struct result *result, uint32_t parent, uint32_t reach) {
+    uint32_t found = NONE;
+    for (uint32_t at = parent + 1; at < result->rows.count; at++) {
+        const struct row *row = &result->rows.items[at];
+        if (row->parent == parent && (found == NONE || (row->box.x < reach && reach <= row->box.x + row->box.width)))
+            found = at;
+    }
+    return found;
 }
 
-static void move_along(struct flame_view *flame, size_t box, bool right) {
-    size_t next = right ? box + 1 : box - 1;
-    if (next < flame->boxes.count && flame->boxes.items[next].depth == flame->boxes.items[box].depth)
-        set_cursor(flame, flame->boxes.items[next].row);
-}
-
-/* Towards the root and back again retraces the same frames. */
-static void move_across(struct flame_view *flame, bool outwards) {
-    size_t at = flame_view_lay_out(flame);
-    const struct flame_box *box = &flame->boxes.items[at];
-    uint32_t reach = flame->reach ? flame->reach : box->x + 1;
-    const struct flame_box *next = outwards || box->parent == NONE ? NULL : &flame->boxes.items[box->parent];
-    ARRAY_EACH (child, flame->boxes)
-        if (outwards && child->parent == at && (!next || (child->x < reach && reach <= child->x + child->width)))
-            next = child;
-    if (next)
-        set_cursor(flame, next->row);
+/* Towards the root and back again retraces the same boxes. */
+static void move_levels(struct flame_view *flame, struct browser *browser, bool down, int count) {
+    const struct result *result = flame->result;
+    bool outwards = down == browser->settings.flame_root_on_top;
+    uint32_t box = result->cursor;
+    uint32_t reach = flame->reach ? flame->reach : result->rows.items[box].box.x + 1;
+    for (uint32_t next;
+         count-- && (next = outwards ? child_at(result, box, reach) : result->rows.items[box].parent) != NONE;)
+        box = next;
+    if (box != result->cursor)
+        go_to(flame, browser, box, NONE, FLAME_STAY);
     flame->reach = reach;
 }
 
-static void move_levels(struct flame_view *flame, const struct browser *browser, bool down, int count) {
-    while (count--)
-        move_across(flame, down == browser->settings.flame_root_on_top);
-}
-
-static uint32_t hottest_end(struct tree_model *model, uint32_t row) {
-    for (struct model_row at;
-         (at = tree_model_open(model, row)).child_count && tree_model_row(model, at.first_child).weight;)
-        row = at.first_child;
-    return row;
-}
-
-static int compare_by_cost(const void *first, const void *second, void *context) {
-    const struct key_total *totals = context;
-    uint32_t a = *(const uint32_t *)first;
-    uint32_t b = *(const uint32_t *)second;
-    return totals[a].total.weight != totals[b].total.weight ? COMPARE(totals[b].total.weight, totals[a].total.weight)
-                                                            : COMPARE(a, b);
-}
-
-/* Steps through the matches, heaviest first, each at its heaviest place. */
-static void step_to_match(struct flame_view *flame, struct browser *browser, int step) {
-    const struct call_tree *tree = &browser_analysis(browser)->tree;
-    SCOPED(index_array_free) index_array keys = {0};
-    for (uint32_t key = 0; key < tree->totals.count; key++) {
-        const struct key_total *total = &tree->totals.items[key];
-        if (!cost_is_zero(flame->inverted ? total->self : total->total) &&
-            browser_matches(browser, keys_label(&tree->keys, key)))
-            ARRAY_PUSH(keys, key);
-    }
-    if (!keys.count)
-        return;
-    qsort_r(keys.items, keys.count, sizeof *keys.items, compare_by_cost, tree->totals.items);
-    size_t next = 0;
-    for (size_t at = 0; step && at < keys.count; at++)
-        if (keys.items[at] == tree_model_row(&flame->model, flame->cursor).key)
-            next = (at + (step > 0 ? 1 : keys.count - 1)) % keys.count;
-    struct selection match = selection_of_key(browser_analysis(browser), &tree->keys, keys.items[next]);
-    seek_out(flame, selection_find(&match, &flame->model, shape_of(flame)));
-}
-
 static void search_flame(struct view *view, struct browser *browser) {
-    step_to_match((struct flame_view *)view, browser, 0);
+    struct flame_view *flame = (struct flame_view *)view;
+    ask(flame, browser, request_for(flame, FLAME_FIRST_MATCH));
 }
 
 static struct selection flame_selection(struct view *view, struct browser *browser) {
     (void)browser;
-    struct flame_view *flame = (struct flame_view *)view;
-    size_t box = flame_view_lay_out(flame);
-    uint32_t branch;
-    const struct lazy_tree *lazy = tree_model_side(&flame->model, flame->boxes.items[box].row, &branch);
-    return selection_of_branch(lazy, branch);
+    const struct result *result = ((struct flame_view *)view)->result;
+    return selection_at(result, result->cursor);
 }
 
 static void select_in_flame(struct view *view, struct browser *browser, const struct selection *selection) {
-    (void)browser;
     struct flame_view *flame = (struct flame_view *)view;
-    uint32_t row = selection_find(selection, &flame->model, shape_of(flame));
-    /* The whole graph is what one comes here for, so only a frame that would not show at all is zoomed to. */
-    uint64_t cell = tree_model_row(&flame->model, ROOT_ROW).weight / (uint64_t)GREATER(flame->area.width, 80);
-    if (flame->zoom == ROOT_ROW && tree_model_row(&flame->model, row).weight > cell)
-        set_cursor(flame, row);
-    else
-        seek_out(flame, row);
+    struct flame_request request = request_for(flame, FLAME_SELECT);
+    request.selection = selection;
+    ask(flame, browser, request);
 }
 
 static void invert(struct flame_view *flame, struct browser *browser) {
     SCOPED(selection_free) struct selection selection = flame_selection(&flame->view, browser);
+    bool is_row = selection_key(&selection, browser->query.grouping) != NONE;
     flame->inverted ^= true;
-    flame->wanted.count = flame->wanted_zoom.count = flame->first_depth = 0;
-    refresh_flame(&flame->view, browser);
-    if (selection_key(&selection, browser->query.grouping) != NONE)
-        select_in_flame(&flame->view, browser, &selection);
+    flame->first_depth = 0;
+    ask(flame, browser, (struct flame_request){is_row ? FLAME_SELECT : FLAME_STAY, .selection = &selection});
 }
 
-static bool move_in_flame(struct flame_view *flame, struct browser *browser, enum action action, size_t box) {
+static bool move_in_flame(struct flame_view *flame, struct browser *browser, enum action action) {
     switch (action) {
     case ACTION_UP:
     case ACTION_DOWN:
@@ -167,18 +119,20 @@ static bool move_in_flame(struct flame_view *flame, struct browser *browser, enu
         return true;
     case ACTION_FRAME_LEFT:
     case ACTION_FRAME_RIGHT:
-        move_along(flame, box, action == ACTION_FRAME_RIGHT);
+        move_along(flame, browser, action == ACTION_FRAME_RIGHT);
         return true;
     case ACTION_FIRST:
-        set_cursor(flame, ROOT_ROW);
+        go_to(flame, browser, 0, NONE, FLAME_STAY);
         return true;
     case ACTION_LAST:
     case ACTION_HOTTEST_FRAME:
-        set_cursor(flame, hottest_end(&flame->model, flame->boxes.items[box].row));
+        go_to(flame, browser, flame->result->cursor, NONE, FLAME_HOTTEST);
         return true;
     case ACTION_SEARCH_NEXT:
     case ACTION_SEARCH_PREVIOUS:
-        step_to_match(flame, browser, action == ACTION_SEARCH_NEXT ? 1 : -1);
+        if (browser->search.text)
+            ask(flame, browser,
+                request_for(flame, action == ACTION_SEARCH_NEXT ? FLAME_NEXT_MATCH : FLAME_PREVIOUS_MATCH));
         return browser->search.text;
     default:
         return false;
@@ -186,29 +140,27 @@ static bool move_in_flame(struct flame_view *flame, struct browser *browser, enu
 }
 
 /* Up to the first frame that is wider, since zooming to an equally wide one changes nothing. */
-static void zoom_out(struct flame_view *flame) {
-    uint32_t zoom = flame->zoom;
-    while (zoom != ROOT_ROW &&
-           tree_model_row(&flame->model, zoom).weight == tree_model_row(&flame->model, flame->zoom).weight)
-        zoom = tree_model_row(&flame->model, zoom).parent;
-    set_zoom(flame, zoom);
+static void zoom_out(struct flame_view *flame, struct browser *browser) {
+    const struct row *boxes = flame->result->rows.items;
+    uint32_t zoom = flame->result->flame.zoom_box;
+    while (zoom && boxes[zoom].box.weight == boxes[flame->result->flame.zoom_box].box.weight)
+        zoom = boxes[zoom].parent;
+    go_to(flame, browser, NONE, zoom, FLAME_STAY);
 }
 
 static bool act_in_flame(struct view *view, struct browser *browser, enum action action) {
     struct flame_view *flame = (struct flame_view *)view;
-    size_t box = flame_view_lay_out(flame);
     switch (action) {
     case ACTION_ZOOM:
-        set_cursor(flame, flame->boxes.items[box].row);
-        set_zoom(flame, flame->cursor);
+        go_to(flame, browser, flame->result->cursor, flame->result->cursor, FLAME_STAY);
         return true;
     case ACTION_ZOOM_OUT:
-        zoom_out(flame);
+        zoom_out(flame, browser);
         return true;
     case ACTION_BACK:
-        if (flame->zoom == ROOT_ROW)
+        if (!flame->result->flame.zoom_box)
             return false;
-        set_zoom(flame, ROOT_ROW);
+        go_to(flame, browser, NONE, 0, FLAME_STAY);
         return true;
     case ACTION_FLIP:
         browser->settings.flame_root_on_top ^= true;
@@ -217,22 +169,19 @@ static bool act_in_flame(struct view *view, struct browser *browser, enum action
         invert(flame, browser);
         return true;
     default:
-        return move_in_flame(flame, browser, action, box);
+        return move_in_flame(flame, browser, action);
     }
 }
 
 static bool click_in_flame(struct view *view, struct browser *browser, int x, int y) {
     struct flame_view *flame = (struct flame_view *)view;
-    size_t selected = flame_view_lay_out(flame);
     uint32_t column = (uint32_t)(x - flame->area.x);
-    for (size_t at = 0; at < flame->boxes.count && area_holds(flame->area, x, y); at++) {
-        const struct flame_box *box = &flame->boxes.items[at];
-        if (flame_view_line(flame, browser, box->depth) != y - flame->area.y || column < box->x ||
-            column >= box->x + box->width)
-            continue;
-        set_cursor(flame, box->row);
-        if (at == selected)
-            set_zoom(flame, box->row);
+    for (uint32_t at = 0; at < flame->result->rows.count && area_holds(flame->area, x, y); at++) {
+        const struct row *row = &flame->result->rows.items[at];
+        if (flame_view_line(flame, browser, row->depth) == y - flame->area.y && column - row->box.x < row->box.width) {
+            go_to(flame, browser, at, at == flame->result->cursor ? at : NONE, FLAME_STAY);
+            break;
+        }
     }
     return true;
 }
@@ -264,5 +213,6 @@ struct view *flame_view_create(void) {
     };
     struct flame_view *flame = memory_zeroed(1, sizeof *flame);
     flame->view.type = &type;
+    flame->result = result_create();
     return &flame->view;
 }

@@ -15,7 +15,7 @@ static void write_context(struct page *page, const struct browser *browser, enum
 }
 
 /* `subject` is the contexts of the view beneath, whose own keys come first. */
-static void write_help(struct page *page, struct browser *browser) {
+static void write_help(struct page *page, const struct browser *browser) {
     page->lead_width = 20;
     for (enum context context = CONTEXT_TREE; context < CONTEXT_COUNT; context++)
         if (page->subject & IN_CONTEXT(context))

@@ -5,7 +5,7 @@
 #include "ui/tui/views/pages.h"
 
 static void write_doubts(struct page *page, const struct browser *browser) {
-    const struct health *health = &browser->health;
+    const struct summary *summary = browser->summary;
     const struct session_status *status = &browser->live.status;
     page_add_heading(page, "How far to trust it");
     size_t before = page->lines.count;
@@ -14,65 +14,59 @@ static void write_doubts(struct page *page, const struct browser *browser) {
     if (*status->symbolizing)
         page_add(page, ROLE_WARNING, "%s. Until that is done, some rows have no names; %s gives up downloads.",
                  status->symbolizing, keymap_first(&browser->settings.keymap, ACTION_CANCEL_DOWNLOADS).text);
-    ARRAY_EACH (sentence, health->advice)
+    ARRAY_EACH (sentence, page->result->information.advice)
         page_add(page, ROLE_WARNING, "%s", *sentence);
-    ARRAY_EACH (sentence, browser->profile.trace.notices)
+    ARRAY_EACH (sentence, summary->notices)
         page_add(page, ROLE_WARNING, "%s", *sentence);
-    if (health->unnamed_percent > 0)
+    if (summary->unnamed_percent > 0)
         page_add(page, ROLE_WARNING, "%s of the cost is in modules without symbols; see below.",
-                 figure_percent(health->unnamed_percent).text);
-    if (health->lineless_percent > 0)
+                 figure_percent(summary->unnamed_percent).text);
+    if (summary->lineless_percent > 0)
         page_add(page, ROLE_WARNING, "%s of the cost is in modules without lines or inlined frames; see below.",
-                 figure_percent(health->lineless_percent).text);
-    if (browser->comparison)
+                 figure_percent(summary->lineless_percent).text);
+    if (browser->summary->compares)
         page_add(page, ROLE_TEXT,
                  "Functions are matched by name. A change that sampling noise could explain is dimmed; "
                  "that says nothing of how much two runs of the same program differ.");
-    else if (health->complete_percent >= 0)
-        page_add(page, ROLE_TEXT, "%s of the stacks reach their root.", figure_percent(health->complete_percent).text);
+    else if (summary->complete_percent >= 0)
+        page_add(page, ROLE_TEXT, "%s of the stacks reach their root.", figure_percent(summary->complete_percent).text);
     if (page->lines.count == before)
         page_add(page, ROLE_TEXT, "Nothing is known to be wrong.");
 }
 
 static void write_recording(struct page *page, const struct browser *browser) {
-    const struct trace *trace = &browser->profile.trace;
+    const struct information *information = &page->result->information;
+    struct time_span span = browser->summary->chosen.span;
     page_add_heading(page, "Recording");
-    ARRAY_EACH (entry, trace->metadata)
-        if (trace_metadata(trace, entry->key) == entry->value)
-            page_add_pair(page, entry->key, ROLE_TEXT, "%s", entry->value);
-    if (browser->timeline.span.last)
-        page_add_pair(page, "first to last sample", ROLE_TEXT, "%s",
-                      figure_duration(browser->timeline.span.last - browser->timeline.span.first).text);
+    ARRAY_EACH (entry, information->metadata)
+        page_add_pair(page, entry->key, ROLE_TEXT, "%s", entry->value);
+    if (span.last)
+        page_add_pair(page, "first to last sample", ROLE_TEXT, "%s", figure_duration(span.last - span.first).text);
     page_add_heading(page, "Events");
-    OWNED struct cost *costs = profile_event_costs(&browser->profile);
-    for (size_t event = 0; event < trace->events.count; event++) {
-        const char *side = event < trace->events.count / DIFF_SIDES ? "before: " : "after: ";
-        page_add_pair(page, trace->events.items[event].name, ROLE_TEXT, "%s%s, %s", browser->comparison ? side : "",
-                      figure_samples(costs[event].samples).text,
-                      figure_weight(&trace->events.items[event], costs[event].weight).text);
+    for (size_t at = 0; at < information->events.count; at++) {
+        const struct event_total *total = &information->events.items[at];
+        const char *side = at < information->events.count / DIFF_SIDES ? "before: " : "after: ";
+        page_add_pair(page, total->event.name, ROLE_TEXT, "%s%s, %s", browser->summary->compares ? side : "",
+                      figure_samples(total->cost.samples).text, figure_weight(&total->event, total->cost.weight).text);
     }
 }
 
 static void write_modules(struct page *page, const struct browser *browser) {
-    const struct profile *profile = &browser->profile;
-    if (browser->health.modules.count)
+    if (page->result->information.modules.count)
         page_add_heading(page, "Modules, by self cost");
-    ARRAY_EACH (entry, browser->health.modules) {
-        const struct module *module = &profile->trace.modules.items[entry->module];
-        const char *origin = symbols_text(&profile->symbols, entry->status.origin);
-        page_add_pair(page, module_name(module), ROLE_TEXT, "%6s  %s",
-                      figure_percent(cost_percent(entry->self, browser_whole(browser))).text,
-                      symbol_level_name(entry->status.level));
-        if (!text_equal(module->path, module_name(module)))
+    ARRAY_EACH (module, page->result->information.modules) {
+        page_add_pair(page, text_file_name(module->path), ROLE_TEXT, "%6s  %s",
+                      figure_percent(cost_percent(module->self, browser_whole(browser))).text, module->level);
+        if (strchr(module->path, '/'))
             page_add_pair(page, "", ROLE_DIM, "%s", module->path);
-        if (origin && !text_equal(origin, module->path))
-            page_add_pair(page, "", ROLE_DIM, "symbols from %s", origin);
-        if (entry->status.problem != NONE)
-            page_add_pair(page, "", ROLE_WARNING, "%s", symbols_text(&profile->symbols, entry->status.problem));
+        if (module->origin && !text_equal(module->origin, module->path))
+            page_add_pair(page, "", ROLE_DIM, "symbols from %s", module->origin);
+        if (module->problem)
+            page_add_pair(page, "", ROLE_WARNING, "%s", module->problem);
     }
 }
 
-static void write_information(struct page *page, struct browser *browser) {
+static void write_information(struct page *page, const struct browser *browser) {
     page->lead_width = 24;
     write_doubts(page, browser);
     write_recording(page, browser);
@@ -80,6 +74,6 @@ static void write_information(struct page *page, struct browser *browser) {
 }
 
 void information_page_toggle(struct browser *browser) {
-    static const struct page_kind kind = {"Information", write_information};
+    static const struct page_kind kind = {"Information", write_information, .request = REQUEST_INFORMATION};
     page_toggle(browser, &kind, 0);
 }

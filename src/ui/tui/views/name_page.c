@@ -9,11 +9,10 @@ static void write_indented(struct page *page, const char *name) {
         page_add(page, ROLE_TEXT, "%s", *line);
 }
 
-static void write_name(struct page *page, struct browser *browser) {
-    const struct symbols *symbols = &browser->profile.symbols;
-    const struct function *function = &symbols->functions.items[page->subject];
-    const struct module *module = profile_function_module(&browser->profile, page->subject);
-    const char *name = symbols_text(symbols, function->name);
+static void write_name(struct page *page, const struct browser *browser) {
+    (void)browser;
+    const struct row *function = page->result->rows.items;
+    const char *name = function->name;
     OWNED char *simple = template_simplify(name);
     page->lead_width = 13;
     if (!text_equal(simple, name)) {
@@ -23,16 +22,16 @@ static void write_name(struct page *page, struct browser *browser) {
     page_add_heading(page, "In full");
     write_indented(page, name);
     page_add(page, ROLE_TEXT, "%s", "");
-    if (function->signature != NONE)
-        page_add_pair(page, "signature", ROLE_TEXT, "%s", symbols_text(symbols, function->signature));
-    if (function->file != NONE)
-        page_add_pair(page, "declared", ROLE_TEXT, "%s%s%.0u", symbols_text(symbols, function->file),
-                      function->line ? ":" : "", function->line);
-    if (module)
-        page_add_pair(page, "module", ROLE_TEXT, "%s", module->path);
+    if (function->signature)
+        page_add_pair(page, "signature", ROLE_TEXT, "%s", function->signature);
+    if (function->place.path)
+        page_add_pair(page, "declared", ROLE_TEXT, "%s%s%.0u", function->place.path, function->place.line ? ":" : "",
+                      function->place.line);
+    if (function->module)
+        page_add_pair(page, "module", ROLE_TEXT, "%s", function->module);
 }
 
 void name_page_toggle(struct browser *browser, uint32_t function) {
-    static const struct page_kind kind = {"Name", write_name};
+    static const struct page_kind kind = {"Name", write_name, .request = REQUEST_FUNCTION};
     page_toggle(browser, &kind, function);
 }

@@ -1,5 +1,5 @@
 /* One function between its callers, above, and its callees, below. The heaviest of each lie next to it. */
-#include "core/query/neighbours.h"
+#include "core/base/text.h"
 #include "ui/text/words.h"
 #include "ui/tui/views/cells.h"
 #include "ui/tui/views/tabs.h"
@@ -9,7 +9,7 @@ enum {
     SHARE_CELLS = 9,
 };
 
-/* A row's identity, as a tree model has it. */
+/* Where the view is, by the rows' identities. */
 struct stop {
     uint64_t centre, cursor;
     int side; /* of the cursor: -1 among the callers, 1 among the callees */
@@ -21,77 +21,55 @@ struct neighbours_view {
     struct stop stop;
     ARRAY(struct stop) history;
     bool chosen, needs_centring;
-
-    uint32_t key; /* the centre's; NONE if there are no samples */
-    struct neighbours found;
+    const struct result *result; /* its cursor is the centre; NONE if there are no samples */
 };
 
 static void free_neighbours(struct view *view) {
     struct neighbours_view *self = (struct neighbours_view *)view;
-    neighbours_free(&self->found);
+    result_free(&self->result);
     ARRAY_FREE(self->history);
     free(self);
 }
 
-static uint64_t identity_of(const struct keys *keys, uint32_t key) {
-    return keys->grouping == GROUP_BY_FUNCTION ? key : hash_text(keys_label(keys, key), 0);
-}
-
 static int side_of(const struct neighbours_view *self, size_t row) {
-    return COMPARE(row, self->found.callers.count);
+    return COMPARE(row, self->result->cursor);
 }
 
-static struct neighbour neighbour_at(const struct neighbours_view *self, const struct browser *browser, size_t row) {
-    size_t centre = self->found.callers.count;
-    if (row != centre)
-        return row < centre ? self->found.callers.items[centre - 1 - row] : self->found.callees.items[row - centre - 1];
-    const struct key_total *total = &browser->analysis.tree.totals.items[self->key];
-    return (struct neighbour){self->key, total->total, total->frames};
+/* NULL if there are no rows. */
+static const struct row *row_at(const struct neighbours_view *self, size_t row) {
+    return row < self->result->rows.count ? &self->result->rows.items[row] : NULL;
 }
 
 static void note_cursor(struct view *view, struct browser *browser) {
+    (void)browser;
     struct neighbours_view *self = (struct neighbours_view *)view;
-    if (self->key == NONE)
+    const struct row *row = row_at(self, self->scroll.cursor);
+    if (!row)
         return;
     self->stop.side = side_of(self, self->scroll.cursor);
-    self->stop.cursor = identity_of(&browser->analysis.tree.keys, neighbour_at(self, browser, self->scroll.cursor).key);
+    self->stop.cursor = row->identity;
 }
 
-/* The row that is most like the centre; failing that, the heaviest. */
-static uint32_t find_centre(struct neighbours_view *self, const struct browser *browser) {
-    SCOPED(tree_model_free) struct tree_model list;
-    browser_tree_model(browser, SHAPE_CALLEES, ORDER_BY_SELF, &list);
-    struct model_row root = tree_model_row(&list, ROOT_ROW);
-    uint32_t row = tree_model_follow(&list, &(tree_path){&self->stop.centre, self->chosen, 1});
-    if (row == ROOT_ROW && !root.child_count)
-        return NONE;
-    if (row == ROOT_ROW)
-        row = root.first_child;
-    if (!self->chosen)
-        self->stop.centre = tree_model_identity(&list, row);
-    self->chosen = true;
-    return tree_model_row(&list, row).key;
+static uint32_t centre_key(const struct neighbours_view *self) {
+    return self->result->cursor == NONE ? NONE : self->result->rows.items[self->result->cursor].key;
 }
 
 static void refresh_neighbours(struct view *view, struct browser *browser) {
     struct neighbours_view *self = (struct neighbours_view *)view;
-    const struct call_tree *tree = &browser->analysis.tree;
-    uint32_t earlier = self->key;
-    self->key = find_centre(self, browser);
-    self->needs_centring |= self->key != earlier;
-    neighbours_free(&self->found);
-    if (self->key == NONE) {
-        scroll_hold(&self->scroll, 0, 0);
-        return;
+    uint32_t earlier = centre_key(self);
+    struct request request = {REQUEST_NEIGHBOURS, .centre = {&self->stop.centre, self->chosen}};
+    result_replace(&self->result, browser_ask(browser, request));
+    const struct result *result = self->result;
+    self->needs_centring |= centre_key(self) != earlier;
+    if (!self->chosen && result->rows.count) {
+        self->stop.centre = result->rows.items[result->cursor].identity;
+        self->chosen = true;
     }
-    self->found = neighbours_find(tree, self->key);
-    size_t count = self->found.callers.count + 1 + self->found.callees.count;
-    size_t cursor = self->found.callers.count;
-    for (size_t row = 0; row < count; row++)
-        if (side_of(self, row) == self->stop.side &&
-            identity_of(&tree->keys, neighbour_at(self, browser, row).key) == self->stop.cursor)
+    size_t cursor = result->cursor;
+    for (size_t row = 0; row < result->rows.count; row++)
+        if (side_of(self, row) == self->stop.side && result->rows.items[row].identity == self->stop.cursor)
             cursor = row;
-    scroll_hold(&self->scroll, count, cursor);
+    scroll_hold(&self->scroll, result->rows.count, cursor);
 }
 
 static void go_to(struct neighbours_view *self, struct browser *browser, struct stop stop) {
@@ -102,7 +80,7 @@ static void go_to(struct neighbours_view *self, struct browser *browser, struct 
 
 static bool act_on_neighbours(struct view *view, struct browser *browser, enum action action) {
     struct neighbours_view *self = (struct neighbours_view *)view;
-    if (action == ACTION_WALK && self->key != NONE && side_of(self, self->scroll.cursor)) {
+    if (action == ACTION_WALK && self->scroll.count && side_of(self, self->scroll.cursor)) {
         note_cursor(view, browser);
         ARRAY_PUSH(self->history, self->stop);
         go_to(self, browser, (struct stop){.centre = self->stop.cursor});
@@ -125,37 +103,34 @@ static const char *link_of(const struct neighbours_view *self, size_t row) {
 
 static void draw_neighbour(const struct neighbours_view *self, const struct browser *browser, struct pen *pen,
                            size_t row) {
-    const struct keys *keys = &browser->analysis.tree.keys;
-    struct neighbour neighbour = neighbour_at(self, browser, row);
-    const struct key_total *centre = &browser->analysis.tree.totals.items[self->key];
+    const struct row *neighbour = &self->result->rows.items[row];
+    const struct row *centre = &self->result->rows.items[self->result->cursor];
     int side = side_of(self, row);
     bool roomy = pen_room(pen) >= 110;
     struct pen cell = pen_take(pen, SIDE_CELLS);
     if (!side)
-        pen_format(&cell, ROLE_HEADING, " %s", words_row_title(keys->grouping));
-    else if (row + 1 == self->found.callers.count || row == self->found.callers.count + 1)
+        pen_format(&cell, ROLE_HEADING, " %s", words_row_title(browser->query.grouping));
+    else if (neighbour + 1 == centre || neighbour == centre + 1)
         pen_text(&cell, ROLE_COLUMNS, side < 0 ? " Callers" : " Callees");
-    cells_percent(pen, PERCENT_CELLS, neighbour.cost, browser_whole(browser));
+    cells_percent(pen, PERCENT_CELLS, neighbour->calls, browser_whole(browser));
     cell = pen_take(pen, SHARE_CELLS + (roomy ? 12 : 0));
     if (side) {
-        pen_figure(&cell, ROLE_TEXT, SHARE_CELLS, figure_percent(cost_percent(neighbour.cost, centre->total)).text);
+        pen_figure(&cell, ROLE_TEXT, SHARE_CELLS, figure_percent(cost_percent(neighbour->calls, centre->total)).text);
         pen_skip(&cell, 2);
-        pen_bar(&cell, ROLE_ACTIVITY, 10, cost_percent(neighbour.cost, centre->total) / 100);
+        pen_bar(&cell, ROLE_ACTIVITY, 10, cost_percent(neighbour->calls, centre->total) / 100);
     }
-    const struct module *module = keys_module(keys, &browser->profile, neighbour.key);
     cell = pen_take_right(pen, roomy ? 20 : 0);
     pen_skip(&cell, 1);
-    if (module)
-        pen_clipped(&cell, ROLE_DIM, module_name(module));
+    if (neighbour->module)
+        pen_clipped(&cell, ROLE_DIM, text_file_name(neighbour->module));
     pen_skip(pen, 2);
     pen_text(pen, side ? ROLE_GUIDE : ROLE_HEADING, link_of(self, row));
     cell = pen_take_right(pen, !side && pen_room(pen) > 30 ? 13 : 0);
     pen_format(&cell, ROLE_DIM, " self %s", figure_percent(cost_percent(centre->self, browser_whole(browser))).text);
-    cells_label(browser, pen, keys, neighbour.key,
-                side < 0 ? browser->analysis.tree.totals.items[neighbour.key].frames : neighbour.frames);
+    cells_label(browser, pen, neighbour);
 }
 
-static void draw_neighbours(struct view *view, struct browser *browser, struct area area) {
+static void draw_neighbours(struct view *view, const struct browser *browser, struct area area) {
     struct neighbours_view *self = (struct neighbours_view *)view;
     struct area name = cells_take_name_area(&area);
     struct pen pen = pen_line(&browser->canvas, area_take_top(&area, area.height > 2), 0, ROLE_COLUMNS);
@@ -166,12 +141,13 @@ static void draw_neighbours(struct view *view, struct browser *browser, struct a
     struct area bar = area_take_right(&area, area.width > 20);
     if (self->needs_centring) {
         size_t height = (size_t)area.height;
-        size_t above = GREATER(height / 2, height - LESSER(self->found.callees.count + 1, height));
-        self->scroll.top = self->found.callers.count - LESSER(self->found.callers.count, above);
+        size_t callers = LESSER(self->result->cursor, self->scroll.count);
+        size_t above = GREATER(height / 2, height - LESSER(self->scroll.count - callers, height));
+        self->scroll.top = callers - LESSER(callers, above);
         self->needs_centring = false;
     }
     scroll_place(&self->scroll, area);
-    if (self->key == NONE) {
+    if (!self->scroll.count) {
         cells_explain_emptiness(browser, area);
         return;
     }
@@ -182,43 +158,37 @@ static void draw_neighbours(struct view *view, struct browser *browser, struct a
         draw_neighbour(self, browser, &pen, row);
     }
     scroll_draw_bar(&self->scroll, &browser->canvas, bar);
-    cells_full_name(browser, name, &browser->analysis.tree.keys, neighbour_at(self, browser, self->scroll.cursor).key);
+    cells_full_name(browser, name, &self->result->rows.items[self->scroll.cursor]);
 }
 
-static void describe_neighbour(struct view *view, struct browser *browser, struct pen *pen) {
+static void describe_neighbour(struct view *view, const struct browser *browser, struct pen *pen) {
     const struct neighbours_view *self = (struct neighbours_view *)view;
-    if (self->key == NONE)
+    const struct row *row = row_at(self, self->scroll.cursor);
+    if (!row)
         return;
-    struct neighbour neighbour = neighbour_at(self, browser, self->scroll.cursor);
-    const struct key_total *total = &browser->analysis.tree.totals.items[neighbour.key];
-    const struct module *module = keys_module(&browser->analysis.tree.keys, &browser->profile, neighbour.key);
-    if (module)
-        cells_detail(pen, "%s", module_name(module));
+    if (row->module)
+        cells_detail(pen, "%s", text_file_name(row->module));
     if (side_of(self, self->scroll.cursor))
-        cells_cost_detail(browser, pen, "these calls", neighbour.cost);
+        cells_cost_detail(browser, pen, "these calls", row->calls);
     else
-        cells_cost_detail(browser, pen, "self", total->self);
-    cells_cost_detail(browser, pen, "children", total->total);
+        cells_cost_detail(browser, pen, "self", row->self);
+    cells_cost_detail(browser, pen, "children", row->total);
 }
 
-static bool neighbour_matches(struct view *view, struct browser *browser, size_t row) {
-    return browser_matches(browser, keys_label(&browser->analysis.tree.keys,
-                                               neighbour_at((struct neighbours_view *)view, browser, row).key));
+static bool neighbour_matches(struct view *view, const struct browser *browser, size_t row) {
+    return browser_matches(browser, ((struct neighbours_view *)view)->result->rows.items[row].label);
 }
 
 static struct selection neighbour_selection(struct view *view, struct browser *browser) {
+    (void)browser;
     const struct neighbours_view *self = (struct neighbours_view *)view;
-    if (self->key == NONE)
-        return (struct selection){.function = NONE};
-    return selection_of_key(&browser->analysis, &browser->analysis.tree.keys,
-                            neighbour_at(self, browser, self->scroll.cursor).key);
+    return selection_at(self->result, self->scroll.cursor);
 }
 
 static void select_neighbour(struct view *view, struct browser *browser, const struct selection *selection) {
     struct neighbours_view *self = (struct neighbours_view *)view;
     self->history.count = 0;
-    const struct keys *keys = &browser->analysis.tree.keys;
-    go_to(self, browser, (struct stop){.centre = identity_of(keys, selection_key(selection, keys->grouping))});
+    go_to(self, browser, (struct stop){.centre = selection->is_group ? selection->identity : selection->function});
 }
 
 struct view *neighbours_view_create(void) {
@@ -241,6 +211,6 @@ struct view *neighbours_view_create(void) {
     };
     struct neighbours_view *self = memory_zeroed(1, sizeof *self);
     self->view = (struct view){&type, &self->scroll};
-    self->key = NONE;
+    self->result = result_create();
     return &self->view;
 }

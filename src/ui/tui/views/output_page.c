@@ -33,7 +33,7 @@ static void add_tab(struct buffer *line, size_t *last_stop) {
     *last_stop = line->count;
 }
 
-static void write_output(struct page *page, struct browser *browser) {
+static void write_output(struct page *page, const struct browser *browser) {
     SCOPED(buffer_free) struct buffer output = {0};
     SCOPED(buffer_free) struct buffer line = {0};
     uint64_t written = session_command_output(browser->session, &output);
@@ -65,7 +65,7 @@ static void write_output(struct page *page, struct browser *browser) {
         page_add(page, ROLE_DIM, "The command has written nothing.");
 }
 
-static uint64_t count_written(struct browser *browser) {
+static uint64_t count_written(const struct browser *browser) {
     return session_command_output(browser->session, NULL);
 }
 

@@ -14,6 +14,7 @@ static void free_page(struct view *view) {
     struct page *page = (struct page *)view;
     clear_lines(page);
     ARRAY_FREE(page->lines);
+    result_free(&page->result);
     free(page);
 }
 
@@ -52,12 +53,13 @@ void page_add_heading(struct page *page, const char *text) {
 }
 
 static void refresh_page(struct view *view, struct browser *browser) {
-    (void)browser;
     struct page *page = (struct page *)view;
+    result_replace(&page->result,
+                   browser_ask(browser, (struct request){page->kind->request, .function = page->subject}));
     page->stale |= !page->kind->progress;
 }
 
-static void rewrite(struct page *page, struct browser *browser, struct area area) {
+static void rewrite(struct page *page, const struct browser *browser, struct area area) {
     uint64_t progress = page->kind->progress ? page->kind->progress(browser) : 0;
     if (!page->stale && page->width == area.width && page->progress == progress)
         return;
@@ -72,12 +74,12 @@ static void rewrite(struct page *page, struct browser *browser, struct area area
         page->scroll.top = page->lines.count;
 }
 
-static bool line_matches(struct view *view, struct browser *browser, size_t row) {
+static bool line_matches(struct view *view, const struct browser *browser, size_t row) {
     const struct page_line *line = &((struct page *)view)->lines.items[row];
     return browser_matches(browser, line->lead) || browser_matches(browser, line->text);
 }
 
-static void draw_page(struct view *view, struct browser *browser, struct area area) {
+static void draw_page(struct view *view, const struct browser *browser, struct area area) {
     struct page *page = (struct page *)view;
     struct area bar = area_take_right(&area, area.width > 20);
     area_take_left(&area, area.width > 20);

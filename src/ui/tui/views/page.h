@@ -7,9 +7,10 @@ struct page;
 
 struct page_kind {
     const char *title;
-    void (*write)(struct page *page, struct browser *browser);
+    void (*write)(struct page *page, const struct browser *browser);
     /* For a page that grows by itself, and whose end stays in sight: a number that changes with it. Else NULL. */
-    uint64_t (*progress)(struct browser *browser);
+    uint64_t (*progress)(const struct browser *browser);
+    enum request_kind request; /* for `result`, with `subject` as its function */
 };
 
 struct page_line {
@@ -22,8 +23,9 @@ struct page {
     struct view_type type;
     const struct page_kind *kind;
     uint32_t subject; /* the kind's own */
-    int width;        /* for `write` */
-    int lead_width;   /* `write` may set it */
+    const struct result *result;
+    int width;      /* for `write` */
+    int lead_width; /* `write` may set it */
 
     struct scroll scroll;
     ARRAY(struct page_line) lines;

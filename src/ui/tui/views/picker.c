@@ -94,7 +94,7 @@ static void draw_process(const struct browser *browser, struct pen *pen, const s
     pen_clipped(pen, browser_matches(browser, process->command) ? ROLE_MATCH : ROLE_TEXT, process->command);
 }
 
-static void draw_picker(struct view *view, struct browser *browser, struct area area) {
+static void draw_picker(struct view *view, const struct browser *browser, struct area area) {
     struct picker *picker = (struct picker *)view;
     struct area bar = area_take_right(&area, area.width > 20);
     scroll_place(&picker->scroll, area);
@@ -113,7 +113,7 @@ static void draw_picker(struct view *view, struct browser *browser, struct area 
     scroll_draw_bar(&picker->scroll, &browser->canvas, bar);
 }
 
-static void describe_picker(struct view *view, struct browser *browser, struct pen *pen) {
+static void describe_picker(struct view *view, const struct browser *browser, struct pen *pen) {
     (void)view, (void)browser;
     pen_text(pen, ROLE_TEXT, " To launch a program instead: tuiprof -- COMMAND");
 }
@@ -127,7 +127,7 @@ static bool act_in_picker(struct view *view, struct browser *browser, enum actio
     return action == ACTION_PICK || action == ACTION_BACK;
 }
 
-static bool pick_matches(struct view *view, struct browser *browser, size_t row) {
+static bool pick_matches(struct view *view, const struct browser *browser, size_t row) {
     const struct picker *picker = (struct picker *)view;
     const struct listed_process *process = process_at(picker, row);
     OWNED char *text =

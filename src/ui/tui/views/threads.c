@@ -12,71 +12,46 @@ enum {
     NAME_CELLS = 18,
 };
 
-struct thread_row {
-    uint32_t lane;
-    uint64_t rank;    /* its weight over all time, so that rows keep their order as the range moves */
-    struct cost cost; /* within the range */
-    bool chosen;
-};
-
 struct threads_view {
     struct view view;
     struct scroll scroll;
-    ARRAY(struct thread_row) rows;
-    struct cost total;
-    uint64_t wanted; /* a thread_identity; 0 until the user moves */
-    uint64_t time;   /* the time cursor; 0 until the user moves it */
+    const struct result *result;
+    const struct threads *threads; /* in `result` */
+    uint64_t wanted;               /* a thread_identity; 0 until the user moves */
+    uint64_t time;                 /* the time cursor; 0 until the user moves it */
 
     struct area graph;
     double peak; /* of all rows, at the graph's width; negative if it has to be found again */
 };
 
 static void free_threads(struct view *view) {
-    ARRAY_FREE(((struct threads_view *)view)->rows);
+    result_free(&((struct threads_view *)view)->result);
     free(view);
 }
 
-static int compare_rows(const void *first, const void *second) {
-    const struct thread_row *a = first;
-    const struct thread_row *b = second;
-    return a->rank != b->rank ? COMPARE(b->rank, a->rank) : COMPARE(a->lane, b->lane);
-}
-
-static uint32_t thread_at(const struct threads_view *self, const struct browser *browser, size_t row) {
-    return browser->timeline.lanes.items[self->rows.items[row].lane].thread;
-}
-
-static uint64_t identity_at(const struct threads_view *self, const struct browser *browser, size_t row) {
-    return thread_identity(&browser->profile.trace.threads.items[thread_at(self, browser, row)]);
+static const struct thread_row *selected(const struct threads_view *self) {
+    return &self->threads->rows.items[self->scroll.cursor];
 }
 
 static void refresh_threads(struct view *view, struct browser *browser) {
     struct threads_view *self = (struct threads_view *)view;
-    const struct timeline *timeline = &browser->timeline;
-    OWNED struct cost *costs = timeline_lane_costs(timeline, &browser->query.filter, NULL);
-    OWNED bool *chosen = timeline_chosen_lanes(timeline, &browser->query.filter);
-    self->rows.count = 0;
-    self->total = (struct cost){0};
+    result_replace(&self->result, browser_ask(browser, (struct request){REQUEST_THREADS}));
+    self->threads = &self->result->threads;
     self->peak = -1;
-    for (uint32_t lane = 0; lane < timeline->lanes.count; lane++)
-        if (!cost_is_zero(timeline->lanes.items[lane].cost)) {
-            ARRAY_PUSH(self->rows, {lane, timeline->lanes.items[lane].cost.weight, costs[lane], chosen[lane]});
-            cost_add(&self->total, costs[lane]);
-        }
-    ARRAY_SORT(self->rows, compare_rows);
     size_t cursor = self->scroll.cursor;
-    for (size_t at = 0; at < self->rows.count; at++)
-        if (self->wanted && identity_at(self, browser, at) == self->wanted)
+    for (size_t at = 0; at < self->threads->rows.count; at++)
+        if (self->wanted && self->threads->rows.items[at].identity == self->wanted)
             cursor = at;
-    scroll_hold(&self->scroll, self->rows.count, cursor);
-    if (self->rows.count <= (size_t)self->scroll.area.height)
+    scroll_hold(&self->scroll, self->threads->rows.count, cursor);
+    if (self->threads->rows.count <= (size_t)self->scroll.area.height)
         self->scroll.top = 0;
 }
 
 static void note_cursor(struct view *view, struct browser *browser) {
+    (void)browser;
     struct threads_view *self = (struct threads_view *)view;
-    if (self->rows.count)
-        self->wanted = identity_at(self, browser, self->scroll.cursor);
+    if (self->threads->rows.count)
+        self->wanted = selected(self)->identity;
 }
 
 static size_t column_count(const struct threads_view *self) {
@@ -84,18 +59,18 @@ static size_t column_count(const struct threads_view *self) {
 }
 
 /* The caller frees it. */
-static double *columns_of(const struct threads_view *self, const struct browser *browser, size_t row) {
+static double *columns_of(const struct threads_view *self, size_t row) {
     double *columns = memory_zeroed(column_count(self), sizeof *columns);
-    activity_add_lane(browser, self->rows.items[row].lane, columns, column_count(self));
+    activity_add_thread(self->threads, &self->threads->rows.items[row], columns, column_count(self));
     return columns;
 }
 
-static void set_column(struct threads_view *self, const struct browser *browser, size_t column) {
-    self->time = timeline_column_start(&browser->timeline, LESSER(column, column_count(self) - 1), column_count(self));
+static void set_column(struct threads_view *self, size_t column) {
+    self->time = activity_column_start(self->threads->span, LESSER(column, column_count(self) - 1), column_count(self));
 }
 
-static size_t busiest_column(const struct threads_view *self, const struct browser *browser) {
-    OWNED double *columns = columns_of(self, browser, self->scroll.cursor);
+static size_t busiest_column(const struct threads_view *self) {
+    OWNED double *columns = columns_of(self, self->scroll.cursor);
     size_t busiest = 0;
     for (size_t at = 0; at < column_count(self); at++)
         busiest = columns[at] > columns[busiest] ? at : busiest;
@@ -103,41 +78,41 @@ static size_t busiest_column(const struct threads_view *self, const struct brows
 }
 
 static void act_on_time(struct threads_view *self, struct browser *browser, enum action action) {
-    const struct timeline *timeline = &browser->timeline;
+    struct time_span span = self->threads->span;
     const struct sample_filter *filter = &browser->query.filter;
-    size_t column = timeline_column_at(timeline, self->time, column_count(self));
-    uint64_t start = timeline_column_start(timeline, column, column_count(self));
-    uint64_t end = timeline_column_start(timeline, column + 1, column_count(self));
+    size_t column = activity_column_at(span, self->time, column_count(self));
+    uint64_t start = activity_column_start(span, column, column_count(self));
+    uint64_t end = activity_column_start(span, column + 1, column_count(self));
     if (action == ACTION_TIME_LEFT)
         column = self->time ? column - (column != 0) : SIZE_MAX;
     else if (action == ACTION_TIME_RIGHT)
         column += self->time != 0;
     else if (action == ACTION_TIME_PEAK)
-        column = busiest_column(self, browser);
+        column = busiest_column(self);
     else if (action == ACTION_RANGE_START)
         filters_set_times(browser, start, filter->until > start ? filter->until : 0);
     else
         filters_set_times(browser, filter->from < end ? filter->from : 0, end);
-    set_column(self, browser, column);
+    set_column(self, column);
 }
 
 static bool act_on_threads(struct view *view, struct browser *browser, enum action action) {
     struct threads_view *self = (struct threads_view *)view;
-    if (!self->rows.count || (action_rows[action].context != CONTEXT_THREADS && action != ACTION_ONLY_THREAD))
+    if (!self->threads->rows.count || (action_rows[action].context != CONTEXT_THREADS && action != ACTION_ONLY_THREAD))
         return false;
     note_cursor(view, browser);
-    uint32_t thread = thread_at(self, browser, self->scroll.cursor);
+    const struct thread_row *thread = selected(self);
     const struct sample_filter *filter = &browser->query.filter;
-    bool alone = filter->tids.count + filter->thread_names.count == 1 && self->rows.items[self->scroll.cursor].chosen;
+    bool alone = filter->tids.count + filter->thread_names.count == 1 && thread->chosen;
     if (action == ACTION_MARK_THREAD) {
         filters_choose_thread(browser, thread, true);
     } else if (action == ACTION_ONLY_THREAD) {
-        filters_choose_thread(browser, alone ? NONE : thread, false);
+        filters_choose_thread(browser, alone ? NULL : thread, false);
     } else if (action == ACTION_OPEN_THREAD) {
         if (!alone)
             filters_choose_thread(browser, thread, false);
         browser_show_tab(browser, TAB_FUNCTIONS);
-    } else if (browser->timeline.span.last) {
+    } else if (self->threads->span.last) {
         act_on_time(self, browser, action);
     } else {
         browser_warn(browser, "This profile's samples have no times");
@@ -150,32 +125,30 @@ static bool click_on_threads(struct view *view, struct browser *browser, int x, 
     size_t row = scroll_row_at(&self->scroll, x, y);
     if (!area_holds(self->graph, x, y))
         return false;
-    set_column(self, browser, (size_t)(x - self->graph.x));
+    set_column(self, (size_t)(x - self->graph.x));
     if (row != SIZE_MAX)
         self->scroll.cursor = row;
     note_cursor(view, browser);
     return true;
 }
 
-static void draw_axis(const struct browser *browser, struct pen *pen) {
-    const struct timeline *timeline = &browser->timeline;
+static void draw_axis(struct time_span span, struct pen *pen) {
     size_t count = (size_t)pen_room(pen);
     size_t step = GREATER(count / 5, 12);
-    for (size_t column = 0; timeline->span.last > timeline->span.first && column + 9 <= count; column += step) {
+    for (size_t column = 0; span.last > span.first && column + 9 <= count; column += step) {
         struct pen cell = pen_take(pen, (int)step);
-        uint64_t time = timeline_column_start(timeline, column, count) - timeline->span.first;
+        uint64_t time = activity_column_start(span, column, count) - span.first;
         pen_format(&cell, ROLE_DIM, "▏%s", time ? figure_duration(time).text : "0");
     }
 }
 
 static void draw_thread(const struct threads_view *self, const struct browser *browser, struct pen *pen, size_t at) {
-    const struct thread_row *row = &self->rows.items[at];
-    const struct thread *thread = &browser->profile.trace.threads.items[thread_at(self, browser, at)];
-    enum role role = row->chosen ? ROLE_TEXT : ROLE_DIM;
-    pen_figure(pen, ROLE_BREADCRUMBS, MARK_CELLS, row->chosen && filters_choose_threads(&browser->query) ? "●" : "");
-    cells_percent(pen, PERCENT_CELLS, row->cost,
-                  browser->settings.absolute_percent ? browser->analysis.costs.whole : self->total);
-    pen_figure(pen, role, AMOUNT_CELLS, figure_weight(browser_event(browser), row->cost.weight).text);
+    const struct thread_row *thread = &self->threads->rows.items[at];
+    enum role role = thread->chosen ? ROLE_TEXT : ROLE_DIM;
+    pen_figure(pen, ROLE_BREADCRUMBS, MARK_CELLS, thread->chosen && filters_choose_threads(&browser->query) ? "●" : "");
+    cells_percent(pen, PERCENT_CELLS, thread->cost,
+                  browser->settings.absolute_percent ? browser->summary->whole : self->threads->total);
+    pen_figure(pen, role, AMOUNT_CELLS, figure_weight(&browser->summary->event, thread->cost.weight).text);
     OWNED char *tid = thread->tid < 0 ? text_copy("") : text_format("%d", thread->tid);
     pen_figure(pen, ROLE_DIM, TID_CELLS, tid);
     struct pen name = pen_take(pen, self->graph.x - pen->x);
@@ -185,41 +158,43 @@ static void draw_thread(const struct threads_view *self, const struct browser *b
                 thread->name ? thread->name : "(no name)");
     if (!self->graph.width)
         return;
-    OWNED double *columns = columns_of(self, browser, at);
-    size_t cursor = self->time ? timeline_column_at(&browser->timeline, self->time, column_count(self)) : SIZE_MAX;
+    OWNED double *columns = columns_of(self, at);
+    size_t cursor = self->time ? activity_column_at(self->threads->span, self->time, column_count(self)) : SIZE_MAX;
     pen->base = ROLE_TEXT; /* the cursor's colours would hide the time range */
-    activity_draw(browser, pen, &(struct activity){columns, column_count(self), self->peak, cursor, row->chosen});
+    activity_draw(
+        browser, pen,
+        &(struct activity){self->threads->span, columns, column_count(self), self->peak, cursor, thread->chosen});
 }
 
-static void place_graph(struct threads_view *self, const struct browser *browser, struct area area) {
+static void place_graph(struct threads_view *self, struct area area) {
     int earlier = self->graph.width;
     self->graph = area;
-    area_take_left(&self->graph, browser->timeline.span.last
+    area_take_left(&self->graph, self->threads->span.last
                                      ? MARK_CELLS + PERCENT_CELLS + AMOUNT_CELLS + TID_CELLS + NAME_CELLS
                                      : area.width);
     if (self->peak >= 0 && earlier == self->graph.width)
         return;
     self->peak = 0;
-    for (size_t row = 0; row < self->rows.count; row++) {
-        OWNED double *columns = columns_of(self, browser, row);
+    for (size_t row = 0; row < self->threads->rows.count; row++) {
+        OWNED double *columns = columns_of(self, row);
         self->peak = GREATER(self->peak, activity_peak(columns, column_count(self)));
     }
 }
 
-static void draw_threads(struct view *view, struct browser *browser, struct area area) {
+static void draw_threads(struct view *view, const struct browser *browser, struct area area) {
     struct threads_view *self = (struct threads_view *)view;
     struct pen pen = pen_line(&browser->canvas, area_take_top(&area, area.height > 2), 0, ROLE_COLUMNS);
     struct area bar = area_take_right(&area, area.width > 20);
     pen_take_right(&pen, bar.width);
-    place_graph(self, browser, area);
+    place_graph(self, area);
     pen_figure(&pen, ROLE_TEXT, MARK_CELLS + PERCENT_CELLS, "Share");
     pen_figure(&pen, ROLE_TEXT, AMOUNT_CELLS, "Cost");
     pen_figure(&pen, ROLE_TEXT, TID_CELLS, "TID");
     struct pen name = pen_take(&pen, NAME_CELLS);
     pen_text(&name, ROLE_TEXT, " Thread");
-    draw_axis(browser, &pen);
+    draw_axis(self->threads->span, &pen);
     scroll_place(&self->scroll, area);
-    if (!self->rows.count)
+    if (!self->threads->rows.count)
         cells_explain_emptiness(browser, area);
     for (size_t row = self->scroll.top; row < scroll_end(&self->scroll); row++) {
         pen = pen_line(&browser->canvas, area, (int)(row - self->scroll.top),
@@ -229,23 +204,21 @@ static void draw_threads(struct view *view, struct browser *browser, struct area
     scroll_draw_bar(&self->scroll, &browser->canvas, bar);
 }
 
-static void describe_thread(struct view *view, struct browser *browser, struct pen *pen) {
+static void describe_thread(struct view *view, const struct browser *browser, struct pen *pen) {
     const struct threads_view *self = (struct threads_view *)view;
-    if (!self->rows.count)
+    if (!self->threads->rows.count)
         return;
-    const struct thread *thread = &browser->profile.trace.threads.items[thread_at(self, browser, self->scroll.cursor)];
-    if (self->time >= browser->timeline.span.first && self->time)
-        cells_detail(pen, "cursor at %.3f s", (double)(self->time - browser->timeline.span.first) / 1e9);
-    cells_cost_detail(browser, pen, thread->name ? thread->name : "(no name)",
-                      self->rows.items[self->scroll.cursor].cost);
+    const struct thread_row *thread = selected(self);
+    if (self->time >= self->threads->span.first && self->time)
+        cells_detail(pen, "cursor at %.3f s", (double)(self->time - self->threads->span.first) / 1e9);
+    cells_cost_detail(browser, pen, thread->name ? thread->name : "(no name)", thread->cost);
     if (thread->pid >= 0)
         cells_detail(pen, "process %d", thread->pid);
-    cells_detail(pen, "%zu thread%s", self->rows.count, self->rows.count == 1 ? "" : "s");
+    cells_detail(pen, "%zu thread%s", self->threads->rows.count, self->threads->rows.count == 1 ? "" : "s");
 }
 
-static bool thread_matches(struct view *view, struct browser *browser, size_t row) {
-    const struct thread *thread =
-        &browser->profile.trace.threads.items[thread_at((struct threads_view *)view, browser, row)];
+static bool thread_matches(struct view *view, const struct browser *browser, size_t row) {
+    const struct thread_row *thread = &((struct threads_view *)view)->threads->rows.items[row];
     OWNED char *tid = text_format("%d", thread->tid);
     return browser_matches(browser, thread->name) || browser_matches(browser, tid);
 }
@@ -253,20 +226,12 @@ static bool thread_matches(struct view *view, struct browser *browser, size_t ro
 /* A thread stands for the function that it spends the most in. */
 static struct selection thread_selection(struct view *view, struct browser *browser) {
     const struct threads_view *self = (struct threads_view *)view;
-    const struct call_tree *tree = &browser->analysis.tree;
-    OWNED uint64_t *weights = memory_zeroed(tree->totals.count, sizeof *weights);
-    uint32_t heaviest = NONE;
-    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(&browser->analysis);
-    while (self->rows.count && sample_walk_next(&walk)) {
-        uint32_t thread = browser->profile.trace.tracks.items[walk.sample->track].thread;
-        if (browser->timeline.lane_of_thread.items[thread] != self->rows.items[self->scroll.cursor].lane)
-            continue;
-        uint32_t key = tree->nodes.items[walk.node].key;
-        weights[key] += walk.cost.weight;
-        heaviest = heaviest == NONE || weights[key] > weights[heaviest] ? key : heaviest;
-    }
-    return heaviest == NONE ? (struct selection){.function = NONE}
-                            : selection_of_key(&browser->analysis, &tree->keys, heaviest);
+    if (!self->threads->rows.count)
+        return (struct selection){.function = NONE};
+    SCOPED(result_free)
+    const struct result *hottest =
+        browser_ask(browser, (struct request){REQUEST_HOTTEST_OF_THREAD, .thread = selected(self)->identity});
+    return selection_at(hottest, 0);
 }
 
 struct view *threads_view_create(void) {

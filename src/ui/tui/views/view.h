@@ -4,8 +4,8 @@
  * view over them, and going back closes it. */
 #pragma once
 
+#include "ui/model/selection.h"
 #include "ui/tui/views/scroll.h"
-#include "ui/tui/views/selection.h"
 
 struct browser;
 struct view;
@@ -25,13 +25,14 @@ struct view_type {
 
     /* Frees the view itself too. */
     void (*free)(struct view *view);
-    /* The analysis or the toggles have changed, so what the view derived from them is void. It comes before any other
-     * call but `free`, at the start too, and only once the view is on top. */
+    /* The summary or the toggles have changed, so the view asks for its result anew. It comes before any other call but
+     * `free`, at the start too, and only once the view is on top. */
     void (*refresh)(struct view *view, struct browser *browser);
-    /* The area is blank, and may be of any size. A list calls scroll_place here. */
-    void (*draw)(struct view *view, struct browser *browser, struct area area);
+    /* The area is blank, and may be of any size. A list calls scroll_place here. If the result was made for another
+     * size, it sets `generation` to 0, and is refreshed and drawn again before the frame shows. */
+    void (*draw)(struct view *view, const struct browser *browser, struct area area);
     /* Writes the line below the view, about the selected row. */
-    void (*describe)(struct view *view, struct browser *browser, struct pen *pen);
+    void (*describe)(struct view *view, const struct browser *browser, struct pen *pen);
     /* Is offered each action first. False leaves it to the shared behaviour, which for ACTION_BACK closes the view. */
     bool (*act)(struct view *view, struct browser *browser, enum action action);
     /* The shared behaviour has moved the cursor: by a key, a search, a click or the wheel. */
@@ -41,7 +42,7 @@ struct view_type {
     bool (*click)(struct view *view, struct browser *browser, int x, int y);
 
     /* Whether a row of `scroll` holds what is searched for; see browser_matches. */
-    bool (*matches)(struct view *view, struct browser *browser, size_t row);
+    bool (*matches)(struct view *view, const struct browser *browser, size_t row);
     /* A search was entered, and the shared behaviour is about to look through the rows. */
     void (*searching)(struct view *view, struct browser *browser);
 

@@ -1,6 +1,6 @@
-#include "ui/tui/frame/breadcrumbs.h"
-
+/* The breadcrumbs: a few words for each filter that is in force. */
 #include "core/base/text.h"
+#include "ui/model/state.h"
 
 enum {
     NAME_CELLS = 32,
@@ -36,36 +36,36 @@ static char *describe_tids(const struct trace *trace, const index_array *tids) {
     return text_format("thread %s%s%u", name ? name : "", name ? " " : "", tids->items[0]);
 }
 
-static char *describe_times(const struct browser *browser) {
-    const struct sample_filter *filter = &browser->query.filter;
-    if (browser->recent)
-        return text_format("last %g s", (double)browser->recent / 1e9);
-    uint64_t first = browser->comparison ? browser->comparison->first_time : browser->timeline.span.first;
+static char *describe_times(const struct model *model, uint64_t recent) {
+    const struct sample_filter *filter = &model_analysis(model)->query.filter;
+    if (recent)
+        return text_format("last %g s", (double)recent / 1e9);
+    uint64_t first = model->after ? model->diff_first_time : model->timeline.span.first;
     double from = (double)(GREATER(filter->from, first) - first) / 1e9;
     double until = (double)(GREATER(filter->until, first) - first) / 1e9;
     return filter->until ? text_format("%.3f to %.3f s", from, until) : text_format("from %.3f s", from);
 }
 
-text_array breadcrumbs_words(const struct browser *browser) {
+text_array model_breadcrumbs(const struct model *model, uint64_t recent) {
     static const char *const verbs[] = {[TRANSFORM_KEEP] = "keep",
                                         [TRANSFORM_FOCUS] = "focus",
                                         [TRANSFORM_DROP] = "drop",
                                         [TRANSFORM_MERGE] = "hide",
                                         [TRANSFORM_COLLAPSE] = "collapse"};
-    const struct query *query = &browser->query;
+    const struct query *query = &model_analysis(model)->query;
     text_array breadcrumbs = {0};
     ARRAY_EACH (pid, query->filter.pids)
         ARRAY_PUSH(breadcrumbs, text_format("process %u", *pid));
     if (query->filter.tids.count)
-        ARRAY_PUSH(breadcrumbs, describe_tids(&browser->profile.trace, &query->filter.tids));
+        ARRAY_PUSH(breadcrumbs, describe_tids(&model->profile.trace, &query->filter.tids));
     ARRAY_EACH (name, query->filter.thread_names)
         ARRAY_PUSH(breadcrumbs, text_format("thread %s", *name ? *name : "without a name"));
-    if (browser->recent || query->filter.from || query->filter.until)
-        ARRAY_PUSH(breadcrumbs, describe_times(browser));
+    if (recent || query->filter.from || query->filter.until)
+        ARRAY_PUSH(breadcrumbs, describe_times(model, recent));
     ARRAY_EACH (module, query->modules)
         ARRAY_PUSH(breadcrumbs, text_format("module %s", text_file_name(*module)));
     ARRAY_EACH (transform, query->transforms) {
-        OWNED char *what = describe_selector(&browser->profile, transform);
+        OWNED char *what = describe_selector(&model->profile, transform);
         ARRAY_PUSH(breadcrumbs, text_format("%s %s", verbs[transform->kind], what));
     }
     return breadcrumbs;

@@ -1,10 +1,10 @@
-#include "sym/code/listing.h"
+#include "ui/model/listing.h"
 #include "support/support.h"
 
 static struct profile profile;
 static struct analysis analysis;
-static struct annotation annotation;
-static struct listing listing;
+static struct source_shelf shelf;
+static const struct result *annotation, *opened;
 static uint32_t module, function, frame;
 
 static void add_piece(uint64_t start, const uint8_t *bytes, uint32_t size) {
@@ -37,8 +37,8 @@ static void add_code(void) {
 }
 
 static void tear_down(void) {
-    listing_free(&listing);
-    annotation_free(&annotation);
+    result_free(&opened);
+    result_free(&annotation);
     analysis_free(&analysis);
     profile_free(&profile);
 }
@@ -58,11 +58,12 @@ static void add_sample(uint64_t weight, const int *values) {
 
 static const struct instruction *instructions(size_t count) {
     analysis_update(&analysis, &(struct query){0});
-    annotation_init(&annotation, &analysis, &(struct annotation_request){&(struct annotation_step){function}, 1});
-    listing_init(&listing, &annotation);
-    cr_assert_eq(listing.sites.count, 1);
-    cr_assert_eq(listing_open(&listing, 0)->instructions.count, count);
-    return listing.sites.items[0].instructions.items;
+    annotation =
+        listing_annotate(&analysis, &(struct annotation_request){&(struct annotation_step){function}, 1}, NULL, &shelf);
+    cr_assert_eq(annotation->annotated->sites.count, 1);
+    opened = listing_open(annotation->annotated, 0);
+    cr_assert_eq(opened->site->instructions.count, count);
+    return opened->site->instructions.items;
 }
 
 static void expect(const struct instruction *row, uint64_t address, uint64_t returns, uint64_t self, uint64_t below,
@@ -82,7 +83,7 @@ Test(listing, a_call_counts_a_sample_once) {
     expect(&rows[0], 0x2000, 0, 5, 0, 5);
     expect(&rows[1], 0x2006, 0x200b, 2, 7, 7);
     expect(&rows[2], 0x200b, 0, 0, 0, 0);
-    cr_expect_eq(listing.sites.items[0].hottest, 1);
+    cr_expect_eq(opened->site->hottest, 1);
 }
 
 Test(listing, an_interrupted_instruction_keeps_its_cost_and_a_last_call_its_own) {
@@ -101,7 +102,7 @@ Test(listing, a_cold_part_follows_the_entry) {
     const struct instruction *rows = instructions(5);
     expect(&rows[4], 0x1000, 0, 1, 0, 1);
     cr_expect_eq(rows[0].destination, 4);
-    cr_expect(site_begins_part(listing.sites.items, 4));
+    cr_expect(site_begins_part(opened->site, 4));
 }
 
 Test(listing, without_code_no_address_is_made_up) {

@@ -1,0 +1,172 @@
+#include "ui/model/model.h"
+
+#include "core/base/text.h"
+#include "record/formats/save.h"
+#include "record/session/session.h"
+#include "ui/model/listing.h"
+#include "ui/model/state.h"
+
+struct model *model_create(void) {
+    struct model *model = memory_zeroed(1, sizeof *model);
+    profile_init(&model->profile);
+    analysis_init(&model->analysis, &model->profile);
+    timeline_init(&model->timeline, &model->profile);
+    diff_init(&model->diff, &model->profile);
+    for (size_t at = 0; at < VARIANTS; at++)
+        analysis_init(&model->variants[at].analysis, &model->profile);
+    return model;
+}
+
+void model_free(struct model *model) {
+    while (model) {
+        OWNED struct model *freed = model;
+        model_drop_caches(freed);
+        for (size_t at = 0; at < VARIANTS; at++)
+            analysis_free(&freed->variants[at].analysis);
+        diff_free(&freed->diff);
+        health_free(&freed->health);
+        timeline_free(&freed->timeline);
+        analysis_free(&freed->analysis);
+        profile_free(&freed->profile);
+        model = freed->after;
+    }
+}
+
+static bool same_text(const struct profile *first, uint32_t first_text, const struct profile *second,
+                      uint32_t second_text) {
+    return text_equal(symbols_text(&first->symbols, first_text), symbols_text(&second->symbols, second_text));
+}
+
+/* A function of the joined profile that AFTER has too has AFTER's name, signature, file and module. */
+static uint32_t find_in_after(const struct profile *joined, const struct profile *after, uint32_t function) {
+    const struct function *wanted = &joined->symbols.functions.items[function];
+    for (uint32_t at = BUILT_IN_FUNCTIONS; at < after->symbols.functions.count; at++) {
+        const struct function *known = &after->symbols.functions.items[at];
+        if (known->line == wanted->line && same_text(after, known->name, joined, wanted->name) &&
+            same_text(after, known->signature, joined, wanted->signature) &&
+            same_text(after, known->file, joined, wanted->file) &&
+            text_equal(profile_function_module(after, at)->path, profile_function_module(joined, function)->path))
+            return at;
+    }
+    return NONE;
+}
+
+static void answer_counterpart(struct model *model, const struct request *request, struct result *result) {
+    const struct profile *after = &model->after->profile;
+    uint32_t event = profile_find_event(after, model_event(model).name);
+    result->counterpart.event = event == NONE ? profile_default_event(after) : event;
+    result->counterpart.function = find_in_after(&model->profile, after, request->function);
+}
+
+static const struct result *annotate(struct model *model, const struct request *request) {
+    /* Only a tree of functions knows which frames are hidden, and so whose self cost a sample is. */
+    const struct analysis *analysis = &model->analysis;
+    if (analysis->query.grouping != GROUP_BY_FUNCTION)
+        analysis = model_variant(model, &model->variants[VARIANT_BY_FUNCTION], analysis->query.filter.event,
+                                 GROUP_BY_FUNCTION);
+    const struct selection *selection = request->annotation.selection;
+    const struct call_tree *tree;
+    OWNED uint8_t *scope = model_scope(selection, analysis, &tree);
+    struct annotation_request asked = {request->annotation.steps, request->annotation.step_count, scope ? tree : NULL,
+                                       scope};
+    return listing_annotate(analysis, &asked, &selection->path, request->annotation.shelf);
+}
+
+static void answer_source(struct model *model, const struct request *request, struct result *result) {
+    result->source = source_shelf_get(request->source.shelf, &model->profile.symbols, request->source.file);
+}
+
+const struct result *model_answer(struct model *model, const struct request *request) {
+    static answerer *const answerers[] = {
+        [REQUEST_SUMMARY] = answer_summary,
+        [REQUEST_INFORMATION] = answer_information,
+        [REQUEST_FUNCTION] = answer_function,
+        [REQUEST_COUNTERPART] = answer_counterpart,
+        [REQUEST_TREE] = answer_tree,
+        [REQUEST_FLAME] = answer_flame,
+        [REQUEST_NEIGHBOURS] = answer_neighbours,
+        [REQUEST_THREADS] = answer_threads,
+        [REQUEST_BUSIEST_THREAD] = answer_busiest_thread,
+        [REQUEST_HOTTEST_OF_THREAD] = answer_hottest_of_thread,
+        [REQUEST_SOURCE] = answer_source,
+    };
+    if (request->kind == REQUEST_ANNOTATION)
+        return annotate(model, request);
+    if (request->kind == REQUEST_SITE)
+        return listing_open(request->site.annotated, request->site.index);
+    struct result *result = result_create();
+    if (request->kind != REQUEST_NOTHING)
+        answerers[request->kind](model, request, result);
+    return result;
+}
+
+bool model_load(struct model *model, char *const *files, size_t count, const struct load_options *options,
+                struct error *error) {
+    return load_profile(files, count, options, &model->profile, error);
+}
+
+bool model_load_diff(struct model *model, char *const *files, const struct load_options *options, struct error *error) {
+    model->after = model_create();
+    SCOPED(profile_free) struct profile before;
+    profile_init(&before);
+    if (!load_profile(files, 1, options, &before, error) ||
+        !load_profile(files + 1, 1, options, &model->after->profile, error) ||
+        !diff_join(&model->profile, &before, &model->after->profile, error))
+        return false;
+    const struct trace *sides[DIFF_SIDES] = {&before.trace, &model->after->profile.trace};
+    for (size_t side = 0; side < DIFF_SIDES; side++) {
+        ARRAY_EACH (notice, sides[side]->notices)
+            trace_notice(&model->profile.trace, "%s: %s", files[side], *notice);
+        if (sides[side]->lost)
+            trace_notice(&model->profile.trace, "%s lost %lu samples, so its costs are too low", files[side],
+                         (unsigned long)sides[side]->lost);
+    }
+    model->diff_first_time = profile_time_span(&model->profile).first;
+    return true;
+}
+
+struct model *model_after(struct model *model) {
+    return model->after;
+}
+
+bool model_make_query(const struct model *model, query_maker *make, const void *context, struct query *query,
+                      struct error *error) {
+    if (!make(context, &model->profile, query, error))
+        return false;
+    if (model->after && diff_event_count(&model->profile))
+        query->filter.event %= diff_event_count(&model->profile);
+    return true;
+}
+
+bool model_absorb(struct model *model, struct session *session, const struct sample_filter *chosen, bool *new_samples) {
+    size_t samples = model->profile.trace.samples.count;
+    bool grew = session_absorb(session, &model->profile);
+    *new_samples = model->profile.trace.samples.count != samples;
+    session_limit_memory(session, &model->profile.trace, chosen);
+    return grew;
+}
+
+void model_clear_samples(struct model *model) {
+    trace_clear_samples(&model->profile.trace);
+}
+
+bool model_load_code(struct model *model, const struct load_options *options, const struct annotation_step *step) {
+    const struct symbols *symbols = &model->profile.symbols;
+    size_t known = symbols->code.count + symbols->frames.count + symbols->functions.count;
+    SCOPED(index_array_free)
+    index_array functions = step ? annotation_step_functions(&model->analysis, step) : (index_array){0};
+    load_code(&model->profile, options, functions.items, functions.count);
+    return symbols->code.count + symbols->frames.count + symbols->functions.count != known;
+}
+
+bool model_has_events(const struct model *model) {
+    return model->profile.trace.events.count != 0;
+}
+
+bool model_has_samples(const struct model *model) {
+    return model->profile.trace.samples.count != 0;
+}
+
+bool model_save(const struct model *model, const char *format, const char *path, struct error *error) {
+    return format ? save_analysis(&model->analysis, format, path, error) : save_profile(&model->profile, path, error);
+}

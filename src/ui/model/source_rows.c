@@ -1,0 +1,83 @@
+/* The rows of an annotation's source. */
+#include "core/base/text.h"
+#include "sym/code/excerpts.h"
+#include "ui/model/listing_state.h"
+
+/* A callee that takes less of the subject's cost than this gets no row of its own. */
+static const double least_callee_percent = 0.5;
+
+typedef ARRAY(struct source_row) source_rows;
+
+static void add_line(source_rows *rows, struct listing *listing, struct place place, const struct source_text *text) {
+    const struct annotation *annotation = &listing->annotation;
+    uint32_t line = annotation_find_line(annotation, place.file, place.line);
+    const struct callee *callee = line == NONE ? NULL : callees_from(&annotation->line_callees, line);
+    struct source_row row = {ROW_LINE, place, text,
+                             .callee = callee ? listing_function(listing, callee->function) : NULL};
+    if (line != NONE) {
+        row.function = listing_function(listing, annotation->lines.items[line].function);
+        row.self = annotation->lines.items[line].self;
+        row.total = annotation->lines.items[line].inclusive.total;
+    }
+    ARRAY_PUSH(*rows, row);
+    for (; callee && callee <= &ARRAY_LAST(annotation->line_callees) && callee->from == line; callee++) {
+        if (cost_percent(callee->tally.total, annotation->total) < least_callee_percent)
+            continue;
+        const struct code_function *called = listing_function(listing, callee->function);
+        ARRAY_PUSH(*rows, {ROW_CALLEE, place, text, NULL, called->row_label, called, callee->inlined,
+                           .total = callee->tally.total});
+    }
+}
+
+/* `shared` says that the costs below it may be of several instantiations. */
+static void add_heading(source_rows *rows, struct listing *listing, struct source_row row, bool shared) {
+    row.title = shared ? result_own(listing->owner, template_merge(row.function->label)) : row.function->label;
+    ARRAY_PUSH(*rows, row);
+}
+
+static int compare_numbers(const void *first, const void *second) {
+    return COMPARE(*(const uint32_t *)first, *(const uint32_t *)second);
+}
+
+static void add_excerpt(source_rows *rows, struct listing *listing, const struct excerpt *excerpt,
+                        struct source_shelf *shelf) {
+    const struct symbols *symbols = &listing->profile->symbols;
+    const struct source_text *text = source_shelf_get(shelf, symbols, excerpt->file);
+    struct place place = {symbols_text(symbols, excerpt->file), excerpt->file, excerpt->first};
+    add_heading(rows, listing,
+                (struct source_row){ROW_HEADING, place, text, listing_function(listing, excerpt->function)},
+                excerpt->shared);
+    if (text->problem)
+        ARRAY_PUSH(*rows, {ROW_PROBLEM, place, text});
+    for (; place.line <= LESSER(excerpt->last, source_line_count(text)); place.line++)
+        add_line(rows, listing, place, text);
+    if (excerpt->last <= source_line_count(text))
+        return;
+    /* Lines beyond the text still get a row if they have a cost. */
+    SCOPED(index_array_free) index_array numbers = {0};
+    ARRAY_EACH (line, listing->annotation.lines)
+        if (line->file == excerpt->file && line->line >= place.line && line->line <= excerpt->last)
+            ARRAY_PUSH(numbers, line->line);
+    ARRAY_SORT(numbers, compare_numbers);
+    ARRAY_EACH (number, numbers)
+        add_line(rows, listing, (struct place){place.path, place.file, *number}, text);
+}
+
+void listing_add_source(struct listing *listing, struct source_shelf *shelf, struct annotated *annotated) {
+    source_rows rows = {0};
+    excerpt_array excerpts = excerpts_find(&listing->annotation);
+    ARRAY_EACH (excerpt, excerpts)
+        add_excerpt(&rows, listing, excerpt, shelf);
+    ARRAY_FREE(excerpts);
+
+    struct place nowhere = {NULL, NONE, 0};
+    ARRAY_EACH (line, listing->annotation.lines) {
+        if (line->line)
+            continue;
+        add_heading(&rows, listing,
+                    (struct source_row){ROW_HEADING, nowhere, NULL, listing_function(listing, line->function)},
+                    line->shared);
+        add_line(&rows, listing, nowhere, NULL);
+    }
+    RESULT_TAKE(listing->owner, annotated->rows, rows);
+}

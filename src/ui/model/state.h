@@ -1,0 +1,93 @@
+/* The inside of the model, and what its files do for each other. Nothing in src/ui/tui may include it. */
+#pragma once
+
+#include "core/query/health.h"
+#include "core/query/timeline.h"
+#include "core/query/tree_model.h"
+#include "ui/model/request.h"
+
+/* A tree model that is kept, with the rows opened so far, until the next update. */
+struct cached_tree {
+    struct tree_model model;
+    bool is_current;
+    enum tree_shape shape;
+    enum tree_order order;
+    enum diff_measure measure;
+};
+
+/* An analysis of a variant of the query, made when a request first needs it. */
+struct variant {
+    struct analysis analysis;
+    bool is_current;
+    struct cached_tree tree;
+};
+
+/* One variant for each event column, and one grouped by function, for annotating. */
+enum {
+    VARIANT_BY_FUNCTION = EVENT_COLUMNS,
+    VARIANTS,
+};
+
+struct model {
+    struct profile profile;
+    /* These three are up to date after each REQUEST_SUMMARY; but in a diff, only `diff` is. */
+    struct analysis analysis;
+    struct timeline timeline;
+    struct health health;
+
+    struct model *after; /* NULL unless it is a diff */
+    struct diff diff;
+    uint64_t diff_first_time;
+
+    struct cached_tree list, top_down, flame;
+    struct variant variants[VARIANTS];
+    char *matched_search; /* the search that `matched` is the cost of, or NULL */
+    struct cost matched;
+};
+
+/* In a diff, AFTER's. */
+static inline const struct analysis *model_analysis(const struct model *model) {
+    return model->after ? &model->diff.sides[DIFF_AFTER] : &model->analysis;
+}
+
+/* rows.c */
+
+/* The variant's analysis, under the model's query with this event and grouping. */
+const struct analysis *model_variant(const struct model *model, struct variant *variant, uint32_t event,
+                                     enum grouping grouping);
+/* The tree of the model's analysis or diff; or of `other`, if that is not NULL. */
+struct tree_model *model_tree(const struct model *model, struct cached_tree *cache, const struct analysis *other,
+                              enum tree_shape shape, enum tree_order order, enum diff_measure measure);
+void cached_tree_free(struct cached_tree *cache);
+
+/* A key's row in a list, without costs. */
+struct row model_key_row(const struct analysis *analysis, const struct keys *keys, uint32_t key);
+/* A tree's row, but for `call`, `parent` and `depth`. */
+struct row model_tree_row(const struct tree_model *tree, uint32_t row, struct result *result);
+const struct call *model_call(const struct tree_model *tree, uint32_t row, struct result *result);
+/* The row of a tree of this shape that is most like the selection; ROOT_ROW if there is none. */
+uint32_t model_find(const struct selection *selection, struct tree_model *model, enum tree_shape shape);
+/* lazy_tree_scope's marks for the selection's path, and the tree whose nodes they mark. NULL if the path is empty or
+ * leads nowhere any more. The caller frees the result. */
+uint8_t *model_scope(const struct selection *selection, const struct analysis *analysis, const struct call_tree **tree);
+
+/* Each answers the request of its name. */
+
+typedef void answerer(struct model *model, const struct request *request, struct result *result);
+
+answerer answer_summary, answer_information;                              /* summary.c */
+answerer answer_function, answer_neighbours;                              /* rows.c */
+answerer answer_tree;                                                     /* tree.c */
+answerer answer_flame;                                                    /* flame.c */
+answerer answer_threads, answer_busiest_thread, answer_hottest_of_thread; /* threads.c */
+
+/* The parts of a summary, from threads.c and breadcrumbs.c. */
+struct threads model_chosen_threads(const struct model *model, struct result *result);
+text_array model_breadcrumbs(const struct model *model, uint64_t recent);
+
+/* summary.c */
+
+/* Forgets the trees, the variants and the matches, which an update outdates. */
+void model_drop_caches(struct model *model);
+/* The event that the query counts; a nameless one if the profile has none. */
+struct event model_event(const struct model *model);

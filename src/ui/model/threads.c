@@ -1,0 +1,116 @@
+/* The threads, with their cost over time. */
+#include "ui/model/state.h"
+
+typedef ARRAY(struct thread_row) thread_rows;
+
+static struct thread_row row_of_lane(const struct model *model, uint32_t id, struct result *result) {
+    const struct lane *lane = &model->timeline.lanes.items[id];
+    const struct thread *thread = &model->profile.trace.threads.items[lane->thread];
+    double *bins = lane->bins.count ? memory_copy(lane->bins.items, lane->bins.count * sizeof *bins) : NULL;
+    return (struct thread_row){thread_identity(thread),
+                               thread->pid,
+                               thread->tid,
+                               result_text(result, thread->name),
+                               .first_bin = lane->first_bin,
+                               .bins = {result_own(result, bins), lane->bins.count}};
+}
+
+static struct threads take_rows(const struct model *model, thread_rows rows, struct result *result) {
+    struct threads threads = {
+        .event = model_event(model), .span = model->timeline.span, .bin_shift = model->timeline.bin_shift};
+    RESULT_TAKE(result, threads.rows, rows);
+    ARRAY_EACH (row, threads.rows)
+        cost_add(&threads.total, row->cost);
+    return threads;
+}
+
+struct threads model_chosen_threads(const struct model *model, struct result *result) {
+    OWNED bool *chosen = timeline_chosen_lanes(&model->timeline, &model->analysis.query.filter);
+    thread_rows rows = {0};
+    for (uint32_t lane = 0; lane < model->timeline.lanes.count; lane++)
+        if (chosen[lane] && model->timeline.lanes.items[lane].bins.count)
+            ARRAY_PUSH(rows, row_of_lane(model, lane, result));
+    return take_rows(model, rows, result);
+}
+
+/* By their weight over all time, so that rows keep their order as the time range moves. */
+static int compare_lanes(const void *first, const void *second, void *context) {
+    const struct lane *lanes = context;
+    uint32_t a = *(const uint32_t *)first;
+    uint32_t b = *(const uint32_t *)second;
+    int order = COMPARE(lanes[b].cost.weight, lanes[a].cost.weight);
+    return order ? order : COMPARE(a, b);
+}
+
+void answer_threads(struct model *model, const struct request *request, struct result *result) {
+    (void)request;
+    const struct timeline *timeline = &model->timeline;
+    OWNED struct cost *costs = timeline_lane_costs(timeline, &model->analysis.query.filter, NULL);
+    OWNED bool *chosen = timeline_chosen_lanes(timeline, &model->analysis.query.filter);
+    SCOPED(index_array_free) index_array lanes = {0};
+    for (uint32_t lane = 0; lane < timeline->lanes.count; lane++)
+        if (!cost_is_zero(timeline->lanes.items[lane].cost))
+            ARRAY_PUSH(lanes, lane);
+    if (lanes.count)
+        qsort_r(lanes.items, lanes.count, sizeof *lanes.items, compare_lanes, timeline->lanes.items);
+    thread_rows rows = {0};
+    ARRAY_EACH (lane, lanes) {
+        struct thread_row row = row_of_lane(model, *lane, result);
+        row.cost = costs[*lane];
+        row.chosen = chosen[*lane];
+        ARRAY_PUSH(rows, row);
+    }
+    result->threads = take_rows(model, rows, result);
+}
+
+/* The nodes whose own samples belong to the selection. */
+static uint8_t *selected_nodes(const struct analysis *analysis, const struct selection *selection) {
+    const struct call_tree *tree = NULL;
+    uint8_t *scope = model_scope(selection, analysis, &tree);
+    if (scope && tree == &analysis->tree)
+        return scope;
+    free(scope);
+    tree = &analysis->tree;
+    uint32_t key = selection_key(selection, tree->keys.grouping);
+    if (key != NONE && tree->keys.grouping == GROUP_BY_FUNCTION)
+        key = labels_row_function(&tree->keys.labels, key);
+    scope = memory_zeroed(tree->nodes.count, sizeof *scope);
+    for (size_t node = 0; node < tree->nodes.count; node++)
+        if (tree->nodes.items[node].key == key || (node && scope[tree->nodes.items[node].parent]))
+            scope[node] = SCOPE_COUNTED;
+    return scope;
+}
+
+void answer_busiest_thread(struct model *model, const struct request *request, struct result *result) {
+    OWNED uint8_t *scope = selected_nodes(&model->analysis, request->selection);
+    OWNED bool *stacks = analysis_charged_stacks(&model->analysis, scope, SCOPE_COUNTED);
+    OWNED struct cost *costs = timeline_lane_costs(&model->timeline, &model->analysis.query.filter, stacks);
+    uint32_t busiest = NONE;
+    for (uint32_t lane = 0; lane < model->timeline.lanes.count; lane++)
+        if (!cost_is_zero(costs[lane]) && (busiest == NONE || costs[lane].weight > costs[busiest].weight))
+            busiest = lane;
+    thread_rows rows = {0};
+    if (busiest != NONE)
+        ARRAY_PUSH(rows, row_of_lane(model, busiest, result));
+    result->threads = take_rows(model, rows, result);
+}
+
+void answer_hottest_of_thread(struct model *model, const struct request *request, struct result *result) {
+    const struct call_tree *tree = &model->analysis.tree;
+    uint32_t lane = map_get(&model->timeline.lane_table, request->thread);
+    OWNED uint64_t *weights = memory_zeroed(tree->totals.count, sizeof *weights);
+    uint32_t heaviest = NONE;
+    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(&model->analysis);
+    while (sample_walk_next(&walk)) {
+        if (model->timeline.lane_of_thread.items[model->profile.trace.tracks.items[walk.sample->track].thread] != lane)
+            continue;
+        uint32_t key = tree->nodes.items[walk.node].key;
+        weights[key] += walk.cost.weight;
+        heaviest = heaviest == NONE || weights[key] > weights[heaviest] ? key : heaviest;
+    }
+    if (heaviest == NONE)
+        return;
+    struct row row = model_key_row(&model->analysis, &tree->keys, heaviest);
+    result->rows.items = RESULT_COPY(result, row);
+    result->rows.count = 1;
+}
