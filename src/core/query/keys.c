@@ -77,9 +77,9 @@ static void group_frames(struct keys *keys, const struct profile *profile) {
         ARRAY_RESIZE(key_of_text, texts->texts.count, 0xff);
         uint32_t *key = &key_of_text.items[text];
         bool is_line = keys->grouping == GROUP_BY_LINE && frame->file != NONE && frame->line;
+        uint32_t file = is_line || keys->grouping == GROUP_BY_FILE ? frame->file : NONE;
         if (*key == NONE)
-            *key = ARRAY_PUSH(keys->groups, {pool_text(texts, text), module, is_line ? frame->file : NONE,
-                                             is_line ? frame->line : 0});
+            *key = ARRAY_PUSH(keys->groups, {pool_text(texts, text), module, file, is_line ? frame->line : 0});
         else if (keys->groups.items[*key].module != module && keys->grouping != GROUP_BY_MODULE)
             keys->groups.items[*key].module = NONE;
         keys->of_frame.items[at] = *key;

@@ -10,7 +10,7 @@
 struct key_group {
     const char *label;
     uint32_t module;     /* NONE if there is no one module */
-    uint32_t file, line; /* of a source line; else NONE and 0 */
+    uint32_t file, line; /* NONE and 0 where the group has none */
 };
 
 struct keys {

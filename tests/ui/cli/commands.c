@@ -32,6 +32,7 @@ Test(commands, report_sorts_and_limits) {
     cr_assert(percent("--sort module", "^sketch$", "children") == 100 &&
               percent("--sort thread", "^thread2 2$", "self") == 50);
     cr_assert(percent("--templates merge", "^t<", "self") == 50);
+    ASSERT_MATCHES(run_ok("tuiprof report --json --sort file known"), "\"file\": \"/src/sketch.cpp\", \"line\": null");
 }
 
 Test(commands, perfs_sort_keys) {
