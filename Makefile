@@ -22,7 +22,7 @@ PERF := linux-perf|linux-tools-generic
 GOLD := $(if $(shell command -v ld.gold),,binutils-gold)
 FOR_BUILD := gcc g++ pkgconf protobuf-c-compiler $(LIBRARY_PACKAGES)
 FOR_static := ncurses-bin ncurses-base zlib1g-dev libbz2-dev
-FOR_test := libcriterion-dev libvterm-dev ncurses-base procps mount zsh python3 binutils xz-utils zstd dwz mandoc $(PERF) \
+FOR_test := libcriterion-dev libvterm-dev ncurses-base procps strace mount zsh python3 binutils xz-utils zstd dwz mandoc $(PERF) \
 	$(GOLD) clang lld mold llvm debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu \
 	libc6-dev-ppc64el-cross libc6-i386
 FOR_lint := $(FOR_test) $(FOR_static) clang-format clang-tidy musl-dev

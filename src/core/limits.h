@@ -2,7 +2,7 @@
 #pragma once
 
 enum {
-    LIMIT_STACK_DEPTH = 1 << 17,   /* frames in one stack */
+    LIMIT_STACK_DEPTH = 1 << 19,   /* frames in one stack */
     LIMIT_INLINE_DEPTH = 1 << 10,  /* functions in one inline chain */
     LIMIT_NAME_BYTES = 1 << 22,    /* a function's name, or a path */
     LIMIT_RECORD_BYTES = 1 << 28,  /* one chunk, line or section of a file, once decompressed */

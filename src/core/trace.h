@@ -95,6 +95,7 @@ struct metadata_entry {
 #define METADATA_RATE "rate"                   /* "999 Hz" */
 #define METADATA_CALL_GRAPH "call graph"       /* "dwarf", "fp", "lbr" or "none" */
 #define METADATA_COVERAGE "holds"              /* "3% of the command's CPU time", and then why where that is little */
+#define METADATA_TRUNCATION "truncation"       /* the commonest cause, as a sentence or two */
 #define METADATA_DEFAULT_EVENT "default event" /* where a file names one */
 
 /* Rows that every trace starts with. */

@@ -39,6 +39,9 @@ holds 'cycles is the default event' sh -c 'tuiprof info out | grep -q "^event  *
 holds '-a with cycles sees the busy process' children_above 30 ' spins'
 holds 'and no idle time' lacks comm swapper
 
+record -e cycles:u live_deep 1000 400 3
+holds 'deep stacks are whole' children_above 70 ' takes_turns'
+
 record sh -c 'for i in $(seq 100); do /bin/live_target; done'
 holds "a launched command's cgroup is removed" sh -c '! ls /sys/fs/cgroup | grep -q tuiprof'
 
@@ -54,5 +57,10 @@ holds 'Yama is named when it refuses an attach' said 'ptrace_scope is 1'
 sysctl -qw kernel.perf_event_paranoid=2
 record_as_user --duration 1 -p $!
 holds 'but does not hinder perf events' children_above 50 ' spins'
+kill $!
+su user -c 'exec live_deep 1000 400 100' &
+sleep 1
+record_as_user -F 200 --duration 2 -p $!
+holds 'and is named when it keeps deep stacks cut' said 'Some stacks are deeper.*ptrace_scope'
 kill $!
 exit $failures

@@ -36,14 +36,14 @@ static void assess_modules(struct health *health, const struct analysis *analysi
     ARRAY_SORT(health->modules, compare_modules);
 }
 
-static const char *truncation_cause(const char *call_graph) {
+static const char *truncation_cause(const struct trace *trace, const char *call_graph) {
+    if (trace_metadata(trace, METADATA_TRUNCATION))
+        return trace_metadata(trace, METADATA_TRUNCATION);
     if (text_equal(call_graph, "fp"))
         return "The frame pointers led nowhere, or beyond the kernel's depth limit. Record with --call-graph dwarf";
     if (text_equal(call_graph, "lbr"))
-        return "They are deeper than the processor's branch stack. Try --stitch-lbr, or record with --call-graph dwarf";
-    return "They are deeper than the stack copy, pass through code whose binary or unwind rules are missing, or had no "
-           "user stack to read, as in exec and exit. For very deep stacks, build with -fno-omit-frame-pointer and "
-           "record with --call-graph fp";
+        return "They are deeper than the CPU's branch stack. Try --stitch-lbr, or record with --call-graph dwarf";
+    return "They are deeper than the stack copy, or pass through code that has no unwind tables";
 }
 
 struct health health_assess(const struct analysis *analysis) {
@@ -60,7 +60,7 @@ struct health health_assess(const struct analysis *analysis) {
     if (truncated)
         ARRAY_PUSH(health.advice,
                    text_format("%" PRIu64 " of %" PRIu64 " stacks are cut short, and hang under [truncated]. %s.",
-                               truncated, samples, truncation_cause(call_graph)));
+                               truncated, samples, truncation_cause(trace, call_graph)));
     if (trace->lost)
         ARRAY_PUSH(health.advice,
                    text_format("%" PRIu64

@@ -172,6 +172,8 @@ static void add_unwound(const struct chain *chain, bool in_user_space) {
                                      sample->stack.swap};
         enum unwind_end end =
             unwinder_walk(decoder->unwinder, chain->process, arch, &registers, &stack, &decoder->addresses);
+        decoder->truncation =
+            truncation_of_walk(decoder->unwinder, end, sample->stack.size ? decoder->beyond_copy : NO_USER_STACK);
         decoder->out_of_copy += end == UNWIND_OUT_OF_COPY && sample->stack_is_full;
     } else {
         add(chain, PERF_RECORD_MISC_USER, registers.pc, true);
@@ -195,6 +197,7 @@ void perf_decoder_stack(struct perf_decoder *decoder, const struct perf_source *
     struct chain chain = {decoder, &source->attributes, sample, process};
     uint16_t mode = mode_of_sample(sample);
     decoder->addresses.count = 0;
+    decoder->truncation.cause = NULL;
     add(&chain, mode, sample->ip, true);
     if (perf_has_stack_copies(chain.attributes) && sample->register_abi) {
         add_callchain(&chain, mode, CALLERS_IN_COPY);

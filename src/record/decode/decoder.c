@@ -16,12 +16,14 @@ enum {
 #define TIME_OF_TOTALS (UINT64_MAX << 32)
 
 void perf_decoder_init(struct perf_decoder *decoder, struct unwinder *unwinder) {
-    *decoder = (struct perf_decoder){.tracker = unwinder->tracker, .unwinder = unwinder};
+    *decoder = (struct perf_decoder){
+        .tracker = unwinder->tracker, .unwinder = unwinder, .beyond_copy = "are deeper than the stack copy"};
 }
 
 void perf_decoder_free(struct perf_decoder *decoder) {
     ARRAY_FREE(decoder->sources);
     ARRAY_FREE(decoder->addresses);
+    truncations_free(&decoder->truncations);
     map_free(&decoder->source_of_id);
     counters_free(&decoder->counters);
     ARRAY_EACH (thread, decoder->threads)
@@ -53,6 +55,9 @@ static void charge(struct perf_decoder *decoder, const struct perf_source *sourc
     if (!*has_stack)
         perf_decoder_stack(decoder, source, sample, task->process);
     *has_stack = true;
+    if (decoder->divert && decoder->divert(decoder->context, sample, cost))
+        return;
+    truncations_add(&decoder->truncations, decoder->tracker->trace, decoder->truncation);
     tracker_add_sample(decoder->tracker, task, cost, &decoder->addresses);
 }
 

@@ -3,7 +3,7 @@
 
 #include "record/decode/counters.h"
 #include "record/decode/event.h"
-#include "record/unwind/unwinder.h"
+#include "record/unwind/truncations.h"
 
 struct perf_source {
     struct perf_event_attr attributes;
@@ -19,12 +19,18 @@ struct perf_decoder {
     bool swap;
     ARRAY(struct perf_source) sources;
     struct map source_of_id;
-    uint32_t branch_depth;  /* how many calls the CPU's branch stack holds; 0 if unknown */
-    bool stitches_branches; /* continue a branch stack that overflowed with the thread's previous one */
-    uint64_t out_of_copy;   /* how many stacks were deeper than their copy */
-    bool could_not_stitch;
-    index_array addresses;
+    uint32_t branch_depth;   /* how many calls the CPU's branch stack holds; 0 if unknown */
+    bool stitches_branches;  /* continue a branch stack that overflowed with the thread's previous one */
+    const char *beyond_copy; /* the cause to give for a stack that is deeper than its copy */
+    /* Sees each sample once its stack is made, and is true if it has taken it over. It may be NULL. */
+    bool (*divert)(void *context, const struct perf_sample *sample, struct tracked_sample cost);
+    void *context;
 
+    index_array addresses;        /* of the last sample */
+    struct truncation truncation; /* the same */
+    struct truncations truncations;
+    uint64_t out_of_copy; /* how many stacks were deeper than a copy of the full size */
+    bool could_not_stitch;
     size_t deepest_branches;
     uint64_t latest_time;
     uint64_t lost_in_buffers, lost_by_events; /* two counts of the same losses */

@@ -83,10 +83,12 @@ Test(stacks, hundreds_of_frames_with_alloca) {
 }
 
 Test(stacks, what_outgrows_the_copy_is_marked_and_gets_no_root) {
-    expect_stacks(record_case("too-deep", "", ""), "^ stuck", "^ stuck!:[0-9]+( nest:[0-9]+)+ \\[truncated\\]!?$");
+    expect_stacks(record_case("too-deep", "", "--call-graph dwarf,65528"), "^ stuck",
+                  "^ stuck!:[0-9]+( nest:[0-9]+)+ \\[truncated\\]!?$");
     json_t *report = run_json("tuiprof report --json");
     cr_assert(number_in(report, "truncated") == number_in(row_named(report, "^\\[truncated\\]$"), "children_samples"));
-    expect_stacks(record_case("huge-frame", "", ""), "^ stuck", "^ stuck!:[0-9]+ nest:[0-9]+ \\[truncated\\]!?$");
+    expect_stacks(record_case("huge-frame", "", "--call-graph dwarf,65528"), "^ stuck",
+                  "^ stuck!:[0-9]+ nest:[0-9]+ \\[truncated\\]!?$");
 }
 
 Test(stacks, a_realigned_frame) {

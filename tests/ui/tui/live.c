@@ -95,7 +95,7 @@ Test(browser_live, wall_time_splits_into_on_and_off_the_cpu) {
     terminal_press(terminal, "W");
     ASSERT_LACKS(SCREEN_SHOWS(terminal, " on-CPU "), "9[0-9]\\.[0-9]% of all");
     terminal_press(terminal, "W");
-    SCREEN_SHOWS(terminal, " off-CPU .*Where\n[^\n]*sleep");
+    SCREEN_SHOWS(terminal, " off-CPU .*Where.*(9[0-9]\\.[0-9]|100\\.0)% [^\n]*nanosleep");
     terminal_press(terminal, "q n");
     cr_assert_eq(terminal_finish(terminal), 0);
 }

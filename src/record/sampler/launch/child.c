@@ -66,6 +66,7 @@ bool child_hold(struct child *child, char *const *command, const struct child_se
     }
     descriptor_close(&gate[0]);
     descriptor_close(&report[1]);
+    pthread_mutex_init(&child->reaping, NULL);
     child->name = command[0];
     child->pid = pid;
     child->gate = gate[1];
@@ -108,7 +109,10 @@ static bool wait_for(struct child *child, int flags) {
 }
 
 bool child_poll(struct child *child) {
-    return wait_for(child, WNOHANG);
+    pthread_mutex_lock(&child->reaping);
+    bool has_ended = wait_for(child, WNOHANG);
+    pthread_mutex_unlock(&child->reaping);
+    return has_ended;
 }
 
 void child_signal(const struct child *child, int signal) {

@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "record/process/procfs.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -13,8 +14,9 @@ struct child {
     pid_t pid;
     int gate, report; /* the pipes that let it go, and that bring back why it could not start */
     bool own_group;
-    struct cpu_time spent; /* with the children that it waited for; set before `status` */
-    atomic_int status;     /* as a shell gives it; -1 until it has been waited for */
+    pthread_mutex_t reaping; /* a thread that traces it hears of its end too */
+    struct cpu_time spent;   /* with the children that it waited for; set before `status` */
+    atomic_int status;       /* as a shell gives it; -1 until it has been waited for */
 };
 
 struct child_setup {

@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "record/decode/event.h"
 #include "record/process/procfs.h"
+#include "record/sampler/perf_event/deep_stacks.h"
 #include "record/sampler/perf_event/events.h"
 #include "record/sampler/proc/waits.h"
 #include "record/sampler/target.h"
@@ -31,6 +32,7 @@ struct perf_sampler {
     struct rings rings;
     struct perf_decoder decoder;
     struct events events;
+    struct deep_stacks deep;
     /* With duplicate events: for each thread, CPU and event, the one id whose samples count. */
     struct map counted_ids;
     /* A ring counts the records of every kind that it has lost; each event counts its own. */
@@ -90,18 +92,28 @@ static void consume(void *context, const struct perf_record *record, int cpu) {
         sampler->lost_records += reader_u64(&body);
         return;
     }
-    const struct trace *trace = sampler->decoder.tracker->trace;
-    size_t before = trace->samples.count;
+    deep_stacks_precede(&sampler->deep, record);
     perf_decoder_apply(&sampler->decoder, record);
-    if (!sampler->sampling.options->wall || trace->samples.count == before)
-        return;
-    struct sample sample = ARRAY_LAST(trace->samples);
-    waits_note_sample(&sampler->waits, trace->threads.items[trace->tracks.items[sample.track].thread].tid, sample.stack,
-                      sample.weight);
+}
+
+static bool divert(void *context, const struct perf_sample *sample, struct tracked_sample cost) {
+    struct perf_sampler *sampler = context;
+    if (sampler->sampling.options->wall)
+        waits_note_sample(&sampler->waits, sample->tid, NONE, cost.weight);
+    return deep_stacks_withhold(&sampler->deep, sample, cost);
 }
 
 static void drain(struct perf_sampler *sampler) {
+    const struct trace *trace = sampler->sampling.trace;
+    size_t first = trace->samples.count;
+    uint64_t began = clock_now();
     rings_drain(&sampler->rings, &sampler->request.events.items[0].attributes, consume, sampler);
+    deep_stacks_catch_up(&sampler->deep, began);
+    for (size_t at = first; sampler->sampling.options->wall && at < trace->samples.count; at++) {
+        struct sample sample = trace->samples.items[at];
+        waits_note_sample(&sampler->waits, trace->threads.items[trace->tracks.items[sample.track].thread].tid,
+                          sample.stack, 0);
+    }
 }
 
 /* True if more of the side band may have been lost. */
@@ -160,7 +172,7 @@ static bool collect(struct sampler *base, int milliseconds) {
     if (living < 0 && is_about_to_end(sampler))
         milliseconds = 1;
     uint64_t now = clock_now();
-    uint64_t wake = now + (uint64_t)milliseconds * MILLISECOND;
+    uint64_t wake = now + LESSER((uint64_t)milliseconds * MILLISECOND, deep_stacks_patience(&sampler->deep));
     if (is_wall)
         wake = LESSER(wake, GREATER(sampler->poller.due, now));
     rings_wait(&sampler->rings, living, wake - now);
@@ -180,6 +192,7 @@ static void release(struct sampler *base) {
     events_close(&sampler->events);
     rings_close(&sampler->rings);
     request_free(&sampler->request);
+    deep_stacks_free(&sampler->deep);
     perf_decoder_free(&sampler->decoder);
     map_free(&sampler->counted_ids);
     waits_free(&sampler->waits);
@@ -193,6 +206,7 @@ static void finish(struct sampler *base) {
     events_disable(&sampler->events);
     drain(sampler);
     drain(sampler);
+    deep_stacks_finish(&sampler->deep);
     perf_decoder_finish(&sampler->decoder);
     if (sampler->sampling.options->wall) {
         waits_finish(&sampler->waits);
@@ -227,7 +241,7 @@ static struct sampler_reach find_reach(const struct perf_sampler *sampler) {
 static bool watch_waits(struct perf_sampler *sampler, struct error *error) {
     const struct perf_event_attr *clock = &sampler->request.events.items[0].attributes;
     uint64_t interval = clock->freq ? SECOND / clock->sample_freq : LESSER(clock->sample_period, SECOND);
-    snapshots_init(&sampler->snapshots, &sampler->poller, &sampler->sampling);
+    snapshots_init(&sampler->snapshots, &sampler->poller, &sampler->sampling, &sampler->decoder.truncations);
     sampler->waits =
         (struct waits){&sampler->snapshots, sampler->decoder.sources.items[0].event, clock->exclude_kernel};
     return target_check_readable(&sampler->sampling, false, error) &&
@@ -268,6 +282,9 @@ static void describe_events(struct perf_sampler *sampler, struct trace *trace) {
             &sampler->decoder, perf_decoder_add_source(&sampler->decoder, &event->attributes),
             event_describe(&event->attributes, sampler->sampling.options->wall ? WALL_EVENT_NAME : event->name));
     perf_decoder_add_source(&sampler->decoder, &sampler->request.side_band);
+    deep_stacks_init(&sampler->deep, &sampler->sampling, &sampler->decoder);
+    sampler->decoder.divert = divert;
+    sampler->decoder.context = sampler;
     sampler->base.reach = find_reach(sampler);
     sampler->is_before_exec = sampler->events.own_cgroup != NULL;
     /* In a PID namespace, where kthreadd is out of sight, all that is outside has the idle task's id. */

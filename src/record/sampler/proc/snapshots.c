@@ -2,35 +2,36 @@
 
 #include "record/sampler/host/host.h"
 
-#include <sys/uio.h>
-
 enum {
-    USUAL_COPY_BYTES = 1 << 16,
-    LARGEST_COPY_BYTES = 1 << 20,
+    FETCH_BYTES = 1 << 18,
+    FETCH_MARGIN_BYTES = 1 << 10, /* a frame's saved registers lie below its return address */
 };
 
-void snapshots_init(struct snapshots *snapshots, struct thread_poller *poller, const struct sampling *sampling) {
-    *snapshots = (struct snapshots){poller, sampling->unwinder, sampling->options->stack_bytes};
+void snapshots_init(struct snapshots *snapshots, struct thread_poller *poller, const struct sampling *sampling,
+                    struct truncations *truncations) {
+    *snapshots = (struct snapshots){poller, sampling->unwinder, truncations, sampling->options->stack_bytes};
 }
 
 void snapshots_free(struct snapshots *snapshots) {
     map_free(&snapshots->frame_depths);
     ARRAY_FREE(snapshots->addresses);
+    buffer_free(&snapshots->fetched);
 }
 
-void snapshots_copy_stack(const struct snapshots *snapshots, const struct polled_thread *thread,
-                          struct snapshot *snapshot) {
-    const struct arch *arch = arch_of(architecture_of_host());
-    size_t size = snapshots->fixed_bytes ? LESSER(snapshots->fixed_bytes, LARGEST_COPY_BYTES)
-                                         : GREATER(thread->stack_bytes, USUAL_COPY_BYTES);
-    ARRAY_RESERVE(snapshot->stack, size);
-    struct iovec ours = {snapshot->stack.items, size};
-    struct iovec theirs = {.iov_len = size};
-    memcpy(&theirs.iov_base, &snapshot->registers.values[arch->stack_pointer], sizeof theirs.iov_base);
-    /* It copies up to the first page that is not mapped. */
-    ssize_t got = snapshot->registers.known ? process_vm_readv(thread->tid, &ours, 1, &theirs, 1, 0) : 0;
-    snapshot->stack.count = (size_t)GREATER(got, 0);
-    snapshot->is_full = snapshot->stack.count == size;
+struct blocked_thread {
+    const struct polled_thread *thread;
+    uint64_t timeslices;
+    struct buffer *bytes;
+};
+
+static void fetch(struct stack_memory *stack, uint64_t address) {
+    const struct blocked_thread *blocked = stack->context;
+    stack->start = address - FETCH_MARGIN_BYTES;
+    stack_read(blocked->thread->tid, stack->start, FETCH_BYTES, blocked->bytes);
+    struct schedstat now;
+    bool has_not_run = poller_read_schedstat(blocked->thread, &now) && now.timeslices == blocked->timeslices;
+    stack->bytes = blocked->bytes->items;
+    stack->size = has_not_run ? blocked->bytes->count : 0;
 }
 
 static uint32_t read_frame_depth(struct unwinder *unwinder, uint32_t address) {
@@ -76,8 +77,10 @@ static enum unwind_end walk(struct snapshots *snapshots, struct polled_thread *t
                             const struct snapshot *snapshot) {
     const struct arch *arch = arch_of(architecture_of_host());
     struct process *process = poller_task(snapshots->poller, thread)->process;
-    struct registers registers = snapshot->registers;
-    struct stack_memory stack = {snapshot->stack.items, registers.values[arch->stack_pointer], snapshot->stack.count};
+    struct registers registers = snapshot->copy.registers;
+    struct stack_memory stack = stack_copy_memory(&snapshot->copy);
+    stack.fetch = snapshot->blocked_at && !snapshots->fixed_bytes ? fetch : NULL;
+    stack.context = &(struct blocked_thread){thread, snapshot->blocked_at, &snapshots->fetched};
     index_array *addresses = &snapshots->addresses;
     addresses->count = 0;
     enum unwind_end end = unwinder_walk(snapshots->unwinder, process, arch, &registers, &stack, addresses);
@@ -100,8 +103,11 @@ uint32_t snapshots_unwind(struct snapshots *snapshots, struct polled_thread *thr
     bool is_lost = tracker_is_unmapped(tracker, snapshots->addresses.items[0]);
     if ((is_lost || end == UNWIND_NO_RULES) && poller_read_mappings(snapshots->poller, thread->process, is_lost))
         end = walk(snapshots, thread, snapshot);
-    if (end == UNWIND_OUT_OF_COPY && snapshot->is_full)
-        thread->stack_bytes = (uint32_t)LESSER(4 * snapshot->stack.count, LARGEST_COPY_BYTES);
+    if (!snapshot->blocked_at)
+        stack_extent_learn(&thread->extent, &snapshot->copy, snapshots->unwinder, end);
+    const char *beyond_copy =
+        snapshots->fixed_bytes ? BEYOND_CHOSEN_COPY : "are deeper than what could be read in time";
+    truncations_add(snapshots->truncations, tracker->trace, truncation_of_walk(snapshots->unwinder, end, beyond_copy));
     return trace_add_addresses(tracker->trace, snapshots->addresses.items, snapshots->addresses.count);
 }
 

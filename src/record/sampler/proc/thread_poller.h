@@ -4,6 +4,7 @@
 
 #include "record/process/procfs.h"
 #include "record/sampler/proc/cpu_attribution.h"
+#include "record/sampler/proc/stack_copy.h"
 #include "record/sampler/sampler.h"
 
 enum thread_state {
@@ -25,7 +26,8 @@ struct polled_process {
 /* The ptrace sampler's notes on a thread. */
 struct stop_account {
     uint64_t asked_at, timeslices_when_asked, preemptions;
-    uint32_t refusals; /* in a row */
+    uint64_t not_before; /* a deep stack is taken less often */
+    uint32_t refusals;   /* in a row */
     bool is_asked;
 };
 
@@ -49,7 +51,7 @@ struct polled_thread {
     uint64_t polled_at; /* where many threads are idle, a poll reads only some of them */
     bool has_run;       /* it ran between its last two polls, or is new */
     uint64_t ran_at;
-    uint32_t stack_bytes; /* how much of its stack to copy; 0 for the usual */
+    struct stack_extent extent;
     struct stop_account stop;
     struct cpu_attribution attribution;
     struct wait_account wait;

@@ -14,14 +14,14 @@ enum {
 };
 
 void waits_free(struct waits *waits) {
-    buffer_free(&waits->snapshot.stack);
+    buffer_free(&waits->snapshot.copy.bytes);
 }
 
 void waits_note_sample(struct waits *waits, int32_t tid, uint32_t stack, uint64_t weight) {
     struct polled_thread *thread = poller_find(waits->snapshots->poller, tid);
     if (!thread)
         return;
-    thread->wait.running_stack = stack;
+    thread->wait.running_stack = stack == NONE ? thread->wait.running_stack : stack;
     thread->wait.unsampled_cpu -= (int64_t)weight;
 }
 
@@ -53,17 +53,15 @@ static uint32_t read_blocked_stack(struct waits *waits, struct polled_thread *th
         const char *stack_pointer = pc ? memrchr(line, ' ', (size_t)(pc - line)) : NULL;
         if (!stack_pointer)
             return NONE;
-        snapshot->registers = (struct registers){.pc = strtoull(pc, NULL, 16), .known = 1U << arch->stack_pointer};
-        snapshot->registers.values[arch->stack_pointer] = strtoull(stack_pointer, NULL, 16);
-        snapshots_copy_stack(waits->snapshots, thread, snapshot);
-        if (!snapshot->registers.pc || !poller_read_schedstat(thread, &after))
+        struct registers *registers = &snapshot->copy.registers;
+        *registers = (struct registers){.pc = strtoull(pc, NULL, 16), .known = 1U << arch->stack_pointer};
+        registers->values[arch->stack_pointer] = strtoull(stack_pointer, NULL, 16);
+        stack_copy_take(&snapshot->copy, thread->tid, &(struct stack_extent){0}, waits->snapshots->fixed_bytes);
+        if (!registers->pc || !poller_read_schedstat(thread, &after))
             return NONE;
-        if (after.timeslices != before.timeslices) /* it ran while we copied */
-            continue;
-        uint32_t copied = thread->stack_bytes;
-        uint32_t stack = snapshots_unwind(waits->snapshots, thread, snapshot);
-        if (thread->stack_bytes == copied || attempt == 2)
-            return stack;
+        snapshot->blocked_at = after.timeslices;
+        if (after.timeslices == before.timeslices) /* else it ran while we copied */
+            return snapshots_unwind(waits->snapshots, thread, snapshot);
     }
     return unknown_stack(waits);
 }

@@ -17,7 +17,7 @@ void waits_free(struct waits *waits);
 
 /* Call it after each poll of the poller. */
 void waits_account(struct waits *waits);
-/* Tells of a sample on the CPU. */
+/* Tells of a sample on the CPU. Its stack may be NONE, and come later with no weight. */
 void waits_note_sample(struct waits *waits, int32_t tid, uint32_t stack, uint64_t weight);
 /* Takes a last poll, and adds the waits that still last. */
 void waits_finish(struct waits *waits);

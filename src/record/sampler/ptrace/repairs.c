@@ -46,13 +46,14 @@ static bool is_filtered(int32_t tid) {
     return procfs_status_number(tid, "Seccomp") > 0;
 }
 
-/* The kernel drops an ignored signal as it is sent, but not while the thread is traced. */
+bool signal_is_ignored(int32_t tid, int signal) {
+    uint64_t bit = UINT64_C(1) << (signal - 1);
+    bool by_default = signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG || signal == SIGCONT;
+    return (procfs_status_mask(tid, "SigIgn") & bit) || (by_default && !(procfs_status_mask(tid, "SigCgt") & bit));
+}
+
 static bool drop_if_ignored(int32_t tid, int *signal) {
-    if (!*signal)
-        return true;
-    uint64_t bit = UINT64_C(1) << (*signal - 1);
-    bool by_default = *signal == SIGCHLD || *signal == SIGWINCH || *signal == SIGURG || *signal == SIGCONT;
-    if ((procfs_status_mask(tid, "SigIgn") & bit) || (by_default && !(procfs_status_mask(tid, "SigCgt") & bit)))
+    if (*signal && signal_is_ignored(tid, *signal))
         *signal = 0;
     return !*signal;
 }

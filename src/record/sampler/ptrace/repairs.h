@@ -31,6 +31,8 @@ struct repair {
 
 /* Whether the call's purpose is to wait. */
 bool call_is_wait(long number);
+/* The kernel drops such a signal as it is sent, but not while the thread is traced. */
+bool signal_is_ignored(int32_t tid, int signal);
 
 /* Each is for a stopped thread, and is true if that is to run on to its next system-call stop, or else be detached.
  * *signal is one that it is about to take, or 0; they clear one that it would have ignored untraced. */

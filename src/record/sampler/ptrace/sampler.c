@@ -19,6 +19,7 @@ enum {
     LAST_PATIENCE_MILLISECONDS = 1000,
     /* A forked process that has used less than this is likely to exec soon. */
     BEFORE_EXEC_MILLISECONDS = 20,
+    DEEP_STACK_SHARE = 10, /* copying a deep stack takes at most one part in this many of the time */
 };
 
 struct capture {
@@ -34,6 +35,7 @@ struct ptrace_sampler {
     struct sampling sampling;
     struct thread_poller poller;
     struct snapshots snapshots;
+    struct truncations truncations;
     struct waits waits;
     struct stops stops;
     uint32_t event;
@@ -54,10 +56,13 @@ static void capture_thread(struct ptrace_sampler *sampler, struct polled_thread 
     capture->was_queued_in_call = stop->place != STOP_AT_CALL && stop->thread.call.number != NO_SYSTEM_CALL &&
                                   capture->schedstat.timeslices != thread->stop.timeslices_when_asked;
     capture->is_in_wait = call_is_wait(stop->thread.call.number);
-    capture->snapshot.registers = stop->thread.registers;
+    capture->snapshot.copy.registers = stop->thread.registers;
     if (!stop->thread.is_native)
-        capture->snapshot.registers.known = 0;
-    snapshots_copy_stack(&sampler->snapshots, thread, &capture->snapshot);
+        capture->snapshot.copy.registers.known = 0;
+    uint64_t began = clock_thread_time();
+    stack_copy_take(&capture->snapshot.copy, thread->tid, &thread->extent, sampler->snapshots.fixed_bytes);
+    if (capture->snapshot.copy.bytes.count > USUAL_COPY_BYTES)
+        thread->stop.not_before = capture->time + DEEP_STACK_SHARE * (clock_thread_time() - began);
     sampler->caught++;
 }
 
@@ -83,7 +88,7 @@ static void serve_stops(struct ptrace_sampler *sampler, uint64_t deadline, bool 
 
 static void ask_to_stop(struct ptrace_sampler *sampler, struct polled_thread *thread) {
     struct schedstat schedstat;
-    if (!poller_read_schedstat(thread, &schedstat))
+    if (sampler->poller.polled_at < thread->stop.not_before || !poller_read_schedstat(thread, &schedstat))
         return;
     poller_read_state(&sampler->poller, thread); /* as late as can be, so as not to wake one that has blocked since */
     if (thread->state != THREAD_RUNNABLE ||
@@ -176,6 +181,7 @@ static bool collect(struct sampler *base, int milliseconds) {
     if (stops_suspension_is_wanted()) {
         let_all_go(sampler);
         stops_allow_suspension();
+        stops_forbid_suspension();
     }
     uint64_t due = sampler->poller.due;
     uint64_t wake = clock_now() + (uint64_t)milliseconds * MILLISECOND;
@@ -192,10 +198,11 @@ static bool collect(struct sampler *base, int milliseconds) {
 static void release(struct sampler *base) {
     struct ptrace_sampler *sampler = (struct ptrace_sampler *)base;
     ARRAY_EACH (capture, sampler->captures)
-        buffer_free(&capture->snapshot.stack);
+        buffer_free(&capture->snapshot.copy.bytes);
     ARRAY_FREE(sampler->captures);
     waits_free(&sampler->waits);
     snapshots_free(&sampler->snapshots);
+    truncations_free(&sampler->truncations);
     poller_free(&sampler->poller);
     free(sampler);
 }
@@ -207,6 +214,7 @@ static void finish(struct sampler *base) {
         waits_finish(&sampler->waits);
     poller_note_lateness(&sampler->poller);
     stops_close(&sampler->stops);
+    stops_allow_suspension();
 }
 
 static bool is_clock(const char *event) {
@@ -264,10 +272,11 @@ struct sampler *ptrace_sampler_start(const struct sampling *sampling, struct err
         release(&sampler->base);
         return NULL;
     }
+    stops_forbid_suspension();
     warn_of_risks(sampler);
     const char *name = options->events.count ? options->events.items[0] : "cpu-clock";
     sampler->event = trace_add_event(trace, options->wall ? WALL_EVENT_NAME : name, UNIT_NANOSECONDS, 1);
-    snapshots_init(&sampler->snapshots, &sampler->poller, sampling);
+    snapshots_init(&sampler->snapshots, &sampler->poller, sampling, &sampler->truncations);
     sampler->waits = (struct waits){&sampler->snapshots, sampler->event};
     trace_set_metadata(trace, METADATA_RATE, "%" PRIu64 " Hz", SECOND / interval);
     trace_set_metadata(trace, METADATA_CALL_GRAPH, "dwarf");

@@ -1,6 +1,7 @@
 #include "record/sampler/ptrace/stops.h"
 
 #include "core/base/clock.h"
+#include "record/process/procfs.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -50,14 +51,16 @@ bool stops_open(struct stops *stops, struct child *child, struct error *error) {
     sigemptyset(&alarm);
     sigaddset(&alarm, ALARM_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
-    pthread_mutex_lock(&tracing_lock);
+    struct sigaction children; /* a SIGCHLD for each stop would wake another of our threads */
+    sigaction(SIGCHLD, NULL, &children);
+    children.sa_flags |= SA_NOCLDSTOP;
+    sigaction(SIGCHLD, &children, NULL);
     return true;
 }
 
 void stops_close(struct stops *stops) {
     timer_delete(stops->alarm);
     ARRAY_FREE(stops->repairs);
-    pthread_mutex_unlock(&tracing_lock);
 }
 
 bool stops_suspension_is_wanted(void) {
@@ -66,6 +69,9 @@ bool stops_suspension_is_wanted(void) {
 
 void stops_allow_suspension(void) {
     pthread_mutex_unlock(&tracing_lock);
+}
+
+void stops_forbid_suspension(void) {
     while (suspending) /* else we might take the lock back before its waiter wakes */
         usleep(1000);
     pthread_mutex_lock(&tracing_lock);
@@ -96,6 +102,14 @@ static int seize(const struct stops *stops, int32_t tid) {
     int reason = ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACESYSGOOD) == 0 ? 0 : errno;
     way_out = NULL;
     return reason;
+}
+
+bool stops_hold(struct stops *stops, int32_t tid) {
+    int reason = seize(stops, tid);
+    set_alarm(stops, 0);
+    bool is_ours = !reason || procfs_status_number(tid, "TracerPid") == gettid();
+    errno = reason;
+    return is_ours;
 }
 
 bool stops_request(struct stops *stops, int32_t tid) {
@@ -135,6 +149,14 @@ bool stops_next(struct stops *stops, uint64_t deadline, struct stop *stop) {
         waitpid(stop->tid, NULL, __WALL | WNOHANG); /* which hands it on to its parent */
     }
     return true;
+}
+
+void stops_wake(pthread_t waiter) {
+    pthread_kill(waiter, ALARM_SIGNAL);
+}
+
+void stops_resume(const struct stop *stop) {
+    ptrace(PTRACE_CONT, stop->tid, NULL, (long)stop->signal);
 }
 
 struct repair *stops_repair_of(const struct stops *stops, int32_t tid) {

@@ -94,15 +94,6 @@ Test(ptrace_sampler, holds_no_thread_while_suspended) {
     cr_assert_eq(finish(recorder), 0);
 }
 
-Test(ptrace_sampler, copies_more_of_a_deep_stack) {
-    require_ptrace();
-    build_target(NULL);
-    run_ok("tuiprof record --backend ptrace -o out -- ./target deep 200");
-    json_t *report = run_json("tuiprof report --json out");
-    cr_assert_leq(number_in(report, "truncated"), 2);
-    cr_assert_gt(number_in(row_named(report, "^main"), "children"), 75);
-}
-
 static void expect_calls_unharmed(const char *mode) {
     require_ptrace();
     build_program("calls", "live_calls.c", NULL, NULL);
