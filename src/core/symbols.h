@@ -57,7 +57,8 @@ struct code_span {
     uint32_t frame;
 };
 
-/* An address outside a piece of code that one of its calls or jumps leads to, or reads its target from. */
+/* An address outside a piece of code that one of its calls or jumps leads to, or reads its target from; or that of
+ * one that goes through a register. */
 struct code_target {
     uint64_t address;
     uint32_t function;

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "sym/dwarf/debug_info.h"
+#include "sym/elf/pointers.h"
 #include "sym/elf/symtab.h"
 #include "sym/go/frames.h"
 #include "sym/kernel/kernel.h"
@@ -26,6 +27,7 @@ struct resolver {
     bool is_loaded;
     struct symtab symtab;
     struct debug_info *debug_info;
+    struct pointers pointers;
     struct go_frames go; /* it has the table unless the DWARF describes that code */
     char *problem;
 };
@@ -77,6 +79,7 @@ static void unload(struct resolver *resolver) {
     symtab_free(&resolver->symtab);
     debug_info_free(resolver->debug_info);
     go_frames_free(&resolver->go);
+    pointers_free(&resolver->pointers);
     free(resolver->problem);
     resolver->debug_info = NULL;
     resolver->go.table = NULL;
@@ -218,6 +221,7 @@ void resolver_load(struct resolver *resolver) {
             resolver->problem = text_copy(error.text);
     } else if (resolver->binary.image) {
         symtab_read(&resolver->symtab, resolver->binary.image, resolver->separate);
+        resolver->pointers.image = resolver->binary.image;
         resolver->problem = load_dwarf(resolver);
         load_go(resolver);
         resolver_verify(resolver);
@@ -304,9 +308,6 @@ void resolver_pieces(struct resolver *resolver, uint64_t address, range_index *p
 }
 
 bool resolver_target(struct resolver *resolver, uint64_t address, struct code_target *target) {
-    *target = (struct code_target){address, symtab_import(&resolver->symtab, address), 0};
-    if (target->function != NONE)
-        return true;
     struct go_function go;
     if (find_go_function(resolver, address, &go)) {
         uint32_t frame = symbols_physical_frame(resolver->symbols, resolver_frame(resolver, go.start, NULL));
@@ -319,8 +320,20 @@ bool resolver_target(struct resolver *resolver, uint64_t address, struct code_ta
     struct symbol_fallback fallback = fallback_at(resolver, address);
     target->function = resolver->debug_info ? debug_info_function(resolver->debug_info, address, &fallback)
                                             : symtab_function(&resolver->symtab, address);
+    target->address = address;
     target->offset = address - start;
     return true;
+}
+
+uint32_t resolver_slot(struct resolver *resolver, uint64_t slot) {
+    if (!resolver->pointers.image || !pointers_is_in_got(&resolver->pointers, slot))
+        return NONE;
+    uint32_t import = symtab_import(&resolver->symtab, slot);
+    if (import != NONE)
+        return import;
+    uint64_t address = pointers_read(&resolver->pointers, slot);
+    struct code_target target;
+    return address && resolver_target(resolver, address, &target) && !target.offset ? target.function : NONE;
 }
 
 const uint8_t *resolver_checksum(const struct resolver *resolver, uint32_t file) {

@@ -39,7 +39,9 @@ struct module_status resolver_status(struct resolver *resolver);
 const struct image *resolver_image(const struct resolver *resolver);
 /* Appends the pieces of the out-of-line function at an address, its entry's first. An owner of 1 marks Thumb code. */
 void resolver_pieces(struct resolver *resolver, uint64_t address, range_index *pieces);
-/* Names a call's target, or the GOT slot that it is read from. False if nothing does. */
+/* Names a call's target. False if nothing does. */
 bool resolver_target(struct resolver *resolver, uint64_t address, struct code_target *target);
+/* The function that a GOT slot points to. NONE for any other pointer, which the program may change. */
+uint32_t resolver_slot(struct resolver *resolver, uint64_t slot);
 /* The 16 bytes of a source file's MD5, or NULL. */
 const uint8_t *resolver_checksum(const struct resolver *resolver, uint32_t file);

@@ -64,19 +64,22 @@ static void capture_spans(struct capture *capture, struct code *code) {
     }
 }
 
-static int compare_addresses(const void *first, const void *second) {
-    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+static int compare_references(const void *first, const void *second) {
+    return COMPARE(((const struct reference *)first)->address, ((const struct reference *)second)->address);
 }
 
 static void capture_targets(struct capture *capture, struct code *code) {
-    address_array references = {0};
-    code_find_references(resolver_image(capture->resolver)->architecture, code, &references);
-    ARRAY_SORT(references, compare_addresses);
-    struct code_target target;
-    ARRAY_EACH (reference, references)
-        if ((reference == references.items || reference[-1] != *reference) &&
-            resolver_target(capture->resolver, *reference, &target))
+    reference_array references = code_find_references(resolver_image(capture->resolver)->architecture, code);
+    ARRAY_SORT(references, compare_references);
+    ARRAY_EACH (reference, references) {
+        if (reference != references.items && reference[-1].address == reference->address)
+            continue;
+        struct code_target target = {reference->address, NONE, 0};
+        if (reference->slot)
+            target.function = resolver_slot(capture->resolver, reference->slot);
+        if (reference->slot ? target.function != NONE : resolver_target(capture->resolver, reference->address, &target))
             ARRAY_PUSH(code->targets, target);
+    }
     ARRAY_FREE(references);
 }
 

@@ -6,9 +6,23 @@
 #include "core/profile.h"
 #include "sym/code/step.h"
 
+/* What an instruction has to do with the general registers, each of which is a bit. */
+struct register_use {
+    uint32_t written; /* by a call, too */
+    uint32_t target;  /* that it calls or jumps through */
+    uint32_t loaded;  /* with the pointer at `slot` */
+    uint64_t slot;
+    bool moves_stack; /* other than by calling */
+    bool is_padding;
+};
+
 struct isa {
     uint32_t least_size; /* of an instruction; `step` is given at least this much */
     struct step (*step)(struct machine_code code);
+    /* For following a GOT slot through a register, or NULL. The first is quick, and true wherever the second, which is
+     * given a sound instruction, has `loaded`. */
+    bool (*may_load_slot)(struct machine_code code);
+    struct register_use (*register_use)(struct machine_code code);
 
     unsigned capstone_architecture, capstone_mode, capstone_thumb_mode;
     bool has_syntaxes;

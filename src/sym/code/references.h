@@ -3,8 +3,12 @@
 
 #include "core/profile.h"
 
-typedef ARRAY(uint64_t) address_array;
+struct reference {
+    uint64_t address; /* a step's target */
+    uint64_t slot;    /* where the callee's address is read from; 0 for a direct call or jump */
+};
+typedef ARRAY(struct reference) reference_array;
 
-/* Appends the addresses outside the code that its direct calls and jumps lead to, and the slots that its indirect ones
- * read their targets from. An address may come more than once. Any thread may call this. */
-void code_find_references(enum architecture architecture, const struct code *code, address_array *references);
+/* The direct calls and jumps that leave the code, and the indirect ones whose slots are known. An address may come more
+ * than once. Any thread may call this. */
+reference_array code_find_references(enum architecture architecture, const struct code *code);

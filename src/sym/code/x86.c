@@ -9,6 +9,7 @@ enum {
     OPCODE_WAIT = 0x9b,
     OPCODE_FIRST_X87 = 0xd8,
     OPCODE_LAST_X87 = 0xdf,
+    CALLER_SAVED = 0x0fc7, /* rax, rcx, rdx, rsi, rdi and r8 to r11 */
 };
 
 static ZydisDecoder make_decoder(bool wide) {
@@ -55,10 +56,49 @@ static struct step step_x86(struct machine_code code, bool wide) {
     } else if ((step.flow == FLOW_CALL || step.flow == FLOW_JUMP) && displacement_only) {
         step.aim = AIM_SLOT;
         step.target = (wide ? next : 0) + (uint64_t)instruction.raw.disp.value;
+    } else if ((step.flow == FLOW_CALL || step.flow == FLOW_JUMP) && instruction.raw.modrm.mod == 3) {
+        step.aim = AIM_REGISTER;
+        step.target = code.address;
     }
     if (!wide)
         step.target &= UINT32_MAX;
     return step;
+}
+
+/* mov SLOT(%rip), %REGISTER */
+static bool loads_slot(struct machine_code code) {
+    return code.size == 7 && (code.bytes[0] & 0xf8) == 0x48 && code.bytes[1] == 0x8b && (code.bytes[2] & 0xc7) == 5;
+}
+
+static uint32_t register_bit(ZydisRegister part) {
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? 1U << (whole - ZYDIS_REGISTER_RAX) : 0;
+}
+
+static struct register_use register_use_64(struct machine_code code) {
+    ZydisDecoder decoder = make_decoder(true);
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    uint32_t prefix = wait_prefix(code);
+    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.bytes + prefix, code.size - prefix, &instruction, operands)))
+        return (struct register_use){.written = UINT32_MAX};
+    struct register_use use = {.is_padding = instruction.mnemonic == ZYDIS_MNEMONIC_NOP ||
+                                             instruction.mnemonic == ZYDIS_MNEMONIC_INT3};
+    for (unsigned at = 0; at < instruction.operand_count; at++)
+        if (operands[at].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            (operands[at].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            use.written |= register_bit(operands[at].reg.value);
+    enum flow flow = flow_of(&instruction);
+    use.moves_stack = flow == FLOW_ONWARD && (use.written & register_bit(ZYDIS_REGISTER_RSP));
+    if (flow == FLOW_CALL || instruction.mnemonic == ZYDIS_MNEMONIC_SYSCALL)
+        use.written |= CALLER_SAVED;
+    if ((flow == FLOW_CALL || flow == FLOW_JUMP) && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
+        use.target = register_bit(operands[0].reg.value);
+    if (loads_slot(code)) {
+        use.loaded = use.written;
+        use.slot = code.address + code.size + (uint64_t)instruction.raw.disp.value;
+    }
+    return use;
 }
 
 static bool format_x86(struct machine_code code, enum syntax syntax, bool wide, struct buffer *text) {
@@ -112,6 +152,8 @@ static bool format_32(struct machine_code code, enum syntax syntax, struct buffe
 const struct isa isa_x86_64 = {
     .least_size = 1,
     .step = step_64,
+    .may_load_slot = loads_slot,
+    .register_use = register_use_64,
     .capstone_architecture = CS_ARCH_X86,
     .capstone_mode = CS_MODE_64,
     .has_syntaxes = true,

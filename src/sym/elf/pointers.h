@@ -11,10 +11,13 @@ struct relocated_pointer {
 /* Set `image`, and zero the rest. */
 struct pointers {
     const struct image *image;
-    bool listed;
+    bool listed, found_got;
     ARRAY(struct relocated_pointer) relocated;
+    ARRAY(struct segment) got;
 };
 
 void pointers_free(struct pointers *pointers);
 /* The pointer at `slot`, as objdump counts addresses. 0 if the file does not say. */
 uint64_t pointers_read(struct pointers *pointers, uint64_t slot);
+/* Whether a slot is in the global offset table, which only the loader writes. */
+bool pointers_is_in_got(struct pointers *pointers, uint64_t slot);

@@ -136,10 +136,10 @@ static uint8_t sample[] = {
 static const struct code sample_code = {.start = 0x1000, .size = sizeof sample, .bytes = sample};
 
 Test(isas, references_are_what_lies_outside) {
-    address_array references = {0};
-    code_find_references(ARCHITECTURE_UNKNOWN, &sample_code, &references);
-    code_find_references(ARCHITECTURE_X86_64, &sample_code, &references);
-    cr_assert(references.count == 2 && references.items[0] == 0x1105 && references.items[1] == 0x120b);
+    cr_assert(code_find_references(ARCHITECTURE_UNKNOWN, &sample_code).count == 0);
+    reference_array references = code_find_references(ARCHITECTURE_X86_64, &sample_code);
+    cr_assert(references.count == 2 && references.items[0].address == 0x1105 && !references.items[0].slot &&
+              references.items[1].slot == 0x120b);
     ARRAY_FREE(references);
 }
 
