@@ -30,6 +30,12 @@ go_table)
             tests/programs/go_table.S -o "$folder/${layout%:*}"
     done
     ;;
+demangle)
+    printf _D4shop__T5WheelTlZQj4turnMxFlZ6nestedMFZv >"$folder/d"
+    printf _ada_shop__workerTK__B_1__Oadd__2Xnb.1 >"$folder/ada"
+    printf _ZN4java4lang4Math4acosEJdd >"$folder/java"
+    printf __shop_MOD_grind >"$folder/fortran"
+    ;;
 unwinder) head -c 400 /dev/urandom >"$folder/seed" ;;
 perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;
 names)

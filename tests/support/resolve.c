@@ -27,6 +27,13 @@ void resolve_addresses(struct profile *profile, const char *path) {
     image_free(image);
 }
 
+void resolve_every_instruction(struct profile *profile, const char *path) {
+    run_ok("objdump -d --no-show-raw-insn %s | grep -vE 'nop|int3|xchg +%%ax,%%ax' | sed -n 's/^ "
+           "*\\([0-9a-f]*\\):\t.*/0x\\1/p' >addresses",
+           path);
+    resolve_addresses(profile, path);
+}
+
 const char *chain_text(const struct profile *profile, uint32_t address) {
     const struct symbols *symbols = &profile->symbols;
     struct buffer text = {0};

@@ -11,20 +11,13 @@ SCRATCH_SUITE(resolver);
 
 static struct profile profile;
 
-static void resolve_every_instruction(const char *path) {
-    run_ok("objdump -d --no-show-raw-insn %s | grep -vE 'nop|int3|xchg +%%ax,%%ax' | sed -n 's/^ "
-           "*\\([0-9a-f]*\\):\t.*/0x\\1/p' >addresses",
-           path);
-    resolve_addresses(&profile, path);
-}
-
 static void add_place(struct buffer *chain, const char *file, uint32_t line) {
     buffer_format(chain, " %s:%u", file && line ? text_file_name(file) : "", line);
 }
 
 static void expect_llvm_chains(const char *path) {
     require_tool("llvm-symbolizer");
-    resolve_every_instruction(path);
+    resolve_every_instruction(&profile, path);
     json_t *answers = run_json_lines("llvm-symbolizer --output-style=JSON --functions=none --obj=%s <addresses", path);
     const struct symbols *symbols = &profile.symbols;
     size_t inlined = 0;
@@ -76,7 +69,7 @@ static size_t count_labels(const char *pattern) {
 Test(resolver, identities) {
     for (int clang = 0; clang < 2; clang++) {
         build_program("names", "names.cpp", clang ? "clang++" : "g++", "");
-        resolve_every_instruction("./names");
+        resolve_every_instruction(&profile, "./names");
         cr_assert(count_labels("^\\(anonymous namespace\\)::tucked$") == 1);
         cr_assert(count_labels("^shop::price") == 2, "overloads are two, and a cold part is no third");
         cr_assert(count_labels("^shop::price\\((int|double)\\)$") == 2);
@@ -90,7 +83,7 @@ Test(resolver, stubs_have_their_targets_names) {
     static const char *const links[] = {"", "-fcf-protection -Wl,-z,ibtplt", "-Wl,-z,now", "-fuse-ld=gold"};
     for (size_t at = 0; at < COUNT_OF(links); at++) {
         build_program("corners", "corners.c", NULL, links[at]);
-        resolve_every_instruction("./corners");
+        resolve_every_instruction(&profile, "./corners");
         const char *stubs = run_ok("objdump -d corners | sed -n 's/^0*\\([0-9a-f]*\\) <\\([a-z_]*@plt\\)>:/\\1 \\2/p'");
         ASSERT_MATCHES(stubs, "qsort@plt");
         for (char *line = kept(text_copy(stubs)); *line;) {
@@ -104,9 +97,9 @@ Test(resolver, stubs_have_their_targets_names) {
 }
 
 Test(resolver, clones_and_variants_are_one_function) {
-    SCOPED(demangled_free) struct demangled plain = demangle("_ZN4shop4CartD2Ev");
-    SCOPED(demangled_free) struct demangled clone = demangle("_ZN4shop4CartD0Ev.isra.0.cold");
-    SCOPED(demangled_free) struct demangled dotted = demangle("runtime.partition");
+    SCOPED(demangled_free) struct demangled plain = demangle("_ZN4shop4CartD2Ev", LANGUAGE_UNKNOWN);
+    SCOPED(demangled_free) struct demangled clone = demangle("_ZN4shop4CartD0Ev.isra.0.cold", LANGUAGE_UNKNOWN);
+    SCOPED(demangled_free) struct demangled dotted = demangle("runtime.partition", LANGUAGE_UNKNOWN);
     cr_assert(plain.identity == clone.identity);
     cr_assert_str_eq(clone.name, "shop::Cart::~Cart");
     cr_assert_str_eq(dotted.name, "runtime.partition");
@@ -123,8 +116,8 @@ Test(resolver, long_names_are_demangled) {
     }
     buffer_add_text(&itanium, "Evv");
     buffer_add_text(&rust, "E");
-    SCOPED(demangled_free) struct demangled first = demangle(buffer_text(&itanium));
-    SCOPED(demangled_free) struct demangled second = demangle(buffer_text(&rust));
+    SCOPED(demangled_free) struct demangled first = demangle(buffer_text(&itanium), LANGUAGE_UNKNOWN);
+    SCOPED(demangled_free) struct demangled second = demangle(buffer_text(&rust), LANGUAGE_UNKNOWN);
     cr_assert(text_starts_with(first.name, "wide<A000") && strlen(first.name) >= 100000);
     cr_assert(text_starts_with(second.name, "demo::wide::<demo::A000") && strlen(second.name) > 100000);
 }
@@ -136,11 +129,11 @@ Test(resolver, static_functions_of_c) {
            "+ 1; }\" >$d/u.c; done; "
            "echo 'int a(int), b(int); int main(int n) { return a(n) + b(n); }' >main.c; gcc -O2 a/u.c b/u.c main.c -o "
            "bare");
-    resolve_every_instruction("./bare");
+    resolve_every_instruction(&profile, "./bare");
     cr_assert(count_labels("^own") == 2, "their files have one name, and there is no DWARF");
     require_tool("clang");
     run_ok("clang -O2 -g -c a/u.c && gcc -O2 -g u.o b/u.c main.c -o mixed");
-    resolve_every_instruction("./mixed");
+    resolve_every_instruction(&profile, "./mixed");
     cr_assert(count_labels("^own") == 2 && count_labels("^shared") == 1);
 }
 
@@ -149,7 +142,7 @@ static void expect_own_lines(const char *compiler, const char *linker) {
     build_program("folded", "folded.cpp", compiler,
                   kept(text_format("-ffunction-sections -fuse-ld=%s -Wl,--icf=all", linker)));
     cr_assert_str_eq(run_ok("nm folded | grep -E ' [TtW] .*(count_|press)' | cut -c-16 | sort -u | wc -l"), "2\n");
-    resolve_every_instruction("./folded");
+    resolve_every_instruction(&profile, "./folded");
     text_array lines = {0};
     char *rest = read_file(PROGRAMS "/folded.cpp", NULL);
     do

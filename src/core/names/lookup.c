@@ -93,7 +93,7 @@ static size_t rank_spelling(const char *typed, size_t length, const char *spelli
         return MATCH_NONE;
     if (size == length)
         return kind;
-    return squeezed[size - length - 1] == ':' ? MATCH_KINDS + kind : MATCH_NONE;
+    return strchr(":.", squeezed[size - length - 1]) ? MATCH_KINDS + kind : MATCH_NONE;
 }
 
 static size_t rank_function(const struct search *search, uint32_t function) {

@@ -16,7 +16,8 @@ size_t symbol_base_length(const char *name) {
     size_t length = strcspn(name, "@");
     for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.')) && dot < name + length;)
         for (size_t at = 0; at < COUNT_OF(clones); at++)
-            if (text_starts_with(dot + 1, clones[at]) && strchr(".@", dot[1 + strlen(clones[at])]))
+            if (dot[-1] != '.' && /* Rust's older mangling writes :: as .. */
+                text_starts_with(dot + 1, clones[at]) && strchr(".@", dot[1 + strlen(clones[at])]))
                 return (size_t)(dot - name);
     return length;
 }

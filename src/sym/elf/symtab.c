@@ -18,12 +18,14 @@ void symtab_read(struct symtab *symtab, const struct image *image, const struct 
         symtab->separate_elf = image_elf(separate);
         symtab->has_all_symbols = symbol_index_add_elf(&symtab->table, symtab->separate_elf, image->architecture);
     }
+    symtab->ada = (struct ada_units){{symtab->elf, symtab->separate_elf}};
     symbol_index_finish(&symtab->table);
     plt_read(&symtab->plt, image, symtab->elf, &symtab->table);
 }
 
 void symtab_free(struct symtab *symtab) {
     plt_free(&symtab->plt);
+    ada_units_free(&symtab->ada);
     symbol_index_free(&symtab->table);
     elf_end(symtab->elf);
     elf_end(symtab->separate_elf);
@@ -83,10 +85,11 @@ static uint32_t rank_among_namesakes(struct symtab *symtab, const struct symbol 
     return rank;
 }
 
-static uint32_t add_linked_function(struct symtab *symtab, const char *linkage, const char *suffix, const char *file,
-                                    uint32_t rank) {
+static uint32_t add_linked_function(struct symtab *symtab, const struct symbol *symbol, const char *suffix,
+                                    const char *file, uint32_t rank) {
     struct symbols *symbols = symtab->symbols;
-    SCOPED(demangled_free) struct demangled demangled = demangle(linkage);
+    enum language language = ada_units_hold(&symtab->ada, symbol->name, symbol->file) ? LANGUAGE_ADA : LANGUAGE_UNKNOWN;
+    SCOPED(demangled_free) struct demangled demangled = demangle(symbol->name, language);
     OWNED char *name = text_format("%s%s", demangled.name, suffix);
     uint64_t identity = *suffix || file ? hash_text(file ? file : suffix, demangled.identity) : demangled.identity;
     return symbols_add_function(symtab->symbols,
@@ -106,7 +109,7 @@ uint32_t symtab_function(struct symtab *symtab, uint64_t address) {
     }
     uint32_t function = map_get(&symtab->function_at, symbol->start);
     if (function == NONE) {
-        function = add_linked_function(symtab, symbol->name, symbol->plt ? "@plt" : "",
+        function = add_linked_function(symtab, symbol, symbol->plt ? "@plt" : "",
                                        has_namesake(symtab, symbol) ? symbol->file : NULL,
                                        rank_among_namesakes(symtab, symbol));
         map_put(&symtab->function_at, symbol->start, function);
@@ -116,7 +119,7 @@ uint32_t symtab_function(struct symtab *symtab, uint64_t address) {
 
 uint32_t symtab_import(struct symtab *symtab, uint64_t slot) {
     const char *import = plt_slot_name(&symtab->plt, slot);
-    return import ? add_linked_function(symtab, import, "@got", NULL, 0) : NONE;
+    return import ? add_linked_function(symtab, &(struct symbol){.name = import}, "@got", NULL, 0) : NONE;
 }
 
 bool symtab_start(struct symtab *symtab, uint64_t address, uint64_t *start) {

@@ -5,6 +5,7 @@
 #include "core/symbols.h"
 #include "sym/cfi/eh_frame.h"
 #include "sym/dwarf/ranges.h"
+#include "sym/elf/ada.h"
 #include "sym/elf/plt.h"
 
 /* Set `module`, `index` and `symbols`, and zero the rest. Until symtab_read, an address is named by module and offset.
@@ -21,6 +22,7 @@ struct symtab {
     struct image *embedded;
     Elf *elf, *separate_elf;
     struct plt plt;
+    struct ada_units ada;
     fde_array fdes;
     bool listed_fdes;
     struct map function_at; /* by the start of its symbol */

@@ -3,11 +3,10 @@
 
 #include "core/names/lookup.h"
 #include "record/formats/load.h"
+#include "sym/elf/demangle.h"
 #include "ui/cli/commands.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"
-
-#include <libiberty/demangle.h>
 
 /* By function: its cost under the filters, whatever the template style. */
 static uint64_t *weigh_functions(const struct analysis *analysis) {
@@ -36,9 +35,9 @@ static void list_choices(const struct lookup *lookup, const char *typed, const s
 
 static bool find_subject(const struct analysis *analysis, const char *typed, struct annotation_step *subject) {
     OWNED uint64_t *weights = weigh_functions(analysis);
-    OWNED char *demangled = cplus_demangle(typed, DMGL_AUTO);
+    SCOPED(demangled_free) struct demangled demangled = demangle(typed, LANGUAGE_UNKNOWN);
     SCOPED(lookup_free)
-    struct lookup lookup = lookup_function(analysis->profile, weights, demangled ? demangled : typed,
+    struct lookup lookup = lookup_function(analysis->profile, weights, demangled.language ? demangled.name : typed,
                                            analysis->query.templates == TEMPLATES_MERGE);
     if (lookup.outcome != LOOKUP_FOUND) {
         list_choices(&lookup, typed, analysis, weights);

@@ -131,11 +131,11 @@ static uint32_t add_function(struct locator *locator, uint32_t module, const Ppr
         if (built_in != FUNCTION_PENDING && text_equal(name, symbols_function_name(symbols, built_in)))
             return built_in;
     /* pprof's own demangling drops template arguments, so the symbol says more than the name. */
-    SCOPED(demangled_free) struct demangled demangled = demangle(*symbol ? symbol : name);
+    SCOPED(demangled_free) struct demangled demangled = demangle(*symbol ? symbol : name, LANGUAGE_UNKNOWN);
     struct function function = {
-        .identity = demangled.mangled ? demangled.identity : hash_text(name, 0),
+        .identity = demangled.language ? demangled.identity : hash_text(name, 0),
         .module = module,
-        .name = symbols_add_text(symbols, demangled.mangled ? demangled.name : name),
+        .name = symbols_add_text(symbols, demangled.language ? demangled.name : name),
         .signature = symbols_add_text(symbols, demangled.signature),
         .file = add_file(locator, from),
         .line = to_line(from->first_line),
