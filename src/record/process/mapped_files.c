@@ -13,6 +13,8 @@ enum {
     KEPT_IDLE_BYTES = 256 << 20,
     MOST_KNOWN_STATES = 1 << 14,
     STATE_OF_VDSO = 0,
+    STATE_OF_32_BIT_VDSO = 1,
+    LARGEST_VDSO_BYTES = 1 << 20,
 };
 
 void mapped_files_free(struct mapped_files *files) {
@@ -98,12 +100,17 @@ static const struct image *open_file(struct mapped_files *files, int32_t tid, co
     return image;
 }
 
-static const struct image *open_vdso(struct mapped_files *files, const struct mapping_report *report) {
-    if (report->start <= UINT32_MAX) /* a 32-bit process has another */
-        return NULL;
-    const struct image *known = find_known(files, STATE_OF_VDSO);
-    struct image *image = known ? NULL : image_of_own_vdso();
-    return image ? adopt(files, STATE_OF_VDSO, report->path, image, "") : known;
+static struct image *read_vdso(int32_t pid, const struct mapping_report *report) {
+    size_t size = LESSER(report->size, LARGEST_VDSO_BYTES);
+    OWNED void *bytes = memory_allocate(size, 1);
+    return procfs_read_memory(pid, report->start, bytes, size) == size ? image_from_bytes("[vdso]", bytes, size) : NULL;
+}
+
+static const struct image *open_vdso(struct mapped_files *files, int32_t pid, const struct mapping_report *report) {
+    uint64_t state = report->start <= UINT32_MAX ? STATE_OF_32_BIT_VDSO : STATE_OF_VDSO;
+    const struct image *known = find_known(files, state);
+    struct image *image = known ? NULL : state == STATE_OF_VDSO ? image_of_own_vdso() : read_vdso(pid, report);
+    return image ? adopt(files, state, report->path, image, "") : known;
 }
 
 static bool is_no_binary(const struct mapped_files *files, const struct mapping_report *report) {
@@ -116,7 +123,7 @@ void mapped_files_open(struct mapped_files *files, int32_t pid, struct mapping_r
     if (is_no_binary(files, report))
         return;
     bool is_vdso = text_equal(report->path, "[vdso]");
-    const struct image *image = is_vdso ? open_vdso(files, report) : open_file(files, pid, report, false);
+    const struct image *image = is_vdso ? open_vdso(files, pid, report) : open_file(files, pid, report, false);
     int32_t tid = image || is_vdso ? pid : procfs_living_thread(pid);
     if (!image && tid != pid)
         image = open_file(files, tid, report, false);

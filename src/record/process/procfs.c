@@ -7,6 +7,7 @@
 #include "sym/locate/files.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -123,4 +124,11 @@ int32_t procfs_living_thread(int32_t pid) {
             if (procfs_status_number((int32_t)*tid, "VmSize") >= 0)
                 return (int32_t)*tid;
     return pid;
+}
+
+size_t procfs_read_memory(int32_t pid, uint64_t address, void *bytes, size_t size) {
+    OWNED char *path = text_format("/proc/%d/mem", pid);
+    SCOPED(descriptor_close) int memory = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = memory < 0 ? 0 : pread(memory, bytes, size, (off_t)address);
+    return (size_t)GREATER(got, 0);
 }

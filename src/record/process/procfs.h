@@ -46,3 +46,5 @@ int64_t procfs_status_number(int32_t tid, const char *field);
 uint64_t procfs_status_mask(int32_t tid, const char *field);
 /* A number from /proc/sys/kernel, or `otherwise`. */
 int64_t procfs_kernel_setting(const char *name, int64_t otherwise);
+/* Reads a process's memory, which takes the right to trace it. Returns how many bytes it got. */
+size_t procfs_read_memory(int32_t pid, uint64_t address, void *bytes, size_t size);

@@ -10,9 +10,10 @@ struct stack_memory {
     const uint8_t *bytes;
     uint64_t start, size;
     bool swap; /* its byte order is not the host's */
-    /* Called for a word outside the window, to move or grow the window over it if it can. It may be NULL. */
+    /* Called when 8 bytes lie outside the window, to move or grow the window over them if it can. It may be NULL. */
     void (*fetch)(struct stack_memory *stack, uint64_t address);
     void *context;
+    bool is_narrow; /* words are 32 bits, and little-endian; the unwinder sets it */
 };
 
 /* Reads from the window as it is. */
@@ -22,7 +23,8 @@ static inline bool stack_memory_peek(const struct stack_memory *stack, uint64_t 
         return false;
     uint64_t stored;
     memcpy(&stored, stack->bytes + offset, sizeof stored);
-    *word = stack->swap ? __builtin_bswap64(stored) : stored;
+    stored = stack->swap ? __builtin_bswap64(stored) : stored;
+    *word = stack->is_narrow ? (uint32_t)stored : stored;
     return true;
 }
 

@@ -2,11 +2,20 @@
 
 #include "core/limits.h"
 #include "record/unwind/expressions.h"
+#include "record/unwind/generated.h"
 #include "record/unwind/libunwind_step.h"
 
 enum {
     LONGEST_SLIDE_BYTES = 2048,
     MOST_STACK_SWITCHES = 16,
+    LARGEST_SIGNAL_FRAME_BYTES = 1 << 14,
+};
+
+/* What a step went by, if not by a table. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_CODE,
+    DOUBT_FRAME_POINTER, /* of generated code, which may keep none */
 };
 
 struct walk {
@@ -15,6 +24,8 @@ struct walk {
     struct stack_memory *stack;
     struct registers registers;
     bool exact;
+    bool is_usual; /* take_usual_step may serve */
+    enum doubt doubt;
     uint32_t switches;
     bool has_guessed; /* then its callers stand only if it comes to a root */
 };
@@ -43,7 +54,7 @@ bool registers_from_perf(const struct arch *arch, uint64_t mask, struct reader v
     registers->known = 0;
     for (uint64_t left = mask; left; left &= left - 1) {
         int number = __builtin_ctzll(left);
-        uint64_t value = reader_u64(&values);
+        uint64_t value = reader_u64(&values) & (arch->word_bytes == 4 ? UINT32_MAX : UINT64_MAX);
         if (number == arch->perf_pc) {
             registers->pc = value;
         } else if (number < arch->perf_register_count && arch->register_of_perf[number] != NO_REGISTER) {
@@ -64,20 +75,44 @@ static struct cfi *table_of(struct unwinder *unwinder, uint32_t module) {
     return unwinder->tables.items[module];
 }
 
-const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t address) {
+static uint8_t span_of(const struct unwind_rule *rule) {
+    if (rule->kind != RULE_PLAIN || rule->return_register != NO_REGISTER || rule->is_from_code || rule->is_signal_frame)
+        return 0;
+    int32_t lowest = rule->return_offset;
+    int32_t highest = rule->return_offset;
+    for (size_t at = 0; at < rule->saved_count; at++) {
+        lowest = LESSER(lowest, rule->saved_offsets[at]);
+        highest = GREATER(highest, rule->saved_offsets[at]);
+    }
+    return highest <= -8 && lowest >= -8 * UINT8_MAX ? (uint8_t)((7 - lowest) / 8) : 0;
+}
+
+static struct unwind_rule find_rule(struct unwinder *unwinder, const struct walk *walk, const struct address *row) {
+    struct trace *trace = unwinder->tracker->trace;
+    if (walk && trace->modules.items[row->module].kind == MODULE_ANONYMOUS)
+        return generated_rule(unwinder->tracker, walk->process, walk->arch, row);
+    struct cfi *table = table_of(unwinder, row->module);
+    struct unwind_rule rule = table ? cfi_rule(table, row) : (struct unwind_rule){.kind = RULE_MISSING};
+    if (rule.kind == RULE_DEAD_END && !cfi_is_intact(table))
+        trace_notice(trace, "%s was overwritten while tuiprof was reading it, so later stacks may be truncated there.",
+                     trace->modules.items[row->module].path);
+    rule.span = span_of(&rule);
+    return rule;
+}
+
+/* `walk` may be NULL. */
+static inline const struct unwind_rule *cached_rule(struct unwinder *unwinder, const struct walk *walk,
+                                                    uint32_t address) {
     if (address >= unwinder->rules.count)
         ARRAY_RESIZE(unwinder->rules, (size_t)address + 1, 0);
     struct unwind_rule *rule = &unwinder->rules.items[address];
-    if (rule->kind == RULE_UNASKED) {
-        const struct address *row = &unwinder->tracker->trace->addresses.items[address];
-        struct cfi *table = table_of(unwinder, row->module);
-        *rule = table ? cfi_rule(table, row) : (struct unwind_rule){.kind = RULE_MISSING};
-        if (rule->kind == RULE_DEAD_END && !cfi_is_intact(table))
-            trace_notice(unwinder->tracker->trace,
-                         "%s was overwritten while tuiprof was reading it, so later stacks may be truncated there.",
-                         unwinder->tracker->trace->modules.items[row->module].path);
-    }
+    if (rule->kind == RULE_UNASKED)
+        *rule = find_rule(unwinder, walk, &unwinder->tracker->trace->addresses.items[address]);
     return rule;
+}
+
+const struct unwind_rule *unwinder_rule(struct unwinder *unwinder, uint32_t address) {
+    return cached_rule(unwinder, NULL, address);
 }
 
 const struct fde *unwinder_fde(struct unwinder *unwinder, uint32_t address) {
@@ -92,18 +127,16 @@ bool unwinder_is_same_function(struct unwinder *unwinder, uint32_t first, uint32
 }
 
 /* A frame record is the caller's frame pointer and then the return address. */
-static enum step step_by_frame_pointer(struct walk *walk, const struct unwind_rule *rule) {
+static enum step step_by_frame_pointer(struct walk *walk) {
     const struct arch *arch = walk->arch;
     struct registers *registers = &walk->registers;
     uint64_t record = registers->values[arch->frame_pointer];
-    if (!record && rule->ends_at_null_frame && registers_know(registers, arch->frame_pointer))
-        return STEP_AT_END;
-    if (!registers_know(registers, arch->frame_pointer) || record % 8 ||
+    if (!registers_know(registers, arch->frame_pointer) || record % arch->word_bytes ||
         record < registers->values[arch->stack_pointer] ||
         !stack_memory_read(walk->stack, record, &registers->values[arch->frame_pointer]) ||
-        !stack_memory_read(walk->stack, record + 8, &registers->pc) || !registers->pc)
+        !stack_memory_read(walk->stack, record + arch->word_bytes, &registers->pc))
         return STEP_FAILED;
-    registers->values[arch->stack_pointer] = record + 16;
+    registers->values[arch->stack_pointer] = record + 2 * arch->word_bytes;
     registers->known = 1U << arch->frame_pointer | (arch->frame_record_ends_frame ? 1U << arch->stack_pointer : 0);
     return STEP_MADE;
 }
@@ -111,8 +144,11 @@ static enum step step_by_frame_pointer(struct walk *walk, const struct unwind_ru
 static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule) {
     struct registers *registers = &walk->registers;
     if (!registers_know(registers, rule->cfa_register))
-        return rule->is_from_code ? step_by_frame_pointer(walk, rule) : STEP_FAILED;
-    uint64_t frame = registers->values[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
+        return rule->keeps_frame_pointer ? step_by_frame_pointer(walk) : STEP_FAILED;
+    uint64_t frame = registers->values[rule->cfa_register];
+    if (rule->loads_cfa && !stack_memory_read(walk->stack, frame + (uint64_t)(int64_t)rule->cfa_slot, &frame))
+        return STEP_FAILED;
+    frame += (uint64_t)(int64_t)rule->cfa_offset;
     if (rule->return_register == NO_REGISTER) {
         if (!stack_memory_read(walk->stack, frame + (uint64_t)(int64_t)rule->return_offset, &registers->pc))
             return STEP_OUT_OF_COPY;
@@ -121,7 +157,7 @@ static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule)
     } else {
         return STEP_FAILED;
     }
-    uint32_t known = registers->known & walk->arch->callee_saved;
+    uint32_t known = registers->known & walk->arch->callee_saved & ~rule->lost_registers;
     for (size_t at = 0, count = rule->saved_count; at < count; at++) {
         uint8_t number = rule->saved_registers[at];
         uint64_t slot = frame + (uint64_t)(int64_t)rule->saved_offsets[at];
@@ -135,6 +171,34 @@ static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule)
     registers->values[walk->arch->stack_pointer] = frame;
     registers->known = known | 1U << walk->arch->stack_pointer;
     return STEP_MADE;
+}
+
+/* Nearly every step is by a table's rule that reads only a few of the host's own words, all in the window. */
+static inline bool take_usual_step(struct walk *walk, const struct unwind_rule *rule) {
+    struct registers *registers = &walk->registers;
+    if (!rule->span || !walk->is_usual || !registers_know(registers, rule->cfa_register))
+        return false;
+    uint64_t *stack_pointer = &registers->values[walk->arch->stack_pointer];
+    uint64_t frame = registers->values[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
+    uint64_t offset = frame - walk->stack->start;
+    if (offset > walk->stack->size || offset < 8U * rule->span || frame <= *stack_pointer)
+        return false;
+    const uint8_t *cfa = walk->stack->bytes + offset;
+    uint64_t pc;
+    memcpy(&pc, cfa + rule->return_offset, sizeof pc);
+    if (!pc)
+        return false;
+    uint32_t known = (registers->known & walk->arch->callee_saved) | 1U << walk->arch->stack_pointer;
+    for (size_t at = 0, count = rule->saved_count; at < count; at++) {
+        memcpy(&registers->values[rule->saved_registers[at]], cfa + rule->saved_offsets[at], sizeof pc);
+        known |= 1U << rule->saved_registers[at];
+    }
+    registers->pc = pc & ~walk->arch->authentication_bits;
+    registers->known = known;
+    *stack_pointer = frame;
+    walk->exact = false;
+    walk->doubt = DOUBT_NONE;
+    return true;
 }
 
 static enum step step_out_of_signal(struct walk *walk) {
@@ -192,10 +256,29 @@ static enum step step_by_complex_rule(struct unwinder *unwinder, struct walk *wa
     return cfi_is_intact(table) ? outcome : STEP_FAILED;
 }
 
-static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t address) {
-    bool is_cached = address < unwinder->rules.count && unwinder->rules.items[address].kind != RULE_UNASKED;
-    const struct unwind_rule *rule = is_cached ? &unwinder->rules.items[address] : unwinder_rule(unwinder, address);
+/* Generated code that keeps no frame pointer has its return address at the top of the stack, or in a trampoline next to
+ * that. The frame pointer is then some caller's. */
+static bool has_return_address_on_top(struct unwinder *unwinder, const struct walk *walk, bool exact) {
+    const struct arch *arch = walk->arch;
+    uint64_t slot = walk->registers.values[arch->stack_pointer] + (exact ? 0 : arch->word_bytes);
+    uint64_t word;
+    if (!arch->frame_record_ends_frame || slot >= walk->registers.values[arch->frame_pointer] ||
+        !stack_memory_read(walk->stack, slot, &word) || !tracker_is_mapped(walk->process, word))
+        return false;
+    return cached_rule(unwinder, walk, tracker_address(unwinder->tracker, walk->process, word, false))->call >
+           CALL_NONE;
+}
+
+static enum step step_without_rule(struct unwinder *unwinder, struct walk *walk, struct unwind_rule rule, bool exact) {
+    walk->doubt = rule.is_generated ? DOUBT_FRAME_POINTER : DOUBT_CODE;
+    if (!rule.keeps_frame_pointer || (rule.is_generated && has_return_address_on_top(unwinder, walk, exact)))
+        return STEP_FAILED;
+    return step_by_frame_pointer(walk);
+}
+
+static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t address, const struct unwind_rule *rule) {
     walk->exact = rule->is_signal_frame;
+    walk->doubt = rule->is_from_code ? DOUBT_CODE : DOUBT_NONE;
     if (rule->kind == RULE_PLAIN && !unwinder->always_libunwind)
         return step_by_rule(walk, rule);
     struct address row = unwinder->tracker->trace->addresses.items[address];
@@ -205,54 +288,84 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
     case RULE_DEAD_END:
         return STEP_FAILED;
     case RULE_MISSING:
-        /* Without the binary we cannot tell whether it keeps frame pointers, and a guess might skip callers. */
-        return unwinder->tracker->trace->modules.items[row.module].file_offsets ? STEP_FAILED
-                                                                                : step_by_frame_pointer(walk, rule);
+        return step_without_rule(unwinder, walk, *rule, row.exact);
     default:
         if (unwinder->always_libunwind)
-            return step_by_libunwind(unwinder, walk, row);
+            return rule->is_generated ? STEP_FAILED : step_by_libunwind(unwinder, walk, row);
         return rule->kind == RULE_SIGNAL_RETURN ? step_out_of_signal(walk) : step_by_complex_rule(unwinder, walk, row);
     }
 }
 
+/* Whether the last step has led to a caller, rather than to a word that was taken for a return address. */
+static enum step check_caller(const struct unwinder *unwinder, const struct walk *walk, uint32_t address,
+                              const struct unwind_rule *rule) {
+    if (rule->kind == RULE_PLANTED)
+        return STEP_AT_END;
+    if (tracker_is_unmapped(unwinder->tracker, address))
+        return STEP_FAILED;
+    if (walk->doubt == DOUBT_NONE || rule->is_signal_frame || rule->is_generated)
+        return STEP_MADE;
+    /* Compiled code cannot call generated code directly: that frame record is of a function in between. */
+    if (walk->doubt == DOUBT_FRAME_POINTER && rule->call == CALL_DIRECT && !rule->is_from_code)
+        return STEP_FAILED;
+    return rule->call > CALL_NONE ? STEP_MADE : STEP_FAILED;
+}
+
 /* A caller's frame lies above its callee's, so a walk cannot loop. The exceptions are an interrupted function, which
- * may have no frame yet, and the few signals that move to another stack. */
-static bool has_advanced(struct walk *walk, uint64_t before, bool was_exact) {
+ * may have no frame yet, and a few moves to another stack. */
+static enum step check_advance(struct unwinder *unwinder, struct walk *walk, uint64_t before, bool was_exact,
+                               bool switches_stack) {
     uint64_t now = walk->registers.values[walk->arch->stack_pointer];
-    if (now > before)
-        return true;
-    return walk->exact ? ++walk->switches <= MOST_STACK_SWITCHES : was_exact && now == before;
+    if (walk->exact && now - before > LARGEST_SIGNAL_FRAME_BYTES &&
+        !stack_memory_read(walk->stack, now, &(uint64_t){0})) {
+        unwinder->began_on_signal_stack = true;
+        return STEP_AT_END;
+    }
+    if (now <= before &&
+        !(walk->exact || switches_stack ? ++walk->switches <= MOST_STACK_SWITCHES : was_exact && now == before))
+        return STEP_FAILED;
+    if (!walk->registers.pc)
+        return walk->doubt == DOUBT_NONE ? STEP_AT_END : STEP_FAILED;
+    return STEP_MADE;
 }
 
 enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process, const struct arch *arch,
                               const struct registers *registers, struct stack_memory *stack, index_array *addresses) {
     struct walk walk = {process, arch, stack, *registers, true};
-    size_t first = addresses->count;
+    size_t most = LIMIT_STACK_DEPTH - 1 - addresses->count;
     size_t sure = 0;
+    stack->is_narrow = arch->word_bytes == 4;
+    walk.is_usual = !stack->is_narrow && !stack->swap && !unwinder->always_libunwind;
     unwinder->frames.count = 0;
+    unwinder->began_on_signal_stack = false;
     enum step outcome = STEP_MADE;
-    while (outcome == STEP_MADE && addresses->count < LIMIT_STACK_DEPTH - 1) {
+    while (outcome == STEP_MADE && unwinder->frames.count < most) {
         bool exact = walk.exact;
         struct unwound_frame frame = {tracker_address(unwinder->tracker, process, walk.registers.pc, exact),
                                       walk.registers.values[arch->stack_pointer]};
-        if (tracker_is_unmapped(unwinder->tracker, frame.address) && unwinder->frames.count) {
-            outcome = STEP_FAILED; /* not a caller, only a word that was taken for one */
+        const struct unwind_rule *rule = cached_rule(unwinder, &walk, frame.address);
+        if ((rule->kind != RULE_PLAIN || walk.doubt != DOUBT_NONE) && unwinder->frames.count &&
+            (outcome = check_caller(unwinder, &walk, frame.address, rule)) != STEP_MADE)
             break;
-        }
+        if (rule->kind == RULE_SIGNAL_RETURN) /* no call comes before it */
+            frame.address = tracker_address(unwinder->tracker, process, walk.registers.pc, true);
         ARRAY_PUSH(unwinder->frames, frame);
-        ARRAY_PUSH(*addresses, frame.address);
         sure += !walk.has_guessed;
-        outcome = step(unwinder, &walk, frame.address);
+        if (take_usual_step(&walk, rule))
+            continue;
+        bool switches_stack = rule->switches_stack;
+        outcome = step(unwinder, &walk, frame.address, rule);
         walk.registers.pc &= ~arch->authentication_bits;
-        if (outcome == STEP_MADE && !has_advanced(&walk, frame.stack_pointer, exact))
-            outcome = STEP_FAILED;
-        if (outcome == STEP_MADE && !walk.registers.pc)
-            outcome = STEP_AT_END;
+        if (outcome == STEP_MADE)
+            outcome = check_advance(unwinder, &walk, frame.stack_pointer, exact, switches_stack);
     }
+    if (outcome != STEP_AT_END)
+        unwinder->frames.count = sure;
+    ARRAY_RESERVE(*addresses, addresses->count + unwinder->frames.count);
+    ARRAY_EACH (frame, unwinder->frames)
+        addresses->items[addresses->count++] = frame->address;
     if (outcome == STEP_AT_END)
         return UNWIND_COMPLETE;
-    unwinder->frames.count = sure;
-    addresses->count = first + sure;
     ARRAY_PUSH(*addresses, ADDRESS_TRUNCATED);
     if (outcome == STEP_MADE)
         return UNWIND_TOO_DEEP;

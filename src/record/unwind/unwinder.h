@@ -24,6 +24,7 @@ struct unwinder {
     struct tracker *tracker;
     bool always_libunwind; /* use libunwind for every frame: the reference that tests hold the cached rules to */
     ARRAY(struct unwound_frame) frames; /* of the last walk, innermost first; never empty after one */
+    bool began_on_signal_stack;         /* it was complete only in that the interrupted stack could not be read */
 
     ARRAY(struct cfi *) tables;      /* by module */
     ARRAY(struct unwind_rule) rules; /* by address */

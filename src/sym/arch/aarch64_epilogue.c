@@ -28,7 +28,7 @@ struct value {
 
 /* By register, less FIRST_SAVED. */
 struct path {
-    size_t offset;
+    uint64_t pc;
     struct value now[SP + 1 - FIRST_SAVED];
     struct value spilled[SP - FIRST_SAVED], spilled_at[SP - FIRST_SAVED];
 };
@@ -125,20 +125,21 @@ static bool make_rule(const struct path *path, struct unwind_rule *rule) {
 }
 
 /* A path that runs on past a call that never returns ends with x30 unknown, and another is tried. */
-bool aarch64_rule_from_code(const uint8_t *code, size_t size, size_t offset, bool exact, struct unwind_rule *rule) {
-    struct path path = {offset};
+bool aarch64_rule_from_code(const struct arch *arch, const struct machine_code *code, uint64_t address, bool exact,
+                            struct unwind_rule *rule) {
+    (void)arch;
+    struct path path = {address};
     for (uint32_t number = FIRST_SAVED; number <= SP; number++)
         set(&path, number, (struct value){number == X30 && !exact ? ORIGIN_UNKNOWN : ORIGIN_REGISTER, (uint8_t)number});
     ARRAY(struct path) untried = {0};
     SCOPED(map_free) struct map seen = {0};
     bool found = false;
     while (!found && seen.entries.count < MOST_INSTRUCTIONS) {
-        struct reader reader = reader_over(code, size, HOST_IS_BIG_ENDIAN);
-        reader_take(&reader, path.offset, 1);
-        uint32_t word = map_get(&seen, path.offset) == NONE ? reader_u32(&reader) : 0;
-        map_put(&seen, path.offset, 0);
-        size_t here = path.offset;
-        path.offset += 4;
+        struct reader reader = machine_code_at(code, path.pc);
+        uint32_t word = map_get(&seen, path.pc) == NONE ? reader_u32(&reader) : 0;
+        map_put(&seen, path.pc, 0);
+        uint64_t here = path.pc;
+        path.pc += 4;
         bool is_indirect = (word & 0xfe000000) == 0xd6000000;
         bool is_call = (word & 0xfc000000) == 0x94000000 || (is_indirect && (word >> 21 & 7) == 1);
         if (is_call) {
@@ -150,10 +151,10 @@ bool aarch64_rule_from_code(const uint8_t *code, size_t size, size_t offset, boo
                 break;
             path = untried.items[--untried.count];
         } else if ((word & 0xfc000000) == 0x14000000) {
-            path.offset = here + (size_t)((int64_t)signed_bits(word, 0, 26) * 4);
+            path.pc = here + (uint64_t)((int64_t)signed_bits(word, 0, 26) * 4);
         } else if ((word & 0xff000000) == 0x54000000 || (word & 0x7c000000) == 0x34000000) { /* b.cond; cbz, tbz */
             ARRAY_PUSH(untried, path);
-            ARRAY_LAST(untried).offset = here + (size_t)((int64_t)signed_bits(word, 5, word >> 25 & 1 ? 14 : 19) * 4);
+            ARRAY_LAST(untried).pc = here + (uint64_t)((int64_t)signed_bits(word, 5, word >> 25 & 1 ? 14 : 19) * 4);
         } else if ((word & 0x0a000000) == 0x08000000) {
             run_memory_access(&path, word);
         } else {

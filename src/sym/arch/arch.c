@@ -5,13 +5,14 @@
 const struct arch *arch_of(enum architecture architecture) {
     /* We unwind no stack copies of these. */
     static const struct arch others[ARCHITECTURE_COUNT] = {
-        [ARCHITECTURE_I386] = {ARCHITECTURE_I386, .plt = &plt_i386},
         [ARCHITECTURE_ARM] = {ARCHITECTURE_ARM, .plt = &plt_arm, .odd_addresses_are_thumb = true},
         [ARCHITECTURE_PPC64LE] = {ARCHITECTURE_PPC64LE, .link_register = LINK_REGISTER_IN_CHAIN},
         [ARCHITECTURE_PPC64BE] = {ARCHITECTURE_PPC64BE, .link_register = LINK_REGISTER_IN_CHAIN},
     };
     if (architecture == ARCHITECTURE_X86_64)
         return &arch_x86_64;
+    if (architecture == ARCHITECTURE_I386)
+        return &arch_i386;
     return architecture == ARCHITECTURE_AARCH64 ? &arch_aarch64 : &others[architecture];
 }
 

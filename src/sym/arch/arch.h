@@ -3,6 +3,7 @@
 
 #include "core/trace.h"
 #include "sym/arch/plt_stub.h"
+#include "sym/arch/machine_code.h"
 #include "sym/cfi/unwind_rule.h"
 
 /* Registers go by their DWARF numbers. */
@@ -39,14 +40,26 @@ struct arch {
     uint64_t authentication_bits; /* where a return address in user space may carry a signature */
 
     /* The rest is for unwinding stack copies, which is possible where `perf_registers` is not 0. */
+    uint8_t word_bytes;
     uint64_t perf_registers;         /* the sample_regs_user to ask for */
     const uint8_t *register_of_perf; /* by perf's number */
     uint8_t perf_register_count, perf_pc;
     uint8_t stack_pointer, frame_pointer, pc_register;
     bool frame_record_ends_frame; /* else a frame pointer does not tell where the caller's stack pointer was */
     uint32_t callee_saved;
-    /* Works out a plain rule for code that has none, from `offset` bytes into a segment. It may be NULL. */
-    bool (*rule_from_code)(const uint8_t *code, size_t size, size_t offset, bool exact, struct unwind_rule *rule);
+    const struct arch *narrow; /* that of a 32-bit process, if its stacks can be unwound */
+
+    /* For code without unwind tables. Works out a rule that is plain or outermost. */
+    bool (*rule_from_code)(const struct arch *arch, const struct machine_code *code, uint64_t address, bool exact,
+                           struct unwind_rule *rule);
+    enum call_kind (*call_before)(const struct machine_code *code, uint64_t address);
+    /* These may be NULL. False if the code from an address only ever calls something that does not return. */
+    bool (*may_return)(const struct arch *arch, const struct machine_code *code, uint64_t address);
+    /* Whether the frame pointer is the function's own, where its rule does not serve. */
+    bool (*keeps_frame_pointer)(const struct machine_code *code, uint64_t address, bool exact);
+    /* Marks what may start a function, with machine_code_mark. */
+    void (*mark_functions)(const struct machine_code *code, uint8_t *marks);
+
     /* The code that a signal handler returns to, which often has no usable unwind rules. It finds the interrupted
      * registers at an offset from the stack pointer, a word each, in the order given; the pc follows them. */
     const char *signal_return;
@@ -55,10 +68,18 @@ struct arch {
     const uint8_t *signal_registers;
 };
 
-extern const struct arch arch_x86_64, arch_aarch64;
+extern const struct arch arch_x86_64, arch_i386, arch_aarch64;
 
 const struct arch *arch_of(enum architecture architecture);
 enum architecture architecture_of_elf(uint16_t machine, bool big_endian);
 enum architecture architecture_of_host(void);
 
-bool aarch64_rule_from_code(const uint8_t *code, size_t size, size_t offset, bool exact, struct unwind_rule *rule);
+bool aarch64_rule_from_code(const struct arch *arch, const struct machine_code *code, uint64_t address, bool exact,
+                            struct unwind_rule *rule);
+bool x86_rule_from_code(const struct arch *arch, const struct machine_code *code, uint64_t address, bool exact,
+                        struct unwind_rule *rule);
+bool x86_may_return(const struct arch *arch, const struct machine_code *code, uint64_t address);
+enum call_kind x86_call_before(const struct machine_code *code, uint64_t address);
+/* 0 unless a direct call returns to the address. */
+uint64_t x86_direct_callee(const struct machine_code *code, uint64_t return_address);
+void x86_mark_functions(const struct machine_code *code, uint8_t *marks);

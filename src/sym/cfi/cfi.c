@@ -1,15 +1,15 @@
 #include "sym/cfi/cfi.h"
 
-#include "core/base/text.h"
 #include "sym/cfi/bounds.h"
+#include "sym/cfi/function_starts.h"
+#include "sym/cfi/go.h"
 #include "sym/dwarf/sections.h"
 #include "sym/elf/plt.h"
-#include "sym/go/pclntab.h"
 #include "sym/locate/debug_files.h"
 
 #include <dwarf.h>
 
-/* The loader's entry point has no rules. Its few calls return to within this many bytes of it. */
+/* A program's entry point may have no rules and no size. Its few calls return to within this many bytes of it. */
 enum {
     ENTRY_STUB_BYTES = 96,
 };
@@ -24,10 +24,11 @@ struct cfi {
     struct go_table *go; /* or NULL */
 
     /* These are opened on first need. */
-    bool tried_debug_frame, debug_frame_is_refused, listed;
+    bool tried_debug_frame, debug_frame_is_refused, listed, listed_starts;
     struct image *debug_image;
     struct dwarf_file debug;
     fde_array fdes;
+    function_starts starts;
 };
 
 struct cfi *cfi_open(struct binary binary, const char *path, const struct search_paths *paths) {
@@ -53,6 +54,7 @@ void cfi_free(struct cfi *cfi) {
     dwarf_file_close(&cfi->debug);
     image_free(cfi->debug_image);
     ARRAY_FREE(cfi->fdes);
+    ARRAY_FREE(cfi->starts);
     free(cfi);
 }
 
@@ -126,7 +128,9 @@ static enum location locate(Dwarf_Frame *frame, int number, int32_t *value) {
 }
 
 static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, const struct arch *arch) {
-    int column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+    bool is_signal_frame = false;
+    int column = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+    rule->is_signal_frame = is_signal_frame;
     enum location location = column < 0 ? LOCATION_COMPLEX : locate(frame, column, &rule->return_offset);
     if (location == LOCATION_UNDEFINED)
         return RULE_OUTERMOST;
@@ -152,41 +156,6 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
     return RULE_PLAIN;
 }
 
-/* Go's rules do not say where its runtime begins a stack or moves to another, and there they lead to stale frames. */
-static enum rule_kind kind_in_go_runtime(const char *name) {
-    static const struct {
-        const char *name;
-        enum rule_kind kind;
-    } functions[] = {
-        {"runtime.goexit", RULE_OUTERMOST},    {"runtime.mstart", RULE_OUTERMOST},
-        {"runtime.rt0_go", RULE_OUTERMOST},    {"runtime.mcall", RULE_OUTERMOST},
-        {"runtime.morestack", RULE_DEAD_END},  {"runtime.systemstack", RULE_DEAD_END},
-        {"runtime.asmcgocall", RULE_DEAD_END}, {"runtime.nanotime1", RULE_DEAD_END},
-        {"runtime.walltime", RULE_DEAD_END},   {"time.now", RULE_DEAD_END},
-    };
-    for (size_t at = 0; at < COUNT_OF(functions); at++)
-        if (text_equal(name, functions[at].name))
-            return functions[at].kind;
-    return RULE_UNASKED;
-}
-
-/* The rule that Go's linker writes to .debug_frame, from the table that it makes that from. */
-static enum rule_kind fill_go_rule(const struct cfi *cfi, const struct go_function *function, uint64_t address,
-                                   struct unwind_rule *rule) {
-    const struct arch *arch = arch_of(cfi->binary.image->architecture);
-    struct go_values offsets = go_values_of(cfi->go, function, GO_SP_OFFSET);
-    while (offsets.end <= address)
-        if (!go_values_next(&offsets) || offsets.value < 0 || offsets.value > INT32_MAX / 2)
-            return RULE_MISSING;
-    bool is_pushed = arch->link_register == LINK_REGISTER_NONE;
-    int32_t word = cfi->binary.image->wide ? 8 : 4;
-    rule->cfa_register = arch->stack_pointer;
-    rule->cfa_offset = offsets.value + (is_pushed ? word : 0);
-    rule->return_offset = is_pushed ? -word : -offsets.value;
-    rule->return_register = rule->return_offset ? NO_REGISTER : (uint8_t)(arch->frame_pointer + 1);
-    return RULE_PLAIN;
-}
-
 static bool is_signal_return(const struct image *image, uint64_t address) {
     const struct arch *arch = arch_of(image->architecture);
     size_t size;
@@ -195,38 +164,86 @@ static bool is_signal_return(const struct image *image, uint64_t address) {
            memcmp(code, arch->signal_return, arch->signal_return_bytes) == 0;
 }
 
-static bool read_code(const struct image *image, const struct address *address, struct unwind_rule *rule) {
-    const struct arch *arch = arch_of(image->architecture);
-    const struct segment *segment = image_segment_at(image, address->value);
-    return segment && arch->rule_from_code &&
-           arch->rule_from_code(image->bytes + segment->offset, segment->size, address->value - segment->address,
-                                address->exact, rule);
+static const struct function_start *find_function(void *context, uint64_t address) {
+    struct cfi *cfi = context;
+    if (!cfi->listed_starts)
+        cfi->starts = function_starts_list(cfi->binary.image);
+    cfi->listed_starts = true;
+    return function_starts_find(&cfi->starts, address);
+}
+
+struct machine_code cfi_code(struct cfi *cfi, uint64_t address) {
+    const struct image *image = cfi->binary.image;
+    const struct segment *segment = image_segment_at(image, address);
+    if (!segment || image->lacks_code)
+        return (struct machine_code){image->bytes};
+    return (struct machine_code){image->bytes + segment->offset, segment->address, segment->size, find_function, cfi};
+}
+
+/* A library's entry point may be whatever comes first in it, as in those that `perf inject --jit` makes. Those have
+ * no dynamic segment, and linkers give other libraries no entry point, or one in their startup code. */
+static bool is_program(Elf *elf) {
+    GElf_Ehdr header;
+    GElf_Phdr segment;
+    bool is_dynamic = false;
+    for (int at = 0; gelf_getphdr(elf, at, &segment); at++)
+        is_dynamic |= segment.p_type == PT_DYNAMIC;
+    return is_dynamic || (gelf_getehdr(elf, &header) && header.e_type == ET_EXEC);
+}
+
+static bool is_entry_stub(struct cfi *cfi, uint64_t address) {
+    uint64_t entry = cfi->binary.image->entry;
+    if (!entry || address - entry >= ENTRY_STUB_BYTES || !is_program(cfi->elf))
+        return false;
+    const struct function_start *function = find_function(cfi, address);
+    return function && function->entry == entry;
+}
+
+static struct unwind_rule rule_from_code(const struct arch *arch, const struct machine_code *code,
+                                         const struct address *address) {
+    struct unwind_rule rule;
+    if (!arch->rule_from_code || !arch->rule_from_code(arch, code, address->value, address->exact, &rule))
+        rule = (struct unwind_rule){.kind = RULE_MISSING, .is_from_code = true};
+    rule.keeps_frame_pointer =
+        arch->keeps_frame_pointer && arch->keeps_frame_pointer(code, address->value, address->exact);
+    return rule;
+}
+
+static struct unwind_rule find_rule(struct cfi *cfi, const struct arch *arch, const struct machine_code *code,
+                                    const struct address *address) {
+    uint64_t value = address_lookup_value(address);
+    struct unwind_rule rule = {.kind = RULE_DEAD_END};
+    OWNED Dwarf_Frame *frame = NULL;
+    enum search outcome = search_eh_frame(cfi, value, &frame);
+    if (outcome == SEARCH_MISSED && plt_unwind_rule(cfi->binary.image, address, &rule))
+        return rule;
+    if (outcome == SEARCH_MISSED && code->size && is_entry_stub(cfi, value))
+        return (struct unwind_rule){.kind = RULE_OUTERMOST};
+    if (outcome == SEARCH_MISSED)
+        outcome = search_debug_frame(cfi, value, &frame);
+    if (outcome == SEARCH_MISSED && code->size)
+        return rule_from_code(arch, code, address);
+    if (outcome == SEARCH_FOUND)
+        rule.kind = (uint8_t)fill_rule(&rule, frame, arch);
+    return rule;
 }
 
 static struct unwind_rule read_rule(struct cfi *cfi, const struct address *address) {
     const struct image *image = cfi->binary.image;
     if (is_signal_return(image, address->value))
         return (struct unwind_rule){.kind = RULE_SIGNAL_RETURN, .is_signal_frame = true};
-    uint64_t value = address_lookup_value(address);
-    struct unwind_rule rule = {.ends_at_null_frame = cfi->go != NULL};
-    struct go_function go;
-    if (cfi->go && go_table_function_at(cfi->go, value, &go) &&
-        ((rule.kind = (uint8_t)kind_in_go_runtime(go.name)) != RULE_UNASKED ||
-         (rule.kind = (uint8_t)fill_go_rule(cfi, &go, value, &rule)) != RULE_MISSING))
+    const struct arch *arch = arch_of(image->architecture);
+    struct machine_code code = cfi_code(cfi, address_lookup_value(address));
+    struct unwind_rule rule;
+    bool is_go = cfi->go && cfi_go_rule(cfi->go, arch, &code, address, &rule);
+    if (!is_go)
+        rule = find_rule(cfi, arch, &code, address);
+    if (address->exact || !code.size || !arch->call_before || rule.is_signal_frame)
         return rule;
-    OWNED Dwarf_Frame *frame = NULL;
-    enum search outcome = search_eh_frame(cfi, value, &frame);
-    if (outcome == SEARCH_MISSED && plt_unwind_rule(image, address, &rule))
-        return rule;
-    if (outcome == SEARCH_MISSED && image->entry && !image->lacks_code && value - image->entry < ENTRY_STUB_BYTES &&
-        !has_debug_frame(image))
-        return (struct unwind_rule){.kind = RULE_OUTERMOST};
-    if (outcome == SEARCH_MISSED)
-        outcome = search_debug_frame(cfi, value, &frame);
-    if (outcome == SEARCH_FOUND)
-        rule.kind = (uint8_t)fill_rule(&rule, frame, arch_of(image->architecture));
-    else if (outcome == SEARCH_REFUSED || cfi->go || !read_code(image, address, &rule))
-        rule.kind = outcome == SEARCH_MISSED && !image->lacks_code ? RULE_MISSING : RULE_DEAD_END;
+    rule.call = (uint8_t)arch->call_before(&code, address->value);
+    /* A tracer that has replaced a return address goes on to the true one, and a fiber's end has nowhere to go. */
+    if (rule.call == CALL_NONE && !is_go && !(arch->may_return && arch->may_return(arch, &code, address->value)))
+        rule.kind = RULE_PLANTED;
     return rule;
 }
 

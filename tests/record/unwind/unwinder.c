@@ -90,6 +90,6 @@ Test(unwinder, go_gets_no_caller_from_a_stack_that_it_has_left) {
     record("./garbage");
     const char *stacks = stacks_by("function", "");
     ASSERT_MATCHES(stacks, "main.main runtime.main runtime.goexit[.abi0]*\n");
-    ASSERT_MATCHES(stacks, "runtime.systemstack[.abi0]* \\.\\.\\.\n");
-    ASSERT_LACKS(stacks, "runtime.systemstack[.abi0]*( [a-z]|\n)");
+    ASSERT_MATCHES(stacks, "runtime.systemstack[.abi0]*\n");
+    ASSERT_LACKS(stacks, "runtime.systemstack[.abi0]* ");
 }

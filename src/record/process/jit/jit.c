@@ -129,6 +129,11 @@ static bool find_code(const struct jit *jit, const struct address *address, uint
     return true;
 }
 
+const struct jit_code *jit_code_of(const struct jit *jit, const struct address *address) {
+    const struct code_map *map = address->copy % 2 ? &jit->from_perf_map : &jit->from_dump;
+    return address->copy ? &map->codes.items[(address->copy - 1) / 2] : NULL;
+}
+
 /* A JIT may buffer its file, or write it only as it exits. */
 static void retry_unnamed(struct jit *jit) {
     size_t kept = 0;

@@ -6,6 +6,7 @@
 #include "sym/locate/search_paths.h"
 
 struct jit;
+struct jit_code;
 
 /* `live` says that the process runs on this machine now. The trace must outlive it. */
 struct jit *jit_create(struct trace *trace, int32_t pid, bool live, const struct search_paths *paths);
@@ -18,3 +19,5 @@ void jit_follow_dump(struct jit *jit, const char *path);
 
 /* Adds the address to the trace, with a label where its code is known. Its `copy` tells the codes apart. */
 uint32_t jit_address(struct jit *jit, struct address address, uint64_t time);
+/* The code in which jit_address found an address to be, or NULL. */
+const struct jit_code *jit_code_of(const struct jit *jit, const struct address *address);

@@ -1,0 +1,53 @@
+/* Finds calls in x86 code by their bytes alone. */
+#include "sym/arch/arch.h"
+
+enum {
+    CALL_DIRECT_OPCODE = 0xe8,
+    CALL_INDIRECT_OPCODE = 0xff,
+    LEA_OPCODE = 0x8d,
+    LONGEST_CALL_BYTES = 7,
+};
+
+uint64_t x86_direct_callee(const struct machine_code *code, uint64_t return_address) {
+    struct reader call = machine_code_at(code, return_address - 5);
+    bool is_direct = reader_u8(&call) == CALL_DIRECT_OPCODE;
+    uint64_t target = return_address + (uint64_t)(int64_t)(int32_t)reader_u32(&call);
+    return is_direct && !call.failed ? target : 0;
+}
+
+/* 0 for any other instruction. */
+static uint64_t indirect_call_bytes(struct reader call) {
+    uint8_t opcode = reader_u8(&call);
+    uint8_t modrm = reader_u8(&call);
+    uint8_t mode = modrm >> 6;
+    if (opcode != CALL_INDIRECT_OPCODE || (modrm >> 3 & 7) != 2)
+        return 0;
+    uint8_t base = mode != 3 && (modrm & 7) == 4 ? reader_u8(&call) : modrm;
+    return call.at + (mode == 1 ? 1 : mode == 2 || (mode == 0 && (base & 7) == 5) ? 4 : 0);
+}
+
+enum call_kind x86_call_before(const struct machine_code *code, uint64_t address) {
+    uint64_t callee = x86_direct_callee(code, address);
+    if (callee && callee - code->start < code->size)
+        return CALL_DIRECT;
+    for (uint64_t length = 2; length <= LONGEST_CALL_BYTES; length++)
+        if (indirect_call_bytes(machine_code_at(code, address - length)) == length)
+            return CALL_INDIRECT;
+    return callee ? CALL_DIRECT : CALL_NONE;
+}
+
+/* A function is called, or has its address taken: by lea, or in a program that is not position-independent by a move of
+ * a constant. The byte 0x45 before a call's opcode makes it the offset of a local variable. */
+void x86_mark_functions(const struct machine_code *code, uint8_t *marks) {
+    const uint8_t *bytes = code->bytes;
+    bool is_fixed = code->start >= 0x400000;
+    for (uint64_t at = 2; at + 4 <= code->size; at++) {
+        bool is_relative = (bytes[at - 1] == CALL_DIRECT_OPCODE && bytes[at - 2] != 0x45) ||
+                           (bytes[at - 2] == LEA_OPCODE && (bytes[at - 1] & 0xc7) == 5);
+        if (!is_relative && !(is_fixed && ((bytes[at - 1] & 0xf8) == 0xb8 || bytes[at - 2] == 0xc7)))
+            continue;
+        int32_t operand = (int32_t)reader_u32((struct reader[]){machine_code_at(code, code->start + at)});
+        if (operand)
+            machine_code_mark(code, (is_relative ? code->start + at + 4 : 0) + (uint64_t)(int64_t)operand, marks);
+    }
+}
