@@ -128,7 +128,7 @@ def press(terminal: int, keys: str, quiet: float = 0.7) -> float:
     return 1000 * (last - start)
 
 
-def processor_ticks(pid: int) -> int:
+def cpu_ticks(pid: int) -> int:
     return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[11:13]))
 
 
@@ -143,9 +143,9 @@ def time_browser(tuiprof: Path, path: str) -> None:
         for name, keys in steps.items():
             times = [press(terminal, key) for key in keys]
             print(f"  {name:28} {statistics.median(times):7.1f} ms {max(times):7.1f} ms", flush=True)
-        before = processor_ticks(pid)
+        before = cpu_ticks(pid)
         time.sleep(3)
-        print(f"  idle for 3 s: {processor_ticks(pid) - before} ticks of CPU")
+        print(f"  idle for 3 s: {cpu_ticks(pid) - before} ticks of CPU")
 
 
 def main() -> None:

@@ -77,7 +77,7 @@ static void examine_counters(struct examination *examination, bool has_events) {
     add(examination, "pmu", "Hardware counters", all_or_none(has_cycles), text_copy(has_events ? detail : unknown),
         NULL);
     bool has_branches = has_cycles && !request_try("cycles:u", CALL_GRAPH_LBR);
-    detail = has_branches ? "--call-graph lbr works" : "not on this processor: use --call-graph dwarf, or fp";
+    detail = has_branches ? "--call-graph lbr works" : "not on this CPU: use --call-graph dwarf, or fp";
     add(examination, "lbr", "LBR call stacks", all_or_none(has_branches), text_copy(has_events ? detail : unknown),
         NULL);
 }
@@ -95,9 +95,8 @@ static void examine_locked_memory(struct examination *examination, bool has_even
     enum allowance allowance = bytes ? ALLOWANCE_LIMITED : ALLOWANCE_NONE;
     add(examination, "locked_memory", "Locked memory",
         bytes >= AMPLE_RING_BYTES / 4 || !has_events ? ALLOWANCE_FULL : allowance,
-        has_events
-            ? text_format("ulimit -l is %s, which leaves %zu KB of buffer on each processor", setting, bytes / 1024)
-            : text_format("ulimit -l is %s; ptrace needs none", setting),
+        has_events ? text_format("ulimit -l is %s, which leaves %zu KB of buffer on each CPU", setting, bytes / 1024)
+                   : text_format("ulimit -l is %s; ptrace needs none", setting),
         text_format("sudo sysctl kernel.perf_event_mlock_kb=%d", (AMPLE_RING_BYTES + getpagesize()) / 1024));
 }
 

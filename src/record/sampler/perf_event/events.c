@@ -36,14 +36,14 @@ static bool explain_open(int32_t target, bool is_thread, int reason, struct erro
                     procfs_read_stat(target).is_kernel_thread ? "a kernel thread"
                                                               : "another user's, or has changed its privileges");
     if (reason == EMFILE || reason == ENFILE)
-        return FAIL(error, "too many open files: each thread takes one for each processor and event. Raise the hard "
+        return FAIL(error, "too many open files: each thread takes one for each CPU and event. Raise the hard "
                            "limit with ulimit -Hn, name threads with -t, or use --backend ptrace");
     if (!is_thread && target >= 0)
         return FAIL(error, "cannot sample the cgroup: %s. It must be in the hierarchy with the perf_event controller",
                     strerror(reason));
     if (is_thread)
         return FAIL(error, "cannot sample %d: %s. Try -e cpu-clock", target, strerror(reason));
-    return FAIL(error, "cannot sample on every processor: %s. Try -e cpu-clock", strerror(reason));
+    return FAIL(error, "cannot sample on every CPU: %s. Try -e cpu-clock", strerror(reason));
 }
 
 /* -1, with errno set, on failure. */

@@ -19,7 +19,7 @@ static bool describe_stacks(const struct record_options *options, struct perf_ev
         (uint16_t)LESSER(procfs_kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH), UINT16_MAX);
     if (options->call_graph == CALL_GRAPH_DWARF) {
         if (!arch->perf_registers)
-            return FAIL(error, "tuiprof cannot unwind stack copies on this processor. Use --call-graph fp");
+            return FAIL(error, "tuiprof cannot unwind stack copies on this architecture. Use --call-graph fp");
         attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attributes->sample_regs_user = arch->perf_registers;
         attributes->sample_stack_user =
@@ -143,7 +143,7 @@ static bool explain(const char *name, const struct perf_event_attr *attributes, 
                     strerror(reason));
     if (attributes->branch_sample_type)
         return FAIL(error,
-                    "this machine cannot record LBR call stacks (%s): they take an Intel processor from Haswell on, "
+                    "this machine cannot record LBR call stacks (%s): they take an Intel CPU from Haswell on, "
                     "and virtual machines seldom have them. Use --call-graph dwarf, or fp",
                     strerror(reason));
     if (reason == ENOENT || reason == ENODEV || reason == EOPNOTSUPP)

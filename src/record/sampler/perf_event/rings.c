@@ -73,7 +73,7 @@ bool rings_open(struct rings *rings, size_t wanted_bytes, size_t least_bytes, st
     }
     return FAIL(
         error,
-        "cannot map a %zu KB sample buffer for each of %zu processors: %s. They count against the "
+        "cannot map a %zu KB sample buffer for each of %zu CPUs: %s. They count against the "
         "locked-memory limit: raise it with ulimit -l, stop other profilers, or copy less with --call-graph dwarf,8192",
         least_bytes / 1024, cpus.count, strerror(reason));
 }

@@ -265,11 +265,11 @@ static bool open_rings(struct perf_sampler *sampler, struct trace *trace, struct
     size_t wanted = LESSER(usual, power_of_two_above(ALL_RINGS_BYTES / (uint64_t)sysconf(_SC_NPROCESSORS_ONLN)));
     if (!rings_open(&sampler->rings, wanted, power_of_two_above(2 * record_bytes), error))
         return false;
-    trace_set_metadata(trace, "buffers", "%zu KB on each of %zu processors", sampler->rings.bytes / 1024,
+    trace_set_metadata(trace, "buffers", "%zu KB on each of %zu CPUs", sampler->rings.bytes / 1024,
                        sampler->rings.each.count);
     if (sampler->rings.bytes < wanted / 4)
         trace_notice(trace,
-                     "The locked-memory limit leaves only %zu KB of buffer on each processor, so samples may be lost. "
+                     "The locked-memory limit leaves only %zu KB of buffer on each CPU, so samples may be lost. "
                      "Raise it with ulimit -l.",
                      sampler->rings.bytes / 1024);
     return true;

@@ -22,7 +22,7 @@ Test(request, lbr_asks_for_user_call_stacks_and_no_stack_copy) {
 Test(request, lbr_is_refused_clearly_where_there_is_none) {
     require_perf_events();
     if (request_try("cycles", CALL_GRAPH_LBR) == 0)
-        cr_skip_test("this processor has LBR");
+        cr_skip_test("this CPU has LBR");
     struct outcome outcome = run("tuiprof record --call-graph lbr -- touch ran");
     cr_assert_eq(outcome.status, 1);
     ASSERT_MATCHES(outcome.err, "cannot record LBR.*--call-graph dwarf");
