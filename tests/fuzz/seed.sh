@@ -36,6 +36,13 @@ demangle)
     printf _ZN4java4lang4Math4acosEJdd >"$folder/java"
     printf __shop_MOD_grind >"$folder/fortran"
     ;;
+elf_image)
+    for hash in gnu sysv; do
+        echo 'int g(void); int f(void) { return g() + 1; }' |
+            cc -O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro,--hash-style=$hash -xc - -o "$folder/$hash"
+        llvm-objcopy --strip-sections "$folder/$hash" || true
+    done
+    ;;
 unwinder) head -c 400 /dev/urandom >"$folder/seed" ;;
 perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;
 names)

@@ -3,6 +3,7 @@
 #include "record/decode/chains.h"
 #include "record/decode/threads.h"
 
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 /* Newer than some systems' headers. */
@@ -106,7 +107,8 @@ bool perf_mapping_parse(const struct perf_record *record, struct perf_mapping *m
             report->inode = reader_u64(&file);
             mapping->generation = reader_u64(&file);
         }
-        reader_u64(&body); /* protection and flags */
+        report->is_mutable = reader_u32(&body) & PROT_WRITE;
+        report->is_mutable |= reader_u32(&body) & MAP_SHARED;
     }
     report->path = reader_string(&body);
     return !body.failed;

@@ -8,7 +8,10 @@ struct mapping {
     uint64_t start, end, offset, inode;
     const char *path;
     struct build_id build_id;
+    bool deleted, is_mutable; /* as in its report */
     /* Bound on first use, to what holds for every process that shares it. */
+    bool has_origin; /* its module had to be searched for */
+    bool may_be_jit; /* so a perf map or jitdump has the first say */
     uint32_t module; /* NONE until then */
     uint64_t bias;
 };

@@ -3,15 +3,20 @@
 #include "core/base/text.h"
 #include "record/process/procfs.h"
 #include "sym/locate/files.h"
+#include "sym/locate/paths.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
 
 enum {
     /* Of files that are out of use, and may be run again. A copied one takes memory. */
     KEPT_IDLE_FILES = 32,
     KEPT_IDLE_BYTES = 256 << 20,
     MOST_KNOWN_STATES = 1 << 14,
+    MOST_SEARCHED_DESCRIPTORS = 4096,
     STATE_OF_VDSO = 0,
     STATE_OF_32_BIT_VDSO = 1,
     LARGEST_VDSO_BYTES = 1 << 20,
@@ -45,6 +50,10 @@ static const struct image *adopt(struct mapped_files *files, uint64_t state, con
         map_free(&files->by_state);
     map_put(&files->by_state, state, at);
     return find_known(files, state);
+}
+
+static uint64_t build_key(const char *path, const struct build_id *id) {
+    return hash_text(path, hash_bytes(id->bytes, id->size, 0));
 }
 
 static bool is_our_root(const char *root) {
@@ -82,20 +91,47 @@ static const struct image *open_if_mapped(struct mapped_files *files, const char
     return adopt(files, key, report->path, image, is_our_root(root) ? "" : root);
 }
 
+const struct image *mapped_files_adopt(struct mapped_files *files, int32_t tid, struct image *image) {
+    OWNED char *root = text_format("/proc/%d/root", tid);
+    OWNED char *path = text_copy(image->path);
+    return adopt(files, build_key(path, &image->build_id), path, image, is_our_root(root) ? "" : root);
+}
+
+static void add_descriptors(text_array *routes, int32_t tid, const char *path) {
+    OWNED char *folder_path = text_format("/proc/%d/fd", tid);
+    DIR *folder = opendir(folder_path);
+    if (!folder)
+        return;
+    const struct dirent *entry;
+    for (int count = 0; count < MOST_SEARCHED_DESCRIPTORS && (entry = readdir(folder)); count++) {
+        char target[PATH_MAX];
+        ssize_t length = readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1);
+        target[GREATER(length, 0)] = '\0';
+        if (path_take_deleted(target) && text_equal(target, path))
+            ARRAY_PUSH(*routes, text_format("%s/%s", folder_path, entry->d_name));
+    }
+    closedir(folder);
+}
+
+text_array mapped_files_routes(int32_t tid, const struct mapping_report *report) {
+    text_array routes = {0};
+    ARRAY_PUSH(routes, text_format("/proc/%d/root%s", tid, report->path));
+    ARRAY_PUSH(routes, text_copy(report->path));
+    /* The rest reach a file that was deleted or replaced, or a memfd. map_files takes privilege. */
+    ARRAY_PUSH(routes, text_format("/proc/%d/exe", tid));
+    ARRAY_PUSH(routes, text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, report->start,
+                                   report->start + report->size));
+    if (report->deleted && access(ARRAY_LAST(routes), R_OK) != 0)
+        add_descriptors(&routes, tid, report->path);
+    return routes;
+}
+
 static const struct image *open_file(struct mapped_files *files, int32_t tid, const struct mapping_report *report,
                                      bool trust_path) {
     OWNED char *root = text_format("/proc/%d/root", tid);
-    SCOPED(text_array_free) text_array candidates = {0};
-    ARRAY_PUSH(candidates, text_format("%s%s", root, report->path));
-    if (!trust_path) {
-        ARRAY_PUSH(candidates, text_copy(report->path));
-        /* These two reach a file that was deleted or replaced. The second takes privilege. */
-        ARRAY_PUSH(candidates, text_format("/proc/%d/exe", tid));
-        ARRAY_PUSH(candidates, text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, report->start,
-                                           report->start + report->size));
-    }
+    SCOPED(text_array_free) text_array candidates = mapped_files_routes(tid, report);
     const struct image *image = NULL;
-    for (size_t at = 0; at < candidates.count && !image; at++)
+    for (size_t at = 0; at < (trust_path ? 1 : candidates.count) && !image; at++)
         image = open_if_mapped(files, candidates.items[at], root, report, trust_path);
     return image;
 }
@@ -114,14 +150,16 @@ static const struct image *open_vdso(struct mapped_files *files, int32_t pid, co
 }
 
 static bool is_no_binary(const struct mapped_files *files, const struct mapping_report *report) {
+    if (report->deleted)
+        return report->inode && report->inode == files->no_deleted_binary;
     struct stat status;
     return files->no_binary && stat(report->path, &status) == 0 && status.st_ino == report->inode &&
            file_hash_state(&status, hash_text(report->path, 0)) == files->no_binary;
 }
 
-void mapped_files_open(struct mapped_files *files, int32_t pid, struct mapping_report *report) {
+const struct image *mapped_files_open(struct mapped_files *files, int32_t pid, struct mapping_report *report) {
     if (is_no_binary(files, report))
-        return;
+        return NULL;
     bool is_vdso = text_equal(report->path, "[vdso]");
     const struct image *image = is_vdso ? open_vdso(files, pid, report) : open_file(files, pid, report, false);
     int32_t tid = image || is_vdso ? pid : procfs_living_thread(pid);
@@ -132,21 +170,30 @@ void mapped_files_open(struct mapped_files *files, int32_t pid, struct mapping_r
     if (image) {
         report->build_id = image->build_id;
         report->inode = 0;
+    } else if (report->deleted && report->is_mutable) {
+        files->no_deleted_binary = report->inode;
     }
+    return image;
 }
 
-static uint64_t build_key(const char *path, const struct build_id *id) {
-    return hash_text(path, hash_bytes(id->bytes, id->size, 0));
-}
+struct mapped_builds {
+    const struct trace *trace;
+    struct map *keys;
+};
 
-static void add_build(void *builds, struct mapping *mapping) {
+static void add_build(void *context, struct mapping *mapping) {
+    const struct mapped_builds *builds = context;
     if (mapping->build_id.size)
-        map_put(builds, build_key(mapping->path, &mapping->build_id), 0);
+        map_put(builds->keys, build_key(mapping->path, &mapping->build_id), 0);
+    if (mapping->has_origin) {
+        const struct module *module = &builds->trace->modules.items[mapping->module];
+        map_put(builds->keys, build_key(module->path, &module->build_id), 0);
+    }
 }
 
 static void mark_mapped(struct mapped_files *files) {
     SCOPED(map_free) struct map mapped = {0};
-    tracker_each_mapping(files->tracker, add_build, &mapped);
+    tracker_each_mapping(files->tracker, add_build, &(struct mapped_builds){files->tracker->trace, &mapped});
     ARRAY_EACH (file, files->each)
         if (map_get(&mapped, build_key(file->path, &file->image->build_id)) != NONE)
             file->used_at = files->sweeps;

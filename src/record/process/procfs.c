@@ -50,6 +50,7 @@ struct procfs_stat procfs_parse_stat(const char *text) {
     stat.own = time_of_ticks(&fields[FIELD_USER_TICKS]);
     stat.reaped = time_of_ticks(&fields[FIELD_REAPED_USER_TICKS]);
     stat.start_tick = fields[FIELD_START_TICK];
+    stat.code_start = fields[FIELD_CODE_START];
     if (fields[FIELD_CODE_START] && fields[FIELD_STACK_START])
         stat.layout = hash_bytes(&fields[FIELD_CODE_START], 3 * sizeof *fields, 0);
     return stat;

@@ -26,7 +26,8 @@ struct procfs_stat {
     uint64_t thread_count;
     struct cpu_time own, reaped; /* the second is of the children that it has waited for */
     uint64_t start_tick;
-    uint64_t layout; /* a hash that changes with an exec; 0 in the midst of one, or of an exit */
+    uint64_t code_start; /* of its program; 0 once it has no memory */
+    uint64_t layout;     /* a hash that changes with an exec; 0 in the midst of one, or of an exit */
 };
 
 struct procfs_stat procfs_parse_stat(const char *text);

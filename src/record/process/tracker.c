@@ -1,4 +1,5 @@
-/* The tracker's processes and threads. Their mappings are in tracker_maps.c. */
+/* The tracker's processes and threads. Their mappings are in tracker_maps.c, and the addresses in those in
+ * tracker_addresses.c. */
 #include "record/process/tracker.h"
 
 #include "core/base/text.h"
@@ -12,6 +13,8 @@ static void empty_process(struct process *process) {
     process->jit = NULL;
     process->jit_module = NONE;
     address_space_free(&process->mappings);
+    process->program.path = NULL;
+    map_free(&process->failed_searches);
     ARRAY_FREE(process->load_biases);
     intern_free(&process->load_bias_table);
     map_free(&process->copies_of_module);
@@ -120,6 +123,8 @@ void tracker_fork(struct tracker *tracker, int32_t parent_pid, int32_t parent_ti
     struct process *process = task->process;
     renew(tracker, process);
     process->mappings = address_space_copy(&parent->process->mappings);
+    process->program = parent->process->program;
+    process->program_is_header = parent->process->program_is_header;
 }
 
 void tracker_rename(struct tracker *tracker, int32_t pid, int32_t tid, const char *name) {

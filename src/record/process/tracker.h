@@ -14,7 +14,15 @@ struct mapping_report {
     const char *path;
     struct build_id build_id;
     uint64_t device, inode; /* 0 if unknown */
-    bool deleted;           /* the tracker sets this, from the path */
+    bool deleted;           /* the tracker also takes this from the path */
+    bool is_mutable;        /* it is writable or shared */
+};
+
+/* The binary that code came from, and where that lies. */
+struct code_origin {
+    uint32_t module; /* NONE if there is none */
+    uint64_t bias;
+    bool is_presumed; /* from where the code lies, without comparing it */
 };
 
 struct process {
@@ -23,6 +31,9 @@ struct process {
     uint32_t epoch; /* changes when an address may have changed its meaning */
     uint32_t task_count;
     struct address_space mappings;
+    struct mapping program;     /* its first mapping, which is never unloaded; `path` is NULL if unknown */
+    bool program_is_header;     /* rather than code */
+    struct map failed_searches; /* for origins, by file */
     ARRAY(struct load_bias) load_biases;
     struct intern load_bias_table; /* by module and bias */
     struct map copies_of_module;
@@ -46,6 +57,9 @@ struct tracker_source {
     void (*describe)(void *context, int32_t pid, int32_t tid, bool new_process);
     /* Opens a mapped file while the process still has it, and gives the report the file's build-id. */
     void (*open)(void *context, int32_t pid, struct mapping_report *report);
+    /* Fills in the origin of the code at `ip`, if it has one. False if the process no longer has that mapping. */
+    bool (*find_origin)(void *context, int32_t pid, const struct mapping *mapping, uint64_t ip,
+                        struct code_origin *origin);
 };
 
 struct address_cache_slot {
@@ -100,8 +114,18 @@ void tracker_forget_exited(struct tracker *tracker);
 bool tracker_renew_rows(struct tracker *tracker);
 /* A mapping replaces whatever it overlaps. */
 void tracker_map(struct tracker *tracker, int32_t pid, struct mapping_report report);
+/* A mapping of the start of a file that is not executable. It may be all that is left of a program whose code was
+ * moved. */
+void tracker_map_header(struct tracker *tracker, int32_t pid, struct mapping_report report);
 /* `path` is KERNEL_MODULE_NAME or a module's "[name]". `offset` is where its text began, or 0. */
 void tracker_map_kernel(struct tracker *tracker, struct mapping_report report);
+
+/* Whether a mapping's path is the kernel's word for memory that has no file. */
+bool tracker_is_anonymous(const char *path);
+/* The module for an image that the tracker's binaries know by this path. */
+uint32_t tracker_add_binary(struct tracker *tracker, const char *path, const struct image *image);
+/* Makes it on first use. */
+struct jit *tracker_jit(struct tracker *tracker, struct process *process);
 
 static inline bool tracker_is_mapped(const struct process *process, uint64_t ip) {
     return address_space_find(&process->mappings, ip) != NULL;

@@ -24,6 +24,7 @@ struct binaries {
     pthread_mutex_t lock;
     ARRAY(struct entry) entries;
     struct intern by_path;
+    ARRAY(struct image *) superseded; /* debug files that stood in for binaries, and may still be in use */
     size_t copied_bytes;
     pthread_mutex_t kallsyms_lock; /* apart, since reading it is slow and the recorder must not wait */
     char *kallsyms;
@@ -49,6 +50,9 @@ void binaries_free(struct binaries *binaries) {
         return;
     ARRAY_EACH (entry, binaries->entries)
         entry_free(entry);
+    ARRAY_EACH (image, binaries->superseded)
+        image_free(*image);
+    ARRAY_FREE(binaries->superseded);
     ARRAY_FREE(binaries->entries);
     intern_free(&binaries->by_path);
     pthread_mutex_destroy(&binaries->lock);
@@ -93,8 +97,11 @@ const struct image *binaries_adopt(struct binaries *binaries, const char *path, 
     struct entry *entry = find_entry(binaries, path, &image->build_id, 0);
     if (!entry)
         entry = add_entry(binaries, (struct entry){text_copy(path), .id = image->build_id});
-    if (entry->image) {
+    if (entry->image && !entry->image->lacks_code) {
         image_free(image);
+    } else if (entry->image) {
+        ARRAY_PUSH(binaries->superseded, entry->image);
+        entry->image = image;
     } else { /* it may have been missing when it was last looked for */
         free(entry->root);
         entry->root = text_copy(root);

@@ -34,6 +34,14 @@ char *path_expand_home(const char *path) {
     return home && text_starts_with(path, "~/") ? text_format("%s%s", home, path + 1) : text_copy(path);
 }
 
+bool path_take_deleted(char *path) {
+    static const char suffix[] = " (deleted)";
+    bool is_deleted = text_ends_with(path, suffix);
+    if (is_deleted)
+        path[strlen(path) - strlen(suffix)] = '\0';
+    return is_deleted;
+}
+
 char *path_by_build_id(const char *folder, const struct build_id *id, const char *suffix) {
     struct build_id_text text = build_id_format(id);
     return text_format("%s/.build-id/%.2s/%s%s", folder, text.text, text.text + 2, suffix);

@@ -28,6 +28,23 @@ Test(jit, a_map_that_is_written_at_exit) {
     cr_assert(number_in(json_array_get(rows_named(record_generated("late-map"), " loop$"), 0), "self") > 40);
 }
 
+static void expect_every_sort(const char *recording) {
+    json_t *report = run_json("tuiprof report --json %s", recording);
+    cr_assert(json_array_size(rows_named(report, "^in ")) == 11, "%s", run_ok("tuiprof report %s", recording));
+    cr_assert(number_in(row_named(report, "^main$"), "children") > 80);
+}
+
+Test(jit, code_in_any_sort_of_memory) {
+    require_perf_events();
+    require_tool("perf");
+    build_program("jit_memory", "jit_memory.c", NULL, "-D_GNU_SOURCE");
+    run_ok("rm $(tuiprof record -e cpu-clock:u -o out -- ./jit_memory map)");
+    expect_every_sort("out");
+    run_ok(
+        "env -i $(command -v perf) record -q -N -k 1 -F 999 -e cpu-clock:u --call-graph dwarf,16384 ./jit_memory dump");
+    expect_every_sort("perf.data");
+}
+
 Test(jit, another_users_map_is_not_used) {
     require_root();
     require_perf_events();

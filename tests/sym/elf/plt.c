@@ -1,4 +1,5 @@
 /* Each linker's stubs are named after what the source calls, and their rules are held to a single-stepped process. */
+#include "fuzz/elf_image.h"
 #include "support/live.h"
 #include "support/perf_writer.h"
 #include "sym/elf/symtab.h"
@@ -170,4 +171,20 @@ Test(plt, aarch64) {
 Test(plt, arm) {
     compile("armv7-linux-gnueabihf", "-marm");
     check_names("ld.lld -pie");
+}
+
+Test(plt, a_damaged_binary_without_sections_does_no_harm) {
+    compile("x86_64-linux-gnu", "");
+    link_with("ld.lld -pie --eh-frame-hdr --hash-style=gnu");
+    run_ok("llvm-objcopy --strip-sections stubs");
+    size_t size;
+    const uint8_t *sound = (const uint8_t *)read_file("stubs", &size);
+    cr_assert(elf_image_exercise(sound, size) >= 7, "begin and third, three stubs, and FDEs");
+    uint64_t state = 1;
+    for (int round = 0; round < 500; round++) {
+        OWNED uint8_t *bytes = memory_copy(sound, size);
+        for (int left = 0; left < 20; left++)
+            bytes[random_below(&state, (uint32_t)size)] = (uint8_t)random_below(&state, 256);
+        elf_image_exercise(bytes, size);
+    }
 }

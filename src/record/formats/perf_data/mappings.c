@@ -159,14 +159,18 @@ bool recording_add_mapping(struct recording *recording, const struct perf_record
     uint16_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (mode == PERF_RECORD_MISC_KERNEL)
         add_kernel_mapping(recording, report);
+    bool is_header = !mapping.executable && !report->offset && !tracker_is_anonymous(report->path);
     if (mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
-        mode == PERF_RECORD_MISC_GUEST_USER || !mapping.executable)
+        mode == PERF_RECORD_MISC_GUEST_USER || !(mapping.executable || is_header))
         return true;
     if (!report->build_id.size)
         report->build_id = text_equal(report->path, "[vdso]") ? vdso_build_id(recording, report)
                                                               : build_id_of(recording, report->path);
-    if (!report->build_id.size && !recording_is_of_file(recording, &mapping))
+    if (!recording_is_of_file(recording, &mapping))
         report->inode = INODE_OF_NO_FILE;
-    tracker_map(&recording->tracker, mapping.pid, *report);
+    if (is_header)
+        tracker_map_header(&recording->tracker, mapping.pid, *report);
+    else
+        tracker_map(&recording->tracker, mapping.pid, *report);
     return true;
 }

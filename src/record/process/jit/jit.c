@@ -30,7 +30,8 @@ struct unnamed_address {
 struct jit {
     struct trace *trace;
     bool live;
-    int root; /* held open, since /proc shows it only while the process lives */
+    int root;              /* held open, since /proc shows it only while the process lives; or -1 */
+    const char *root_path; /* without that */
     uid_t owner;
     struct followed_file perf_map, dump;
     struct code_map from_perf_map, from_dump;
@@ -40,7 +41,8 @@ struct jit {
 
 struct jit *jit_create(struct trace *trace, int32_t pid, bool live, const struct search_paths *paths) {
     struct jit *jit = memory_zeroed(1, sizeof *jit);
-    *jit = (struct jit){trace, live, -1, geteuid(), {.descriptor = -1}, {.descriptor = -1}};
+    *jit = (struct jit){
+        trace, live, -1, !live && paths->symfs ? paths->symfs : "", geteuid(), {.descriptor = -1}, {.descriptor = -1}};
     OWNED char *folder = text_format("/proc/%d", pid);
     OWNED char *root = text_format("%s/root", folder);
     struct stat status;
@@ -48,8 +50,6 @@ struct jit *jit_create(struct trace *trace, int32_t pid, bool live, const struct
         jit->owner = status.st_uid;
         jit->root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     }
-    if (jit->root < 0)
-        jit->root = open(!live && paths->symfs ? paths->symfs : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     int64_t own_pid = live ? procfs_status_number(pid, "NSpid") : -1;
     jit->perf_map.path = text_format("/tmp/perf-%d.map", own_pid > 0 ? (int32_t)own_pid : pid);
     return jit;
@@ -67,7 +67,8 @@ void jit_follow_dump(struct jit *jit, const char *path) {
 
 /* Anyone may put a file in /tmp. */
 static void open_followed(struct jit *jit, struct followed_file *file) {
-    OWNED char *path = text_format("/proc/self/fd/%d%s", jit->root, file->path);
+    OWNED char *path = jit->root < 0 ? text_format("%s%s", jit->root_path, file->path)
+                                     : text_format("/proc/self/fd/%d%s", jit->root, file->path);
     struct stat named;
     struct stat opened;
     if (lstat(path, &named) != 0 || !S_ISREG(named.st_mode) ||
@@ -149,11 +150,21 @@ static void retry_unnamed(struct jit *jit) {
     jit->unnamed.count = kept;
 }
 
-uint32_t jit_address(struct jit *jit, struct address address, uint64_t time) {
+static void catch_up(struct jit *jit, uint64_t time) {
     if (time >= jit->next_read) {
         read_news(jit, !jit->live);
         jit->next_read = jit->live ? time + 10 * MILLISECOND : UINT64_MAX;
     }
+}
+
+bool jit_names(struct jit *jit, uint64_t address, uint64_t time) {
+    catch_up(jit, time);
+    return code_map_find(&jit->from_dump, address, time) != NONE ||
+           code_map_find(&jit->from_perf_map, address, time) != NONE;
+}
+
+uint32_t jit_address(struct jit *jit, struct address address, uint64_t time) {
+    catch_up(jit, time);
     if (jit->live && time >= jit->next_retry) {
         retry_unnamed(jit);
         jit->next_retry = time + SECOND;
