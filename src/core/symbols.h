@@ -57,8 +57,7 @@ struct code_span {
     uint32_t frame;
 };
 
-/* An address outside a piece of code that one of its calls or jumps leads to, or reads its target from; or that of
- * one that goes through a register. */
+/* An address outside a piece of code that one of its calls or jumps leads to, or reads its target from. */
 struct code_target {
     uint64_t address;
     uint32_t function;

@@ -75,9 +75,10 @@ static void capture_targets(struct capture *capture, struct code *code) {
         if (reference != references.items && reference[-1].address == reference->address)
             continue;
         struct code_target target = {reference->address, NONE, 0};
-        if (reference->slot)
-            target.function = resolver_slot(capture->resolver, reference->slot);
-        if (reference->slot ? target.function != NONE : resolver_target(capture->resolver, reference->address, &target))
+        if (reference->is_slot)
+            target.function = resolver_slot(capture->resolver, reference->address);
+        if (reference->is_slot ? target.function != NONE
+                               : resolver_target(capture->resolver, reference->address, &target))
             ARRAY_PUSH(code->targets, target);
     }
     ARRAY_FREE(references);

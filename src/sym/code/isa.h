@@ -10,8 +10,6 @@
 struct register_use {
     uint32_t written; /* by a call, too */
     uint32_t target;  /* that it calls or jumps through */
-    uint32_t loaded;  /* with the pointer at `slot` */
-    uint64_t slot;
     bool moves_stack; /* other than by calling */
     bool is_padding;
 };
@@ -19,9 +17,9 @@ struct register_use {
 struct isa {
     uint32_t least_size; /* of an instruction; `step` is given at least this much */
     struct step (*step)(struct machine_code code);
-    /* For following a GOT slot through a register, or NULL. The first is quick, and true wherever the second, which is
-     * given a sound instruction, has `loaded`. */
-    bool (*may_load_slot)(struct machine_code code);
+    /* For following a pointer through a register; or NULL. Each is given one whole instruction. The first is quick: it
+     * gives the fixed address from which that loads a pointer, or 0. */
+    uint64_t (*loaded_slot)(struct machine_code code);
     struct register_use (*register_use)(struct machine_code code);
 
     unsigned capstone_architecture, capstone_mode, capstone_thumb_mode;

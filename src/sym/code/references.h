@@ -4,11 +4,11 @@
 #include "core/profile.h"
 
 struct reference {
-    uint64_t address; /* a step's target */
-    uint64_t slot;    /* where the callee's address is read from; 0 for a direct call or jump */
+    uint64_t address;
+    bool is_slot; /* it holds the callee's address */
 };
 typedef ARRAY(struct reference) reference_array;
 
-/* The direct calls and jumps that leave the code, and the indirect ones whose slots are known. An address may come more
- * than once. Any thread may call this. */
+/* The addresses outside the code that its direct calls and jumps lead to, and the slots that its indirect ones may have
+ * their targets from. An address may come more than once. Any thread may call this. */
 reference_array code_find_references(enum architecture architecture, const struct code *code);

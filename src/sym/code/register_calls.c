@@ -14,6 +14,7 @@ struct node {
     uint64_t address;
     struct step step;
     struct register_use use;
+    uint64_t slot;        /* that it loads a pointer from, or 0 */
     uint32_t destination; /* of a direct jump within the code, or NONE */
     bool is_exit;         /* a return or a tail call */
     bool reaches_exit;
@@ -31,14 +32,14 @@ static bool falls_through(const struct node *node) {
 }
 
 /* False if a jump leads into the middle of an instruction, or some bytes are none. */
-static bool decode(struct graph *graph, const struct isa *isa, const struct code *code) {
+static bool build_graph(struct graph *graph, const struct isa *isa, const struct code *code, const step_array *steps) {
     for (uint32_t offset = 0; offset < code->size; offset += ARRAY_LAST(graph->nodes).step.size) {
-        struct step step = isa_step(isa, code, offset);
+        struct step step = steps->items[graph->nodes.count];
         if (step.flow == FLOW_UNDECODED)
             return false;
         struct machine_code bytes = {code->bytes + offset, step.size, code->start + offset};
         bool follows_epilogue = offset && ARRAY_LAST(graph->nodes).use.moves_stack;
-        ARRAY_PUSH(graph->nodes, {bytes.address, step, isa->register_use(bytes), NONE,
+        ARRAY_PUSH(graph->nodes, {bytes.address, step, isa->register_use(bytes), isa->loaded_slot(bytes), NONE,
                                   step.flow == FLOW_RETURN ||
                                       (step.flow == FLOW_JUMP && (follows_epilogue || step.aim == AIM_SLOT))});
     }
@@ -86,9 +87,9 @@ static void propagate(struct graph *graph, uint32_t bit) {
         uint32_t at = graph->changed.items[--graph->changed.count];
         const struct node *node = &graph->nodes.items[at];
         enum flow flow = node->step.flow;
-        uint64_t held = node->use.written & bit ? VARIES : node->held;
-        if ((node->use.loaded & bit) && node->use.slot != UNREACHED)
-            held = node->use.slot;
+        uint64_t held = node->held;
+        if (node->use.written & bit)
+            held = node->slot ? node->slot : VARIES;
         /* A call that never returns may be followed by another call's landing pad. */
         if (falls_through(node))
             flow_to(graph, at + 1, flow == FLOW_CALL && !node->reaches_exit ? VARIES : held);
@@ -100,7 +101,7 @@ static void propagate(struct graph *graph, uint32_t bit) {
     }
 }
 
-static void follow_register(struct graph *graph, uint32_t bit, register_calls *calls) {
+static void follow_register(struct graph *graph, uint32_t bit, struct step *steps) {
     ARRAY_EACH (node, graph->nodes)
         node->held = UNREACHED;
     graph->held_anywhere = UNREACHED;
@@ -113,24 +114,38 @@ static void follow_register(struct graph *graph, uint32_t bit, register_calls *c
     }
     ARRAY_EACH (node, graph->nodes)
         if (node->use.target == bit && node->held != VARIES)
-            ARRAY_PUSH(*calls, {node->address, node->held});
+            steps[node - graph->nodes.items] = (struct step){node->step.size, node->step.flow, AIM_SLOT, node->held};
 }
 
-register_calls register_calls_find(const struct isa *isa, const struct code *code) {
+static void follow_registers(const struct isa *isa, const struct code *code, step_array *steps) {
     struct graph graph = {0};
-    register_calls calls = {0};
-    if (code->size <= LARGEST_CODE_BYTES && decode(&graph, isa, code)) {
+    if (build_graph(&graph, isa, code, steps)) {
         find_paths_to_exits(&graph);
         uint32_t loaded = 0;
         uint32_t called = 0;
         ARRAY_EACH (node, graph.nodes) {
-            loaded |= node->use.loaded;
+            loaded |= node->slot ? node->use.written : 0;
             called |= node->use.target;
         }
         for (uint32_t left = loaded & called; left; left &= left - 1)
-            follow_register(&graph, left & -left, &calls);
+            follow_register(&graph, left & -left, steps->items);
     }
     ARRAY_FREE(graph.nodes);
     ARRAY_FREE(graph.changed);
-    return calls;
+}
+
+step_array register_calls_decode(const struct isa *isa, const struct code *code) {
+    step_array steps = {0};
+    bool loads_slot = false;
+    bool has_unknown_call = false;
+    for (uint32_t offset = 0; offset < code->size; offset += ARRAY_LAST(steps).size) {
+        struct step step = isa_step(isa, code, offset);
+        struct machine_code bytes = {code->bytes + offset, step.size, code->start + offset};
+        loads_slot |= isa->loaded_slot && isa->loaded_slot(bytes);
+        has_unknown_call |= step.aim == AIM_UNKNOWN && (step.flow == FLOW_CALL || step.flow == FLOW_JUMP);
+        ARRAY_PUSH(steps, step);
+    }
+    if (loads_slot && has_unknown_call && code->size <= LARGEST_CODE_BYTES)
+        follow_registers(isa, code, &steps);
+    return steps;
 }

@@ -4,10 +4,7 @@
 
 #include "sym/code/isa.h"
 
-struct register_call {
-    uint64_t address, slot;
-};
-typedef ARRAY(struct register_call) register_calls;
+typedef ARRAY(struct step) step_array;
 
-/* The ISA must have `register_use`. */
-register_calls register_calls_find(const struct isa *isa, const struct code *code);
+/* All of the code's steps, in which such a call has the aim AIM_SLOT. */
+step_array register_calls_decode(const struct isa *isa, const struct code *code);

@@ -14,9 +14,8 @@ enum flow {
 
 enum aim {
     AIM_UNKNOWN,
-    AIM_DIRECT,   /* it leads to `target` */
-    AIM_REGISTER, /* it leads to the address in a register, and `target` is the instruction's own */
-    AIM_SLOT,     /* it leads to the address that is stored at `target` */
+    AIM_DIRECT, /* it leads to `target` */
+    AIM_SLOT,   /* it leads to the address that is stored at `target` */
 };
 
 struct step {

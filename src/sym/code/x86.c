@@ -56,9 +56,6 @@ static struct step step_x86(struct machine_code code, bool wide) {
     } else if ((step.flow == FLOW_CALL || step.flow == FLOW_JUMP) && displacement_only) {
         step.aim = AIM_SLOT;
         step.target = (wide ? next : 0) + (uint64_t)instruction.raw.disp.value;
-    } else if ((step.flow == FLOW_CALL || step.flow == FLOW_JUMP) && instruction.raw.modrm.mod == 3) {
-        step.aim = AIM_REGISTER;
-        step.target = code.address;
     }
     if (!wide)
         step.target &= UINT32_MAX;
@@ -66,8 +63,10 @@ static struct step step_x86(struct machine_code code, bool wide) {
 }
 
 /* mov SLOT(%rip), %REGISTER */
-static bool loads_slot(struct machine_code code) {
-    return code.size == 7 && (code.bytes[0] & 0xf8) == 0x48 && code.bytes[1] == 0x8b && (code.bytes[2] & 0xc7) == 5;
+static uint64_t loaded_slot_64(struct machine_code code) {
+    if (code.size != 7 || (code.bytes[0] & 0xf8) != 0x48 || code.bytes[1] != 0x8b || (code.bytes[2] & 0xc7) != 5)
+        return 0;
+    return code.address + code.size + signed_field(little_endian_word(code.bytes + 3), 0, 32);
 }
 
 static uint32_t register_bit(ZydisRegister part) {
@@ -94,10 +93,6 @@ static struct register_use register_use_64(struct machine_code code) {
         use.written |= CALLER_SAVED;
     if ((flow == FLOW_CALL || flow == FLOW_JUMP) && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
         use.target = register_bit(operands[0].reg.value);
-    if (loads_slot(code)) {
-        use.loaded = use.written;
-        use.slot = code.address + code.size + (uint64_t)instruction.raw.disp.value;
-    }
     return use;
 }
 
@@ -152,7 +147,7 @@ static bool format_32(struct machine_code code, enum syntax syntax, struct buffe
 const struct isa isa_x86_64 = {
     .least_size = 1,
     .step = step_64,
-    .may_load_slot = loads_slot,
+    .loaded_slot = loaded_slot_64,
     .register_use = register_use_64,
     .capstone_architecture = CS_ARCH_X86,
     .capstone_mode = CS_MODE_64,

@@ -1,6 +1,6 @@
 /* listing_open: decodes a site's instructions, and charges the samples to them. */
 #include "core/base/text.h"
-#include "sym/code/isa.h"
+#include "sym/code/register_calls.h"
 #include "ui/model/listing.h"
 #include "ui/model/listing_state.h"
 
@@ -20,18 +20,20 @@ static void decode_piece(struct decoder *decoder, const struct code *code) {
     const struct code_frame *frame = NULL;
     bool own = !code->spans.count && decoder->site->site.host->is_subject;
     size_t next_span = 0;
-    for (uint32_t offset = 0; offset < code->size;) {
-        struct step step = isa_step(piece->isa, code, offset);
-        uint64_t address = code->start + offset;
-        uint64_t lookup = step.flow == FLOW_CALL ? address + step.size - 1 : address;
+    step_array steps = register_calls_decode(piece->isa, code);
+    uint64_t address = code->start;
+    ARRAY_EACH (step, steps) {
+        uint64_t lookup = step->flow == FLOW_CALL ? address + step->size - 1 : address;
         while (next_span < code->spans.count && code->spans.items[next_span].address <= lookup) {
             frame = listing_frame(listing, code->spans.items[next_span++].frame);
             own = frame && frame->own;
         }
-        ARRAY_PUSH(decoder->instructions,
-                   {.address = address, .step = step, .piece = piece, .frame = frame, .destination = NONE, .own = own});
-        offset += step.size;
+        ARRAY_PUSH(
+            decoder->instructions,
+            {.address = address, .step = *step, .piece = piece, .frame = frame, .destination = NONE, .own = own});
+        address += step->size;
     }
+    ARRAY_FREE(steps);
 }
 
 /* NULL if what the step leads to, or reads its target from, has no name. */

@@ -138,8 +138,8 @@ static const struct code sample_code = {.start = 0x1000, .size = sizeof sample, 
 Test(isas, references_are_what_lies_outside) {
     cr_assert(code_find_references(ARCHITECTURE_UNKNOWN, &sample_code).count == 0);
     reference_array references = code_find_references(ARCHITECTURE_X86_64, &sample_code);
-    cr_assert(references.count == 2 && references.items[0].address == 0x1105 && !references.items[0].slot &&
-              references.items[1].slot == 0x120b);
+    cr_assert(references.count == 2 && references.items[0].address == 0x1105 && !references.items[0].is_slot &&
+              references.items[1].address == 0x120b && references.items[1].is_slot);
     ARRAY_FREE(references);
 }
 

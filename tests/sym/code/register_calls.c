@@ -12,18 +12,14 @@ static const char *slots_of(const char *instructions) {
     size_t size;
     uint8_t *bytes = (uint8_t *)read_file("code", &size);
     struct code code = {.start = 0x1010, .size = size - 16, .bytes = bytes + 16};
-    register_calls calls = register_calls_find(&isa_x86_64, &code);
+    step_array steps = register_calls_decode(&isa_x86_64, &code);
     struct buffer text = {0};
-    for (uint32_t offset = 0; offset < code.size;) {
-        struct step step = isa_step(&isa_x86_64, &code, offset);
-        const char *slot = "?";
-        ARRAY_EACH (call, calls)
-            if (call->address == step.target)
-                slot = call->slot == 0x1000 ? "A" : "B";
-        buffer_add_text(&text, step.aim == AIM_REGISTER ? slot : "");
-        offset += step.size;
-    }
-    ARRAY_FREE(calls);
+    ARRAY_EACH (step, steps)
+        if (step->aim == AIM_SLOT)
+            buffer_add_text(&text, step->target == 0x1000 ? "A" : "B");
+        else if (step->aim == AIM_UNKNOWN && (step->flow == FLOW_CALL || step->flow == FLOW_JUMP))
+            buffer_add_text(&text, "?");
+    ARRAY_FREE(steps);
     return kept(buffer_take_text(&text));
 }
 
