@@ -16,7 +16,7 @@ LIBRARY_PACKAGES := libc6-dev libncurses-dev libdw-dev libelf-dev libunwind-dev 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 
 # `make deps GOAL...` installs the packages that those goals lack, and then makes them on every CPU.
-# Of names with | between them, the first that the system has is taken.
+# FOR='GOAL...' only installs them. Of names with | between them, the first that the system has is taken.
 GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PERF := linux-perf|linux-tools-generic
 GOLD := $(if $(shell command -v ld.gold),,binutils-gold)
@@ -34,7 +34,7 @@ FOR_test-debian-13 := debootstrap
 FOR_test-aarch64 := gcc-aarch64-linux-gnu qemu-system-arm cpio
 FOR_bench := $(PERF) time python3
 FOR_deb := dpkg-dev file
-PACKAGES := $(foreach package,$(sort $(FOR_BUILD) $(foreach goal,$(GOALS),$(FOR_$(goal)))),'$(package)')
+PACKAGES := $(foreach package,$(sort $(FOR_BUILD) $(foreach goal,$(GOALS) $(FOR),$(FOR_$(goal)))),'$(package)')
 
 .PHONY: deps $(GOALS)
 .NOTPARALLEL:

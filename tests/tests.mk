@@ -52,12 +52,15 @@ races: $(BUILD)/run-tests
 		'@(@(browser_live|browser_pipes|browser_crowds|endings|downloads|cache|jit)/*|following/programs_*perf)'
 
 # Each of these needs root. What they fetch is kept in SYSTEMS.
-.PHONY: test-static test-debian-13 test-aarch64
+.PHONY: test-static fetch-debian-13 test-debian-13 test-aarch64
 SYSTEMS ?= $(or $(TMPDIR),/tmp)/tuiprof-systems
 test-static: $(BUILD)/tuiprof-static
 	sh tests/portable/empty_root.sh $<
+IN_DEBIAN_13 = sh tests/portable/debian.sh trixie $(SYSTEMS)/trixie make BUILD=/build WERROR=1 CFLAGS=-O2 deps
+fetch-debian-13:
+	$(IN_DEBIAN_13) FOR=test
 test-debian-13:
-	sh tests/portable/debian.sh trixie $(SYSTEMS)/trixie make BUILD=/build WERROR=1 deps test
+	$(IN_DEBIAN_13) test
 test-aarch64:
 	+LIBRARY_PACKAGES='$(LIBRARY_PACKAGES)' sh tests/portable/guest.sh $(SYSTEMS)/aarch64 $(abspath $(BUILD))/aarch64 tests/portable/aarch64.sh
 
