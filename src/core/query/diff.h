@@ -4,7 +4,7 @@
  *     diff_join(&joined, &before, &after, error);
  *     diff_init(&diff, &joined);
  *     diff_update(&diff, &query);
- *     diff_tree_init(&lazy, &diff, SHAPE_CALLERS, ORDER_BY_SELF, DIFF_ABSOLUTE);   (see diff_tree.h) */
+ *     tree_model_init(&tree, NULL, &diff, SHAPE_CALLERS, ORDER_BY_SELF, DIFF_ABSOLUTE); */
 #pragma once
 
 #include "core/query/analysis.h"

@@ -13,17 +13,17 @@ static void place_zoomed(const struct tree_model *model, uint32_t zoom, uint32_t
 
 void flame_lay_out(struct tree_model *model, uint32_t zoom, uint32_t width, uint32_t deepest, flame_boxes *boxes) {
     place_zoomed(model, zoom, width, boxes);
-    uint64_t whole = tree_model_row(model, zoom).weight;
+    uint64_t whole = tree_model_weight(model, zoom);
     if (!whole)
         return;
     double scale = width / (double)whole;
     for (size_t at = boxes->count - 1; at < boxes->count && boxes->items[at].depth < deepest; at++) {
         struct flame_box above = boxes->items[at];
-        struct tree_row opened = tree_model_open(model, above.row);
+        struct branch opened = tree_model_open(model, above.row);
         uint64_t before = 0;
         for (uint32_t row = opened.first_child; row < opened.first_child + opened.child_count; row++) {
             double start = above.start + (double)before * scale;
-            before += tree_model_row(model, row).weight;
+            before += tree_model_weight(model, row);
             double end = above.start + (double)before * scale;
             uint32_t left = (uint32_t)lround(start);
             uint32_t right = LESSER((uint32_t)lround(end), above.x + above.width);

@@ -47,6 +47,13 @@ struct diff_change {
     bool significant; /* sampling noise is unlikely to explain it */
 };
 
+/* Both sides of a row in a diff. A side that lacks the row has zeros. */
+struct row_change {
+    struct cost self[DIFF_SIDES], total[DIFF_SIDES];
+    struct diff_change self_change, total_change;
+    uint8_t frames[DIFF_SIDES]; /* FRAME_ flags */
+};
+
 /* What the figures of a diff are relative to. */
 struct diff_totals {
     struct event event;

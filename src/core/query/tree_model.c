@@ -1,171 +1,144 @@
 #include "core/query/tree_model.h"
 
-enum {
-    SEEK_BUDGET = 64, /* the rows that one tree_model_seek opens */
-};
+#include <math.h>
 
-void tree_model_init(struct tree_model *model, const struct analysis *analysis, const struct diff *diff,
-                     enum tree_shape shape, enum tree_order order, enum diff_measure measure) {
-    *model = (struct tree_model){.compares = diff != NULL};
-    if (diff)
-        diff_tree_init(&model->diff, diff, shape, order, measure);
-    else
-        lazy_tree_init(&model->lazy, analysis, shape, order);
+static bool has_self(const struct diff_row *row) {
+    return !cost_is_zero(row->change.self[DIFF_BEFORE]) || !cost_is_zero(row->change.self[DIFF_AFTER]);
 }
 
-void tree_model_free(struct tree_model *model) {
-    lazy_tree_free(&model->lazy);
-    diff_tree_free(&model->diff);
+static bool is_by_self(const struct tree_model *model, bool listed, bool has_self_cost) {
+    return model->order == ORDER_BY_SELF && (listed || (model->shape == SHAPE_CALLERS && has_self_cost));
 }
 
-static enum tree_shape shape_of(const struct tree_model *model) {
-    return model->compares ? model->diff.shape : model->lazy.shape;
+bool tree_model_by_self(const struct tree_model *model, uint32_t row) {
+    struct branch at = tree_model_row(model, row);
+    return is_by_self(model, at.listed, model->diff ? has_self(&model->diff_rows.items[row]) : !cost_is_zero(at.self));
 }
 
-static const struct analysis *analysis_of(const struct tree_model *model) {
-    return model->compares ? &model->diff.diff->sides[DIFF_AFTER] : model->lazy.analysis;
-}
-
-struct tree_row tree_model_row(const struct tree_model *model, uint32_t row) {
-    enum tree_order order = model->compares ? model->diff.order : model->lazy.order;
-    bool by_self = row != ROOT_ROW && shape_of(model) == SHAPE_CALLERS && order == ORDER_BY_SELF;
-    if (!model->compares) {
-        const struct branch *at = &model->lazy.branches.items[row];
-        return (struct tree_row){
-            at->self,        at->total,  at->key,    at->parent,       at->first_child,
-            at->child_count, at->frames, at->listed, at->has_children, by_self ? at->self.weight : at->total.weight};
-    }
-    const struct diff_row *at = &model->diff.rows.items[row];
-    const struct cost *ranked = by_self ? at->self : at->total;
-    return (struct tree_row){at->self[DIFF_AFTER],
-                             at->total[DIFF_AFTER],
-                             at->key,
-                             at->parent,
-                             at->first_child,
-                             at->child_count,
-                             at->frames,
-                             at->listed,
-                             at->has_children,
-                             ranked[DIFF_BEFORE].weight + ranked[DIFF_AFTER].weight};
-}
-
-struct tree_row tree_model_open(struct tree_model *model, uint32_t row) {
-    if (model->compares)
-        diff_tree_open(&model->diff, row);
-    else
-        lazy_tree_open(&model->lazy, row);
-    return tree_model_row(model, row);
-}
-
-size_t tree_model_work(const struct tree_model *model) {
-    return model->lazy.members.count + model->diff.sides[DIFF_BEFORE].members.count +
-           model->diff.sides[DIFF_AFTER].members.count;
-}
-
-const struct keys *tree_model_keys(const struct tree_model *model, uint32_t row) {
-    return model->compares ? diff_tree_keys(&model->diff, row) : &lazy_tree_call_tree(&model->lazy, row)->keys;
-}
-
-const char *tree_model_label(const struct tree_model *model, uint32_t row) {
-    return keys_label(tree_model_keys(model, row), tree_model_row(model, row).key);
+uint64_t tree_model_weight(const struct tree_model *model, uint32_t row) {
+    bool by_self = row != ROOT_ROW && model->shape == SHAPE_CALLERS && model->order == ORDER_BY_SELF;
+    if (!model->diff)
+        return by_self ? tree_model_row(model, row).self.weight : tree_model_row(model, row).total.weight;
+    const struct row_change *change = &model->diff_rows.items[row].change;
+    const struct cost *costs = by_self ? change->self : change->total;
+    return costs[DIFF_BEFORE].weight + costs[DIFF_AFTER].weight;
 }
 
 const struct lazy_tree *tree_model_side(const struct tree_model *model, uint32_t row, uint32_t *branch) {
-    *branch = row;
-    if (!model->compares)
-        return &model->lazy;
-    const uint32_t *branches = model->diff.rows.items[row].branch;
-    enum diff_side side = branches[DIFF_AFTER] == NONE ? DIFF_BEFORE : DIFF_AFTER;
-    *branch = branches[side];
-    return &model->diff.sides[side];
+    enum diff_side side =
+        model->diff && model->diff_rows.items[row].sides[DIFF_AFTER] == NONE ? DIFF_BEFORE : DIFF_AFTER;
+    *branch = model->diff ? model->diff_rows.items[row].sides[side] : row;
+    return &model->sides[side];
 }
 
-uint64_t tree_model_identity(const struct tree_model *model, uint32_t row) {
-    return keys_identity(tree_model_keys(model, row), tree_model_row(model, row).key);
+static int compare_rows(const void *first, const void *second, void *context) {
+    const struct tree_model *model = context;
+    const struct diff_row *a = first;
+    const struct diff_row *b = second;
+    const struct analysis *after = &model->diff->sides[DIFF_AFTER];
+    const struct keys *keys = a->branch.instance ? &after->instances.keys : &after->tree.keys;
+    int order = 0;
+    if (is_by_self(model, a->branch.listed, has_self(a) || has_self(b)))
+        order = COMPARE(fabs(b->change.self_change.amount), fabs(a->change.self_change.amount));
+    if (!order)
+        order = COMPARE(fabs(b->change.total_change.amount), fabs(a->change.total_change.amount));
+    if (!order)
+        order = COMPARE(b->branch.total.weight, a->branch.total.weight);
+    if (!order)
+        order = COMPARE(a->branch.self.weight, b->branch.self.weight);
+    if (!order)
+        order = strcmp(keys_label(keys, a->branch.key), keys_label(keys, b->branch.key));
+    return order ? order : COMPARE(a->branch.key, b->branch.key);
 }
 
-void tree_model_path_of(const struct tree_model *model, uint32_t row, tree_path *path) {
-    path->count = 0;
-    for (; row != ROOT_ROW; row = tree_model_row(model, row).parent)
-        ARRAY_PUSH(*path, tree_model_identity(model, row));
-    ARRAY_REVERSE(*path);
+static void take_side(struct tree_model *model, struct diff_row *row, enum diff_side side, uint32_t index) {
+    const struct branch *branch = &model->sides[side].branches.items[index];
+    row->sides[side] = index;
+    row->change.self[side] = branch->self;
+    row->change.total[side] = branch->total;
+    row->change.frames[side] = branch->frames;
+    row->branch = (struct branch){row->change.self[DIFF_AFTER],
+                                  row->change.total[DIFF_AFTER],
+                                  branch->key,
+                                  row->branch.parent,
+                                  .frames = row->branch.frames | branch->frames,
+                                  .listed = branch->listed,
+                                  .instance = branch->instance,
+                                  .has_children = row->branch.has_children || branch->has_children};
 }
 
-index_array tree_model_keys_down_to(const struct tree_model *model, uint32_t key) {
-    const struct call_tree *tree = &analysis_of(model)->tree;
-    if (model->compares && tree->totals.items[key].first_node == NONE)
-        tree = &model->diff.diff->sides[DIFF_BEFORE].tree;
-    index_array keys = {0};
-    uint32_t node = shape_of(model) == SHAPE_TOP_DOWN ? tree->totals.items[key].heaviest_node : NONE;
-    for (; node != NONE && node != CALL_TREE_ROOT; node = tree->nodes.items[node].parent)
-        ARRAY_PUSH(keys, tree->nodes.items[node].key);
-    ARRAY_REVERSE(keys);
-    return keys;
+static void measure_row(const struct tree_model *model, struct row_change *change) {
+    change->self_change = diff_change(model->diff, change->self, model->measure);
+    change->total_change = diff_change(model->diff, change->total, model->measure);
 }
 
-void tree_model_path_to_function(const struct tree_model *model, uint32_t function, tree_path *path) {
-    const struct keys *keys = &analysis_of(model)->tree.keys;
-    path->count = 0;
-    if (keys->grouping != GROUP_BY_FUNCTION)
-        return;
-    SCOPED(index_array_free)
-    index_array way = tree_model_keys_down_to(model, labels_row_function(&keys->labels, function));
-    ARRAY_EACH (key, way)
-        ARRAY_PUSH(*path, *key);
-    if (!way.count)
-        ARRAY_PUSH(*path, function);
-}
-
-static bool stands_for(const struct tree_model *model, uint32_t row, uint64_t identity) {
-    const struct keys *keys = tree_model_keys(model, row);
-    if (keys->grouping == GROUP_BY_FUNCTION && identity < keys->count)
-        identity = labels_row_function(&keys->labels, (uint32_t)identity);
-    return tree_model_identity(model, row) == identity;
-}
-
-uint32_t tree_model_seek(struct tree_model *model, uint32_t row, uint64_t identity) {
-    SCOPED(index_array_free) index_array queue = {0};
-    ARRAY_PUSH(queue, row);
-    for (size_t next = 0; next < queue.count; next++) {
-        struct tree_row above = tree_model_open(model, queue.items[next]);
-        bool lists = queue.items[next] == ROOT_ROW && shape_of(model) != SHAPE_TOP_DOWN;
-        for (uint32_t child = above.first_child; child < above.first_child + above.child_count; child++) {
-            if (stands_for(model, child, identity))
-                return child;
-            if (!lists && queue.count < SEEK_BUDGET && tree_model_row(model, child).frames & FRAME_INLINED)
-                ARRAY_PUSH(queue, child);
+static void pair_children(struct tree_model *model, uint32_t parent) {
+    SCOPED(map_free) struct map row_of_key = {0};
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
+        uint32_t above = model->diff_rows.items[parent].sides[side];
+        if (above == NONE)
+            continue;
+        lazy_tree_open(&model->sides[side], above);
+        const struct branch *branches = model->sides[side].branches.items;
+        for (uint32_t at = 0; at < branches[above].child_count; at++) {
+            uint32_t child = branches[above].first_child + at;
+            uint32_t row = map_get(&row_of_key, branches[child].key);
+            if (row == NONE) {
+                row = ARRAY_PUSH(model->diff_rows, {.branch.parent = parent, .sides = {NONE, NONE}});
+                map_put(&row_of_key, branches[child].key, row);
+            }
+            take_side(model, &model->diff_rows.items[row], side, child);
         }
     }
-    return NONE;
 }
 
-static uint32_t heaviest_host(const struct analysis *analysis, uint64_t function) {
-    const struct symbols *symbols = &analysis->profile->symbols;
-    OWNED uint64_t *weights = memory_zeroed(symbols->functions.count, sizeof *weights);
-    uint32_t heaviest = FUNCTION_UNKNOWN;
-    for (size_t at = 0; at < analysis->costs.order.count; at++) {
-        const struct frame *frame =
-            &symbols->frames.items[symbols_frame_of(symbols, analysis->costs.order.items[at].address)];
-        bool holds = false;
-        for (; frame->caller != NONE; frame = &symbols->frames.items[frame->caller])
-            holds |= frame->function == function;
-        weights[frame->function] += holds ? analysis->costs.reach.items[at] : 0;
-        if (weights[frame->function] > weights[heaviest])
-            heaviest = frame->function;
+static void open_diff_row(struct tree_model *model, uint32_t row) {
+    size_t first = model->diff_rows.count;
+    pair_children(model, row);
+    struct diff_row *rows = model->diff_rows.items;
+    bool needs_self = is_by_self(model, false, has_self(&rows[row]));
+    size_t kept = first;
+    for (size_t at = first; at < model->diff_rows.count; at++) {
+        measure_row(model, &rows[at].change);
+        if (!needs_self || rows[at].branch.listed || has_self(&rows[at]))
+            rows[kept++] = rows[at];
     }
-    return weights[heaviest] ? heaviest : NONE;
+    model->diff_rows.count = kept;
+    rows[row].branch.opened = true;
+    rows[row].branch.first_child = (uint32_t)first;
+    rows[row].branch.child_count = (uint32_t)(kept - first);
+    rows[row].branch.has_children = kept != first;
+    qsort_r(rows + first, kept - first, sizeof *rows, compare_rows, model);
 }
 
-uint32_t tree_model_follow(struct tree_model *model, const tree_path *path) {
-    uint32_t row = ROOT_ROW;
-    ARRAY_EACH (identity, *path) {
-        uint32_t next = tree_model_seek(model, row, *identity);
-        row = next == NONE ? row : next;
+struct branch tree_model_open(struct tree_model *model, uint32_t row) {
+    if (!model->diff)
+        lazy_tree_open(&model->sides[DIFF_AFTER], row);
+    else if (!tree_model_row(model, row).opened)
+        open_diff_row(model, row);
+    return tree_model_row(model, row);
+}
+
+void tree_model_init(struct tree_model *model, const struct analysis *analysis, const struct diff *diff,
+                     enum tree_shape shape, enum tree_order order, enum diff_measure measure) {
+    *model = (struct tree_model){diff, shape, order, measure};
+    if (!diff) {
+        lazy_tree_init(&model->sides[DIFF_AFTER], analysis, shape, order);
+        return;
     }
-    const struct analysis *analysis = analysis_of(model);
-    if (row != ROOT_ROW || !path->count || !analysis->query.no_inlines)
-        return row;
-    uint32_t host = heaviest_host(analysis, ARRAY_LAST(*path));
-    row = host == NONE ? NONE : tree_model_seek(model, ROOT_ROW, host);
-    return row == NONE ? ROOT_ROW : row;
+    struct diff_row root = {.branch.parent = NONE};
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
+        /* By self, a side would leave out a path that the other side shows, and seem to have no cost there. */
+        lazy_tree_init(&model->sides[side], &diff->sides[side], shape, ORDER_BY_CHILDREN);
+        take_side(model, &root, side, ROOT_ROW);
+    }
+    measure_row(model, &root.change);
+    ARRAY_PUSH(model->diff_rows, root);
+    open_diff_row(model, ROOT_ROW);
+}
+
+void tree_model_free(struct tree_model *model) {
+    ARRAY_FREE(model->diff_rows);
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
+        lazy_tree_free(&model->sides[side]);
 }

@@ -23,16 +23,16 @@ static bool load_joined(const struct invocation *invocation, struct profile *joi
 }
 
 static void print_diff(const struct invocation *invocation, const struct diff *diff) {
-    SCOPED(diff_tree_free) struct diff_tree lazy;
-    diff_tree_init(&lazy, diff, invocation->tree == TREE_CALLEES ? SHAPE_CALLEES : SHAPE_CALLERS,
-                   invocation->children == CHOICE_YES ? ORDER_BY_CHILDREN : ORDER_BY_SELF,
-                   invocation->diff_shares == CHOICE_YES ? DIFF_SHARES : DIFF_ABSOLUTE);
+    SCOPED(tree_model_free) struct tree_model tree;
+    tree_model_init(&tree, NULL, diff, invocation->tree == TREE_CALLEES ? SHAPE_CALLEES : SHAPE_CALLERS,
+                    invocation->children == CHOICE_YES ? ORDER_BY_CHILDREN : ORDER_BY_SELF,
+                    invocation->diff_shares == CHOICE_YES ? DIFF_SHARES : DIFF_ABSOLUTE);
     struct diff_printing printing = {
         .files = {invocation->operands.items[0], invocation->operands.items[1]},
         .unfolded = invocation->tree == TREE_CALLERS || invocation->tree == TREE_CALLEES,
         .percent_limit = invocation->percent_limit,
     };
-    (invocation->json ? diff_print_json : diff_print_text)(stdout, &lazy, &printing);
+    (invocation->json ? diff_print_json : diff_print_text)(stdout, &tree, &printing);
 }
 
 bool command_diff(struct invocation *invocation, struct error *error) {

@@ -17,7 +17,7 @@ struct graph {
 };
 
 static uint64_t weight_of(const struct graph *graph, uint32_t row) {
-    return tree_model_row(graph->tree, row).weight;
+    return tree_model_weight(graph->tree, row);
 }
 
 static uint32_t parent_of(const struct graph *graph, uint32_t row) {
@@ -44,7 +44,7 @@ static void seek_out(struct graph *graph, uint32_t row) {
 
 /* The whole graph is what one comes here for, so only a box that would not show at all is zoomed to. */
 static void go_to_selection(struct graph *graph) {
-    uint32_t row = model_find(graph->asked->selection, graph->tree, graph->result->shape);
+    uint32_t row = model_find(graph->asked->selection, graph->tree);
     uint64_t cell = weight_of(graph, ROOT_ROW) / GREATER(graph->asked->width, NARROWEST_CELLS);
     if (graph->zoom == ROOT_ROW && weight_of(graph, row) > cell)
         set_cursor(graph, row);
@@ -54,7 +54,7 @@ static void go_to_selection(struct graph *graph) {
 
 static void go_to_hottest(struct graph *graph) {
     uint32_t row = graph->cursor;
-    for (struct tree_row at; (at = tree_model_open(graph->tree, row)).child_count && weight_of(graph, at.first_child);)
+    for (struct branch at; (at = tree_model_open(graph->tree, row)).child_count && weight_of(graph, at.first_child);)
         row = at.first_child;
     set_cursor(graph, row);
 }
@@ -78,8 +78,7 @@ static int compare_by_cost(const void *first, const void *second, void *context)
                                                             : COMPARE(a, b);
 }
 
-static void go_to_match(struct graph *graph, const struct analysis *analysis) {
-    const struct call_tree *tree = &analysis->tree;
+static void go_to_match(struct graph *graph, const struct call_tree *tree) {
     enum flame_action action = graph->asked->action;
     OWNED bool *matches = find_matches(tree, graph->asked->search);
     SCOPED(index_array_free) index_array keys = {0};
@@ -93,9 +92,7 @@ static void go_to_match(struct graph *graph, const struct analysis *analysis) {
     for (size_t at = 0; action != FLAME_FIRST_MATCH && at < keys.count; at++)
         if (keys.items[at] == tree_model_row(graph->tree, graph->cursor).key)
             next = (at + (action == FLAME_NEXT_MATCH ? 1 : keys.count - 1)) % keys.count;
-    struct row row = model_key_row(analysis, &tree->keys, keys.items[next]);
-    struct selection match = selection_of_row(&row);
-    seek_out(graph, model_find(&match, graph->tree, graph->result->shape));
+    seek_out(graph, tree_model_find(graph->tree, keys.items[next], NULL));
 }
 
 static struct cost matched_cost(struct model *model, const char *search) {
@@ -139,10 +136,12 @@ static void lay_out(const struct graph *graph) {
     ARRAY(struct row) rows = {0};
     ARRAY_RESERVE(rows, boxes.count);
     ARRAY_EACH (box, boxes) {
-        struct row row = model_tree_row(graph->tree, box->row, result);
+        struct row row = row_of_tree(graph->tree, box->row, result);
         row.parent = box->parent;
         row.depth = box->depth;
-        row.call = rows.count == result->cursor ? model_call(graph->tree, box->row, result) : NULL;
+        struct call call;
+        if (rows.count == result->cursor && row_find_call(graph->tree, box->row, &call))
+            row.call = RESULT_COPY(result, call);
         row.box.weight = weight_of(graph, box->row);
         row.box.x = box->x;
         row.box.width = box->width;
@@ -171,7 +170,7 @@ void answer_flame(struct model *model, const struct request *request, struct res
     else if (asked->action == FLAME_SELECT)
         go_to_selection(&graph);
     else if (asked->action != FLAME_STAY)
-        go_to_match(&graph, model_analysis(model));
+        go_to_match(&graph, &model_analysis(model)->tree);
     result_own(result, result->flame.cursor.items);
     result_own(result, result->flame.zoom.items);
     if (asked->search)

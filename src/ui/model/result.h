@@ -30,13 +30,6 @@ struct call {
     bool exact, file_offset;
 };
 
-/* Both sides of a row in a diff. A side that lacks the row has zeros. */
-struct row_change {
-    struct cost self[DIFF_SIDES], total[DIFF_SIDES];
-    struct diff_change self_change, total_change;
-    uint8_t frames[DIFF_SIDES]; /* FRAME_ flags */
-};
-
 /* A function, or a line, file or module, in a list, a tree or a flame graph. */
 struct row {
     struct cost self, total; /* in a diff, AFTER's */

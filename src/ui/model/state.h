@@ -3,23 +3,14 @@
 
 #include "core/query/health.h"
 #include "core/query/timeline.h"
-#include "core/query/tree_model.h"
 #include "ui/model/request.h"
-
-/* A tree model that is kept, with the rows opened so far, until the next update. */
-struct cached_tree {
-    struct tree_model model;
-    bool is_current;
-    enum tree_shape shape;
-    enum tree_order order;
-    enum diff_measure measure;
-};
+#include "ui/model/row.h"
 
 /* An analysis of a variant of the query, made when a request first needs it. */
 struct variant {
     struct analysis analysis;
     bool is_current;
-    struct cached_tree tree;
+    struct tree_model tree;
 };
 
 /* One variant for each event column, and one grouped by function, for annotating. */
@@ -39,7 +30,7 @@ struct model {
     struct diff diff;
     uint64_t diff_first_time;
 
-    struct cached_tree list, top_down, flame;
+    struct tree_model list, top_down, flame; /* kept, with the rows opened so far, until the next update */
     struct variant variants[VARIANTS];
     char *matched_search; /* the search that `matched` is the cost of, or NULL */
     struct cost matched;
@@ -50,23 +41,18 @@ static inline const struct analysis *model_analysis(const struct model *model) {
     return model->after ? &model->diff.sides[DIFF_AFTER] : &model->analysis;
 }
 
-/* rows.c */
+/* lookups.c */
 
 /* The variant's analysis, under the model's query with this event and grouping. */
 const struct analysis *model_variant(const struct model *model, struct variant *variant, uint32_t event,
                                      enum grouping grouping);
-/* The tree of the model's analysis or diff; or of `other`, if that is not NULL. */
-struct tree_model *model_tree(const struct model *model, struct cached_tree *cache, const struct analysis *other,
+/* The tree of the model's analysis or diff; or of `other`, if that is not NULL. It is built in `cache`, unless
+ * that has it already. */
+struct tree_model *model_tree(const struct model *model, struct tree_model *cache, const struct analysis *other,
                               enum tree_shape shape, enum tree_order order, enum diff_measure measure);
-void cached_tree_free(struct cached_tree *cache);
 
-/* A key's row in a list, without costs. */
-struct row model_key_row(const struct analysis *analysis, const struct keys *keys, uint32_t key);
-/* A tree's row, but for `call`, `parent` and `depth`. */
-struct row model_tree_row(const struct tree_model *tree, uint32_t row, struct result *result);
-const struct call *model_call(const struct tree_model *tree, uint32_t row, struct result *result);
-/* The row of a tree of this shape that is most like the selection; ROOT_ROW if there is none. */
-uint32_t model_find(const struct selection *selection, struct tree_model *model, enum tree_shape shape);
+/* The row of a tree that is most like the selection; ROOT_ROW if there is none. */
+uint32_t model_find(const struct selection *selection, struct tree_model *tree);
 /* lazy_tree_scope's marks for the selection's path, and the tree whose nodes they mark. NULL if the path is empty or
  * leads nowhere any more. The caller frees the result. */
 uint8_t *model_scope(const struct selection *selection, const struct analysis *analysis, const struct call_tree **tree);
@@ -76,7 +62,7 @@ uint8_t *model_scope(const struct selection *selection, const struct analysis *a
 typedef void answerer(struct model *model, const struct request *request, struct result *result);
 
 answerer answer_summary, answer_information;                              /* summary.c */
-answerer answer_function, answer_neighbours;                              /* rows.c */
+answerer answer_function, answer_neighbours;                              /* lookups.c */
 answerer answer_tree;                                                     /* tree.c */
 answerer answer_flame;                                                    /* flame.c */
 answerer answer_threads, answer_busiest_thread, answer_hottest_of_thread; /* threads.c */

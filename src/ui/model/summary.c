@@ -3,11 +3,11 @@
 #include "ui/model/state.h"
 
 void model_drop_caches(struct model *model) {
-    cached_tree_free(&model->list);
-    cached_tree_free(&model->top_down);
-    cached_tree_free(&model->flame);
+    tree_model_free(&model->list);
+    tree_model_free(&model->top_down);
+    tree_model_free(&model->flame);
     for (size_t at = 0; at < VARIANTS; at++) {
-        cached_tree_free(&model->variants[at].tree);
+        tree_model_free(&model->variants[at].tree);
         model->variants[at].is_current = false;
     }
     free(model->matched_search);

@@ -110,7 +110,7 @@ void answer_hottest_of_thread(struct model *model, const struct request *request
     }
     if (heaviest == NONE)
         return;
-    struct row row = model_key_row(&model->analysis, &tree->keys, heaviest);
+    struct row row = row_of_key(&model->analysis, &tree->keys, heaviest);
     result->rows.items = RESULT_COPY(result, row);
     result->rows.count = 1;
 }

@@ -4,7 +4,7 @@
 
 enum {
     UNFOLDED_ROWS = 20000,    /* that unfolding all adds at most */
-    UNFOLDING_WORK = 2000000, /* in tree_model_work's terms */
+    UNFOLDING_WORK = 2000000, /* branch members, which is what the time goes by */
     CARRIED_FOLDS = 300,
     REVEALED_MATCHES = 40,
 };
@@ -34,7 +34,7 @@ struct level {
     uint32_t parent; /* in the result */
     uint32_t next;   /* in the tree model */
     uint64_t path;
-    struct tree_row opened;
+    struct branch opened;
 };
 
 static uint64_t extend_path(uint64_t path, uint64_t identity) {
@@ -61,13 +61,13 @@ static void reveal(struct folds *folds, uint32_t row) {
 }
 
 static void unfold(struct folds *folds, uint32_t row, uint32_t chain_rows) {
-    for (struct tree_row at; chain_rows-- && (at = tree_model_open(folds->tree, row)).child_count == 1;)
+    for (struct branch at; chain_rows-- && (at = tree_model_open(folds->tree, row)).child_count == 1;)
         row = at.first_child;
     set_open(folds, row, true);
 }
 
 static void unfold_hottest(struct folds *folds, uint32_t row) {
-    for (struct tree_row at; (at = tree_model_open(folds->tree, row)).child_count;)
+    for (struct branch at; (at = tree_model_open(folds->tree, row)).child_count;)
         row = at.first_child;
     reveal(folds, row);
 }
@@ -80,11 +80,15 @@ struct closed_row {
 typedef ARRAY(struct closed_row) closed_rows;
 
 static uint32_t add_children(struct folds *folds, closed_rows *closed, struct closed_row parent) {
-    struct tree_row opened = tree_model_open(folds->tree, parent.row);
+    struct branch opened = tree_model_open(folds->tree, parent.row);
     for (uint32_t row = opened.first_child; row < opened.first_child + opened.child_count; row++)
         if (tree_model_row(folds->tree, row).has_children)
             ARRAY_PUSH(*closed, {row, extend_path(parent.path, tree_model_identity(folds->tree, row))});
     return opened.child_count;
+}
+
+static size_t count_members(const struct tree_model *tree) {
+    return tree->sides[DIFF_BEFORE].members.count + tree->sides[DIFF_AFTER].members.count;
 }
 
 /* Heaviest first: each pass halves the weight that a row needs to be opened. False if a limit stopped it. */
@@ -93,12 +97,12 @@ static bool unfold_all(struct folds *folds) {
     add_children(folds, &closed, (struct closed_row){ROOT_ROW, folds->seed});
     size_t added = 0;
     bool within_budget = true;
-    for (uint64_t least = tree_model_row(folds->tree, ROOT_ROW).weight; closed.count && within_budget; least /= 2) {
+    for (uint64_t least = tree_model_weight(folds->tree, ROOT_ROW); closed.count && within_budget; least /= 2) {
         size_t kept = 0;
         for (size_t at = 0; at < closed.count; at++) {
             struct closed_row next = closed.items[at];
-            within_budget = added < UNFOLDED_ROWS && tree_model_work(folds->tree) < UNFOLDING_WORK;
-            if (within_budget && tree_model_row(folds->tree, next.row).weight >= least) {
+            within_budget = added < UNFOLDED_ROWS && count_members(folds->tree) < UNFOLDING_WORK;
+            if (within_budget && tree_model_weight(folds->tree, next.row) >= least) {
                 map_put(&folds->open, next.path, 1);
                 added += add_children(folds, &closed, next);
             } else {
@@ -137,16 +141,14 @@ static void carry_folds(struct folds *folds, const struct result *earlier) {
 static uint32_t reveal_matches(struct lister *lister, const struct request *request, uint32_t cursor) {
     SCOPED(search_clear) struct search search = {0};
     search_set(&search, request->tree.search);
-    SCOPED(cached_tree_free) struct cached_tree cache = {0};
+    SCOPED(tree_model_free) struct tree_model cache = {0};
     const struct tree_model *list =
         model_tree(lister->model, &cache, NULL, SHAPE_CALLEES, ORDER_BY_CHILDREN, request->measure);
-    struct tree_row root = tree_model_row(list, ROOT_ROW);
+    struct branch root = tree_model_row(list, ROOT_ROW);
     size_t found = 0;
     for (uint32_t row = root.first_child; row < root.first_child + root.child_count && found < REVEALED_MATCHES; row++)
         if (search_matches(&search, tree_model_label(list, row))) {
-            struct row named = model_tree_row(list, row, lister->result);
-            struct selection match = selection_of_row(&named);
-            uint32_t place = model_find(&match, lister->folds.tree, request->tree.shape);
+            uint32_t place = tree_model_find(lister->folds.tree, tree_model_row(list, row).key, NULL);
             reveal(&lister->folds, place);
             cursor = found++ ? cursor : place;
         }
@@ -158,7 +160,7 @@ static uint32_t act(struct lister *lister, const struct request *request) {
     const struct tree_request *asked = &request->tree;
     struct folds *folds = &lister->folds;
     if (asked->action == TREE_SELECT)
-        return model_find(asked->selection, folds->tree, asked->shape);
+        return model_find(asked->selection, folds->tree);
     uint32_t row = tree_model_follow(folds->tree, &asked->cursor);
     if (asked->action == TREE_CARRY_FOLDS) {
         carry_folds(folds, asked->earlier);
@@ -197,19 +199,19 @@ static void add_columns(struct lister *lister, struct model *model, const struct
 /* Indexes the children of the column's row at this path, if it has that row. */
 static void open_column(const struct lister *lister, struct event_column *column, uint64_t path) {
     uint32_t row = map_get(&column->rows, path);
-    struct tree_row opened = row == NONE ? (struct tree_row){0} : tree_model_open(column->tree, row);
+    struct branch opened = row == NONE ? (struct branch){0} : tree_model_open(column->tree, row);
     const struct keys *own = &lister->model->analysis.tree.keys;
     for (uint32_t child = opened.first_child; child < opened.first_child + opened.child_count; child++) {
         uint64_t identity = tree_model_identity(column->tree, child);
         /* Two analyses may have chosen different instantiations to stand for a merged template. */
-        if (own->grouping == GROUP_BY_FUNCTION && !column->tree->lazy.branches.items[child].instance)
+        if (own->grouping == GROUP_BY_FUNCTION && !tree_model_row(column->tree, child).instance)
             identity = labels_row_function(&own->labels, (uint32_t)identity);
         map_put(&column->rows, extend_path(path, identity), child);
     }
 }
 
 static struct level open_level(struct lister *lister, uint32_t row, uint32_t place, uint64_t path) {
-    struct tree_row opened = tree_model_open(lister->folds.tree, row);
+    struct branch opened = tree_model_open(lister->folds.tree, row);
     ARRAY_EACH (column, lister->columns)
         open_column(lister, column, path);
     return (struct level){place, opened.first_child, path, opened};
@@ -251,10 +253,11 @@ static void list_rows(struct lister *lister, uint32_t cursor) {
             continue;
         }
         uint32_t id = level->next++;
-        struct row row = model_tree_row(lister->folds.tree, id, lister->result);
+        struct row row = row_of_tree(lister->folds.tree, id, lister->result);
         uint64_t path = extend_path(level->path, row.identity);
         place_row(lister, level, &row);
-        row.call = row.listed ? NULL : model_call(lister->folds.tree, id, lister->result);
+        struct call call;
+        row.call = row_find_call(lister->folds.tree, id, &call) ? RESULT_COPY(lister->result, call) : NULL;
         row.tree.events = lister->columns.count ? event_costs(lister, path, row.by_self) : NULL;
         row.tree.open = row.has_children && map_get(&lister->folds.open, path) != NONE;
         if (row.tree.open) {
@@ -270,7 +273,7 @@ static void list_rows(struct lister *lister, uint32_t cursor) {
 
 void answer_tree(struct model *model, const struct request *request, struct result *result) {
     const struct tree_request *asked = &request->tree;
-    struct cached_tree *cache = asked->shape == SHAPE_TOP_DOWN ? &model->top_down : &model->list;
+    struct tree_model *cache = asked->shape == SHAPE_TOP_DOWN ? &model->top_down : &model->list;
     struct lister lister = {
         model,
         result,

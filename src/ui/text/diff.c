@@ -15,18 +15,19 @@ struct placed_row {
 };
 typedef ARRAY(struct placed_row) placed_rows;
 
-static struct cost total_of(const struct diff_tree *lazy, enum diff_side side) {
-    return analysis_total(&lazy->diff->sides[side]);
+static const struct row_change *change_of(const struct tree_model *tree, uint32_t row) {
+    return &tree->diff_rows.items[row].change;
 }
 
-static bool reaches(const struct diff_tree *lazy, const struct diff_row *row, double limit) {
-    const struct cost *costs = diff_tree_by_self(lazy, row) ? row->self : row->total;
-    return cost_percent(costs[DIFF_BEFORE], total_of(lazy, DIFF_BEFORE)) >= limit ||
-           cost_percent(costs[DIFF_AFTER], total_of(lazy, DIFF_AFTER)) >= limit;
+static bool reaches(const struct tree_model *tree, uint32_t row, double limit) {
+    const struct cost *costs = tree_model_by_self(tree, row) ? change_of(tree, row)->self : change_of(tree, row)->total;
+    const struct cost *totals = tree->diff->totals.sides;
+    return cost_percent(costs[DIFF_BEFORE], totals[DIFF_BEFORE]) >= limit ||
+           cost_percent(costs[DIFF_AFTER], totals[DIFF_AFTER]) >= limit;
 }
 
 /* The rows to print, in order. Functions have depth 0. */
-static placed_rows place_rows(struct diff_tree *lazy, const struct diff_printing *printing) {
+static placed_rows place_rows(struct tree_model *tree, const struct diff_printing *printing) {
     double tree_limit = report_tree_limit(printing->percent_limit);
     placed_rows placed = {0};
     placed_rows pending = {0};
@@ -35,59 +36,58 @@ static placed_rows place_rows(struct diff_tree *lazy, const struct diff_printing
         struct placed_row next = pending.items[--pending.count];
         if (next.row != ROOT_ROW) {
             ARRAY_PUSH(placed, next);
-            if (!printing->unfolded || !reaches(lazy, &lazy->rows.items[next.row], tree_limit))
+            if (!printing->unfolded || !reaches(tree, next.row, tree_limit))
                 continue;
         }
-        diff_tree_open(lazy, next.row);
-        const struct diff_row *row = &lazy->rows.items[next.row];
+        struct branch row = tree_model_open(tree, next.row);
         double limit = next.row == ROOT_ROW ? printing->percent_limit : tree_limit;
-        for (uint32_t child = row->first_child + row->child_count; child-- > row->first_child;)
-            if (reaches(lazy, &lazy->rows.items[child], limit))
+        for (uint32_t child = row.first_child + row.child_count; child-- > row.first_child;)
+            if (reaches(tree, child, limit))
                 ARRAY_PUSH(pending, {child, next.depth + 1});
     }
     ARRAY_FREE(pending);
     return placed;
 }
 
-static const char *module_of(const struct diff_tree *lazy, uint32_t row) {
+static const char *module_of(const struct tree_model *tree, uint32_t row) {
     const struct module *module =
-        keys_module(diff_tree_keys(lazy, row), lazy->diff->sides[DIFF_AFTER].profile, lazy->rows.items[row].key);
+        keys_module(tree_model_keys(tree, row), tree->diff->sides[DIFF_AFTER].profile, tree_model_row(tree, row).key);
     return module && module->kind != MODULE_UNMAPPED ? module_name(module) : NULL;
 }
 
-static void print_costs(FILE *out, const struct diff_tree *lazy, const struct cost *costs, struct diff_change change) {
+static void print_costs(FILE *out, const struct tree_model *tree, const struct cost *costs, struct diff_change change) {
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
         output_text(out, "%8s ",
-                    costs[side].weight ? figure_side(&lazy->diff->totals, lazy->measure, costs[side], side).text : "-");
+                    costs[side].weight ? figure_side(&tree->diff->totals, tree->measure, costs[side], side).text : "-");
     OWNED char *amount = text_format("%s%s", change.significant ? "" : "~",
-                                     figure_change(&lazy->diff->totals, lazy->measure, change).text);
+                                     figure_change(&tree->diff->totals, tree->measure, change).text);
     if (!costs[DIFF_BEFORE].weight && !costs[DIFF_AFTER].weight)
         output_text(out, "%9s  ", "-");
     else
-        output_text(out, "%9s  ", lazy->measure == DIFF_ABSOLUTE && change.amount == 0 ? "0" : amount);
+        output_text(out, "%9s  ", tree->measure == DIFF_ABSOLUTE && change.amount == 0 ? "0" : amount);
 }
 
-static void print_heading(FILE *out, const struct diff_tree *lazy, const struct diff_printing *printing) {
-    const struct event *event = &lazy->diff->totals.event;
-    const struct cost *totals = lazy->rows.items[ROOT_ROW].total;
+static void print_heading(FILE *out, const struct tree_model *tree, const struct diff_printing *printing) {
+    const struct event *event = &tree->diff->totals.event;
+    const struct cost *totals = tree->diff->totals.sides;
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
         output_line(out, "# %-7s %s of %s in %s, %s",
                     side == DIFF_BEFORE ? "Before:" : "After:", figure_weight(event, totals[side].weight).text,
                     event->name, figure_samples(totals[side].samples).text, printing->files[side]);
-    struct diff_change change = diff_change(lazy->diff, totals, DIFF_ABSOLUTE);
+    struct diff_change change = diff_change(tree->diff, totals, DIFF_ABSOLUTE);
     if (totals[DIFF_BEFORE].weight)
         output_line(out, "# Change: %+.1f%%%s", 100 * change.amount / (double)totals[DIFF_BEFORE].weight,
                     change.significant ? "" : ", within sampling noise");
     output_line(out, "# %s~ marks a change that is within sampling noise.",
-                lazy->measure == DIFF_SHARES ? "Costs are shares of each side's total. " : "");
+                tree->measure == DIFF_SHARES ? "Costs are shares of each side's total. " : "");
     output_line(out, "%s", "");
     output_line(out, "%-30s%s", "----------- Self -----------", "--------- Children ---------");
     output_line(out, "%8s %8s %9s  %8s %8s %9s  %s", "Before", "After", "Change", "Before", "After", "Change", "Name");
 }
 
-static const char *inlining_note(const struct diff_tree *lazy, uint32_t row) {
-    uint8_t before = diff_tree_frames(lazy, row, DIFF_BEFORE);
-    uint8_t after = diff_tree_frames(lazy, row, DIFF_AFTER);
+static const char *inlining_note(const struct tree_model *tree, uint32_t row) {
+    uint8_t before = change_of(tree, row)->frames[DIFF_BEFORE];
+    uint8_t after = change_of(tree, row)->frames[DIFF_AFTER];
     uint8_t both = before | after;
     if (!(both & FRAME_INLINED))
         return "";
@@ -98,23 +98,24 @@ static const char *inlining_note(const struct diff_tree *lazy, uint32_t row) {
     return words_inlining(both);
 }
 
-void diff_print_text(FILE *out, struct diff_tree *lazy, const struct diff_printing *printing) {
-    enum grouping grouping = lazy->diff->sides[DIFF_AFTER].query.grouping;
-    print_heading(out, lazy, printing);
-    placed_rows placed = place_rows(lazy, printing);
+void diff_print_text(FILE *out, struct tree_model *tree, const struct diff_printing *printing) {
+    enum grouping grouping = tree->diff->sides[DIFF_AFTER].query.grouping;
+    print_heading(out, tree, printing);
+    placed_rows placed = place_rows(tree, printing);
     ARRAY_EACH (at, placed) {
-        const struct diff_row *row = &lazy->rows.items[at->row];
-        const char *module = module_of(lazy, at->row);
-        print_costs(out, lazy, row->self, row->self_change);
-        print_costs(out, lazy, row->total, row->total_change);
+        const struct row_change *row = change_of(tree, at->row);
+        bool listed = tree_model_row(tree, at->row).listed;
+        const char *module = module_of(tree, at->row);
+        print_costs(out, tree, row->self, row->self_change);
+        print_costs(out, tree, row->total, row->total_change);
         output_text(out, "%*s", 2 * (int)LESSER(at->depth, MOST_INDENTED), "");
         if (at->depth > MOST_INDENTED)
             output_text(out, "%u ", at->depth);
-        if (!row->listed)
-            output_text(out, "%s ", lazy->shape == SHAPE_CALLERS ? "<-" : "->");
-        output_text(out, "%s%s", diff_tree_label(lazy, at->row),
-                    grouping == GROUP_BY_FUNCTION ? inlining_note(lazy, at->row) : "");
-        bool names_module = module && row->listed && grouping != GROUP_BY_MODULE;
+        if (!listed)
+            output_text(out, "%s ", tree->shape == SHAPE_CALLERS ? "<-" : "->");
+        output_text(out, "%s%s", tree_model_label(tree, at->row),
+                    grouping == GROUP_BY_FUNCTION ? inlining_note(tree, at->row) : "");
+        bool names_module = module && listed && grouping != GROUP_BY_MODULE;
         output_line(out, "%s%s", names_module ? "  " : "", names_module ? module : "");
     }
     ARRAY_FREE(placed);
@@ -128,27 +129,27 @@ static void set_sides(json_t *object, const char *field, json_t *before, json_t 
     json_object_set_new(object, name, after);
 }
 
-static void set_costs(json_t *object, const struct diff_tree *lazy, const char *weights, const char *samples,
+static void set_costs(json_t *object, const struct tree_model *tree, const char *weights, const char *samples,
                       const struct cost *costs) {
-    const struct event *event = &lazy->diff->totals.event;
+    const struct event *event = &tree->diff->totals.event;
     set_sides(object, weights, output_json_weight(event, costs[DIFF_BEFORE].weight),
               output_json_weight(event, costs[DIFF_AFTER].weight));
     set_sides(object, samples, output_json_count(costs[DIFF_BEFORE].samples),
               output_json_count(costs[DIFF_AFTER].samples));
 }
 
-static json_t *inlined_word(const struct diff_tree *lazy, uint32_t row, enum diff_side side) {
-    uint8_t frames = diff_tree_frames(lazy, row, side);
+static json_t *inlined_word(const struct tree_model *tree, uint32_t row, enum diff_side side) {
+    uint8_t frames = change_of(tree, row)->frames[side];
     return frames ? json_string(frames_inlined_word(frames)) : json_null();
 }
 
-static json_t *describe_row(const struct diff_tree *lazy, uint32_t index) {
-    const struct diff_row *row = &lazy->rows.items[index];
-    json_t *object = json_pack("{so so}", "name", output_json_text(diff_tree_label(lazy, index)), "module",
-                               output_json_text(module_of(lazy, index)));
-    set_sides(object, "inlined", inlined_word(lazy, index, DIFF_BEFORE), inlined_word(lazy, index, DIFF_AFTER));
-    set_costs(object, lazy, "self", "self_samples", row->self);
-    set_costs(object, lazy, "children", "children_samples", row->total);
+static json_t *describe_row(const struct tree_model *tree, uint32_t index) {
+    const struct row_change *row = change_of(tree, index);
+    json_t *object = json_pack("{so so}", "name", output_json_text(tree_model_label(tree, index)), "module",
+                               output_json_text(module_of(tree, index)));
+    set_sides(object, "inlined", inlined_word(tree, index, DIFF_BEFORE), inlined_word(tree, index, DIFF_AFTER));
+    set_costs(object, tree, "self", "self_samples", row->self);
+    set_costs(object, tree, "children", "children_samples", row->total);
     json_object_set_new(object, "significant",
                         json_boolean(row->self_change.significant || row->total_change.significant));
     json_object_set_new(object, "self_significant", json_boolean(row->self_change.significant));
@@ -156,20 +157,20 @@ static json_t *describe_row(const struct diff_tree *lazy, uint32_t index) {
     return object;
 }
 
-void diff_print_json(FILE *out, struct diff_tree *lazy, const struct diff_printing *printing) {
-    json_t *result = json_pack("{so}", "event", output_json_text(lazy->diff->totals.event.name));
-    set_costs(result, lazy, "period", "samples", lazy->rows.items[ROOT_ROW].total);
+void diff_print_json(FILE *out, struct tree_model *tree, const struct diff_printing *printing) {
+    json_t *result = json_pack("{so}", "event", output_json_text(tree->diff->totals.event.name));
+    set_costs(result, tree, "period", "samples", tree->diff->totals.sides);
     json_t *rows = json_array();
-    json_t *tree = NULL;
-    placed_rows placed = place_rows(lazy, printing);
+    json_t *branches = NULL;
+    placed_rows placed = place_rows(tree, printing);
     ARRAY_EACH (at, placed) {
-        json_t *object = describe_row(lazy, at->row);
-        json_array_append_new(at->depth ? tree : rows, object);
+        json_t *object = describe_row(tree, at->row);
+        json_array_append_new(at->depth ? branches : rows, object);
         /* A tree is a flat list, because parsers recurse and stacks can be very deep. */
         if (at->depth)
             json_object_set_new(object, "depth", json_integer(at->depth));
         else if (printing->unfolded)
-            json_object_set_new(object, lazy->shape == SHAPE_CALLERS ? "callers" : "callees", tree = json_array());
+            json_object_set_new(object, tree->shape == SHAPE_CALLERS ? "callers" : "callees", branches = json_array());
     }
     ARRAY_FREE(placed);
     json_object_set_new(result, "rows", rows);

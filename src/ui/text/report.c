@@ -19,7 +19,8 @@ struct printer {
     uint32_t last_depth;
 };
 
-static void print_row(void *context, const struct report_row *row) {
+static void print_row(void *context, const struct row *row, const struct thread *thread) {
+    (void)thread;
     struct printer *printer = context;
     FILE *out = printer->out;
     if (!row->depth && printer->last_depth)
@@ -28,17 +29,17 @@ static void print_row(void *context, const struct report_row *row) {
     fprintf(out, "%7.2f%% %8.2f%% %9" PRIu64 "  ", cost_percent(row->self, printer->base),
             cost_percent(row->total, printer->base), row->self.samples);
     if (printer->shows_modules) {
-        const char *module = row->module ? module_name(row->module) : "";
+        const char *module = row->module ? text_file_name(row->module) : "";
         size_t cells = text_cells(module, strlen(module));
         output_text(out, "%s%*s ", module, (int)(MODULE_CELLS - LESSER(cells, MODULE_CELLS)), "");
     }
-    output_text(out, "%*s%s", 2 * (int)LESSER(row->depth, DEEPEST_INDENT), "", row->name);
+    output_text(out, "%*s%s", 2 * (int)LESSER(row->depth, DEEPEST_INDENT), "", row->label);
     if (printer->by_function)
         fputs(words_inlining(row->frames), out);
-    if (row->call && row->file && row->line)
-        output_text(out, "  %s:%u", text_file_name(row->file), row->line);
-    if (row->call && row->call->value)
-        fprintf(out, "  0x%" PRIx64, row->call->value);
+    if (row->call && row->place.path && row->place.line)
+        output_text(out, "  %s:%u", text_file_name(row->place.path), row->place.line);
+    if (row->call && row->call->address)
+        fprintf(out, "  0x%" PRIx64, row->call->address);
     fputc('\n', out);
 }
 

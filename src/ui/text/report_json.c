@@ -1,4 +1,5 @@
 /* A report as JSON. */
+#include "core/base/text.h"
 #include "ui/text/output.h"
 #include "ui/text/report.h"
 
@@ -10,24 +11,24 @@ struct collector {
 };
 
 /* A tree is a flat list with depths, since its nesting could be deeper than any reader of JSON goes. */
-static void add_row(void *context, const struct report_row *row) {
+static void add_row(void *context, const struct row *row, const struct thread *thread) {
     struct collector *collector = context;
     json_t *object = json_pack(
-        "{so so ss sf sf so so so so so so}", "name", output_json_text(row->name), "module",
-        output_json_text(row->module ? module_name(row->module) : NULL), "inlined", frames_inlined_word(row->frames),
+        "{so so ss sf sf so so so so so so}", "name", output_json_text(row->label), "module",
+        output_json_text(row->module ? text_file_name(row->module) : NULL), "inlined", frames_inlined_word(row->frames),
         "self", cost_percent(row->self, collector->base), "children", cost_percent(row->total, collector->base),
         "self_samples", output_json_count(row->self.samples), "children_samples", output_json_count(row->total.samples),
         "self_period", output_json_weight(collector->event, row->self.weight), "children_period",
-        output_json_weight(collector->event, row->total.weight), "file", output_json_text(row->file), "line",
-        output_json_line(row->line));
-    if (row->thread) {
-        json_object_set_new(object, "pid", output_json_id(row->thread->pid));
-        json_object_set_new(object, "tid", output_json_id(row->thread->tid));
-        json_object_set_new(object, "comm", output_json_text(row->thread->name));
+        output_json_weight(collector->event, row->total.weight), "file", output_json_text(row->place.path), "line",
+        output_json_line(row->place.line));
+    if (thread) {
+        json_object_set_new(object, "pid", output_json_id(thread->pid));
+        json_object_set_new(object, "tid", output_json_id(thread->tid));
+        json_object_set_new(object, "comm", output_json_text(thread->name));
     }
     if (row->depth) {
         json_object_set_new(object, "depth", json_integer(row->depth));
-        json_object_set_new(object, "address", row->call ? output_json_address(row->call->value) : json_null());
+        json_object_set_new(object, "address", row->call ? output_json_address(row->call->address) : json_null());
     } else if (collector->tree_field) {
         json_object_set_new(object, collector->tree_field, collector->tree = json_array());
     }

@@ -1,7 +1,7 @@
 /* The rows of a report in their order, for both its forms. */
 #pragma once
 
-#include "core/query/lazy_tree.h"
+#include "ui/model/row.h"
 
 /* Rows that stand for threads instead of code. */
 enum thread_grouping {
@@ -24,21 +24,11 @@ static inline double report_tree_limit(double percent_limit) {
     return percent_limit < 0 ? 0.5 : percent_limit;
 }
 
-struct report_row {
-    const char *name;
-    const struct module *module; /* NULL if there is no one module */
-    const struct thread *thread; /* for a thread's row */
-    struct cost self, total;
-    uint8_t frames;
-    uint32_t depth; /* 0 for a row of the list; the rows of its tree follow it */
-    /* Where a function is declared; in a tree, where the call is. */
-    const char *file;
-    uint32_t line;
-    const struct address *call; /* NULL outside trees */
-};
+/* `thread` is NULL unless the row stands for one. In a tree, `place` is that of the call. A row of the list has depth
+ * 0, and the rows of its tree follow it. A row is good only during the call. */
+typedef void report_visitor(void *context, const struct row *row, const struct thread *thread);
 
 /* What the percentages are of. */
 struct cost report_base(const struct analysis *analysis, const struct report_style *style);
-/* A row is good only during the call. */
-void report_each_row(const struct analysis *analysis, const struct report_style *style,
-                     void (*visit)(void *context, const struct report_row *row), void *context);
+void report_each_row(const struct analysis *analysis, const struct report_style *style, report_visitor *visit,
+                     void *context);

@@ -1,4 +1,4 @@
-#include "core/query/diff_tree.h"
+#include "core/query/tree_model.h"
 #include "record/formats/exchange.h"
 #include "support/sketch.h"
 #include "support/support.h"
@@ -33,11 +33,11 @@ static void compare(void) {
     diff_update(&diff, &query);
 }
 
-static uint32_t child_named(struct diff_tree *lazy, uint32_t parent, const char *name) {
-    diff_tree_open(lazy, parent);
-    uint32_t child = lazy->rows.items[parent].first_child;
-    uint32_t end = child + lazy->rows.items[parent].child_count;
-    while (child < end && lazy->rows.items[child].key != sketch_function(&joined, name))
+static uint32_t child_named(struct tree_model *tree, uint32_t parent, const char *name) {
+    struct branch opened = tree_model_open(tree, parent);
+    uint32_t child = opened.first_child;
+    uint32_t end = child + opened.child_count;
+    while (child < end && tree_model_row(tree, child).key != sketch_function(&joined, name))
         child++;
     cr_assert(child < end, "no row %s", name);
     return child;
@@ -45,19 +45,19 @@ static uint32_t child_named(struct diff_tree *lazy, uint32_t parent, const char 
 
 /* The children of the row at a path of labels parted by '/', in order, as "LABEL SELF>SELF TOTAL>TOTAL". */
 static const char *rows_at(enum tree_shape shape, const char *path) {
-    SCOPED(diff_tree_free) struct diff_tree lazy;
-    diff_tree_init(&lazy, &diff, shape, ORDER_BY_SELF, DIFF_ABSOLUTE);
+    SCOPED(tree_model_free) struct tree_model tree;
+    tree_model_init(&tree, NULL, &diff, shape, ORDER_BY_SELF, DIFF_ABSOLUTE);
     uint32_t parent = ROOT_ROW;
     char *rest = kept(text_copy(path));
     for (const char *name; *path && (name = strsep(&rest, "/"));)
-        parent = child_named(&lazy, parent, name);
-    diff_tree_open(&lazy, parent);
+        parent = child_named(&tree, parent, name);
+    struct branch opened = tree_model_open(&tree, parent);
     struct buffer text = {0};
-    for (uint32_t at = 0; at < lazy.rows.items[parent].child_count; at++) {
-        uint32_t index = lazy.rows.items[parent].first_child + at;
-        const struct diff_row *row = &lazy.rows.items[index];
+    for (uint32_t at = 0; at < opened.child_count; at++) {
+        uint32_t index = opened.first_child + at;
+        const struct row_change *row = &tree.diff_rows.items[index].change;
         buffer_format(&text, "%s%s %" PRIu64 ">%" PRIu64 " %" PRIu64 ">%" PRIu64, at ? ", " : "",
-                      diff_tree_label(&lazy, index), row->self[0].weight, row->self[1].weight, row->total[0].weight,
+                      tree_model_label(&tree, index), row->self[0].weight, row->self[1].weight, row->total[0].weight,
                       row->total[1].weight);
     }
     return kept(buffer_take_text(&text));
@@ -210,11 +210,11 @@ Test(diff, fractional_weights_share_a_divisor) {
 }
 
 static size_t count_significant(enum diff_measure measure) {
-    SCOPED(diff_tree_free) struct diff_tree lazy;
-    diff_tree_init(&lazy, &diff, SHAPE_CALLERS, ORDER_BY_SELF, measure);
+    SCOPED(tree_model_free) struct tree_model tree;
+    tree_model_init(&tree, NULL, &diff, SHAPE_CALLERS, ORDER_BY_SELF, measure);
     size_t count = 0;
-    for (size_t at = ROOT_ROW + 1; at < lazy.rows.count; at++)
-        count += lazy.rows.items[at].self_change.significant;
+    for (size_t at = ROOT_ROW + 1; at < tree.diff_rows.count; at++)
+        count += tree.diff_rows.items[at].change.self_change.significant;
     return count;
 }
 

@@ -37,7 +37,7 @@ static void check_flame(const struct analysis *analysis, enum tree_shape shape, 
             continue;
         const struct flame_box *parent = &boxes.items[box->parent];
         cr_assert(box->x >= parent->x && box->x + box->width <= parent->x + parent->width);
-        cr_assert_eq(box->width, tree_model_row(&model, box->row).weight);
+        cr_assert_eq(box->width, tree_model_weight(&model, box->row));
         uint32_t key = tree_model_row(&model, box->row).key;
         bool counts = shape == SHAPE_TOP_DOWN || box->depth == 1;
         for (; counts && parent->depth; parent = &boxes.items[parent->parent])
@@ -68,10 +68,10 @@ static uint64_t weight_of_call(const struct analysis *analysis, uint32_t caller,
 static void check_list(const struct analysis *analysis) {
     SCOPED(tree_model_free) struct tree_model list;
     tree_model_init(&list, analysis, NULL, SHAPE_CALLEES, ORDER_BY_SELF, DIFF_ABSOLUTE);
-    struct tree_row root = tree_model_row(&list, ROOT_ROW);
+    struct branch root = tree_model_row(&list, ROOT_ROW);
     uint64_t selves = 0;
     for (uint32_t row = root.first_child; row < root.first_child + root.child_count; row++) {
-        struct tree_row at = tree_model_row(&list, row);
+        struct branch at = tree_model_row(&list, row);
         selves += at.self.weight;
         OWNED bool *only = memory_zeroed(analysis->tree.keys.count, sizeof *only);
         only[at.key] = true;

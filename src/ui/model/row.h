@@ -1,0 +1,13 @@
+/* Describes a function, a key or a tree's row as a struct row, for the browser's results and for reports alike. */
+#pragma once
+
+#include "core/query/tree_model.h"
+#include "ui/model/result.h"
+
+/* Both without costs. A function's has no label either. */
+struct row row_of_function(const struct profile *profile, uint32_t id);
+struct row row_of_key(const struct analysis *analysis, const struct keys *keys, uint32_t key);
+/* Without `call`, `parent` and `depth`. `result` comes to own a diff's `change`, and is otherwise not used. */
+struct row row_of_tree(const struct tree_model *tree, uint32_t row, struct result *result);
+/* False if the row has none. */
+bool row_find_call(const struct tree_model *tree, uint32_t row, struct call *call);
