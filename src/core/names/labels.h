@@ -1,5 +1,5 @@
-/* What each function's row reads as: its name in the chosen template style, plus whatever tells it from a namesake in
- * its module. Only functions on some stack take part, so code that was never sampled changes no label. */
+/* Each function's label: its name in the chosen template style, plus a signature or a place if another function of its
+ * module would have the same label. Only functions on some stack take part, so unsampled code changes no label. */
 #pragma once
 
 #include "core/names/templates.h"

@@ -13,7 +13,7 @@ enum {
     LONGEST_COMPARED = 64, /* bytes of a name in which typing errors are looked for */
 };
 
-/* How a name answers to the text, the best first. Beyond these, a rank is MATCH_NONE plus a distance. */
+/* How a name matches the typed text, the best first. Beyond these, a rank is MATCH_NONE plus an edit distance. */
 enum match {
     MATCH_ROW, /* as its row reads, with what tells it from its namesakes */
     MATCH_WHOLE,
@@ -32,7 +32,7 @@ struct candidate {
 };
 typedef ARRAY(struct candidate) candidate_array;
 
-struct search {
+struct finder {
     const struct profile *profile;
     struct labels labels;
     char *typed; /* squeezed */
@@ -79,7 +79,7 @@ static char *own_name_of(const char *name) {
     return own_name;
 }
 
-/* What the typed text begins with, once `suffix` is taken off its end; or all of it. */
+/* The length of the typed text without `suffix`, if it ends in that; else `length`. */
 static size_t length_before(const char *typed, size_t length, const char *suffix) {
     OWNED char *squeezed = squeeze(suffix);
     size_t size = strlen(squeezed);
@@ -96,17 +96,17 @@ static size_t rank_spelling(const char *typed, size_t length, const char *spelli
     return strchr(":.", squeezed[size - length - 1]) ? MATCH_KINDS + kind : MATCH_NONE;
 }
 
-static size_t rank_function(const struct search *search, uint32_t function) {
-    const struct symbols *symbols = &search->profile->symbols;
-    const struct module *module = profile_function_module(search->profile, function);
-    const char *typed = search->typed;
+static size_t rank_function(const struct finder *finder, uint32_t function) {
+    const struct symbols *symbols = &finder->profile->symbols;
+    const struct module *module = profile_function_module(finder->profile, function);
+    const char *typed = finder->typed;
     OWNED char *by_name = text_format("(%s)", module ? module_name(module) : "");
     OWNED char *by_path = text_format("(%s)", module ? module->path : "");
     size_t length = strlen(typed);
     length = LESSER(length_before(typed, length, by_name), length_before(typed, length, by_path));
 
     const char *name = symbols_function_name(symbols, function);
-    const char *label = labels_text(&search->labels, function);
+    const char *label = labels_text(&finder->labels, function);
     size_t rank = text_equal(label, name) ? MATCH_NONE : rank_spelling(typed, length, label, MATCH_ROW);
     const char *signature = symbols_text(symbols, symbols->functions.items[function].signature);
     signature = signature ? signature : "()";
@@ -154,12 +154,12 @@ static size_t edit_distance(const char *first, const char *second) {
     return distance[rows][columns];
 }
 
-static size_t distance_to(const struct search *search, const char *name) {
+static size_t distance_to(const struct finder *finder, const char *name) {
     OWNED char *own_name = own_name_of(name);
-    size_t distance = edit_distance(search->own_name, own_name);
-    if (strcasestr(own_name, search->own_name))
+    size_t distance = edit_distance(finder->own_name, own_name);
+    if (strcasestr(own_name, finder->own_name))
         return LESSER(distance, 1);
-    return strcasestr(name, search->own_name) ? LESSER(distance, 3) : distance;
+    return strcasestr(name, finder->own_name) ? LESSER(distance, 3) : distance;
 }
 
 static int compare_candidates(const void *first, const void *second) {
@@ -170,35 +170,35 @@ static int compare_candidates(const void *first, const void *second) {
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->function, b->function);
 }
 
-static void rank_all(struct search *search, const uint64_t *weights) {
-    const struct symbols *symbols = &search->profile->symbols;
+static void rank_all(struct finder *finder, const uint64_t *weights) {
+    const struct symbols *symbols = &finder->profile->symbols;
     bool any = false;
     for (uint32_t function = BUILT_IN_FUNCTIONS; function < symbols->functions.count; function++) {
-        if (!labels_is_sampled(&search->labels, function))
+        if (!labels_is_sampled(&finder->labels, function))
             continue;
-        size_t rank = rank_function(search, function);
+        size_t rank = rank_function(finder, function);
         any |= rank < MATCH_NONE;
-        ARRAY_PUSH(search->candidates, {function, rank, weights[function]});
+        ARRAY_PUSH(finder->candidates, {function, rank, weights[function]});
     }
-    ARRAY_EACH (candidate, search->candidates)
-        candidate->rank += any ? 0 : distance_to(search, symbols_function_name(symbols, candidate->function));
-    ARRAY_SORT(search->candidates, compare_candidates);
+    ARRAY_EACH (candidate, finder->candidates)
+        candidate->rank += any ? 0 : distance_to(finder, symbols_function_name(symbols, candidate->function));
+    ARRAY_SORT(finder->candidates, compare_candidates);
 }
 
 /* Adds the module where another function reads the same. */
-static char *unique_name(struct search *search, uint32_t function, bool merged) {
-    const struct profile *profile = search->profile;
+static char *unique_name(struct finder *finder, uint32_t function, bool merged) {
+    const struct profile *profile = finder->profile;
     const struct module *module = profile_function_module(profile, function);
     const char *name = symbols_function_name(&profile->symbols, function);
-    OWNED char *text = merged ? template_merge(name) : text_copy(labels_text(&search->labels, function));
+    OWNED char *text = merged ? template_merge(name) : text_copy(labels_text(&finder->labels, function));
     const char *place = NULL;
-    ARRAY_EACH (candidate, search->candidates) {
+    ARRAY_EACH (candidate, finder->candidates) {
         const struct module *other = profile_function_module(profile, candidate->function);
         if (other == module || !other || !module)
             continue;
         const char *other_name = symbols_function_name(&profile->symbols, candidate->function);
         OWNED char *other_merged = merged ? template_merge(other_name) : NULL;
-        if (!text_equal(text, merged ? other_merged : labels_text(&search->labels, candidate->function)) &&
+        if (!text_equal(text, merged ? other_merged : labels_text(&finder->labels, candidate->function)) &&
             !text_equal(text, other_name))
             continue;
         if (text_equal(module_name(other), module_name(module)))
@@ -208,46 +208,46 @@ static char *unique_name(struct search *search, uint32_t function, bool merged) 
     return place ? text_format("%s (%s)", text, place) : text_copy(text);
 }
 
-static void choose(struct search *search, struct lookup *lookup, uint32_t function, bool merged) {
+static void choose(struct finder *finder, struct lookup *lookup, uint32_t function, bool merged) {
     if (lookup->choices.count == MOST_CHOICES)
         lookup->left_out++;
     else
-        ARRAY_PUSH(lookup->choices, {unique_name(search, function, merged), function, merged});
+        ARRAY_PUSH(lookup->choices, {unique_name(finder, function, merged), function, merged});
 }
 
-static void choose_among_best(struct search *search, struct lookup *lookup, bool merge) {
-    const struct candidate *best = search->candidates.items;
+static void choose_among_best(struct finder *finder, struct lookup *lookup, bool merge) {
+    const struct candidate *best = finder->candidates.items;
     size_t count = 1;
-    while (count < search->candidates.count && best[count].rank == best->rank && (best[count].weight || !best->weight))
+    while (count < finder->candidates.count && best[count].rank == best->rank && (best[count].weight || !best->weight))
         count++;
     enum match kind = best->rank % MATCH_KINDS;
     bool by_template = kind == MATCH_TEMPLATE || (kind == MATCH_WITHOUT_ARGUMENTS && merge);
     SCOPED(map_free) struct map templates = {0};
     for (size_t at = 0; at < count; at++)
-        map_put(&templates, labels_template(&search->labels, search->profile, best[at].function), (uint32_t)at);
+        map_put(&templates, labels_template(&finder->labels, finder->profile, best[at].function), (uint32_t)at);
     bool one_template = count > 1 && templates.entries.count == 1;
     if (by_template || (one_template && kind == MATCH_WITHOUT_ARGUMENTS))
         ARRAY_EACH (template, templates.entries)
-            choose(search, lookup, best[template->value].function, true);
+            choose(finder, lookup, best[template->value].function, true);
     for (size_t at = 0; at < count && !by_template; at++)
-        choose(search, lookup, best[at].function, false);
+        choose(finder, lookup, best[at].function, false);
     lookup->outcome = lookup->choices.count == 1 ? LOOKUP_FOUND : LOOKUP_AMBIGUOUS;
 }
 
 struct lookup lookup_function(const struct profile *profile, const uint64_t *weights, const char *text, bool merge) {
-    struct search search = {.profile = profile, .typed = squeeze(text), .own_name = own_name_of(text)};
-    labels_update(&search.labels, profile, TEMPLATES_FULL);
-    rank_all(&search, weights);
+    struct finder finder = {.profile = profile, .typed = squeeze(text), .own_name = own_name_of(text)};
+    labels_update(&finder.labels, profile, TEMPLATES_FULL);
+    rank_all(&finder, weights);
     struct lookup lookup = {LOOKUP_UNKNOWN};
-    if (search.candidates.count && search.candidates.items[0].rank < MATCH_NONE)
-        choose_among_best(&search, &lookup, merge);
+    if (finder.candidates.count && finder.candidates.items[0].rank < MATCH_NONE)
+        choose_among_best(&finder, &lookup, merge);
     else
-        for (size_t at = 0; at < LESSER(search.candidates.count, MOST_CHOICES / 2); at++)
-            choose(&search, &lookup, search.candidates.items[at].function, false);
-    labels_free(&search.labels);
-    free(search.typed);
-    free(search.own_name);
-    ARRAY_FREE(search.candidates);
+        for (size_t at = 0; at < LESSER(finder.candidates.count, MOST_CHOICES / 2); at++)
+            choose(&finder, &lookup, finder.candidates.items[at].function, false);
+    labels_free(&finder.labels);
+    free(finder.typed);
+    free(finder.own_name);
+    ARRAY_FREE(finder.candidates);
     return lookup;
 }
 

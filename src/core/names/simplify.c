@@ -32,7 +32,7 @@ static const struct rewrite aliases[] = {
     {"basic_regex<char>", "regex"},
 };
 
-/* These are defaults where they are of the list's first argument, and only their like follows them. */
+/* An argument is a default if it is one of these, applied to the list's first argument, and only defaults follow it. */
 static const char *const defaults[] = {
     "std::allocator<", "std::char_traits<",  "std::less<",           "std::equal_to<",
     "std::hash<",      "std::regex_traits<", "std::default_delete<",

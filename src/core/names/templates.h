@@ -1,4 +1,4 @@
-/* Shorter and clearer spellings of template names. The caller frees each result. */
+/* Shorter forms of C++ and Rust template names. The caller frees each result. */
 #pragma once
 
 #include "core/base/array.h"

@@ -1,4 +1,4 @@
-/* A query applied to a profile: what every view, report and export reads. */
+/* A query applied to a profile. Every result, report and export is made from one. */
 #pragma once
 
 #include "core/query/call_tree.h"

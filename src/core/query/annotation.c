@@ -2,15 +2,15 @@
 
 #include "core/query/lazy_tree.h"
 
-/* One frame of the address at hand. */
+/* One frame of the current address's inline chain. */
 struct link {
     uint32_t frame;
     uint32_t node; /* NONE if the query hides the frame */
 };
 
-/* What a stack hands on to those below it. */
+/* The state that a stack passes down to its descendants. */
 struct walk_state {
-    uint64_t calling; /* the steps whose code its last frame is in, on the line that leads to the next step */
+    uint64_t calling; /* bit n: its last frame is in step n's code, on the line that calls step n + 1 */
     /* The last frame in the subject's code that the query shows: samples charged to `node` are `line`'s own. */
     uint32_t node, line;
     bool in_subject; /* that frame is the subject's, not an inlined callee's */
@@ -131,7 +131,7 @@ static bool meets_any_step(const struct walker *walker, uint32_t address) {
     return false;
 }
 
-/* The tree knows only the node that an address leads to, so frames and nodes are paired by climbing both. */
+/* The tree records only the innermost node of an address, so frames and nodes are paired by walking up both. */
 static void read_chain(struct walker *walker, const struct visit *visit) {
     const struct frame *frames = walker->symbols->frames.items;
     uint32_t innermost = symbols_frame_of(walker->symbols, visit->address);

@@ -1,5 +1,5 @@
-/* Where the cost of one function lies, by address and by source line, with what is inlined into it. An annotation is
- * made anew after each analysis_update. */
+/* The cost of one function, the *subject*, by address and by source line, with what is inlined into it. An annotation
+ * is made anew after each analysis_update. */
 #pragma once
 
 #include "core/query/analysis.h"
@@ -17,14 +17,14 @@ struct annotation_request {
     const uint8_t *scope;
 };
 
-/* A stack that ends in the subject's code. Stacks are numbered depth-first, so those below it come before `end`. */
+/* A stack whose innermost address is in the subject's code. Its descendants have the positions up to `end`. */
 struct visit {
     uint32_t address;
     uint32_t position, end;
     struct cost self, total;
 };
 
-/* Visits must come in their order. */
+/* Visits must be added in the order of their positions. */
 void tally_add(struct tally *tally, const struct visit *visit);
 
 struct line_cost {

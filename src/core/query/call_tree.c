@@ -7,10 +7,10 @@ enum {
     LISTED_CHILDREN = 6,
 };
 
-/* Where a stack's frames have led so far. */
+/* The state after walking a stack's frames, from the outermost inwards. */
 struct path {
     uint32_t node;
-    uint32_t passages; /* how many of the builder's it has made */
+    uint32_t frame_count; /* how many of the builder's `frames` belong to this stack */
     bool truncated;
     uint64_t met; /* the keep and focus transforms that have matched */
 };
@@ -22,8 +22,9 @@ struct step {
     bool inlined, is_last;
 };
 
-/* A frame that led into a node. It tells on the node only once a sample below it counts. */
-struct passage {
+/* A shown frame of the current stack. Its node learns of it (inlined or not, and from which stack) only when a sample
+ * at or below it counts, so that stacks which a filter drops leave no trace. */
+struct path_frame {
     uint32_t node, position;
     uint8_t frames;
 };
@@ -34,8 +35,8 @@ struct builder {
     const struct stack_costs *costs;
     struct frame_filter filter;
     struct map other_children;
-    ARRAY(struct passage) passages; /* of the path at hand */
-    size_t passages_told;
+    ARRAY(struct path_frame) frames; /* of the current stack, outermost first */
+    size_t frames_recorded;          /* how many of them their nodes know of */
     ARRAY(struct step) steps;
     index_array first_step; /* by address; the outermost comes first. NONE until a stack needs it */
 };
@@ -104,8 +105,8 @@ static uint32_t list_steps(struct builder *builder, uint32_t address) {
 static bool descend(struct builder *builder, struct path *path, uint32_t position) {
     struct call_tree *tree = builder->tree;
     uint32_t address = builder->costs->order.items[position].address;
-    builder->passages.count = path->passages;
-    builder->passages_told = LESSER(builder->passages_told, path->passages);
+    builder->frames.count = path->frame_count;
+    builder->frames_recorded = LESSER(builder->frames_recorded, path->frame_count);
     path->truncated |= address == ADDRESS_TRUNCATED;
     uint32_t next =
         builder->first_step.items[address] == NONE ? list_steps(builder, address) : builder->first_step.items[address];
@@ -119,19 +120,19 @@ static bool descend(struct builder *builder, struct path *path, uint32_t positio
         bool collapses = step.matches & builder->filter.masks[TRANSFORM_COLLAPSE];
         uint32_t earlier = collapses ? find_ancestor(tree, path->node, step.key) : NONE;
         path->node = earlier == NONE ? find_or_add_child(builder, path->node, step.key) : earlier;
-        path->passages++;
-        ARRAY_PUSH(builder->passages,
+        path->frame_count++;
+        ARRAY_PUSH(builder->frames,
                    {path->node, earlier == NONE ? position : NONE, step.inlined ? FRAME_INLINED : FRAME_PHYSICAL});
     }
     return true;
 }
 
-static void tell_node(struct builder *builder, struct passage passage) {
-    const uint64_t *reach = builder->costs->reach.items;
-    struct call_node *node = &builder->tree->nodes.items[passage.node];
-    node->frames |= passage.frames;
-    if (node->entry == NONE || (passage.position != NONE && reach[passage.position] > reach[node->entry]))
-        node->entry = passage.position;
+static void record_frame(struct builder *builder, struct path_frame frame) {
+    const uint64_t *weights = builder->costs->subtree_weight.items;
+    struct call_node *node = &builder->tree->nodes.items[frame.node];
+    node->frames |= frame.frames;
+    if (node->entry == NONE || (frame.position != NONE && weights[frame.position] > weights[node->entry]))
+        node->entry = frame.position;
 }
 
 static uint32_t charge(struct builder *builder, const struct path *path, uint32_t position) {
@@ -140,10 +141,10 @@ static uint32_t charge(struct builder *builder, const struct path *path, uint32_
     uint32_t node = path->node;
     if (node == CALL_TREE_ROOT) {
         node = find_or_add_child(builder, node, FUNCTION_HIDDEN);
-        tell_node(builder, (struct passage){node, position, 0});
+        record_frame(builder, (struct path_frame){node, position, 0});
     }
-    while (builder->passages_told < builder->passages.count)
-        tell_node(builder, builder->passages.items[builder->passages_told++]);
+    while (builder->frames_recorded < builder->frames.count)
+        record_frame(builder, builder->frames.items[builder->frames_recorded++]);
     cost_add(&tree->nodes.items[node].self, cost);
     if (path->truncated)
         cost_add(&tree->truncated, cost);
@@ -170,7 +171,7 @@ static void merge_stacks(struct builder *builder, const struct query *query) {
     for (uint32_t position = 0; position < costs->order.count;) {
         const struct ordered_stack *stack = &costs->order.items[position];
         struct path path = paths.items[stack->depth];
-        if (!costs->reach.items[position] || !descend(builder, &path, position)) {
+        if (!costs->subtree_weight.items[position] || !descend(builder, &path, position)) {
             position = stack->end;
             continue;
         }
@@ -185,7 +186,7 @@ static void merge_stacks(struct builder *builder, const struct query *query) {
     ARRAY_FREE(paths);
 }
 
-/* Putting each node first in its key's list as the walk leaves it gives a depth-first order, with siblings reversed. */
+/* Called as the walk leaves a node. Pushing it onto its key's list then gives depth-first order, siblings reversed. */
 static void sum_node(struct call_tree *tree, uint32_t id) {
     struct call_node *node = &tree->nodes.items[id];
     struct key_total *row = &tree->totals.items[node->key];
@@ -214,7 +215,7 @@ static void sum_costs(struct call_tree *tree) {
         total->first_node = total->heaviest_node = NONE;
     for (uint32_t next = nodes[CALL_TREE_ROOT].first_child; next != NONE;) {
         uint32_t node = next;
-        /* They were made in about this order. */
+        /* Nodes were allocated in about the order of this walk. */
         __builtin_prefetch(&nodes[LESSER((size_t)node + 16, tree->nodes.count)]);
         nodes[node].outermost = on_path[nodes[node].key]++ == 0;
         for (next = nodes[node].first_child; next == NONE && node != CALL_TREE_ROOT; node = nodes[node].parent) {
@@ -238,7 +239,7 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile, cons
     merge_stacks(&builder, query);
     sum_costs(tree);
     map_free(&builder.other_children);
-    ARRAY_FREE(builder.passages);
+    ARRAY_FREE(builder.frames);
     ARRAY_FREE(builder.steps);
     ARRAY_FREE(builder.first_step);
 }

@@ -1,4 +1,5 @@
-/* The merged callchain nodes of a query, and the totals of each row. An inlined function is an ordinary child. */
+/* The top-down call tree of a query, with frames merged by key, and each key's totals. An inlined function is an
+ * ordinary child. */
 #pragma once
 
 #include "core/query/keys.h"

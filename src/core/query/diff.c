@@ -38,8 +38,8 @@ void diff_update(struct diff *diff, const struct query *query) {
     diff->totals.event = diff->sides[DIFF_AFTER].profile->trace.events.items[own.filter.event];
 }
 
-/* What one more sample would add to a row's variance, per unit of its weight. */
-static double grain(const struct diff *diff, const struct cost costs[DIFF_SIDES], enum diff_side side) {
+/* The variance of a row's cost per unit of weight: its mean sample weight, raised where weights vary. */
+static double unit_variance(const struct diff *diff, const struct cost costs[DIFF_SIDES], enum diff_side side) {
     if (diff->mean_weight[side] == 0)
         side = side == DIFF_BEFORE ? DIFF_AFTER : DIFF_BEFORE;
     struct cost cost = costs[side];
@@ -56,17 +56,18 @@ struct diff_change diff_change(const struct diff *diff, const struct cost costs[
     if (!before && !after)
         return (struct diff_change){0, false};
     double values[DIFF_SIDES];
-    double grains[DIFF_SIDES];
+    double unit_variances[DIFF_SIDES];
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
         double whole = measure == DIFF_SHARES ? (double)GREATER(analysis_total(&diff->sides[side]).weight, 1) : 1;
         values[side] = (double)costs[side].weight / whole;
-        grains[side] = grain(diff, costs, side) / whole;
+        unit_variances[side] = unit_variance(diff, costs, side) / whole;
     }
-    /* Each side's estimate counts by its precision, which makes the variance pooled * (sum of grains) this. */
-    double variance = values[DIFF_BEFORE] * grains[DIFF_AFTER] + values[DIFF_AFTER] * grains[DIFF_BEFORE];
+    /* The pooled estimate weights each side by its precision. This is that estimate times the sum of unit variances. */
+    double variance =
+        values[DIFF_BEFORE] * unit_variances[DIFF_AFTER] + values[DIFF_AFTER] * unit_variances[DIFF_BEFORE];
     double amount = after >= before ? (double)(after - before) : -(double)(before - after);
     if (measure == DIFF_SHARES) {
-        variance *= fmax(0, 1 - variance / (grains[DIFF_BEFORE] + grains[DIFF_AFTER]));
+        variance *= fmax(0, 1 - variance / (unit_variances[DIFF_BEFORE] + unit_variances[DIFF_AFTER]));
         amount = values[DIFF_AFTER] - values[DIFF_BEFORE];
     }
     return (struct diff_change){measure == DIFF_SHARES ? 100 * amount : amount,

@@ -119,7 +119,7 @@ static void add_names(struct profile *joined, struct side *side) {
             side->functions.items[at] = at;
         if (side->functions.items[at] != NONE)
             continue;
-        /* The match has decided what is one function, so identities must join no more. */
+        /* Each gets a unique identity, since diff_match has already decided which functions are the same. */
         struct function copy = {joined->symbols.functions.count,
                                 side->modules.items[function->module],
                                 symbols_copy_text(&joined->symbols, symbols, function->name),
@@ -130,7 +130,8 @@ static void add_names(struct profile *joined, struct side *side) {
     }
 }
 
-/* Two builds' addresses have nothing in common, so each inline chain of a module gets a copy of address 0. */
+/* Two builds' addresses have nothing in common, so each inline chain of a module gets one made-up address: the value
+ * 0, told apart by `copy`. */
 static index_array add_addresses(struct profile *joined, const struct side *side) {
     const struct symbols *symbols = &side->profile->symbols;
     OWNED uint32_t *frames = memory_allocate(symbols->frames.count, sizeof *frames);

@@ -23,7 +23,7 @@ struct entry {
     uint32_t rank, peers;
 };
 
-/* Two namesakes that may be one function, and what speaks for that, the weightiest first. */
+/* Two functions of the same name, one from each side, and the evidence that they are one, strongest first. */
 struct pair {
     const struct entry *before, *after;
     bool same_module, same_signature;
@@ -31,7 +31,8 @@ struct pair {
     uint32_t distance;
 };
 
-/* How far the lines of a file moved at a function that is matched beyond doubt. */
+/* An unambiguous match, and how far its line has moved. Ambiguous functions nearby are expected to have moved as far.
+ */
 struct anchor {
     uint64_t place; /* BEFORE's file and line */
     int64_t shift;
@@ -168,7 +169,7 @@ static int64_t expected_line(const struct matcher *matcher, const struct entry *
     return entry->line;
 }
 
-static struct pair weigh(const struct matcher *matcher, const struct entry *before, const struct entry *after) {
+static struct pair score_pair(const struct matcher *matcher, const struct entry *before, const struct entry *after) {
     struct pair pair = {
         .before = before,
         .after = after,
@@ -205,19 +206,19 @@ static void take(struct matcher *matcher, const struct entry *before, const stru
     matcher->taken[after->index] = true;
 }
 
-/* Of equally good pairs, takes those whose functions have no other as good. A guess would put a wrong change on a
- * row, where leaving them apart shows one row gone and one new. */
-static void take_unrivalled(struct matcher *matcher, const struct pair *pairs, size_t count) {
-    SCOPED(map_free) struct map rivalled = {0};
+/* Of equally good pairs, takes those that are unambiguous. A guess would put a wrong change on a row, whereas leaving
+ * them unmatched shows one row gone and one new. */
+static void take_unambiguous(struct matcher *matcher, const struct pair *pairs, size_t count) {
+    SCOPED(map_free) struct map contested = {0};
     for (size_t at = 0; at < count; at++) {
         uint64_t ends[] = {key_pair(DIFF_BEFORE, pairs[at].before->index),
                            key_pair(DIFF_AFTER, pairs[at].after->index)};
         for (size_t end = 0; end < COUNT_OF(ends) && is_free(matcher, &pairs[at]); end++)
-            map_put(&rivalled, ends[end], map_get(&rivalled, ends[end]) != NONE);
+            map_put(&contested, ends[end], map_get(&contested, ends[end]) != NONE);
     }
     for (size_t at = 0; at < count; at++)
-        if (is_free(matcher, &pairs[at]) && !map_get(&rivalled, key_pair(DIFF_BEFORE, pairs[at].before->index)) &&
-            !map_get(&rivalled, key_pair(DIFF_AFTER, pairs[at].after->index)))
+        if (is_free(matcher, &pairs[at]) && !map_get(&contested, key_pair(DIFF_BEFORE, pairs[at].before->index)) &&
+            !map_get(&contested, key_pair(DIFF_AFTER, pairs[at].after->index)))
             take(matcher, pairs[at].before, pairs[at].after);
 }
 
@@ -244,7 +245,7 @@ static void match_namesakes(struct matcher *matcher, struct entry *namesakes, si
     ARRAY(struct pair) pairs = {0};
     for (size_t before = 0; before < befores; before++) {
         for (size_t after = befores; after < count; after++) {
-            struct pair pair = weigh(matcher, &namesakes[before], &namesakes[after]);
+            struct pair pair = score_pair(matcher, &namesakes[before], &namesakes[after]);
             if (may_be_one(matcher, &pair))
                 ARRAY_PUSH(pairs, pair);
         }
@@ -253,18 +254,18 @@ static void match_namesakes(struct matcher *matcher, struct entry *namesakes, si
     for (size_t first = 0, end = 0; first < pairs.count; first = end) {
         while (end < pairs.count && compare_pairs(&pairs.items[first], &pairs.items[end]) == 0)
             end++;
-        take_unrivalled(matcher, pairs.items + first, end - first);
+        take_unambiguous(matcher, pairs.items + first, end - first);
     }
     ARRAY_FREE(pairs);
 }
 
-/* Matches the names that two functions have, or else those that more have. */
-static void match_names(struct matcher *matcher, bool crowded) {
+/* Matches the names that exactly two functions have or, if `ambiguous`, those that more have. */
+static void match_names(struct matcher *matcher, bool ambiguous) {
     struct entry *entries = matcher->entries.items;
     for (size_t first = 0, end = 0; first < matcher->entries.count; first = end) {
         while (end < matcher->entries.count && text_equal(entries[first].name, entries[end].name))
             end++;
-        if (crowded ? end - first > 2 : end - first == 2)
+        if (ambiguous ? end - first > 2 : end - first == 2)
             match_namesakes(matcher, entries + first, end - first);
     }
 }

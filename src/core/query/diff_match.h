@@ -1,4 +1,4 @@
-/* Finds which functions and modules of one profile are which of another, across a rebuild. */
+/* Matches the functions and modules of one profile with those of another, across a rebuild. */
 #pragma once
 
 #include "core/profile.h"

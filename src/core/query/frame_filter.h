@@ -21,8 +21,9 @@ enum frame_action {
     FRAME_ACTION_DROP, /* the whole stack */
 };
 
-/* Passes a frame through the transforms in their order, up to the first that removes it. *met gathers those that have
- * matched so far. A frame at which a focus begins shows even with inlined frames off. */
+/* Applies the transforms to a frame in their order, up to the first that removes it. `matches` has a bit for each that
+ * matches the frame, and *met gathers those bits along the stack. A frame at which a focus begins is shown even with
+ * inlined frames off. */
 static inline enum frame_action frame_filter_apply(const struct frame_filter *filter, uint64_t *met, uint64_t matches,
                                                    bool inlined) {
     const uint64_t *masks = filter->masks;

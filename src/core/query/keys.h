@@ -1,6 +1,7 @@
-/* What each frame is to a query: the key of the row that it belongs to, and the transforms that match it.
+/* A *key* numbers a row of the function list: a function, or under other groupings a line, file or module. This maps
+ * each frame to its key, and each function to the transforms that match it.
  *
- * By function, a key is a function's index, so it means the same as a live profile grows and across toggles; merged
+ * By function, a key is the function's index, so it stays the same as a live profile grows and across toggles; merged
  * instantiations take the index of the first of them. Under any grouping, the built-in functions are their own keys. */
 #pragma once
 

@@ -16,7 +16,7 @@ static int compare_branches(const void *first, const void *second, void *context
     const struct lazy_tree *lazy = context;
     const struct branch *a = first;
     const struct branch *b = second;
-    /* A callee's place follows all that it costs, whatever the list above is sorted by. */
+    /* Callees are ordered by total cost, whatever the list above is sorted by. */
     bool by_self = lazy->order == ORDER_BY_SELF && (a->listed || lazy->shape == SHAPE_CALLERS);
     int order = by_self ? COMPARE(b->self.weight, a->self.weight) : 0;
     if (!order)
@@ -30,7 +30,7 @@ static int compare_branches(const void *first, const void *second, void *context
     return order ? order : COMPARE(a->key, b->key);
 }
 
-/* The node that a member leads to first, and the one after `node`: its parent, or each of its children. */
+/* These two iterate over a node's neighbours in the tree's direction: its parent, or its children. */
 static uint32_t first_step(const struct lazy_tree *lazy, const struct call_tree *tree, uint32_t from) {
     if (lazy->shape != SHAPE_CALLERS)
         return tree->nodes.items[from].first_child;
@@ -42,14 +42,14 @@ static uint32_t next_step(const struct lazy_tree *lazy, const struct call_tree *
     return lazy->shape == SHAPE_CALLERS ? NONE : tree->nodes.items[node].next_sibling;
 }
 
-static bool leads_on(const struct lazy_tree *lazy, const struct call_tree *tree, uint32_t node) {
+static bool has_next(const struct lazy_tree *lazy, const struct call_tree *tree, uint32_t node) {
     const struct call_node *at = &tree->nodes.items[node];
     if (lazy->shape == SHAPE_CALLERS)
         return at->parent != CALL_TREE_ROOT;
     return at->total.weight != at->self.weight || at->total.samples != at->self.samples;
 }
 
-static bool climbs_self(const struct lazy_tree *lazy, const struct branch *listed) {
+static bool follows_self_cost(const struct lazy_tree *lazy, const struct branch *listed) {
     return lazy->shape == SHAPE_CALLERS && lazy->order == ORDER_BY_SELF && !cost_is_zero(listed->self);
 }
 
@@ -73,14 +73,15 @@ static void list_function(struct lazy_tree *lazy, uint32_t parent, uint32_t key,
     else
         for (uint32_t node = total->first_node; node != NONE && !branch.has_children;) {
             const struct call_node *at = &tree->nodes.items[node];
-            branch.has_children = leads_on(lazy, tree, node) && !(climbs_self(lazy, &branch) && cost_is_zero(at->self));
+            branch.has_children =
+                has_next(lazy, tree, node) && !(follows_self_cost(lazy, &branch) && cost_is_zero(at->self));
             node = at->next_of_key;
         }
     ARRAY_PUSH(lazy->branches, branch);
 }
 
-/* Gives each sample to the innermost of the function's nodes on its stack. The members are in depth-first order, so
- * a node's nearest namesake above is on the stack of those still open. */
+/* Under recursion, gives each sample to the innermost of the function's nodes on its stack. The members are in
+ * depth-first order, so a node's nearest ancestor with the same key is on the stack of open ones. */
 static void subtract_nested(struct lazy_tree *lazy, const struct call_tree *tree, const struct branch *branch) {
     SCOPED(index_array_free) index_array open = {0};
     struct branch_member *members = lazy->members.items;
@@ -148,7 +149,7 @@ static void count_step(struct lazy_tree *lazy, uint32_t parent, struct branch_me
     cost_add(&child->total, step.total);
     child->frames |= node->frames;
     child->member_count++;
-    child->has_children |= leads_on(lazy, tree, step.node) && !(climbs_self(lazy, &above) && cost_is_zero(self));
+    child->has_children |= has_next(lazy, tree, step.node) && !(follows_self_cost(lazy, &above) && cost_is_zero(self));
 }
 
 static void store_step(struct lazy_tree *lazy, uint32_t parent, struct branch_member step, uint32_t callee) {
@@ -175,7 +176,7 @@ static void open_steps(struct lazy_tree *lazy, uint32_t parent) {
     ARRAY_RESIZE(lazy->members, members, 0);
     each_step(lazy, parent, store_step);
 
-    bool needs_self = climbs_self(lazy, &lazy->branches.items[parent]);
+    bool needs_self = follows_self_cost(lazy, &lazy->branches.items[parent]);
     size_t kept = first;
     for (size_t at = first; at < lazy->branches.count; at++) {
         struct branch child = lazy->branches.items[at];
@@ -235,7 +236,7 @@ void lazy_tree_free(struct lazy_tree *lazy) {
     ARRAY_FREE(lazy->slot_of_key);
 }
 
-/* Climbs the frames of the heaviest stack into `callee`, past the callee's, to its caller's. */
+/* Walks the heaviest stack into `callee` outwards, past the callee's frame, to its caller's frame. */
 static struct call_site find_call_site(const struct analysis *analysis, const struct call_tree *tree, uint32_t callee) {
     const struct profile *profile = analysis->profile;
     const struct call_node *node = &tree->nodes.items[callee];

@@ -1,5 +1,5 @@
-/* The rows of the function list and of the trees, built only as far as they are opened. A lazy tree holds no cursor or
- * fold state, and is made anew after each analysis_update. */
+/* The function list, and the caller and callee trees under it, derived from the call tree. A row is called a *branch*,
+ * and its children are built when it is first opened. A lazy tree is made anew after each analysis_update. */
 #pragma once
 
 #include "core/query/analysis.h"
@@ -12,7 +12,7 @@ struct branch {
     uint32_t parent;
     uint32_t first_child, child_count; /* once opened, the children are consecutive, heaviest first */
     uint8_t frames;                    /* FRAME_ flags */
-    bool listed;                       /* a whole function, rather than a step on a path */
+    bool listed;                       /* a row of the function list, rather than a caller or callee under one */
     bool instance;                     /* at or below one instantiation of a merged template */
     bool opened, has_children;
 
@@ -27,9 +27,10 @@ enum {
     ROOT_ROW = 0,
 };
 
+/* One of the call tree's nodes that a branch merges. */
 struct branch_member {
     uint32_t node;
-    uint32_t origin; /* in a caller tree: the listed function's node that the climb began at */
+    uint32_t origin; /* in a caller tree: the node of the listed function that `node` is an ancestor of */
     struct cost total;
 };
 
@@ -38,7 +39,6 @@ struct lazy_tree {
     enum tree_shape shape;
     enum tree_order order;
     ARRAY(struct branch) branches; /* opening a branch may move them */
-    /* The call nodes that a branch merges. */
     ARRAY(struct branch_member) members;
     index_array slot_of_key;
 };

@@ -4,7 +4,7 @@
 
 enum {
     BATCH = 256,
-    PART_SHIFT = 12, /* stacks that came together stay together, as do their costs in memory */
+    PART_SHIFT = 12, /* threads share out the stacks in runs of 4,096, whose costs lie together in memory */
     PARALLEL_SAMPLES = 1 << 18,
 };
 
@@ -12,7 +12,7 @@ void stack_costs_free(struct stack_costs *costs) {
     ARRAY_FREE(costs->order);
     ARRAY_FREE(costs->position);
     ARRAY_FREE(costs->self);
-    ARRAY_FREE(costs->reach);
+    ARRAY_FREE(costs->subtree_weight);
     sample_filter_free(&costs->filter);
 }
 
@@ -55,7 +55,7 @@ static void spread_costs(struct stack_costs *costs) {
         costs->self.items[to] = (struct cost){0};
 }
 
-/* Each part takes the samples of its own stacks, so that no two add to one cost. */
+/* The samples are summed in parallel parts. Each part takes the samples of its own stacks, so no two write one cost. */
 struct scan {
     struct stack_costs *costs;
     const struct trace *trace;
@@ -63,8 +63,8 @@ struct scan {
     uint32_t part_mask;
 };
 
-/* A sample leads to its stack's position and that to its cost, each anywhere in memory. So those that pass are taken a
- * batch at a time, one step for the whole batch after the other, which lets the cache misses overlap. */
+/* Each sample takes two random accesses: its stack's position, and then that position's cost. Samples are taken in
+ * batches, with each access prefetched for the whole batch, so that the cache misses overlap. */
 static void read_part(void *context, size_t part) {
     const struct scan scan = *(const struct scan *)context;
     const struct sample_filter filter = scan.costs->filter;
@@ -108,18 +108,18 @@ static void read_samples(struct stack_costs *costs, const struct trace *trace) {
 }
 
 /* A subtree is a range of positions, so its weight is a difference of running sums. */
-static void sum_reach(struct stack_costs *costs) {
+static void sum_subtrees(struct stack_costs *costs) {
     size_t count = costs->order.count;
-    ARRAY_RESERVE(costs->reach, count + 1);
-    costs->reach.count = count;
-    uint64_t *reach = costs->reach.items;
-    reach[0] = 0;
+    ARRAY_RESERVE(costs->subtree_weight, count + 1);
+    costs->subtree_weight.count = count;
+    uint64_t *weights = costs->subtree_weight.items;
+    weights[0] = 0;
     for (size_t at = 0; at < count; at++) {
         struct cost self = costs->self.items[at];
-        reach[at + 1] = reach[at] + (self.weight ? self.weight : self.samples != 0);
+        weights[at + 1] = weights[at] + (self.weight ? self.weight : self.samples != 0);
     }
     for (size_t at = 0; at < count; at++)
-        reach[at] = reach[costs->order.items[at].end] - reach[at];
+        weights[at] = weights[costs->order.items[at].end] - weights[at];
 }
 
 void stack_costs_update(struct stack_costs *costs, const struct trace *trace, const struct sample_filter *filter) {
@@ -140,5 +140,5 @@ void stack_costs_update(struct stack_costs *costs, const struct trace *trace, co
     if (costs->self.count != costs->order.count)
         spread_costs(costs);
     read_samples(costs, trace);
-    sum_reach(costs);
+    sum_subtrees(costs);
 }

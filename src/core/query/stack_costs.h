@@ -5,7 +5,8 @@
 #include "core/profile.h"
 #include "core/query/query.h"
 
-/* A stack in depth-first order, so that what builds a tree from them reads memory in sequence. */
+/* Stacks are kept in depth-first order, so that building a tree reads memory in sequence. A stack's index in that
+ * order is its *position*. */
 struct ordered_stack {
     uint32_t stack, address;
     uint32_t depth; /* 0 for an outermost one */
@@ -19,7 +20,7 @@ struct stack_costs {
     /* By position. */
     ARRAY(struct cost) self;
     /* The weight of a stack and its descendants. A sample that weighs nothing counts 1, so 0 means no samples. */
-    ARRAY(uint64_t) reach;
+    ARRAY(uint64_t) subtree_weight;
 
     struct cost whole; /* of the event, whatever else the filter says */
 

@@ -126,7 +126,7 @@ static void mark_counting_stacks(struct timeline *timeline, const struct analysi
     timeline->counting = analysis_charged_stacks(known, NULL, 0);
 }
 
-/* Nothing unless it counts, without a branch to mispredict. */
+/* The sample's cost, or zero; without a branch to mispredict. */
 static inline struct cost cost_if(bool counts, const struct trace *trace, size_t sample) {
     return (struct cost){trace->samples.items[sample].weight * counts, trace_sample_count(trace, sample) * counts};
 }
@@ -161,7 +161,7 @@ void timeline_update(struct timeline *timeline, const struct query *query, const
 
     size_t first_new = timeline->samples_read;
     bool rewritten = timeline->sample_generation != profile->trace.sample_generation;
-    /* An address that has got its name may put stacks that were already read on the other side of a transform. */
+    /* A newly symbolized address may change whether a transform keeps stacks that were read already. */
     bool renamed = leaves_stacks_out(&wide) && timeline->resolutions_read != profile->symbols.resolutions.count;
     if (rewritten || renamed || !count_the_same(&timeline->query, &wide))
         forget_samples(timeline);

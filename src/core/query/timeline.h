@@ -1,5 +1,5 @@
-/* Each thread's cost over time. It counts what a query counts, but for all times and all threads, since those are what
- * the user chooses from it. As a live profile grows it reads only the new samples. */
+/* Each thread's cost over time. It applies the query without its time and thread filters, since it is what the user
+ * chooses those from. As a live profile grows it reads only the new samples. */
 #pragma once
 
 #include "core/query/analysis.h"
@@ -8,7 +8,7 @@ enum {
     TIMELINE_BINS = 1024,
 };
 
-/* One tid; or one name, where the format has no tids. */
+/* A thread's row of the timeline: one tid; or one name, where the format has no tids. */
 struct lane {
     uint32_t thread; /* its latest row, and so its latest name */
     struct cost cost;

@@ -42,7 +42,7 @@ static void seek_out(struct graph *graph, uint32_t row) {
     set_cursor(graph, row);
 }
 
-/* The whole graph is what one comes here for, so only a box that would not show at all is zoomed to. */
+/* The graph stays unzoomed, unless the selection's box would be too narrow to show. */
 static void go_to_selection(struct graph *graph) {
     uint32_t row = model_find(graph->asked->selection, graph->tree);
     uint64_t cell = weight_of(graph, ROOT_ROW) / GREATER(graph->asked->width, NARROWEST_CELLS);

@@ -151,7 +151,8 @@ struct result {
         struct threads threads;
         struct {
             SLICE(uint64_t) folds; /* a hash of the path of each open row, shown or not */
-            bool cut_short;        /* unfolding all stopped at its limit */
+            size_t event_columns;
+            bool cut_short; /* unfolding all stopped at its limit */
             struct {
                 struct cost total, whole;
             } events[EVENT_COLUMNS];

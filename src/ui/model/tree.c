@@ -290,6 +290,7 @@ void answer_tree(struct model *model, const struct request *request, struct resu
         ARRAY_PUSH(folds, entry->key);
     RESULT_TAKE(result, result->tree.folds, folds);
     RESULT_TAKE(result, result->rows, lister.rows);
+    result->tree.event_columns = asked->event_columns;
     result->shape = asked->shape;
     result->order = asked->order;
     map_free(&lister.folds.open);

@@ -1,4 +1,5 @@
-/* How an annotation's parts read, in text, JSON and the view alike. The caller frees each `char *`. */
+/* The wording of names and instructions, which text, JSON and the annotate view share. The caller frees each `char *`.
+ */
 #pragma once
 
 #include "sym/code/disassembler.h"

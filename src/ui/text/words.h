@@ -1,4 +1,4 @@
-/* How rows and places read, in text and in the browser alike. */
+/* The wording of rows and source lines, which text and the browser share. */
 #pragma once
 
 #include "core/query/query.h"

@@ -1,4 +1,4 @@
-/* The browser's state, and what it does for its views. */
+/* The browser's state, its one way to the model, and its stack of views. */
 #pragma once
 
 #include "core/names/pattern.h"

@@ -9,5 +9,6 @@ const char *saving_live_output(const struct browser_request *request);
 void saving_ask(struct browser *browser);
 /* Quits, but first offers to save what is live and unsaved. */
 void saving_quit(struct browser *browser);
-/* For when nobody can be asked: saves what is live and unsaved. Sets `path`, which the caller frees, if it did. */
+/* For a hangup or a signal, when nobody can be asked: saves what is live and unsaved. If it did, sets `path`, which the
+ * caller frees. */
 bool saving_rescue(struct browser *browser, char **path, struct error *error);

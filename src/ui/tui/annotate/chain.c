@@ -11,7 +11,7 @@ static void draw_frame(struct pen pen, const struct code_frame *frame) {
     OWNED char *place = words_place(frame->place);
     const char *whole = frame->function->label;
     pen_text(&pen, ROLE_GUIDE, frame->caller ? " › " : "   ");
-    /* The place goes before the function's own name is cut. */
+    /* The file and line are dropped before the function's own name is cut. */
     OWNED char *beside_place = template_fit(whole, (size_t)GREATER(pen_room(&pen) - pen_width(place) - 1, 1));
     bool has_place = !text_ends_with(beside_place, "…") && pen_width(beside_place) + pen_width(place) < pen_room(&pen);
     OWNED char *name = has_place ? text_copy(beside_place) : template_fit(whole, (size_t)pen_room(&pen));

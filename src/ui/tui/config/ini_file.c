@@ -34,7 +34,8 @@ char *ini_normal_word(const char *word) {
     return buffer_take_text(&normal);
 }
 
-/* inih neither tells its handler the line nor takes an indented entry for one, so it gets its lines from here. */
+/* inih does not give its handler the line number, and takes an indented entry for a continuation. So it gets its lines
+ * from here, counted and unindented. */
 static char *next_line(char *line, int size, void *context) {
     struct reading *reading = context;
     if (!*reading->rest || reading->failed_line)

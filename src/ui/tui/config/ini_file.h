@@ -17,7 +17,7 @@ bool ini_text_read(const char *origin, const char *text, ini_entry_handler *hand
                    struct error *error);
 bool ini_file_read(const char *path, ini_entry_handler *handler, void *context, struct error *error);
 
-/* A word as names are spelt above. The caller frees it. */
+/* A word, normalized as names are above. The caller frees it. */
 char *ini_normal_word(const char *word);
 /* NAME in the user's $XDG_CONFIG_HOME/tuiprof, or NULL if there is no home. The caller frees it. */
 char *ini_user_path(const char *name);

@@ -31,7 +31,7 @@ void keymap_init(struct keymap *keymap) {
         parse_keys(action_rows[action].keys, keymap->keys[action], &unused);
 }
 
-/* The contexts from CONTEXT_TREE on each belong to one view, so no two of them meet. */
+/* Whether both can be active at once. The contexts from CONTEXT_TREE on each belong to a different view. */
 static bool can_meet(enum context first, enum context second) {
     return first == second || first < CONTEXT_TREE || second < CONTEXT_TREE;
 }

@@ -48,8 +48,8 @@ bool style_parse(const char *text, struct style *style, struct error *error) {
     OWNED char *copy = text_copy(text);
     colour *next = &style->foreground;
     char *rest;
-    for (char *spelt = strtok_r(copy, " \t,", &rest); spelt; spelt = strtok_r(NULL, " \t,", &rest)) {
-        OWNED char *word = ini_normal_word(spelt);
+    for (char *typed = strtok_r(copy, " \t,", &rest); typed; typed = strtok_r(NULL, " \t,", &rest)) {
+        OWNED char *word = ini_normal_word(typed);
         colour parsed;
         if (text_equal(word, "on"))
             next = &style->background;
@@ -59,10 +59,10 @@ bool style_parse(const char *text, struct style *style, struct error *error) {
             return FAIL(error,
                         "'%s' is no colour or attribute. Write a name such as red or bright-blue, a number up to 255, "
                         "#rrggbb, default, bold, dim, italic, underline, reverse or plain",
-                        spelt);
+                        typed);
         else if (*next != COLOUR_UNSET)
             return FAIL(error, "'%s' is one colour too many. Write the background after 'on', as in 'white on blue'",
-                        spelt);
+                        typed);
         else
             *next = parsed;
     }

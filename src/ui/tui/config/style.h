@@ -1,4 +1,4 @@
-/* Colours and attributes, as a theme spells them: "bold 208 on #202020". */
+/* Colours and attributes, as a theme writes them: "bold 208 on #202020". */
 #pragma once
 
 #include "core/base/error.h"

@@ -60,7 +60,7 @@ static void draw_title(struct browser *browser, const struct view *view, struct 
     pen_text(pen, ROLE_TAB, " back ");
 }
 
-/* Where it is too long, the oldest filters give way. */
+/* If it is too long, the oldest filters are left out. */
 static char *breadcrumbs_text(const text_slice *words, int room) {
     for (size_t first = 0;; first++) {
         struct buffer text = {0};

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "ui/text/figures.h"
 
-/* On a narrow screen, the parts give way in this order. */
+/* On a narrow screen, the parts are dropped in this order. */
 enum rank {
     RANK_DETAIL,
     RANK_REASSURANCE,

@@ -62,7 +62,7 @@ void canvas_invalidate(void) {
 }
 
 void canvas_overwrite(void) {
-    /* Curses moves the cursor from where it believes it to be, so both the belief and the cursor go home. */
+    /* Another program may have moved the cursor, and curses moves it relatively, so both are sent home first. */
     move(0, 0);
     refresh();
     mvcur(-1, -1, 0, 0);

@@ -49,7 +49,7 @@ PRINTF_LIKE(3, 4) void pen_format(struct pen *pen, enum role role, const char *f
 void pen_figure(struct pen *pen, enum role role, int width, const char *text);
 /* Ends in an ellipsis where it is cut off. */
 void pen_clipped(struct pen *pen, enum role role, const char *text);
-/* The same, but it is the start that gives way, as suits a path. */
+/* The same, but the start is cut off, as suits a path. */
 void pen_clipped_start(struct pen *pen, enum role role, const char *text);
 /* A function's name, shortened by template_fit to the room that is left. */
 void pen_name(struct pen *pen, enum role role, const char *name);

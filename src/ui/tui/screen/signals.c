@@ -18,7 +18,7 @@ static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGQUIT, S
 static struct {
     struct sigaction earlier[NSIG];
     struct termios modes;
-    char farewell[256];
+    char reset_sequence[256];
     int pipe[2];
     atomic_int ending;
     atomic_bool lent;
@@ -37,7 +37,7 @@ static void queue_signal(int number, siginfo_t *information, void *context) {
 
 static void restore_terminal(void *unused) {
     (void)unused;
-    (void)!write(STDOUT_FILENO, state.farewell, strlen(state.farewell));
+    (void)!write(STDOUT_FILENO, state.reset_sequence, strlen(state.reset_sequence));
     tcsetattr(STDOUT_FILENO, TCSANOW, &state.modes);
 }
 
@@ -83,8 +83,8 @@ void signals_release(void) {
     close(state.pipe[1]);
 }
 
-void signals_set_farewell(const char *sequence) {
-    snprintf(state.farewell, sizeof state.farewell, "%s", sequence);
+void signals_set_reset_sequence(const char *sequence) {
+    snprintf(state.reset_sequence, sizeof state.reset_sequence, "%s", sequence);
 }
 
 void signals_lend_terminal(bool lent) {

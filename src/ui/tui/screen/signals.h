@@ -7,7 +7,7 @@
 void signals_catch(void);
 void signals_release(void);
 /* What a crash writes to leave the screen as it was. */
-void signals_set_farewell(const char *sequence);
+void signals_set_reset_sequence(const char *sequence);
 /* While another program has the terminal, its Ctrl-C and Ctrl-Z are not input for us. */
 void signals_lend_terminal(bool lent);
 

@@ -71,10 +71,10 @@ bool terminal_open(bool mouse, struct error *error) {
         terminal_close();
         return false;
     }
-    OWNED char *farewell =
+    OWNED char *reset_sequence =
         text_format("%s%s%s%s%s", mouse && *capability("kmous") ? "\033[?1006l\033[?1000l" : "", capability("sgr0"),
                     capability("cnorm"), capability("rmkx"), capability("rmcup"));
-    signals_set_farewell(farewell);
+    signals_set_reset_sequence(reset_sequence);
     cbreak();
     noecho();
     nonl();
@@ -96,7 +96,7 @@ bool terminal_open(bool mouse, struct error *error) {
     return true;
 }
 
-/* Setting the terminal's modes from there would stop us, whatever signal had asked us to end. */
+/* A background job that sets the terminal's modes gets SIGTTOU, which would stop us even while we are exiting. */
 static bool is_in_background(void) {
     pid_t foreground = tcgetpgrp(STDOUT_FILENO);
     return foreground > 0 && foreground != getpgrp();

@@ -77,7 +77,7 @@ struct area cells_take_name_area(struct area *area) {
 void cells_full_name(const struct browser *browser, struct area area, const struct row *row) {
     OWNED char *name = row->name ? text_format("%s%s", row->name, row->signature ? row->signature : "")
                                  : text_copy(row->key == NONE ? "" : row->label);
-    /* The parameters go before any part of the name does. */
+    /* The parameters are dropped before any part of the name is. */
     if (row->name && pen_width(name) > (area.width - 2) * area.height)
         name[strlen(row->name)] = '\0';
     size_t width = (size_t)GREATER(area.width - 2, 0);

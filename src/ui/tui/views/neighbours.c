@@ -10,7 +10,7 @@ enum {
 };
 
 /* Where the view is, by the rows' identities. */
-struct stop {
+struct position {
     uint64_t centre, cursor;
     int side; /* of the cursor: -1 among the callers, 1 among the callees */
 };
@@ -18,8 +18,8 @@ struct stop {
 struct neighbours_view {
     struct view view;
     struct scroll scroll;
-    struct stop stop;
-    ARRAY(struct stop) history;
+    struct position position;
+    ARRAY(struct position) history;
     bool chosen, needs_centring;
     const struct result *result; /* its cursor is the centre; NONE if there are no samples */
 };
@@ -46,8 +46,8 @@ static void note_cursor(struct view *view, struct browser *browser) {
     const struct row *row = row_at(self, self->scroll.cursor);
     if (!row)
         return;
-    self->stop.side = side_of(self, self->scroll.cursor);
-    self->stop.cursor = row->identity;
+    self->position.side = side_of(self, self->scroll.cursor);
+    self->position.cursor = row->identity;
 }
 
 static uint32_t centre_key(const struct neighbours_view *self) {
@@ -57,23 +57,23 @@ static uint32_t centre_key(const struct neighbours_view *self) {
 static void refresh_neighbours(struct view *view, struct browser *browser) {
     struct neighbours_view *self = (struct neighbours_view *)view;
     uint32_t earlier = centre_key(self);
-    struct request request = {REQUEST_NEIGHBOURS, .centre = {&self->stop.centre, self->chosen}};
+    struct request request = {REQUEST_NEIGHBOURS, .centre = {&self->position.centre, self->chosen}};
     result_replace(&self->result, browser_ask(browser, request));
     const struct result *result = self->result;
     self->needs_centring |= centre_key(self) != earlier;
     if (!self->chosen && result->rows.count) {
-        self->stop.centre = result->rows.items[result->cursor].identity;
+        self->position.centre = result->rows.items[result->cursor].identity;
         self->chosen = true;
     }
     size_t cursor = result->cursor;
     for (size_t row = 0; row < result->rows.count; row++)
-        if (side_of(self, row) == self->stop.side && result->rows.items[row].identity == self->stop.cursor)
+        if (side_of(self, row) == self->position.side && result->rows.items[row].identity == self->position.cursor)
             cursor = row;
     scroll_hold(&self->scroll, result->rows.count, cursor);
 }
 
-static void go_to(struct neighbours_view *self, struct browser *browser, struct stop stop) {
-    self->stop = stop;
+static void go_to(struct neighbours_view *self, struct browser *browser, struct position position) {
+    self->position = position;
     self->chosen = self->needs_centring = true;
     refresh_neighbours(&self->view, browser);
 }
@@ -82,8 +82,8 @@ static bool act_on_neighbours(struct view *view, struct browser *browser, enum a
     struct neighbours_view *self = (struct neighbours_view *)view;
     if (action == ACTION_WALK && self->scroll.count && side_of(self, self->scroll.cursor)) {
         note_cursor(view, browser);
-        ARRAY_PUSH(self->history, self->stop);
-        go_to(self, browser, (struct stop){.centre = self->stop.cursor});
+        ARRAY_PUSH(self->history, self->position);
+        go_to(self, browser, (struct position){.centre = self->position.cursor});
         return true;
     }
     if ((action == ACTION_BACK || action == ACTION_WALK_BACK) && self->history.count) {
@@ -188,7 +188,7 @@ static struct selection neighbour_selection(struct view *view, struct browser *b
 static void select_neighbour(struct view *view, struct browser *browser, const struct selection *selection) {
     struct neighbours_view *self = (struct neighbours_view *)view;
     self->history.count = 0;
-    go_to(self, browser, (struct stop){.centre = selection->is_group ? selection->identity : selection->function});
+    go_to(self, browser, (struct position){.centre = selection->is_group ? selection->identity : selection->function});
 }
 
 struct view *neighbours_view_create(void) {

@@ -135,7 +135,7 @@ static bool pick_matches(struct view *view, const struct browser *browser, size_
     return browser_matches(browser, text);
 }
 
-/* It is picker_run's own. */
+/* The view is a local of picker_run, which frees it. */
 static void leave_alone(struct view *view) {
     (void)view;
 }

@@ -62,7 +62,7 @@ static void refresh_tree(struct view *view, struct browser *browser) {
         shape = SHAPE_TOP_DOWN;
     bool turned = shape != tree->shape || order != tree->order;
     bool reshaped = tree->reshaping != hash_reshaping(&browser->query);
-    /* A place among functions says nothing of where to be among lines. */
+    /* The cursor's row number means nothing under another grouping. */
     if (tree->grouping != browser->query.grouping)
         tree->scroll.cursor = tree->scroll.top = 0;
     tree->grouping = browser->query.grouping;
@@ -79,7 +79,7 @@ static void refresh_tree(struct view *view, struct browser *browser) {
     ask(tree, browser,
         (struct tree_request){reshaped && !turned ? TREE_CARRY_FOLDS : TREE_STAY,
                               .cursor = follows_top ? (tree_path){0} : tree->wanted});
-    /* A toggle should not push the heaviest rows out of sight for the sake of a line. */
+    /* After a toggle, the heaviest rows stay in sight, even if the cursor then changes its screen line. */
     bool fits_from_top = tree->scroll.cursor < (size_t)tree->scroll.area.height;
     if (was_at_top && fits_from_top && (!tree->touched || turned || reshaped))
         tree->scroll.top = 0;

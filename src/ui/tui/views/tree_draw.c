@@ -186,8 +186,8 @@ void tree_draw(struct view *view, const struct browser *browser, struct area are
     struct area headings = area_take_top(&area, area.height > 2);
     struct area bar = area_take_right(&area, area.width > 20);
     struct columns columns = plan_columns(browser, area.width);
-    if (columns.events != tree->event_columns) {
-        tree->event_columns = columns.events;
+    tree->event_columns = columns.events;
+    if (columns.events != tree->result->tree.event_columns) {
         view->generation = 0;
         return;
     }
