@@ -236,7 +236,8 @@ static uint32_t function_without_dwarf(void *symtab, uint64_t address) {
 
 static struct symbol_fallback fallback_at(struct resolver *resolver, uint64_t address) {
     const struct symbol *symbol = symtab_symbol(&resolver->symtab, address);
-    return (struct symbol_fallback){symbol ? symbol->name : NULL, function_without_dwarf, &resolver->symtab};
+    return (struct symbol_fallback){symbol ? symbol->name : NULL, function_without_dwarf, &resolver->symtab,
+                                    symbol && symbol->has_alias};
 }
 
 uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *until) {

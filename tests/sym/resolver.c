@@ -171,3 +171,23 @@ Test(resolver, folded_functions_keep_their_own_lines) {
         expect_own_lines("clang++", linkers[at][0]);
     }
 }
+
+Test(resolver, folded_functions_get_no_lines_that_may_be_anothers) {
+    require_tool("clang");
+    require_tool("ld.lld");
+    run_ok("for f in pear apple; do echo \"static int seed_$f(int n) { return n * n; } int $f(int n) { return "
+           "seed_$f(n) / 7; }\nint ${f}s(int n) { return n / 9; }\" >$f.c; done; "
+           "echo 'int plum(int n) { return n / 5; }\nint fig(int n) { return n / 5; } int main(void) {}' >main.c; "
+           "clang -O2 -g1 -ffunction-sections -fuse-ld=lld -Wl,--icf=all pear.c apple.c main.c -o folded");
+    resolve_every_instruction(&profile, "./folded");
+    const struct symbols *symbols = &profile.symbols;
+    size_t with_lines = 0;
+    ARRAY_EACH (frame, symbols->frames) {
+        const char *name = symbols_function_name(symbols, frame->function);
+        if (frame->line && !text_equal(name, "main")) {
+            cr_assert(strstr(name, "pear") && text_ends_with(symbols_text(symbols, frame->file), "pear.c"), "%s", name);
+            with_lines++;
+        }
+    }
+    cr_assert(with_lines > 0);
+}

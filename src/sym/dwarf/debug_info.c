@@ -236,6 +236,12 @@ static void index_routine(struct debug_info *info, struct routine *routine) {
     routine->indexed = true;
 }
 
+/* NULL if it may be that of another function, which the linker has folded with this one. */
+static const char *own_symbol(Dwarf_Die *die, const struct symbol_fallback *fallback) {
+    const char *name = fallback->has_alias ? entry_text(die, DW_AT_name) : NULL;
+    return !name || memmem(fallback->name, strlen(fallback->name), name, strcspn(name, "<")) ? fallback->name : NULL;
+}
+
 static uint32_t name_scope(struct debug_info *info, struct scope *scope, uint64_t address,
                            const struct symbol_fallback *fallback) {
     if (scope->function != NONE)
@@ -246,7 +252,8 @@ static uint32_t name_scope(struct debug_info *info, struct scope *scope, uint64_
     scope->function = map_get(&info->function_of_origin, (uintptr_t)origin.addr);
     if (scope->function != NONE)
         return scope->function;
-    struct function function = naming_describe(&info->entries, &scope->die, inlined ? NULL : fallback->name);
+    struct function function =
+        naming_describe(&info->entries, &scope->die, inlined ? NULL : own_symbol(&scope->die, fallback));
     function.module = info->module;
     if (function.name != NONE)
         scope->function = symbols_add_function(info->entries.symbols, function);
@@ -346,6 +353,9 @@ uint32_t debug_info_frame(struct debug_info *info, uint64_t address, const struc
     } else {
         frame.function = fallback->function(fallback->context, address);
     }
+    /* Without an entry, the symbol may be that of a function in another unit that was folded with this one. */
+    if (unit && !routine && fallback->has_alias && dwarf_srclang(&unit->die) != DW_LANG_Mips_Assembler)
+        unit = NULL;
     struct unit_files *files = unit ? entries_files(&info->entries, unit->die.cu) : NULL;
     const struct line_row *row = files ? find_row(info, routine, files, address, until) : NULL;
     if (row) {

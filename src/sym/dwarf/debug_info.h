@@ -24,6 +24,7 @@ struct symbol_fallback {
     const char *name; /* may be NULL */
     uint32_t (*function)(void *context, uint64_t address);
     void *context;
+    bool has_alias;
 };
 
 /* The innermost frame at an address. Lowers *until to where the answer may change. */

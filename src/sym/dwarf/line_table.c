@@ -182,11 +182,12 @@ struct line_machine {
     struct line_row opening;
 };
 
-/* Of several rows for one address, the last describes the instruction. */
+/* Of several rows for one address, the last describes the instruction. The opening row is copied field by field,
+ * because GCC 12 drops a whole copy from one member of the machine to another. */
 static void add_row(struct line_machine *machine) {
     struct line_table *table = machine->table;
     if (table->rows.count == machine->first_row)
-        machine->opening = machine->row;
+        machine->opening = (struct line_row){machine->row.address, machine->row.file, machine->row.line};
     else if (ARRAY_LAST(table->rows).address >= machine->row.address)
         table->rows.count--;
     ARRAY_PUSH(table->rows, machine->row);

@@ -61,13 +61,20 @@ static void read_relocations(struct plt_reader *reader, Elf_Data *data, Elf_Data
     }
 }
 
-static const char *name_stub(struct plt_reader *reader, const struct plt_stub *stub) {
+static const char *name_by_slot(struct plt_reader *reader, const struct plt_stub *stub) {
     if (stub->relocation >= reader->lazy_slots.count)
         return plt_slot_name(reader->plt, stub->slot + (stub->is_slot_in_got ? reader->got : 0));
     uint64_t slot = reader->lazy_slots.items[stub->relocation];
     if (stub->is_slot_in_got) /* mold's is not the one that DT_PLTGOT gives */
         reader->got = slot - stub->slot;
     return plt_slot_name(reader->plt, stub->slot && !stub->is_slot_in_got ? stub->slot : slot);
+}
+
+/* A linker may move an indirect function's symbol from its resolver to its stub. mold's own symbols have a '$'. */
+static const char *name_stub(struct plt_reader *reader, const struct plt_stub *stub, uint64_t address) {
+    const char *name = name_by_slot(reader, stub);
+    const struct symbol *own = name ? symbol_index_find(reader->symbols, address) : NULL;
+    return own && own->start == address && !strchr(own->name, '$') ? own->name : name;
 }
 
 /* In a section, a stub lasts until the next, and what has no name takes the section's. Without `section`, only named
@@ -81,7 +88,7 @@ static void read_stubs(struct plt_reader *reader, uint64_t start, uint64_t size,
         uint64_t address = start + code.at;
         struct plt_stub stub;
         bool is_stub = abi && address % abi->alignment == 0 && abi->decode(code, address, &stub);
-        const char *name = is_stub ? name_stub(reader, &stub) : NULL;
+        const char *name = is_stub ? name_stub(reader, &stub, address) : NULL;
         uint64_t end = address + (is_stub ? stub.size : 1);
         if (section ? is_stub || !code.at : name && !symbol_index_find(reader->symbols, address))
             ARRAY_PUSH(stubs->symbols, {.start = address,

@@ -98,12 +98,25 @@ static int compare_symbols(const void *first, const void *second) {
     return order ? order : strcmp(a->name, b->name);
 }
 
+/* C++ gives a constructor or destructor two names, which differ in one digit. */
+static bool are_variants(const char *first, const char *second) {
+    size_t same = 0;
+    while (first[same] && first[same] == second[same])
+        same++;
+    if (same >= symbol_base_length(first) && same >= symbol_base_length(second))
+        return true;
+    return text_starts_with(first, "_Z") && same && strchr("CD", first[same - 1]) && first[same] && second[same] &&
+           text_equal(first + same + 1, second + same + 1);
+}
+
 void symbol_index_finish(struct symbol_index *table) {
     ARRAY_SORT(table->symbols, compare_symbols);
     size_t kept = 0;
     ARRAY_EACH (symbol, table->symbols) {
         struct symbol *before = kept ? &table->symbols.items[kept - 1] : NULL;
         bool is_label = before && before->sized && !symbol->sized && symbol->start < before->end;
+        if (before && before->start == symbol->start && symbol->sized && !before->has_alias)
+            before->has_alias = !are_variants(before->name, symbol->name);
         if (symbol->end <= symbol->start || is_label || (before && before->start == symbol->start))
             continue;
         if (before && !before->sized)

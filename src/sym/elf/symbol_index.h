@@ -11,6 +11,7 @@ struct symbol {
     uint8_t binding;  /* STB_ */
     bool sized;       /* else `end` is only a bound, and the next symbol ends it too */
     bool thumb, plt;
+    bool has_alias; /* another function, for all that the names tell, has its code */
 };
 
 /* All zeros is an empty table. */

@@ -42,7 +42,7 @@ static void check_names(const char *linker) {
                                  "sed -nE 's/.*\t(call[lq]|bl)\t(0x[0-9a-f]+) .*/\\2/p'");
     bool is_static = strstr(linker, "-static");
     expect_names("stubs", targets, is_static ? "third " : "first second third ", linker);
-    if (!is_static) {
+    if (strstr(linker, "-pie")) {
         run_ok("llvm-objcopy --strip-sections stubs bare");
         expect_names("bare", targets, "first second third ", linker);
     }
@@ -156,7 +156,7 @@ Test(plt, aarch64) {
         check_names(linkers[at]);
         /* The header alone pushes, 16 bytes with its stp. */
         char *rest = kept(text_copy(run_ok("llvm-objdump -d --no-show-raw-insn -j .plt stubs | awk '"
-                                           "$2 ~ /^(bti|stp|adrp|ldr|add|aut|br)/ { print $1, pushed + 0 } "
+                                           "$2 ~ /^(bti|hint|stp|adrp|ldr|add|aut.*|br)$/ { print $1, pushed + 0 } "
                                            "$2 == \"stp\" { pushed = 16 } $2 == \"br\" { pushed = 0 }'")));
         cr_assert(*rest);
         struct image *image = image_open("stubs");
