@@ -29,7 +29,7 @@ enum tree_action {
     TREE_STAY,
     TREE_CARRY_FOLDS, /* the paths have changed: opens the rows that are most like those that were open */
     TREE_FOLD,
-    TREE_UNFOLD, /* and then through a chain of only children, for at most `chain_rows` */
+    TREE_UNFOLD, /* and then through a chain of only children, for at most half of `height` */
     TREE_UNFOLD_HOTTEST,
     TREE_UNFOLD_ALL,
     TREE_FOLD_ALL,
@@ -43,8 +43,9 @@ struct tree_request {
     enum tree_order order;
     const struct result *earlier; /* the tree's last result, for its folds; or NULL */
     tree_path cursor;             /* the nearest row is taken, and unfolded to */
+    size_t cursor_row;            /* where the cursor stays if no row is near */
     size_t event_columns;         /* for the events that follow the chosen one */
-    uint32_t chain_rows;
+    uint32_t height;              /* the rows that a screen shows */
     const struct selection *selection;
     const char *search;
 };

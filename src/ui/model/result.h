@@ -151,6 +151,9 @@ struct result {
         struct threads threads;
         struct {
             SLICE(uint64_t) folds; /* a hash of the path of each open row, shown or not */
+            /* These rows, which lie around the cursor, are complete. The others have only `identity`, `label`, `key`
+             * and their place in the tree. */
+            size_t first_described, end_described;
             size_t event_columns;
             bool cut_short; /* unfolding all stopped at its limit */
             struct {

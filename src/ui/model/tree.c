@@ -7,6 +7,7 @@ enum {
     UNFOLDING_WORK = 2000000, /* branch members, which is what the time goes by */
     CARRIED_FOLDS = 300,
     REVEALED_MATCHES = 40,
+    DESCRIBED_MARGIN = 200, /* rows beyond a screenful on each side of the cursor */
 };
 
 struct folds {
@@ -21,11 +22,18 @@ struct event_column {
     struct map rows; /* by path hash */
 };
 
+/* Where a listed row came from. */
+struct origin {
+    uint32_t id; /* in the tree model */
+    uint64_t path;
+};
+
 struct lister {
     const struct model *model;
     struct result *result;
     struct folds folds;
     ARRAY(struct row) rows;
+    ARRAY(struct origin) origins; /* by row */
     ARRAY(struct event_column) columns;
 };
 
@@ -167,7 +175,7 @@ static uint32_t act(struct lister *lister, const struct request *request) {
     } else if (asked->action == TREE_FOLD) {
         set_open(folds, row, false);
     } else if (asked->action == TREE_UNFOLD) {
-        unfold(folds, row, asked->chain_rows);
+        unfold(folds, row, asked->height / 2);
     } else if (asked->action == TREE_UNFOLD_HOTTEST) {
         unfold_hottest(folds, row);
     } else if (asked->action == TREE_UNFOLD_ALL) {
@@ -245,7 +253,7 @@ static void place_row(const struct lister *lister, const struct level *level, st
 static void list_rows(struct lister *lister, uint32_t cursor) {
     ARRAY(struct level) levels = {0};
     ARRAY_PUSH(levels, open_level(lister, ROOT_ROW, NONE, lister->folds.seed));
-    ARRAY_RESERVE(lister->rows, levels.items[0].opened.child_count);
+    ARRAY_RESERVE(lister->rows, levels.items[0].opened.child_count + lister->folds.open.entries.count);
     while (levels.count) {
         struct level *level = &ARRAY_LAST(levels);
         if (level->next == level->opened.first_child + level->opened.child_count) {
@@ -253,22 +261,41 @@ static void list_rows(struct lister *lister, uint32_t cursor) {
             continue;
         }
         uint32_t id = level->next++;
-        struct row row = row_of_tree(lister->folds.tree, id, lister->result);
+        const struct tree_model *tree = lister->folds.tree;
+        struct row row = {.identity = tree_model_identity(tree, id),
+                          .label = tree_model_label(tree, id),
+                          .key = tree_model_row(tree, id).key};
         uint64_t path = extend_path(level->path, row.identity);
         place_row(lister, level, &row);
-        struct call call;
-        row.call = row_find_call(lister->folds.tree, id, &call) ? RESULT_COPY(lister->result, call) : NULL;
-        row.tree.events = lister->columns.count ? event_costs(lister, path, row.by_self) : NULL;
-        row.tree.open = row.has_children && map_get(&lister->folds.open, path) != NONE;
-        if (row.tree.open) {
+        row.tree.open = tree_model_row(tree, id).has_children && map_get(&lister->folds.open, path) != NONE;
+        if (row.tree.open)
             ARRAY_PUSH(levels, open_level(lister, id, (uint32_t)lister->rows.count, path));
-            row.has_children = ARRAY_LAST(levels).opened.has_children;
-        }
         if (id == cursor)
             lister->result->cursor = (uint32_t)lister->rows.count;
         ARRAY_PUSH(lister->rows, row);
+        ARRAY_PUSH(lister->origins, {id, path});
     }
     ARRAY_FREE(levels);
+}
+
+/* Describing a row takes several cache misses, which would add up over a long list. */
+static void describe_rows(struct lister *lister, const struct tree_request *asked) {
+    struct result *result = lister->result;
+    size_t centre = result->cursor == NONE ? LESSER(asked->cursor_row, lister->rows.count) : result->cursor;
+    size_t margin = asked->height + DESCRIBED_MARGIN;
+    result->tree.first_described = centre - LESSER(centre, margin);
+    result->tree.end_described = LESSER(centre + margin, lister->rows.count);
+    for (size_t at = result->tree.first_described; at < result->tree.end_described; at++) {
+        struct origin origin = lister->origins.items[at];
+        struct row row = row_of_tree(lister->folds.tree, origin.id, result);
+        struct call call;
+        row.call = row_find_call(lister->folds.tree, origin.id, &call) ? RESULT_COPY(result, call) : NULL;
+        row.parent = lister->rows.items[at].parent;
+        row.depth = lister->rows.items[at].depth;
+        row.tree = lister->rows.items[at].tree;
+        row.tree.events = lister->columns.count ? event_costs(lister, origin.path, row.by_self) : NULL;
+        lister->rows.items[at] = row;
+    }
 }
 
 void answer_tree(struct model *model, const struct request *request, struct result *result) {
@@ -284,6 +311,7 @@ void answer_tree(struct model *model, const struct request *request, struct resu
     reveal(&lister.folds, cursor);
     add_columns(&lister, model, asked);
     list_rows(&lister, cursor);
+    describe_rows(&lister, asked);
 
     ARRAY(uint64_t) folds = {0};
     ARRAY_EACH (entry, lister.folds.open.entries)
@@ -297,4 +325,5 @@ void answer_tree(struct model *model, const struct request *request, struct resu
     ARRAY_EACH (column, lister.columns)
         map_free(&column->rows);
     ARRAY_FREE(lister.columns);
+    ARRAY_FREE(lister.origins);
 }

@@ -23,7 +23,8 @@ static const struct result *summarize(struct model *model, struct query query) {
 }
 
 static const struct result *unfold_all(struct model *model, enum tree_shape shape, size_t event_columns) {
-    struct tree_request tree = {TREE_UNFOLD_ALL, shape, ORDER_BY_CHILDREN, .event_columns = event_columns};
+    struct tree_request tree = {TREE_UNFOLD_ALL, shape, ORDER_BY_CHILDREN, .height = 1 << 20,
+                                .event_columns = event_columns};
     return model_answer(model, &(struct request){REQUEST_TREE, .tree = tree});
 }
 

@@ -29,7 +29,8 @@ static void ask(struct tree_view *tree, struct browser *browser, struct tree_req
     request.order = tree->order;
     request.earlier = tree->result;
     request.event_columns = tree->event_columns;
-    request.chain_rows = (uint32_t)tree->scroll.area.height / 2;
+    request.height = (uint32_t)tree->scroll.area.height;
+    request.cursor_row = tree->scroll.cursor;
     result_replace(&tree->result, browser_ask(browser, (struct request){REQUEST_TREE, .tree = request}));
     uint32_t cursor = tree->result->cursor;
     scroll_hold(&tree->scroll, tree->result->rows.count, cursor == NONE ? tree->scroll.cursor : cursor);

@@ -187,13 +187,15 @@ void tree_draw(struct view *view, const struct browser *browser, struct area are
     struct area bar = area_take_right(&area, area.width > 20);
     struct columns columns = plan_columns(browser, area.width);
     tree->event_columns = columns.events;
-    if (columns.events != tree->result->tree.event_columns) {
+    scroll_place(&tree->scroll, area);
+    if (columns.events != tree->result->tree.event_columns || tree->scroll.top < tree->result->tree.first_described ||
+        GREATER(scroll_end(&tree->scroll), LESSER(tree->scroll.cursor + 1, tree->scroll.count)) >
+            tree->result->tree.end_described) {
         view->generation = 0;
         return;
     }
     headings.width = area.width;
     struct pen pen = pen_line(&browser->canvas, headings, 0, ROLE_COLUMNS);
-    scroll_place(&tree->scroll, area);
     draw_headings(tree, browser, &pen, columns);
     if (!tree->result->rows.count) {
         cells_explain_emptiness(browser, area);
@@ -210,6 +212,6 @@ void tree_draw(struct view *view, const struct browser *browser, struct area are
 
 void tree_describe(struct view *view, const struct browser *browser, struct pen *pen) {
     const struct tree_view *tree = (struct tree_view *)view;
-    if (tree->result->rows.count)
+    if (tree->result->rows.count && view->generation)
         cells_describe(browser, pen, &tree->result->rows.items[tree->scroll.cursor]);
 }

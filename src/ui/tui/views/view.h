@@ -28,8 +28,8 @@ struct view_type {
     /* The summary or the toggles have changed, so the view asks for its result anew. It comes before any other call but
      * `free`, at the start too, and only once the view is on top. */
     void (*refresh)(struct view *view, struct browser *browser);
-    /* The area is blank, and may be of any size. A list calls scroll_place here. If the result was made for another
-     * size, it sets `generation` to 0, and is refreshed and drawn again before the frame shows. */
+    /* The area is blank, and may be of any size. A list calls scroll_place here. If the result lacks what the
+     * area needs, it sets `generation` to 0, and is refreshed and drawn again before the frame shows. */
     void (*draw)(struct view *view, const struct browser *browser, struct area area);
     /* Writes the line below the view, about the selected row. */
     void (*describe)(struct view *view, const struct browser *browser, struct pen *pen);
