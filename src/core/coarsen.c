@@ -32,7 +32,8 @@ void trace_coarsen(struct trace *trace, size_t most_rows) {
         struct sample sample = trace->samples.items[row];
         uint64_t count = trace_sample_count(trace, row);
         uint32_t run = map_get(&open_run, key_pair(sample.track, sample.stack));
-        if (run < runs.count && runs.items[run].count + count <= longest)
+        bool is_held = trace->events.items[trace->tracks.items[sample.track].event].is_held;
+        if (!is_held && run < runs.count && runs.items[run].count + count <= longest)
             extend(&runs.items[run], sample, count);
         else
             map_put(&open_run, key_pair(sample.track, sample.stack), ARRAY_PUSH(runs, {sample, count}));

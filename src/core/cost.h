@@ -14,6 +14,7 @@ struct event {
     char *name;
     enum unit unit;
     uint64_t divisor; /* a weight over this is in `unit`; above 1 only where weights are fractional */
+    bool is_held;     /* its samples may yet be removed: see core/holdings.h */
 };
 
 struct cost {

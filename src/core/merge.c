@@ -40,6 +40,7 @@ static void merge_metadata(struct trace *into, const struct trace *from) {
     }
     ARRAY_EACH (notice, from->notices)
         trace_notice(into, "%s", *notice);
+    into->heap_sizes.count = 0; /* they are of one recording */
     into->lost += from->lost;
     into->throttled += from->throttled;
 }

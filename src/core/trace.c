@@ -30,6 +30,8 @@ void trace_free(struct trace *trace) {
     ARRAY_FREE(trace->stacks);
     ARRAY_FREE(trace->samples);
     ARRAY_FREE(trace->counts);
+    ARRAY_FREE(trace->holdings);
+    ARRAY_FREE(trace->heap_sizes);
     intern_free(&trace->module_table);
     intern_free(&trace->address_table);
     trace_clear_threads(trace);
@@ -205,10 +207,30 @@ void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count)
     ARRAY_PUSH(trace->samples, sample);
 }
 
-void trace_clear_samples(struct trace *trace) {
-    trace->samples.count = trace->counts.count = trace->coarsened_rows = 0;
-    trace->lost = trace->throttled = 0;
+void trace_keep_samples(struct trace *trace, bool (*keeps)(const struct trace *, const struct sample *, const void *),
+                        const void *context) {
+    size_t kept = 0;
+    for (size_t at = 0; at < trace->samples.count; at++) {
+        if (!keeps(trace, &trace->samples.items[at], context))
+            continue;
+        if (trace->counts.count)
+            trace->counts.items[kept] = trace->counts.items[at];
+        trace->samples.items[kept++] = trace->samples.items[at];
+    }
+    trace->samples.count = kept;
+    trace->counts.count = LESSER(trace->counts.count, kept);
     trace->sample_generation++;
+}
+
+static bool is_held(const struct trace *trace, const struct sample *sample, const void *context) {
+    (void)context;
+    return trace->events.items[trace->tracks.items[sample->track].event].is_held;
+}
+
+void trace_clear_samples(struct trace *trace) {
+    trace_keep_samples(trace, is_held, NULL);
+    trace->coarsened_rows = 0;
+    trace->lost = trace->throttled = 0;
 }
 
 void trace_clear_threads(struct trace *trace) {

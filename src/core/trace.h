@@ -87,6 +87,18 @@ struct sample {
     uint32_t stack, track;
 };
 
+/* See core/holdings.h. An end has only the sample's time, which no other holding of the event shares. */
+struct holding {
+    struct sample sample;
+    uint32_t event;
+    bool ends;
+};
+
+/* The most that the heaps of all running processes held together, from this time until the next row's. */
+struct heap_size {
+    uint64_t time, bytes;
+};
+
 /* A line of what `info` shows. Any key may occur; these are the ones that the program reads back. */
 struct metadata_entry {
     char *key, *value;
@@ -117,6 +129,8 @@ struct trace {
     ARRAY(struct stack) stacks;
     ARRAY(struct sample) samples; /* nearly in time order */
     ARRAY(uint64_t) counts;       /* how many samples each row stands for; empty while that is 1 for all */
+    ARRAY(struct holding) holdings;
+    ARRAY(struct heap_size) heap_sizes;
     uint64_t lost, throttled;
     uint64_t sample_generation;               /* changes when samples or threads are removed or merged */
     size_t coarsened_rows, coarsened_threads; /* how many the last merging of each left */
@@ -159,7 +173,10 @@ void trace_add_label(struct trace *trace, struct label label);
 /* The stack of `count` addresses, innermost first. `count` is at least 1. */
 uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, size_t count);
 void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count);
-/* Forgets the samples, and keeps the tables that they refer to. */
+/* Removes the samples for which `keeps` is false. */
+void trace_keep_samples(struct trace *trace, bool (*keeps)(const struct trace *, const struct sample *, const void *),
+                        const void *context);
+/* Forgets the samples but for those that are held, and keeps the tables that they refer to. */
 void trace_clear_samples(struct trace *trace);
 /* Empties the threads, tracks and load biases. No sample may be left that refers to them. */
 void trace_clear_threads(struct trace *trace);

@@ -1,5 +1,6 @@
 /* Our own format. A mutated chunk would only fail its checksum, so the bytes are read both as a whole file and as the
  * sections inside a chunk. Whatever is accepted must stand every kind of query, and be written and read again. */
+#include "core/holdings.h"
 #include "core/query/health.h"
 #include "core/query/lazy_tree.h"
 #include "record/formats/format.h"
@@ -43,12 +44,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     } else {
         read_sections(bytes, size, &profile, false);
     }
-    query_every_way(&profile);
     SCOPED(buffer_free) struct buffer sections = {0};
     for (struct section_writer writer = section_writer_start();
          section_write(&writer, &profile, TABLES_ALL, &sections);)
         continue;
     SCOPED(profile_free) struct profile again;
     read_sections(sections.items, sections.count, &again, true);
+    trace_apply_holdings(&profile.trace);
+    query_every_way(&profile);
     return 0;
 }

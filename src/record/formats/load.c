@@ -1,6 +1,7 @@
 #include "record/formats/load.h"
 
 #include "core/base/text.h"
+#include "core/holdings.h"
 #include "core/merge.h"
 #include "record/formats/format.h"
 #include "record/symbolize/symbolizer.h"
@@ -52,6 +53,7 @@ static bool load_file(const char *path, const struct load_options *options, stru
     if (format_recognize(&input) == &perf_data_format) /* the others bring their names */
         input.progress = (struct progress){prefetch, &overlap};
     bool succeeded = format_read_any(&reading, error);
+    trace_apply_holdings(&profile->trace);
     trace_shrink(&profile->trace);
     succeeded = succeeded && (resolve_all(symbolizer) || FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled"));
     if (!trace_metadata(&profile->trace, METADATA_TARGET))

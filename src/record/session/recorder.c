@@ -62,6 +62,7 @@ static void publish(struct recorder *recorder) {
     session_tell(session, trace, told);
     pthread_mutex_unlock(&session->lock);
     trace->samples.count = trace->counts.count = recorder->for_all.rows[TABLE_SAMPLES] = 0;
+    trace->holdings.count = recorder->for_all.rows[TABLE_HOLDINGS] = 0;
     if (recorder->tracker && tracker_renew_rows(recorder->tracker))
         section_writer_drop_threads(&recorder->for_all);
 }

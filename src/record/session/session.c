@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/coarsen.h"
+#include "core/holdings.h"
 #include "record/session/shared.h"
 #include "sym/locate/files.h"
 
@@ -119,6 +120,7 @@ bool session_absorb(struct session *session, struct profile *profile) {
         trace_notice(&profile->trace, "Sampling has stopped at something that is beyond tuiprof's limits.");
         session_stop(session);
     }
+    trace_apply_holdings(&profile->trace);
     return sections.count != 0;
 }
 

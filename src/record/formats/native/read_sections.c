@@ -185,6 +185,32 @@ static void get_sample(struct row_reader *reader) {
         trace_add_sample(reader->trace, *sample, count);
 }
 
+static void get_holding(struct row_reader *reader) {
+    struct sample *sample = &reader->previous;
+    struct holding holding = {.ends = get_flag(reader)};
+    sample->time = get_change(reader, sample->time);
+    if (holding.ends) {
+        holding.event = get_below(reader, reader->trace->events.count);
+    } else {
+        sample->track = get_kept(reader, reader->owner->dropped.tracks, reader->trace->tracks.count);
+        sample->weight = get_change(reader, sample->weight);
+        sample->stack = get_below(reader, reader->trace->stacks.count);
+    }
+    if (reader->in.failed)
+        return;
+    holding.sample = *sample;
+    if (!holding.ends)
+        holding.event = reader->trace->tracks.items[sample->track].event;
+    ARRAY_PUSH(reader->trace->holdings, holding);
+}
+
+static void get_heap_size(struct row_reader *reader) {
+    struct heap_size size = {reader->previous.time = get_change(reader, reader->previous.time)};
+    size.bytes = get(reader);
+    if (!reader->in.failed)
+        ARRAY_PUSH(reader->trace->heap_sizes, size);
+}
+
 static void get_losses(struct row_reader *reader) {
     uint64_t lost = get(reader);
     uint64_t throttled = get(reader);
@@ -289,7 +315,7 @@ bool sections_read(struct section_reader *reader, const void *bytes, size_t size
         [TABLE_STACKS] = get_stack,           [TABLE_SAMPLES] = get_sample,     [TABLE_LOSSES] = get_losses,
         [TABLE_TEXTS] = get_pooled_text,      [TABLE_FUNCTIONS] = get_function, [TABLE_FRAMES] = get_frame,
         [TABLE_RESOLUTIONS] = get_resolution, [TABLE_STATUSES] = get_status,    [TABLE_CODE] = get_code,
-        [TABLE_SOURCES] = get_source,
+        [TABLE_SOURCES] = get_source,         [TABLE_HOLDINGS] = get_holding,   [TABLE_HEAP_SIZES] = get_heap_size,
     };
     for (struct reader sections = reader_over(bytes, size, false); reader_left(&sections) && !reader->failed;) {
         uint64_t table = reader_varint(&sections);

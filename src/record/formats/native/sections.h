@@ -27,13 +27,15 @@ enum table {
     TABLE_STATUSES,
     TABLE_CODE,
     TABLE_SOURCES,
+    TABLE_HOLDINGS,
+    TABLE_HEAP_SIZES,
     TABLE_COUNT,
 };
 
 /* Sets of tables, a bit for each. */
 enum {
     TABLES_ALL = (1 << TABLE_COUNT) - 1,
-    TABLES_OF_TRACE = (1 << TABLE_TEXTS) - 1,
+    TABLES_OF_TRACE = ((1 << TABLE_TEXTS) - 1) | 1 << TABLE_HOLDINGS | 1 << TABLE_HEAP_SIZES,
     TABLES_OF_SYMBOLS = TABLES_ALL - TABLES_OF_TRACE,
 };
 

@@ -137,6 +137,28 @@ static void put_sample(struct row_writer *writer, size_t row) {
     writer->previous = *sample;
 }
 
+static void put_holding(struct row_writer *writer, size_t row) {
+    const struct holding *holding = &writer->trace->holdings.items[row];
+    put(writer, holding->ends);
+    put_change(writer, holding->sample.time, writer->previous.time);
+    writer->previous.time = holding->sample.time;
+    if (holding->ends) {
+        put(writer, holding->event);
+        return;
+    }
+    put(writer, writer->dropped.tracks + holding->sample.track);
+    put_change(writer, holding->sample.weight, writer->previous.weight);
+    put(writer, holding->sample.stack);
+    writer->previous = holding->sample;
+}
+
+static void put_heap_size(struct row_writer *writer, size_t row) {
+    struct heap_size size = writer->trace->heap_sizes.items[row];
+    put_change(writer, size.time, writer->previous.time);
+    put(writer, size.bytes);
+    writer->previous.time = size.time;
+}
+
 static void put_pooled_text(struct row_writer *writer, size_t row) {
     put_text(writer, writer->symbols->texts.texts.items[row]);
 }
@@ -230,6 +252,8 @@ bool section_write(struct section_writer *writer, const struct profile *profile,
         [TABLE_STATUSES] = {symbols->statuses.count, put_status},
         [TABLE_CODE] = {symbols->code.count, put_code},
         [TABLE_SOURCES] = {symbols->sources.count, put_source},
+        [TABLE_HOLDINGS] = {trace->holdings.count, put_holding},
+        [TABLE_HEAP_SIZES] = {trace->heap_sizes.count, put_heap_size},
     };
     SCOPED(buffer_free) struct buffer body = {0};
     struct row_writer rows = {trace, symbols, writer->dropped, &body};
