@@ -120,7 +120,8 @@ bool session_absorb(struct session *session, struct profile *profile) {
         trace_notice(&profile->trace, "Sampling has stopped at something that is beyond tuiprof's limits.");
         session_stop(session);
     }
-    trace_apply_holdings(&profile->trace);
+    if (sections.count)
+        trace_apply_holdings(&profile->trace);
     return sections.count != 0;
 }
 
