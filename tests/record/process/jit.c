@@ -37,11 +37,10 @@ static void expect_every_sort(const char *recording) {
 Test(jit, code_in_any_sort_of_memory) {
     require_perf_events();
     require_tool("perf");
-    build_program("jit_memory", "jit_memory.c", NULL, "-D_GNU_SOURCE");
-    run_ok("rm $(tuiprof record -e cpu-clock:u -o out -- ./jit_memory map)");
+    build_program("jit_memory", "jit_memory.c", NULL, "-D_GNU_SOURCE -fno-omit-frame-pointer");
+    run_ok("rm $(tuiprof record -e cpu-clock:u --call-graph fp -o out -- ./jit_memory map)");
     expect_every_sort("out");
-    run_ok(
-        "env -i $(command -v perf) record -q -N -k 1 -F 999 -e cpu-clock:u --call-graph dwarf,16384 ./jit_memory dump");
+    run_ok("env -i $(command -v perf) record -q -N -k 1 -F 999 -e cpu-clock:u -g ./jit_memory dump");
     expect_every_sort("perf.data");
 }
 
