@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/trace.h"
-#include "sym/arch/plt_stub.h"
 #include "sym/arch/machine_code.h"
+#include "sym/arch/plt_stub.h"
 #include "sym/cfi/unwind_rule.h"
 
 /* Registers go by their DWARF numbers. */
