@@ -24,7 +24,7 @@ FOR_BUILD := gcc g++ pkgconf protobuf-c-compiler $(LIBRARY_PACKAGES)
 FOR_static := ncurses-bin ncurses-base zlib1g-dev libbz2-dev
 FOR_test := libcriterion-dev libvterm-dev ncurses-base procps strace mount zsh python3 binutils xz-utils zstd dwz mandoc $(PERF) \
 	$(GOLD) clang lld mold llvm debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu \
-	libc6-dev-ppc64el-cross libc6-i386
+	libc6-dev-ppc64el-cross gcc-i686-linux-gnu libc6-dev-i386-cross musl-tools libc6-i386
 FOR_lint := $(FOR_test) $(FOR_static) clang-format clang-tidy musl-dev
 FOR_fuzz := clang libclang-rt-dev
 FOR_sanitize := $(FOR_test) libclang-rt-dev

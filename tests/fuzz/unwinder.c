@@ -36,12 +36,14 @@ struct program {
 };
 
 static struct image *make_image(const struct arch *arch, struct reader rules) {
-    bool is_x86 = arch == &arch_x86_64;
+    bool is_x86 = arch != &arch_aarch64;
     struct program program = {
         .header = {{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, HOST_IS_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB,
                     EV_CURRENT},
                    ET_DYN,
-                   is_x86 ? EM_X86_64 : EM_AARCH64,
+                   arch == &arch_i386 ? EM_386
+                   : is_x86           ? EM_X86_64
+                                      : EM_AARCH64,
                    EV_CURRENT,
                    .e_phoff = offsetof(struct program, segment),
                    .e_shoff = offsetof(struct program, sections),
@@ -62,14 +64,14 @@ static struct image *make_image(const struct arch *arch, struct reader rules) {
                    0,
                    1,
                    0x78 /* -8 */,
-                   is_x86 ? 16 : 30,
-                   {DW_CFA_def_cfa, arch->stack_pointer, 8, DW_CFA_offset | (is_x86 ? 16 : 29), 1},
+                   is_x86 ? arch->pc_register : 30,
+                   {DW_CFA_def_cfa, arch->stack_pointer, 8, DW_CFA_offset | (is_x86 ? arch->pc_register : 29), 1},
                    20 + sizeof program.frames.rules,
                    24,
                    0,
                    DESCRIBED_BYTES},
     };
-    memcpy(program.signal_return, arch->signal_return, arch->signal_return_bytes);
+    memcpy(program.signal_return, arch->signal_trampolines[0].code, arch->signal_trampolines[0].bytes);
     struct reader code = rules; /* where there are no rules, the same bytes serve as instructions */
     reader_copy(&code, program.code + DESCRIBED_BYTES, code.size);
     reader_copy(&rules, program.frames.rules, rules.size);
@@ -85,7 +87,8 @@ static uint64_t read_word(struct reader *input) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct reader input = reader_over(bytes, size, false);
-    const struct arch *arch = reader_u8(&input) & 1 ? &arch_aarch64 : &arch_x86_64;
+    static const struct arch *const arches[] = {&arch_x86_64, &arch_aarch64, &arch_i386};
+    const struct arch *arch = arches[reader_u8(&input) % COUNT_OF(arches)];
     struct image *image = make_image(arch, reader_part(&input, reader_u8(&input), 1));
     struct registers registers = {CODE_ADDRESS + reader_u16(&input) % 0x1000, .known = UINT32_MAX};
     for (size_t at = 0; at < REGISTER_LIMIT; at++)

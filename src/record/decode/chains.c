@@ -155,9 +155,7 @@ static bool add_callchain(const struct chain *chain, uint16_t own_mode, enum use
 static void add_unwound(const struct chain *chain, bool in_user_space) {
     struct perf_decoder *decoder = chain->decoder;
     const struct perf_sample *sample = chain->sample;
-    const struct arch *native = arch_of(decoder->tracker->architecture);
-    const struct arch *arch =
-        sample->register_abi == PERF_SAMPLE_REGS_ABI_32 && native->narrow ? native->narrow : native;
+    const struct arch *arch = arch_of(decoder->tracker->architecture);
     struct registers registers = {0};
     if (!registers_from_perf(arch, chain->attributes->sample_regs_user, sample->registers, &registers)) {
         ARRAY_PUSH(decoder->addresses, ADDRESS_TRUNCATED);
@@ -169,7 +167,7 @@ static void add_unwound(const struct chain *chain, bool in_user_space) {
     uint32_t own = decoder->addresses.items[0];
     if (in_user_space)
         decoder->addresses.count = 0;
-    if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64 || native->narrow) {
+    if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64 || arch->narrow) {
         struct stack_memory stack = {sample->stack.bytes, registers.values[arch->stack_pointer], sample->stack.size,
                                      sample->stack.swap};
         enum unwind_end end =

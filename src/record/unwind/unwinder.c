@@ -1,33 +1,14 @@
 #include "record/unwind/unwinder.h"
 
 #include "core/limits.h"
-#include "record/unwind/expressions.h"
 #include "record/unwind/generated.h"
 #include "record/unwind/libunwind_step.h"
+#include "record/unwind/steps.h"
 
 enum {
     LONGEST_SLIDE_BYTES = 2048,
     MOST_STACK_SWITCHES = 16,
     LARGEST_SIGNAL_FRAME_BYTES = 1 << 14,
-};
-
-/* What a step went by, if not by a table. */
-enum doubt {
-    DOUBT_NONE,
-    DOUBT_CODE,
-    DOUBT_FRAME_POINTER, /* of generated code, which may keep none */
-};
-
-struct walk {
-    struct process *process;
-    const struct arch *arch;
-    struct stack_memory *stack;
-    struct registers registers;
-    bool exact;
-    bool is_usual; /* take_usual_step may serve */
-    enum doubt doubt;
-    uint32_t switches;
-    bool has_guessed; /* then its callers stand only if it comes to a root */
 };
 
 void unwinder_init(struct unwinder *unwinder, struct tracker *tracker) {
@@ -54,7 +35,7 @@ bool registers_from_perf(const struct arch *arch, uint64_t mask, struct reader v
     registers->known = 0;
     for (uint64_t left = mask; left; left &= left - 1) {
         int number = __builtin_ctzll(left);
-        uint64_t value = reader_u64(&values) & (arch->word_bytes == 4 ? UINT32_MAX : UINT64_MAX);
+        uint64_t value = reader_u64(&values);
         if (number == arch->perf_pc) {
             registers->pc = value;
         } else if (number < arch->perf_register_count && arch->register_of_perf[number] != NO_REGISTER) {
@@ -75,18 +56,6 @@ static struct cfi *table_of(struct unwinder *unwinder, uint32_t module) {
     return unwinder->tables.items[module];
 }
 
-static uint8_t span_of(const struct unwind_rule *rule) {
-    if (rule->kind != RULE_PLAIN || rule->return_register != NO_REGISTER || rule->is_from_code || rule->is_signal_frame)
-        return 0;
-    int32_t lowest = rule->return_offset;
-    int32_t highest = rule->return_offset;
-    for (size_t at = 0; at < rule->saved_count; at++) {
-        lowest = LESSER(lowest, rule->saved_offsets[at]);
-        highest = GREATER(highest, rule->saved_offsets[at]);
-    }
-    return highest <= -8 && lowest >= -8 * UINT8_MAX ? (uint8_t)((7 - lowest) / 8) : 0;
-}
-
 static struct unwind_rule find_rule(struct unwinder *unwinder, const struct walk *walk, const struct address *row) {
     struct trace *trace = unwinder->tracker->trace;
     if (walk && trace->modules.items[row->module].kind == MODULE_ANONYMOUS)
@@ -96,7 +65,7 @@ static struct unwind_rule find_rule(struct unwinder *unwinder, const struct walk
     if (rule.kind == RULE_DEAD_END && !cfi_is_intact(table))
         trace_notice(trace, "%s was overwritten while tuiprof was reading it, so later stacks may be truncated there.",
                      trace->modules.items[row->module].path);
-    rule.span = span_of(&rule);
+    rule.span = usual_step_span(&rule);
     return rule;
 }
 
@@ -124,93 +93,6 @@ const struct fde *unwinder_fde(struct unwinder *unwinder, uint32_t address) {
 bool unwinder_is_same_function(struct unwinder *unwinder, uint32_t first, uint32_t second) {
     const struct fde *function = unwinder_fde(unwinder, first);
     return function && function == unwinder_fde(unwinder, second);
-}
-
-/* A frame record is the caller's frame pointer and then the return address. */
-static enum step step_by_frame_pointer(struct walk *walk) {
-    const struct arch *arch = walk->arch;
-    struct registers *registers = &walk->registers;
-    uint64_t record = registers->values[arch->frame_pointer];
-    if (!registers_know(registers, arch->frame_pointer) || record % arch->word_bytes ||
-        record < registers->values[arch->stack_pointer] ||
-        !stack_memory_read(walk->stack, record, &registers->values[arch->frame_pointer]) ||
-        !stack_memory_read(walk->stack, record + arch->word_bytes, &registers->pc))
-        return STEP_FAILED;
-    registers->values[arch->stack_pointer] = record + 2 * arch->word_bytes;
-    registers->known = 1U << arch->frame_pointer | (arch->frame_record_ends_frame ? 1U << arch->stack_pointer : 0);
-    return STEP_MADE;
-}
-
-static enum step step_by_rule(struct walk *walk, const struct unwind_rule *rule) {
-    struct registers *registers = &walk->registers;
-    if (!registers_know(registers, rule->cfa_register))
-        return rule->keeps_frame_pointer ? step_by_frame_pointer(walk) : STEP_FAILED;
-    uint64_t frame = registers->values[rule->cfa_register];
-    if (rule->loads_cfa && !stack_memory_read(walk->stack, frame + (uint64_t)(int64_t)rule->cfa_slot, &frame))
-        return STEP_FAILED;
-    frame += (uint64_t)(int64_t)rule->cfa_offset;
-    if (rule->return_register == NO_REGISTER) {
-        if (!stack_memory_read(walk->stack, frame + (uint64_t)(int64_t)rule->return_offset, &registers->pc))
-            return STEP_OUT_OF_COPY;
-    } else if (registers_know(registers, rule->return_register)) {
-        registers->pc = registers->values[rule->return_register];
-    } else {
-        return STEP_FAILED;
-    }
-    uint32_t known = registers->known & walk->arch->callee_saved & ~rule->lost_registers;
-    for (size_t at = 0, count = rule->saved_count; at < count; at++) {
-        uint8_t number = rule->saved_registers[at];
-        uint64_t slot = frame + (uint64_t)(int64_t)rule->saved_offsets[at];
-        /* In an epilogue the rules still name the slots of registers that have been popped. Those lie below a copy, and
-         * the register itself has the value. */
-        if (stack_memory_read(walk->stack, slot, &registers->values[number]))
-            known |= 1U << number;
-        else if (slot >= registers->values[walk->arch->stack_pointer])
-            known &= ~(1U << number);
-    }
-    registers->values[walk->arch->stack_pointer] = frame;
-    registers->known = known | 1U << walk->arch->stack_pointer;
-    return STEP_MADE;
-}
-
-/* Nearly every step is by a table's rule that reads only a few of the host's own words, all in the window. */
-static inline bool take_usual_step(struct walk *walk, const struct unwind_rule *rule) {
-    struct registers *registers = &walk->registers;
-    if (!rule->span || !walk->is_usual || !registers_know(registers, rule->cfa_register))
-        return false;
-    uint64_t *stack_pointer = &registers->values[walk->arch->stack_pointer];
-    uint64_t frame = registers->values[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
-    uint64_t offset = frame - walk->stack->start;
-    if (offset > walk->stack->size || offset < 8U * rule->span || frame <= *stack_pointer)
-        return false;
-    const uint8_t *cfa = walk->stack->bytes + offset;
-    uint64_t pc;
-    memcpy(&pc, cfa + rule->return_offset, sizeof pc);
-    if (!pc)
-        return false;
-    uint32_t known = (registers->known & walk->arch->callee_saved) | 1U << walk->arch->stack_pointer;
-    for (size_t at = 0, count = rule->saved_count; at < count; at++) {
-        memcpy(&registers->values[rule->saved_registers[at]], cfa + rule->saved_offsets[at], sizeof pc);
-        known |= 1U << rule->saved_registers[at];
-    }
-    registers->pc = pc & ~walk->arch->authentication_bits;
-    registers->known = known;
-    *stack_pointer = frame;
-    walk->exact = false;
-    walk->doubt = DOUBT_NONE;
-    return true;
-}
-
-static enum step step_out_of_signal(struct walk *walk) {
-    const struct arch *arch = walk->arch;
-    if (!registers_know(&walk->registers, arch->stack_pointer))
-        return STEP_FAILED;
-    uint64_t slot = walk->registers.values[arch->stack_pointer] + arch->signal_register_offset;
-    walk->registers.known = 0;
-    for (uint8_t at = 0; at < arch->signal_register_count; at++, slot += 8)
-        if (stack_memory_read(walk->stack, slot, &walk->registers.values[arch->signal_registers[at]]))
-            walk->registers.known |= 1U << arch->signal_registers[at];
-    return stack_memory_read(walk->stack, slot, &walk->registers.pc) ? STEP_MADE : STEP_OUT_OF_COPY;
 }
 
 static enum step step_by_libunwind(struct unwinder *unwinder, struct walk *walk, struct address row) {
@@ -292,7 +174,7 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
     default:
         if (unwinder->always_libunwind)
             return rule->is_generated ? STEP_FAILED : step_by_libunwind(unwinder, walk, row);
-        return rule->kind == RULE_SIGNAL_RETURN ? step_out_of_signal(walk) : step_by_complex_rule(unwinder, walk, row);
+        return rule->kind == RULE_SIGNAL_RETURN ? step_out_of_signal(walk, rule) : step_by_complex_rule(unwinder, walk, row);
     }
 }
 
@@ -313,20 +195,54 @@ static enum step check_caller(const struct unwinder *unwinder, const struct walk
 
 /* A caller's frame lies above its callee's, so a walk cannot loop. The exceptions are an interrupted function, which
  * may have no frame yet, and a few moves to another stack. */
-static enum step check_advance(struct unwinder *unwinder, struct walk *walk, uint64_t before, bool was_exact,
-                               bool switches_stack) {
+static bool has_advanced(struct walk *walk, uint64_t before, bool was_exact, bool may_switch) {
     uint64_t now = walk->registers.values[walk->arch->stack_pointer];
-    if (walk->exact && now - before > LARGEST_SIGNAL_FRAME_BYTES &&
-        !stack_memory_read(walk->stack, now, &(uint64_t){0})) {
-        unwinder->began_on_signal_stack = true;
+    return now > before || (may_switch ? ++walk->switches <= MOST_STACK_SWITCHES : was_exact && now == before);
+}
+
+static bool has_left_signal_stack(struct walk *walk, uint64_t before) {
+    uint64_t now = walk->registers.values[walk->arch->stack_pointer];
+    return walk->exact && now - before > LARGEST_SIGNAL_FRAME_BYTES &&
+           !stack_memory_read(walk->stack, now, &(uint64_t){0});
+}
+
+/* A stack is whole from where it was switched to, if the one that was left cannot be read. */
+static enum step checked_step(struct unwinder *unwinder, struct walk *walk, struct unwound_frame frame,
+                              const struct unwind_rule *rule) {
+    bool was_exact = walk->exact;
+    bool switches_stack = rule->switches_stack;
+    enum step outcome = step(unwinder, walk, frame.address, rule);
+    walk->registers.pc &= ~walk->arch->authentication_bits;
+    if (outcome != STEP_MADE)
+        return outcome == STEP_OUT_OF_COPY && switches_stack ? STEP_AT_END : outcome;
+    if (has_left_signal_stack(walk, frame.stack_pointer))
         return STEP_AT_END;
-    }
-    if (now <= before &&
-        !(walk->exact || switches_stack ? ++walk->switches <= MOST_STACK_SWITCHES : was_exact && now == before))
+    if (!has_advanced(walk, frame.stack_pointer, was_exact, walk->exact || switches_stack))
         return STEP_FAILED;
     if (!walk->registers.pc)
         return walk->doubt == DOUBT_NONE ? STEP_AT_END : STEP_FAILED;
     return STEP_MADE;
+}
+
+/* The kernel gives a 32-bit thread's registers as if it were a 64-bit one. */
+static void narrow_if_32_bit(struct unwinder *unwinder, struct walk *walk) {
+    const struct trace *trace = unwinder->tracker->trace;
+    const struct arch *wide = walk->arch;
+    if (!wide->narrow || walk->registers.pc > UINT32_MAX)
+        return;
+    uint32_t address = tracker_address(unwinder->tracker, walk->process, walk->registers.pc, true);
+    if (trace->modules.items[trace->addresses.items[address].module].architecture != wide->narrow->architecture)
+        return;
+    walk->arch = wide->narrow;
+    struct registers registers = {walk->registers.pc};
+    for (uint8_t at = 0; at < walk->arch->perf_register_count; at++) {
+        if (registers_know(&walk->registers, wide->register_of_perf[at])) {
+            registers.values[walk->arch->register_of_perf[at]] =
+                (uint32_t)walk->registers.values[wide->register_of_perf[at]];
+            registers.known |= 1U << walk->arch->register_of_perf[at];
+        }
+    }
+    walk->registers = registers;
 }
 
 enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process, const struct arch *arch,
@@ -334,15 +250,14 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process
     struct walk walk = {process, arch, stack, *registers, true};
     size_t most = LIMIT_STACK_DEPTH - 1 - addresses->count;
     size_t sure = 0;
-    stack->is_narrow = arch->word_bytes == 4;
+    narrow_if_32_bit(unwinder, &walk);
+    stack->is_narrow = walk.arch->word_bytes == 4;
     walk.is_usual = !stack->is_narrow && !stack->swap && !unwinder->always_libunwind;
     unwinder->frames.count = 0;
-    unwinder->began_on_signal_stack = false;
     enum step outcome = STEP_MADE;
     while (outcome == STEP_MADE && unwinder->frames.count < most) {
-        bool exact = walk.exact;
-        struct unwound_frame frame = {tracker_address(unwinder->tracker, process, walk.registers.pc, exact),
-                                      walk.registers.values[arch->stack_pointer]};
+        struct unwound_frame frame = {tracker_address(unwinder->tracker, process, walk.registers.pc, walk.exact),
+                                      walk.registers.values[walk.arch->stack_pointer]};
         const struct unwind_rule *rule = cached_rule(unwinder, &walk, frame.address);
         if ((rule->kind != RULE_PLAIN || walk.doubt != DOUBT_NONE) && unwinder->frames.count &&
             (outcome = check_caller(unwinder, &walk, frame.address, rule)) != STEP_MADE)
@@ -351,13 +266,8 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process
             frame.address = tracker_address(unwinder->tracker, process, walk.registers.pc, true);
         ARRAY_PUSH(unwinder->frames, frame);
         sure += !walk.has_guessed;
-        if (take_usual_step(&walk, rule))
-            continue;
-        bool switches_stack = rule->switches_stack;
-        outcome = step(unwinder, &walk, frame.address, rule);
-        walk.registers.pc &= ~arch->authentication_bits;
-        if (outcome == STEP_MADE)
-            outcome = check_advance(unwinder, &walk, frame.stack_pointer, exact, switches_stack);
+        if (!take_usual_step(&walk, rule))
+            outcome = checked_step(unwinder, &walk, frame, rule);
     }
     if (outcome != STEP_AT_END)
         unwinder->frames.count = sure;

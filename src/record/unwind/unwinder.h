@@ -24,7 +24,6 @@ struct unwinder {
     struct tracker *tracker;
     bool always_libunwind; /* use libunwind for every frame: the reference that tests hold the cached rules to */
     ARRAY(struct unwound_frame) frames; /* of the last walk, innermost first; never empty after one */
-    bool began_on_signal_stack;         /* it was complete only in that the interrupted stack could not be read */
 
     ARRAY(struct cfi *) tables;      /* by module */
     ARRAY(struct unwind_rule) rules; /* by address */
@@ -36,7 +35,8 @@ void unwinder_free(struct unwinder *unwinder);
 /* Lets go of a module's binary until it is next needed. */
 void unwinder_close_module(struct unwinder *unwinder, uint32_t module);
 
-/* Fills `frames`. Appends their addresses, and then ADDRESS_TRUNCATED unless the walk is complete. */
+/* Fills `frames`. Appends their addresses, and then ADDRESS_TRUNCATED unless the walk is complete. The registers of a
+ * 32-bit thread go by the numbers of `arch` too. */
 enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process, const struct arch *arch,
                               const struct registers *registers, struct stack_memory *stack, index_array *addresses);
 /* The module in which the last walk ended. */

@@ -60,9 +60,8 @@ const struct arch arch_aarch64 = {
     .rule_from_code = aarch64_rule_from_code,
     .call_before = call_before,
     .keeps_frame_pointer = keeps_frame_pointer,
-    .signal_return = "\x68\x11\x80\xd2\x01\x00\x00\xd4", /* mov x8, #139; svc #0 */
-    .signal_return_bytes = 8,
-    .signal_register_offset = 128 + 176 + 8, /* past siginfo, the start of ucontext, and the fault address */
+    /* mov x8, #139; svc #0. The registers lie past siginfo, the start of ucontext, and the fault address. */
+    .signal_trampolines = {{"\x68\x11\x80\xd2\x01\x00\x00\xd4", 8, 128 + 176 + 8}},
     .signal_registers = register_of_perf,
     .signal_register_count = SP + 1,
 };

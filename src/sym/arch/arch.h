@@ -29,6 +29,13 @@ enum link_register {
     LINK_REGISTER_SAMPLED,  /* the chain lacks it, and it may be among the sample's registers */
 };
 
+/* Code that a signal handler returns to, which often has no usable unwind rules. */
+struct signal_trampoline {
+    const char *code;
+    uint8_t bytes;
+    uint16_t register_offset; /* of the interrupted registers, from the stack pointer */
+};
+
 struct arch {
     enum architecture architecture;
 
@@ -60,11 +67,9 @@ struct arch {
     /* Marks what may start a function, with machine_code_mark. */
     void (*mark_functions)(const struct machine_code *code, uint8_t *marks);
 
-    /* The code that a signal handler returns to, which often has no usable unwind rules. It finds the interrupted
-     * registers at an offset from the stack pointer, a word each, in the order given; the pc follows them. */
-    const char *signal_return;
-    uint8_t signal_return_bytes, signal_register_count;
-    uint16_t signal_register_offset;
+    struct signal_trampoline signal_trampolines[2];
+    /* The order of a signal frame's registers, a word each. The pc follows them. */
+    uint8_t signal_register_count;
     const uint8_t *signal_registers;
 };
 

@@ -48,9 +48,8 @@ const struct arch arch_x86_64 = {
     .call_before = x86_call_before,
     .may_return = x86_may_return,
     .mark_functions = x86_mark_functions,
-    .signal_return = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", /* mov $15, %rax; syscall */
-    .signal_return_bytes = 9,
-    .signal_register_offset = 40, /* past the start of ucontext */
+    /* mov $15, %rax or %eax; syscall. The registers lie past the start of ucontext. */
+    .signal_trampolines = {{"\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", 9, 40}, {"\xb8\x0f\x00\x00\x00\x0f\x05", 7, 40}},
     .signal_registers = signal_registers,
     .signal_register_count = COUNT_OF(signal_registers),
 };

@@ -36,6 +36,23 @@ enum call_kind x86_call_before(const struct machine_code *code, uint64_t address
     return callee ? CALL_DIRECT : CALL_NONE;
 }
 
+/* Whether the bytes before an address look like the end of another function: a return, a trap, a jump, a call that does
+ * not return, or padding. */
+static bool follows_function(const struct machine_code *code, uint64_t address) {
+    static const struct {
+        uint8_t back;
+        const char *opcode;
+    } ends[] = {{1, "\xc3"},     {1, "\xcc"},     {1, "\xf4"},     {1, "\x90"},    {2, "\x0f\x0b"}, {2, "\xeb"},
+                {2, "\xff"},     {3, "\xff"},     {6, "\xff"},     {5, "\xe8"},    {5, "\xe9"},     {3, "\x0f\x1f"},
+                {4, "\x0f\x1f"}, {5, "\x0f\x1f"}, {7, "\x0f\x1f"}, {8, "\x0f\x1f"}};
+    for (size_t at = 0; at < COUNT_OF(ends); at++) {
+        struct reader before = machine_code_at(code, address - ends[at].back);
+        if (before.size >= ends[at].back && memcmp(before.bytes, ends[at].opcode, strlen(ends[at].opcode)) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* A function is called, or has its address taken: by lea, or in a program that is not position-independent by a move of
  * a constant. The byte 0x45 before a call's opcode makes it the offset of a local variable. */
 void x86_mark_functions(const struct machine_code *code, uint8_t *marks) {
@@ -47,7 +64,8 @@ void x86_mark_functions(const struct machine_code *code, uint8_t *marks) {
         if (!is_relative && !(is_fixed && ((bytes[at - 1] & 0xf8) == 0xb8 || bytes[at - 2] == 0xc7)))
             continue;
         int32_t operand = (int32_t)reader_u32((struct reader[]){machine_code_at(code, code->start + at)});
-        if (operand)
-            machine_code_mark(code, (is_relative ? code->start + at + 4 : 0) + (uint64_t)(int64_t)operand, marks);
+        uint64_t target = (is_relative ? code->start + at + 4 : 0) + (uint64_t)(int64_t)operand;
+        if (operand && ((is_relative && target % 16 == 0) || follows_function(code, target)))
+            machine_code_mark(code, target, marks);
     }
 }

@@ -14,12 +14,13 @@ enum {
     MOST_ENTRIES = 4,              /* that are tried, where no symbol says which it is */
     MOST_CALLEE_DEPTH = 3,
     CALL_ALIGNMENT = 16,
+    USUAL_FUNCTION_ALIGNMENT = 16,
 };
 
 /* How far a rule can be trusted. */
 enum finding {
     FOUND_NOTHING,
-    FOUND_WEAK, /* past a call with an unaligned stack, or in what was taken for a case of a switch */
+    FOUND_WEAK, /* past a call with an unaligned stack, in a supposed case of a switch, or from an odd start */
     FOUND_LIKELY,
     FOUND_CERTAIN, /* forward without a call or a new stack pointer, or from the start of a symbol */
 };
@@ -28,7 +29,7 @@ struct passed_call {
     uint32_t previous; /* on its path, or NONE */
     struct x86_value stack_pointer;
     uint64_t target;
-    bool is_seen_to_return;
+    bool may_be_unaligned;
 };
 
 struct path {
@@ -123,13 +124,13 @@ static struct unwind_rule empty_rule(const struct arch *arch) {
         .kind = RULE_PLAIN, .return_register = NO_REGISTER, .return_offset = -arch->word_bytes, .is_from_code = true};
 }
 
-static void add_saved(struct unwind_rule *rule, int number, struct x86_value slot, struct x86_value cfa) {
-    if (slot.symbol != cfa.symbol || slot.offset >= cfa.offset) {
+static void add_saved(struct unwind_rule *rule, int number, struct x86_value slot, struct x86_value base) {
+    if (slot.symbol != base.symbol || (slot.offset >= base.offset && !rule->saves_by_register)) {
         rule->lost_registers |= 1U << number;
         return;
     }
     rule->saved_registers[rule->saved_count] = (uint8_t)number;
-    rule->saved_offsets[rule->saved_count++] = slot.offset - cfa.offset;
+    rule->saved_offsets[rule->saved_count++] = slot.offset - base.offset;
 }
 
 /* The rule at a path's start, from its state at a return. */
@@ -149,10 +150,13 @@ static bool rule_at_return(struct x86_machine *machine, const struct x86_state *
     rule->cfa_register = x86_base(rule->loads_cfa ? slot : *cfa);
     rule->cfa_slot = slot.offset;
     rule->cfa_offset = cfa->offset;
+    rule->saves_by_register =
+        rule->loads_cfa && x86_origin(machine, state->registers[arch->frame_pointer]).symbol == slot.symbol;
     for (uint32_t left = arch->callee_saved; left; left &= left - 1) {
         int number = __builtin_ctz(left);
         if (!x86_equal(state->registers[number], x86_initial((unsigned)number)))
-            add_saved(rule, number, x86_origin(machine, state->registers[number]), *cfa);
+            add_saved(rule, number, x86_origin(machine, state->registers[number]),
+                      rule->saves_by_register ? x86_initial(rule->cfa_register) : *cfa);
     }
     bool is_below = x86_base(*cfa) == arch->stack_pointer && top.offset < 0 && rule->return_register == NO_REGISTER;
     return rule->cfa_register != NO_REGISTER && !is_below;
@@ -182,9 +186,9 @@ static enum finding check_alignment(struct search *search, const struct path *pa
         struct passed_call *call = &search->calls.items[at];
         if (call->stack_pointer.symbol != cfa.symbol || (cfa.offset - call->stack_pointer.offset) % CALL_ALIGNMENT == 0)
             continue;
-        call->is_seen_to_return |= is_seen_to_return(search, call->target, depth + 1);
+        call->may_be_unaligned = call->may_be_unaligned || is_seen_to_return(search, call->target, depth + 1);
         call->target = 0; /* so that it is asked only once */
-        if (!call->is_seen_to_return)
+        if (!call->may_be_unaligned)
             return FOUND_NOTHING;
         finding = FOUND_WEAK;
     }
@@ -262,6 +266,19 @@ static bool rule_from_entry(const struct arch *arch, const struct x86_state *sta
     return has_cfa;
 }
 
+/* Whether a function leads only to code in its own file, whose needs a compiler may know. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool is_self_contained(const struct search *outer, uint64_t function, int depth) {
+    SCOPED(search_free) struct search search = {outer->machine, outer->steps_left};
+    struct path path = {x86_state_at(function), NONE};
+    ARRAY_PUSH(search.waiting, path);
+    for (enum x86_flow flow; function && depth <= MOST_CALLEE_DEPTH && run_next_path(&search, &path, &flow);)
+        if (flow == FLOW_IMPORT || flow == FLOW_INDIRECT ||
+            (flow == FLOW_CALL && !is_self_contained(outer, ARRAY_LAST(search.calls).target, depth + 1)))
+            return false;
+    return search.visited.entries.count && *search.steps_left > 0;
+}
+
 /* Tests a start that no symbol vouches for on the next call after the address, too. */
 static enum finding check_alignment_ahead(struct x86_machine *machine, const struct x86_state *state) {
     SCOPED(search_free) struct search search = {machine, &(int32_t){MOST_FORWARD_STEPS}};
@@ -317,12 +334,17 @@ static enum finding search_from_entry(struct x86_machine *machine, const struct 
     if (!find_path(&search, function, address, exact, &path) || !rule_from_entry(arch, &path.state, is_certain, rule))
         return FOUND_NOTHING;
     *state = path.state;
+    if (is_certain && !path.is_in_case)
+        return FOUND_CERTAIN;
+    if (!exact) /* this call need not return */
+        ARRAY_LAST(search.calls).may_be_unaligned =
+            (stack_pointer_of(machine, state).offset - arch->word_bytes) % CALL_ALIGNMENT &&
+            is_self_contained(&search, ARRAY_LAST(search.calls).target, 1);
     bool has_fixed_frame = rule->kind == RULE_PLAIN && rule->cfa_register == arch->stack_pointer;
     enum finding finding = has_fixed_frame ? check_alignment(&search, &path, cfa_at_entry(arch), 0) : FOUND_LIKELY;
     enum finding ahead = has_fixed_frame && exact && !is_certain ? check_alignment_ahead(machine, state) : FOUND_LIKELY;
-    if (!finding || !ahead)
-        return FOUND_NOTHING;
-    return path.is_in_case ? FOUND_WEAK : is_certain ? FOUND_CERTAIN : LESSER(finding, ahead);
+    return LESSER(LESSER(finding, ahead),
+                  path.is_in_case || function->entry % USUAL_FUNCTION_ALIGNMENT ? FOUND_WEAK : FOUND_LIKELY);
 }
 
 static bool holds_in(struct x86_machine *machine, const struct x86_state *state, const struct unwind_rule *rule) {

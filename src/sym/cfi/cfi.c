@@ -136,7 +136,7 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
         return RULE_OUTERMOST;
     Dwarf_Op *address;
     size_t count;
-    if (location == LOCATION_COMPLEX || dwarf_frame_cfa(frame, &address, &count) != 0 || count != 1 ||
+    if (location == LOCATION_COMPLEX || is_signal_frame || dwarf_frame_cfa(frame, &address, &count) != 0 || count != 1 ||
         address->atom != DW_OP_bregx || address->number >= REGISTER_LIMIT || !fits_offset(address->number2))
         return RULE_COMPLEX;
     rule->cfa_register = (uint8_t)address->number;
@@ -156,12 +156,13 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
     return RULE_PLAIN;
 }
 
-static bool is_signal_return(const struct image *image, uint64_t address) {
-    const struct arch *arch = arch_of(image->architecture);
-    size_t size;
-    const uint8_t *code = image_bytes_at(image, address, &size);
-    return code && arch->signal_return && size >= arch->signal_return_bytes &&
-           memcmp(code, arch->signal_return, arch->signal_return_bytes) == 0;
+static const struct signal_trampoline *find_signal_trampoline(const struct arch *arch, struct reader code) {
+    for (size_t at = 0; at < COUNT_OF(arch->signal_trampolines); at++) {
+        const struct signal_trampoline *trampoline = &arch->signal_trampolines[at];
+        if (trampoline->code && code.size >= trampoline->bytes && memcmp(code.bytes, trampoline->code, trampoline->bytes) == 0)
+            return trampoline;
+    }
+    return NULL;
 }
 
 static const struct function_start *find_function(void *context, uint64_t address) {
@@ -196,7 +197,7 @@ static bool is_entry_stub(struct cfi *cfi, uint64_t address) {
     if (!entry || address - entry >= ENTRY_STUB_BYTES || !is_program(cfi->elf))
         return false;
     const struct function_start *function = find_function(cfi, address);
-    return function && function->entry == entry;
+    return function && function->entry == entry && (!function->end || address < function->end);
 }
 
 static struct unwind_rule rule_from_code(const struct arch *arch, const struct machine_code *code,
@@ -229,11 +230,11 @@ static struct unwind_rule find_rule(struct cfi *cfi, const struct arch *arch, co
 }
 
 static struct unwind_rule read_rule(struct cfi *cfi, const struct address *address) {
-    const struct image *image = cfi->binary.image;
-    if (is_signal_return(image, address->value))
-        return (struct unwind_rule){.kind = RULE_SIGNAL_RETURN, .is_signal_frame = true};
-    const struct arch *arch = arch_of(image->architecture);
+    const struct arch *arch = arch_of(cfi->binary.image->architecture);
     struct machine_code code = cfi_code(cfi, address_lookup_value(address));
+    const struct signal_trampoline *trampoline = find_signal_trampoline(arch, machine_code_at(&code, address->value));
+    if (trampoline)
+        return (struct unwind_rule){trampoline->register_offset, .kind = RULE_SIGNAL_RETURN, .is_signal_frame = true};
     struct unwind_rule rule;
     bool is_go = cfi->go && cfi_go_rule(cfi->go, arch, &code, address, &rule);
     if (!is_go)

@@ -10,7 +10,7 @@ enum rule_kind {
     RULE_PLAIN,
     RULE_OUTERMOST,
     RULE_COMPLEX,       /* it takes a DWARF expression, as signal frames and PLT stubs do */
-    RULE_SIGNAL_RETURN, /* the kernel's layout of a signal frame stands for rules */
+    RULE_SIGNAL_RETURN, /* the kernel's signal frame has the registers, at `cfa_offset` from the stack pointer */
     RULE_DEAD_END,      /* it is between two stacks, or its rules are out of reach */
     RULE_PLANTED,       /* no frame: the return address that was put on a fiber's stack for its entry function */
 };
@@ -39,6 +39,7 @@ struct unwind_rule {
     uint32_t lost_registers;      /* callee-saved ones that are neither kept nor known to be saved */
     uint8_t call;                 /* a call_kind, for a return address in a file */
     bool loads_cfa : 1;           /* `cfa_offset` is added to the word at `cfa_slot` from the register */
+    bool saves_by_register : 1;   /* then `saved_offsets` may count from the register, as in a realigned frame */
     bool is_signal_frame : 1;     /* its caller did not call it, but was interrupted */
     bool switches_stack : 1;      /* its caller may be on another */
     bool is_from_code : 1;        /* rather than from a table, so it stands only if it leads to a return address */

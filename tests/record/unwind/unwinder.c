@@ -7,7 +7,8 @@ SCRATCH_SUITE(unwinder);
 static void record(const char *command) {
     require_tool("perf");
     require_perf_events();
-    run_ok("perf record -q -N -e cpu-clock:u -F 2000 --user-callchains --call-graph dwarf,16384 -o perf.data %s",
+    run_ok("perf record -q -N --no-bpf-event -e cpu-clock:u -F 2000 --user-callchains --call-graph dwarf,16384 -o "
+           "perf.data %s",
            command);
 }
 
@@ -91,5 +92,6 @@ Test(unwinder, go_gets_no_caller_from_a_stack_that_it_has_left) {
     const char *stacks = stacks_by("function", "");
     ASSERT_MATCHES(stacks, "main.main runtime.main runtime.goexit[.abi0]*\n");
     ASSERT_MATCHES(stacks, "runtime.systemstack[.abi0]*\n");
-    ASSERT_LACKS(stacks, "runtime.systemstack[.abi0]* ");
+    ASSERT_LACKS(stacks, "runtime.systemstack[.abi0]*!? ");
+    ASSERT_LACKS(stacks, "runtime.nanotime1[.abi0]*!? \\.\\.\\.");
 }

@@ -158,8 +158,6 @@ static void copy_stack(struct tracer *tracer, const struct tracee *tracee, const
     if (!is_wanted)
         return;
     capture->copy.registers = stop->thread.registers;
-    if (!stop->thread.is_native)
-        capture->copy.registers.known = 0;
     stack_copy_take(&capture->copy, stop->tid, &tracee->order.extent, 0);
 }
 

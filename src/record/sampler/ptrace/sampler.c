@@ -57,8 +57,6 @@ static void capture_thread(struct ptrace_sampler *sampler, struct polled_thread 
                                   capture->schedstat.timeslices != thread->stop.timeslices_when_asked;
     capture->is_in_wait = call_is_wait(stop->thread.call.number);
     capture->snapshot.copy.registers = stop->thread.registers;
-    if (!stop->thread.is_native)
-        capture->snapshot.copy.registers.known = 0;
     uint64_t began = clock_thread_time();
     stack_copy_take(&capture->snapshot.copy, thread->tid, &thread->extent, sampler->snapshots.fixed_bytes);
     if (capture->snapshot.copy.bytes.count > USUAL_COPY_BYTES)
