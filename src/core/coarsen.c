@@ -1,15 +1,15 @@
 #include "core/coarsen.h"
 
-struct run {
+struct sample_run {
     struct sample sample;
     uint64_t count;
 };
 
 static int compare_times(const void *first, const void *second) {
-    return COMPARE(((const struct run *)first)->sample.time, ((const struct run *)second)->sample.time);
+    return COMPARE(((const struct sample_run *)first)->sample.time, ((const struct sample_run *)second)->sample.time);
 }
 
-static void extend(struct run *run, struct sample sample, uint64_t count) {
+static void extend(struct sample_run *run, struct sample sample, uint64_t count) {
     run->count += count;
     run->sample.weight += sample.weight;
     double later = (double)(int64_t)(sample.time - run->sample.time);
@@ -26,7 +26,7 @@ void trace_coarsen(struct trace *trace, size_t most_rows) {
         old_samples += trace_sample_count(trace, row);
     uint64_t longest = old_samples / (most_rows / 16 + 1) + 1;
 
-    ARRAY(struct run) runs = {0};
+    ARRAY(struct sample_run) runs = {0};
     SCOPED(map_free) struct map open_run = {0};
     for (size_t row = 0; row < old_rows; row++) {
         struct sample sample = trace->samples.items[row];

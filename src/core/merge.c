@@ -297,6 +297,27 @@ static void merge_sources(struct merger *merger) {
     }
 }
 
+static int compare_runs(const void *first, const void *second) {
+    const struct run *a = first;
+    const struct run *b = second;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->end, b->end);
+}
+
+/* Only its time says which run a sample is of. */
+static void merge_runs(struct trace *into, const struct trace *from) {
+    bool are_apart = (into->runs.count || !into->events.count) && from->runs.count;
+    ARRAY_EACH (run, from->runs)
+        ARRAY_PUSH(into->runs, *run);
+    ARRAY_SORT(into->runs, compare_runs);
+    for (size_t at = 1; at < into->runs.count; at++)
+        are_apart &= into->runs.items[at - 1].end <= into->runs.items[at].start;
+    if (are_apart || !into->runs.count)
+        return;
+    into->runs.count = 0;
+    trace_notice(into,
+                 "The files count as one run, since they overlap in time or were not all recorded with --repeat.");
+}
+
 void profile_merge(struct profile *into, const struct profile *from) {
     OWNED uint32_t *events = memory_zeroed(from->trace.events.count, sizeof *events);
     OWNED uint32_t *modules = memory_zeroed(from->trace.modules.count, sizeof *modules);
@@ -306,6 +327,7 @@ void profile_merge(struct profile *into, const struct profile *from) {
     OWNED uint32_t *copy_shifts = memory_zeroed(from->trace.modules.count, sizeof *copy_shifts);
     struct merger merger = {into, from, events, modules, functions, frames, addresses, copy_shifts, 0};
     merge_metadata(&into->trace, &from->trace);
+    merge_runs(&into->trace, &from->trace);
     merge_events(&merger);
     merge_names(&merger);
     merge_statuses(&merger);

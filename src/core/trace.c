@@ -23,6 +23,7 @@ void trace_free(struct trace *trace) {
     text_array_free(&trace->notices);
     ARRAY_FREE(trace->metadata);
     ARRAY_FREE(trace->events);
+    ARRAY_FREE(trace->runs);
     ARRAY_FREE(trace->modules);
     ARRAY_FREE(trace->addresses);
     ARRAY_FREE(trace->labels);
@@ -139,6 +140,11 @@ void trace_add_label(struct trace *trace, struct label label) {
     label.name = pool_text(&trace->label_texts, pool_add(&trace->label_texts, label.name));
     label.file = pool_text(&trace->label_texts, pool_add(&trace->label_texts, label.file));
     ARRAY_PUSH(trace->labels, label);
+}
+
+uint32_t runs_find(const struct run *runs, size_t count, uint64_t time) {
+    size_t begun = array_count_up_to(runs, count, sizeof *runs, offsetof(struct run, start), time);
+    return begun && time < runs[begun - 1].end ? (uint32_t)begun - 1 : NONE;
 }
 
 bool trace_recorded_address(const struct trace *trace, uint32_t thread, uint32_t address, uint64_t *recorded) {

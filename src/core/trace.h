@@ -99,15 +99,23 @@ struct heap_size {
     uint64_t time, bytes;
 };
 
+/* One whole run of a repeated command. Its samples are those with start <= time < end. */
+struct run {
+    uint64_t start, end;
+    uint32_t exit_status;
+    bool is_after; /* in a diff's joined profile, which has BEFORE's runs and then AFTER's */
+};
+
 /* A line of what `info` shows. Any key may occur; these are the ones that the program reads back. */
 struct metadata_entry {
     char *key, *value;
 };
-#define METADATA_TARGET "target"               /* a short title: "server 4121" */
-#define METADATA_RATE "rate"                   /* "999 Hz" */
-#define METADATA_CALL_GRAPH "call graph"       /* "dwarf", "fp", "lbr" or "none" */
-#define METADATA_COVERAGE "holds"              /* "3% of the command's CPU time", and then why where that is little */
-#define METADATA_TRUNCATION "truncation"       /* the commonest cause, as a sentence or two */
+#define METADATA_TARGET "target"         /* a short title: "server 4121" */
+#define METADATA_RATE "rate"             /* "999 Hz" */
+#define METADATA_CALL_GRAPH "call graph" /* "dwarf", "fp", "lbr" or "none" */
+#define METADATA_COVERAGE "holds"        /* "3% of the command's CPU time", and then why where that is little */
+#define METADATA_TRUNCATION "truncation" /* the commonest cause, as a sentence or two */
+#define METADATA_ADVICE "advice"         /* how to have the target's runtime name its code, as a sentence or two */
 #define METADATA_DEFAULT_EVENT "default event" /* where a file names one */
 
 /* Rows that every trace starts with. */
@@ -131,6 +139,7 @@ struct trace {
     ARRAY(uint64_t) counts;       /* how many samples each row stands for; empty while that is 1 for all */
     ARRAY(struct holding) holdings;
     ARRAY(struct heap_size) heap_sizes;
+    ARRAY(struct run) runs; /* in time order; empty unless recorded with --repeat */
     uint64_t lost, throttled;
     uint64_t sample_generation;               /* changes when samples or threads are removed or merged */
     size_t coarsened_rows, coarsened_threads; /* how many the last merging of each left */
@@ -186,6 +195,9 @@ void trace_shrink(struct trace *trace);
 static inline uint64_t trace_sample_count(const struct trace *trace, size_t sample) {
     return trace->counts.count ? trace->counts.items[sample] : 1;
 }
+
+/* Which of `count` runs in time order holds the time; or NONE. */
+uint32_t runs_find(const struct run *runs, size_t count, uint64_t time);
 
 /* The address as it was recorded in this thread. False if that is unknown. */
 bool trace_recorded_address(const struct trace *trace, uint32_t thread, uint32_t address, uint64_t *recorded);

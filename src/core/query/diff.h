@@ -20,6 +20,14 @@ static inline uint32_t diff_event_count(const struct profile *joined) {
     return (uint32_t)joined->trace.events.count / DIFF_SIDES;
 }
 
+/* How many runs a side has: at least 1. Its weights are divided by that, so that its costs are those of one run. */
+static inline size_t diff_run_count(const struct profile *joined, enum diff_side side) {
+    size_t count = 0;
+    ARRAY_EACH (run, joined->trace.runs)
+        count += run->is_after == (side == DIFF_AFTER);
+    return count;
+}
+
 struct diff {
     struct analysis sides[DIFF_SIDES];
     struct diff_totals totals;

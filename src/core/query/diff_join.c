@@ -61,6 +61,10 @@ static char *list_events(const struct trace *trace) {
     return trace->events.count ? buffer_take_text(&list) : text_copy("nothing");
 }
 
+static uint64_t run_count(const struct side *side) {
+    return GREATER(side->profile->trace.runs.count, 1);
+}
+
 static bool fits(struct cost total, const struct event *event, uint64_t divisor) {
     return divisor % event->divisor == 0 && total.weight <= UINT64_MAX / (divisor / event->divisor);
 }
@@ -73,7 +77,9 @@ static bool join_events(struct trace *joined, struct side *before, struct side *
             continue;
         const struct event *earlier = &before->profile->trace.events.items[other];
         uint64_t divisor = GREATER(event->divisor, earlier->divisor);
-        if (!fits(before->costs[other], earlier, divisor) || !fits(after->costs[at], event, divisor))
+        /* So that each side's weights can be divided by its number of runs, exactly. */
+        if (__builtin_mul_overflow(divisor, run_count(before) * run_count(after), &divisor) ||
+            !fits(before->costs[other], earlier, divisor) || !fits(after->costs[at], event, divisor))
             return FAIL(error, "the two profiles' weights of %s are too far apart in scale to compare", event->name);
         if (!text_equal(earlier->name, event->name))
             trace_notice(joined, "This compares %s with %s, which may not count quite the same.", earlier->name,
@@ -155,6 +161,19 @@ static index_array add_addresses(struct profile *joined, const struct side *side
     return addresses;
 }
 
+static uint64_t time_since(uint64_t start, uint64_t time) {
+    return time && time >= start ? time - start + 1 : 0;
+}
+
+static void add_runs(struct trace *joined, const struct profile *from, bool is_after) {
+    uint64_t start = profile_time_span(from).first;
+    ARRAY_EACH (run, from->trace.runs)
+        ARRAY_PUSH(joined->runs,
+                   {time_since(start, run->start), time_since(start, run->end), run->exit_status, is_after});
+    if (!from->trace.runs.count)
+        ARRAY_PUSH(joined->runs, {0, UINT64_MAX, 0, is_after});
+}
+
 static void add_samples(struct profile *joined, const struct side *side) {
     const struct trace *from = &side->profile->trace;
     struct trace *into = &joined->trace;
@@ -174,16 +193,23 @@ static void add_samples(struct profile *joined, const struct side *side) {
         tracks[at] = track.event == NONE ? NONE : trace_add_track(into, track);
     }
     uint64_t start = profile_time_span(side->profile).first;
+    bool has_unfinished_run = false;
     for (size_t at = 0; at < from->samples.count; at++) {
         struct sample sample = from->samples.items[at];
-        if (tracks[sample.track] == NONE)
+        bool is_unfinished =
+            from->runs.count && sample.time && runs_find(from->runs.items, from->runs.count, sample.time) == NONE;
+        has_unfinished_run |= is_unfinished;
+        if (tracks[sample.track] == NONE || is_unfinished)
             continue;
         uint32_t event = from->tracks.items[sample.track].event;
-        uint64_t scale = into->events.items[side->events.items[event]].divisor / from->events.items[event].divisor;
-        struct sample copy = {sample.time ? sample.time - start + 1 : 0, sample.weight * scale, stacks[sample.stack],
+        uint64_t scale =
+            into->events.items[side->events.items[event]].divisor / from->events.items[event].divisor / run_count(side);
+        struct sample copy = {time_since(start, sample.time), sample.weight * scale, stacks[sample.stack],
                               tracks[sample.track]};
         trace_add_sample(into, copy, trace_sample_count(from, at));
     }
+    if (has_unfinished_run)
+        trace_notice(into, "A run that did not finish is left out.");
     into->lost += from->lost;
     into->throttled += from->throttled;
 }
@@ -194,6 +220,9 @@ static void note_differences(struct trace *joined, const struct trace *before, c
     if (first && second && !text_equal(first, second))
         trace_notice(joined, "The call graphs are %s and %s, so children's costs may differ by that alone.", first,
                      second);
+    if (before->runs.count > 1 || after->runs.count > 1)
+        trace_notice(joined, "Costs are those of one run: the mean of %zu before, and of %zu after.",
+                     GREATER(before->runs.count, 1), GREATER(after->runs.count, 1));
     if (before->lost || after->lost || before->throttled || after->throttled)
         trace_notice(joined, "Samples were lost or throttled, so absolute costs are too low by an unknown amount.");
 }
@@ -218,6 +247,8 @@ bool diff_join(struct profile *joined, const struct profile *before, const struc
 
     add_samples(joined, &first);
     add_samples(joined, &second);
+    add_runs(&joined->trace, before, false);
+    add_runs(&joined->trace, after, true);
     trace_shrink(&joined->trace);
     return true;
 }

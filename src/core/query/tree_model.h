@@ -31,6 +31,11 @@ static inline struct branch tree_model_row(const struct tree_model *model, uint3
     return model->diff ? model->diff_rows.items[row].branch : model->sides[DIFF_AFTER].branches.items[row];
 }
 
+/* For a diff only. */
+static inline const struct row_change *tree_model_change(const struct tree_model *model, uint32_t row) {
+    return &model->diff_rows.items[row].change;
+}
+
 /* Builds the row's children, once, and returns the row. */
 struct branch tree_model_open(struct tree_model *model, uint32_t row);
 /* Whether the row is ranked, and best shown, by its self cost rather than its total. */

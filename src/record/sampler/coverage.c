@@ -119,12 +119,15 @@ static struct comparison compare(const struct coverage *coverage) {
     const struct sampler_reach *reach = &sampler->reach;
     uint64_t weight = coverage->sampling->unwinder->tracker->cpu_weight;
     bool is_clock = coverage->sampling->trace->events.items[0].unit == UNIT_NANOSECONDS;
-    uint64_t time =
-        (reach->excludes_user ? 0 : coverage->spent.user) + (reach->excludes_kernel ? 0 : coverage->spent.system);
+    struct cpu_time spent = coverage->spent;
+    cpu_time_add(&spent, coverage->earlier_time);
+    uint64_t time = (reach->excludes_user ? 0 : spent.user) + (reach->excludes_kernel ? 0 : spent.system);
     struct comparison result = {0};
     if (reach->kernel_is_refused && reach->measures_cpu && time)
-        result.in_refused_kernel = (double)coverage->spent.system / (double)time;
-    uint64_t whole = (is_clock && coverage->is_counted) || !sampler->count ? time : sampler->count(sampler);
+        result.in_refused_kernel = (double)spent.system / (double)time;
+    uint64_t whole = (is_clock && coverage->is_counted) || !sampler->count
+                         ? time
+                         : coverage->earlier_count + sampler->count(sampler);
     /* A counter leaves out the kernel when the samples do; CPU time does not. */
     result.held = whole ? (double)weight / (double)whole * (is_clock ? 1 : 1 - result.in_refused_kernel) : 1;
     double size = (double)(reach->measures_cpu && !is_clock ? time : whole);
@@ -192,4 +195,10 @@ void coverage_stop(struct coverage *coverage) {
 
 void coverage_finish(struct coverage *coverage) {
     tell(coverage, true);
+}
+
+void coverage_finish_run(struct coverage *coverage) {
+    cpu_time_add(&coverage->earlier_time, coverage->spent);
+    coverage->earlier_count += coverage->sampler->count ? coverage->sampler->count(coverage->sampler) : 0;
+    coverage->at_start = coverage->spent = (struct cpu_time){0};
 }

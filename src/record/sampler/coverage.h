@@ -14,6 +14,8 @@ struct coverage {
     ARRAY(struct earlier_child) earlier_children; /* from before we attached; they are not sampled */
     bool is_counted;                              /* the kernel shows the target's CPU time */
     struct cpu_time at_start, spent;
+    struct cpu_time earlier_time; /* of a repeated command's runs before this one */
+    uint64_t earlier_count;
     uint64_t due;
     int told_percent; /* -1 before the first */
 };
@@ -26,3 +28,5 @@ void coverage_update(struct coverage *coverage);
 /* Call these just before the sampler finishes, and after. The second adds a notice if much is missing. */
 void coverage_stop(struct coverage *coverage);
 void coverage_finish(struct coverage *coverage);
+/* In place of coverage_finish, where the command is to run again. `sampler` is then the caller's to replace. */
+void coverage_finish_run(struct coverage *coverage);

@@ -28,5 +28,6 @@ struct record_options {
     uint32_t stack_bytes;
     enum backend_choice backend;
     bool wall;
+    uint64_t repeat; /* how many times to run the command; 0 is once, and not kept as a run */
     double duration; /* in seconds */
 };

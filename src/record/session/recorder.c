@@ -8,11 +8,15 @@
 #include "record/sampler/start.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
 
 enum {
     COLLECT_MILLISECONDS = 50,
     PUBLISH_MILLISECONDS = 100,
     SWEEP_MILLISECONDS = 500,
+    KILLED_BY_SIGNAL = 128, /* a shell's status is then above this */
     SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES | 1 << TABLE_LABELS,
 };
 
@@ -23,6 +27,7 @@ struct recorder {
     struct section_writer for_all, for_symbolizer;
     bool has_symbols;         /* a stream of saved chunks brings them, so the symbolizer's thread has nothing to do */
     ARRAY(bool) is_truncated; /* by stack */
+    struct time_span span;    /* of the published samples; under --repeat, of this run's */
     uint64_t began, published, swept;
     struct error failure;
     bool failed;
@@ -37,6 +42,7 @@ static void count_samples(struct recorder *recorder, struct session_status *stat
     }
     ARRAY_EACH (sample, trace->samples)
         status->truncated += recorder->is_truncated.items[sample->stack];
+    recorder->span = time_span_widen(recorder->span, trace, 0);
     status->samples += trace->samples.count;
     status->lost = trace->lost;
     status->throttled = trace->throttled;
@@ -147,32 +153,89 @@ static bool begin(struct recorder *recorder) {
     return true;
 }
 
-static enum session_state sample(struct recorder *recorder, const struct sampling *sampling) {
+static struct sampler *start_run(struct recorder *recorder, const struct sampling *sampling) {
     struct session *session = recorder->session;
-    struct error *error = &recorder->failure;
-    if (sampling->child && !child_hold(sampling->child, sampling->options->command, &session->child_setup, error))
+    pthread_mutex_lock(&session->lock); /* the caller may be signalling the run before */
+    bool is_held = !sampling->child ||
+                   child_hold(sampling->child, sampling->options->command, &session->child_setup, &recorder->failure);
+    pthread_mutex_unlock(&session->lock);
+    /* Each run's sampler adds the same events, which are to be the same rows. */
+    for (struct trace *trace = sampling->trace; is_held && trace->events.count;)
+        free(trace->events.items[--trace->events.count].name);
+    return is_held ? sampler_start(sampling, &recorder->failure) : NULL;
+}
+
+/* Keeps a run of a repeated command if it was whole. True if another is to follow. */
+static bool end_run(struct recorder *recorder, const struct sampling *sampling, enum session_state state) {
+    struct trace *trace = sampling->trace;
+    uint64_t wanted = sampling->options->repeat;
+    if (!wanted || state == SESSION_FAILED)
+        return false;
+    int status = sampling->child->status;
+    if (state != SESSION_TARGET_EXITED || recorder->session->stopping ||
+        (status > KILLED_BY_SIGNAL && status < KILLED_BY_SIGNAL + NSIG)) {
+        trace_notice(trace, "Run %zu of %" PRIu64 " was cut short, and is the last.", trace->runs.count + 1, wanted);
+        return false;
+    }
+    publish(recorder);
+    uint64_t earliest = trace->runs.count ? ARRAY_LAST(trace->runs).end : 0;
+    uint64_t start = GREATER(recorder->span.first, earliest);
+    ARRAY_PUSH(trace->runs,
+               {start, recorder->span.last ? GREATER(recorder->span.last + 1, start) : start, (uint32_t)status});
+    recorder->span = (struct time_span){0, 0};
+    if (status)
+        trace_notice(trace, "The command failed in a run, with status %d, so that run may not have done all its work.",
+                     status);
+    pthread_mutex_lock(&recorder->session->lock);
+    recorder->session->status.runs = trace->runs.count;
+    recorder->session->failed_run_status = status ? status : recorder->session->failed_run_status;
+    pthread_mutex_unlock(&recorder->session->lock);
+    return trace->runs.count < wanted;
+}
+
+static enum session_state sample_run(struct recorder *recorder, const struct sampling *sampling,
+                                     struct coverage *coverage) {
+    struct sampler *sampler = coverage->sampler;
+    if ((sampling->child && !child_release(sampling->child, &recorder->failure)) ||
+        (!recorder->began && !begin(recorder)))
         return SESSION_FAILED;
-    struct sampler *sampler = sampler_start(sampling, error);
+    for (;;) {
+        bool lives = sampler->collect(sampler, COLLECT_MILLISECONDS);
+        coverage_update(coverage);
+        close_unused_binaries(recorder, sampling);
+        if (!lives)
+            return SESSION_TARGET_EXITED;
+        if (!tend(recorder))
+            return SESSION_STOPPED;
+    }
+}
+
+static enum session_state sample(struct recorder *recorder, const struct sampling *sampling) {
+    struct sampler *sampler = start_run(recorder, sampling);
     if (!sampler)
         return SESSION_FAILED;
     SCOPED(coverage_free) struct coverage coverage;
     coverage_init(&coverage, sampling, sampler);
-    enum session_state state = (!sampling->child || child_release(sampling->child, error)) && begin(recorder)
-                                   ? SESSION_RUNNING
-                                   : SESSION_FAILED;
-    while (state == SESSION_RUNNING) {
-        bool lives = sampler->collect(sampler, COLLECT_MILLISECONDS);
-        coverage_update(&coverage);
-        close_unused_binaries(recorder, sampling);
-        if (!lives)
-            state = SESSION_TARGET_EXITED;
-        else if (!tend(recorder))
+    /* Every run is to read the same input. A pipe cannot be wound back. */
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    enum session_state state;
+    for (;;) {
+        state = sample_run(recorder, sampling, &coverage);
+        coverage_stop(&coverage);
+        sampler->finish(sampler);
+        bool runs_again = end_run(recorder, sampling, state);
+        if (runs_again && !tend(recorder)) {
             state = SESSION_STOPPED;
+            runs_again = false;
+        }
+        (runs_again ? coverage_finish_run : coverage_finish)(&coverage);
+        sampler->free(sampler);
+        if (!runs_again)
+            break;
+        lseek(STDIN_FILENO, input_start, SEEK_SET);
+        if (!(sampler = coverage.sampler = start_run(recorder, sampling)))
+            return SESSION_FAILED;
     }
-    coverage_stop(&coverage);
-    sampler->finish(sampler);
-    coverage_finish(&coverage);
-    sampler->free(sampler);
     trace_set_metadata(&recorder->profile.trace, "duration", "%.3f s", (double)(clock_now() - recorder->began) / 1e9);
     return state;
 }

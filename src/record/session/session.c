@@ -146,6 +146,7 @@ void session_limit_memory(struct session *session, struct trace *trace, const st
 struct session_status session_status(struct session *session) {
     pthread_mutex_lock(&session->lock);
     struct session_status status = session->status;
+    int failed_run_status = session->failed_run_status;
     status.is_backed_up = session_is_backed_up(session);
     pthread_mutex_unlock(&session->lock);
     if (session->writer) {
@@ -157,6 +158,8 @@ struct session_status session_status(struct session *session) {
     if (status.launched && status.settled)
         child_poll(&session->child);
     status.exit_status = status.launched ? session->child.status : -1;
+    if (!status.exit_status)
+        status.exit_status = failed_run_status;
     return status;
 }
 
@@ -181,8 +184,10 @@ void session_cancel_downloads(struct session *session) {
 }
 
 void session_signal_command(struct session *session, int signal) {
+    pthread_mutex_lock(&session->lock);
     if (session->child.pid)
         child_signal(&session->child, signal);
+    pthread_mutex_unlock(&session->lock);
 }
 
 uint64_t session_command_output(struct session *session, struct buffer *output) {

@@ -28,6 +28,7 @@ struct session {
     bool started;
     bool trace_is_complete, symbols_are_complete;
     struct session_status status;
+    int failed_run_status; /* of a repeated command; or 0 */
     text_array notices;
     struct buffer for_symbolizer, for_caller;
     struct symbolizer *idle_symbolizer; /* while its thread waits for work, which only the recorder gives; else NULL */

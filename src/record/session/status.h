@@ -29,6 +29,7 @@ struct session_status {
     const char *output;   /* once it has settled: where the whole recording is, or NULL. The session owns it. */
     bool launched;        /* the target is our child */
     int exit_status;      /* a launched command's, as a shell gives it; -1 until it ends */
+    size_t runs;          /* of a repeated command, that have ended */
     double seconds;
     uint64_t samples, truncated, lost, throttled, bytes_written;
     char symbolizing[160]; /* what the symbolizer is busy with, as "Reading libfoo.so"; or "" */

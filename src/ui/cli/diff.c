@@ -4,8 +4,13 @@
 #include "core/base/text.h"
 #include "ui/cli/commands.h"
 #include "ui/text/output.h"
+#include "ui/text/verdict.h"
 
 #include <unistd.h>
+
+enum {
+    EXIT_GREW = 3,
+};
 
 static bool load_joined(const struct invocation *invocation, struct profile *joined, struct error *error) {
     SCOPED(profile_free) struct profile before;
@@ -22,7 +27,8 @@ static bool load_joined(const struct invocation *invocation, struct profile *joi
     return true;
 }
 
-static void print_diff(const struct invocation *invocation, const struct diff *diff) {
+static void print_diff(const struct invocation *invocation, const struct diff *diff, const struct tree_model *judged,
+                       const struct gate *gate) {
     SCOPED(tree_model_free) struct tree_model tree;
     tree_model_init(&tree, NULL, diff, invocation->tree == TREE_CALLEES ? SHAPE_CALLEES : SHAPE_CALLERS,
                     invocation->children == CHOICE_YES ? ORDER_BY_CHILDREN : ORDER_BY_SELF,
@@ -32,14 +38,44 @@ static void print_diff(const struct invocation *invocation, const struct diff *d
         .unfolded = invocation->tree == TREE_CALLERS || invocation->tree == TREE_CALLEES,
         .percent_limit = invocation->percent_limit,
     };
-    (invocation->json ? diff_print_json : diff_print_text)(stdout, &tree, &printing);
+    if (invocation->json) {
+        json_t *result = diff_json(&tree, &printing);
+        json_object_set_new(result, "gate", gate ? verdict_json(judged, gate) : json_null());
+        output_json(stdout, result);
+    } else if (invocation->markdown) {
+        verdict_print_markdown(stdout, &tree, gate, invocation->percent_limit);
+    } else if (gate) {
+        verdict_print_text(stdout, judged, gate);
+    } else {
+        diff_print_text(stdout, &tree, &printing);
+    }
+}
+
+static bool print_with_verdict(struct invocation *invocation, const struct diff *diff, struct error *error) {
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
+        if (!diff->totals.sides[side].weight)
+            return FAIL(error,
+                        "no samples of %s count, so there is no verdict. Check the filters, or record longer runs",
+                        invocation->operands.items[side]);
+    SCOPED(tree_model_free) struct tree_model judged;
+    tree_model_init(&judged, NULL, diff, SHAPE_CALLERS, ORDER_BY_SELF, DIFF_ABSOLUTE);
+    SCOPED(gate_free) struct gate gate = gate_judge(&judged, invocation->growth_limit);
+    print_diff(invocation, diff, &judged, &gate);
+    invocation->exit_status = gate.failed ? EXIT_GREW : 0;
+    return true;
 }
 
 bool command_diff(struct invocation *invocation, struct error *error) {
+    bool is_gate = invocation->growth_limit >= 0;
     if (invocation->thread_grouping)
         return FAIL_AS(error, ERROR_USAGE,
                        "--sort: two recordings share no threads. To compare some, name them with --comms");
-    if (!invocation->json && !invocation->stdio && isatty(STDOUT_FILENO)) {
+    if (invocation->json && invocation->markdown)
+        return FAIL_AS(error, ERROR_USAGE, "--json and --markdown both say what to print: give one of them");
+    if (is_gate && invocation->diff_shares == CHOICE_YES)
+        return FAIL_AS(error, ERROR_USAGE,
+                       "--fail-above judges the cost of a run, which --shares leaves out: give one of them");
+    if (!is_gate && !invocation->markdown && !invocation->json && !invocation->stdio && isatty(STDOUT_FILENO)) {
         struct browser_request request = invocation_browser_request(invocation);
         request.diff = true;
         return browser_run(&request, error);
@@ -58,6 +94,8 @@ bool command_diff(struct invocation *invocation, struct error *error) {
         OWNED char *lead = text_format("%s: ", invocation->operands.items[side]);
         opened_warn(&diff.sides[side], &health, lead);
     }
-    print_diff(invocation, &diff);
+    if (is_gate)
+        return print_with_verdict(invocation, &diff, error);
+    print_diff(invocation, &diff, NULL, NULL);
     return true;
 }

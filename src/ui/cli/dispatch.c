@@ -53,7 +53,7 @@ static bool run(const struct command *command, struct invocation *invocation, st
 }
 
 int commands_dispatch(int count, char **arguments) {
-    SCOPED(invocation_free) struct invocation invocation = {.percent_limit = -1};
+    SCOPED(invocation_free) struct invocation invocation = {.percent_limit = -1, .growth_limit = -1};
     memory_start();
     invocation.utf8 = setlocale(LC_CTYPE, "") && text_equal(nl_langinfo(CODESET), "UTF-8");
     setlocale(LC_CTYPE, "C.UTF-8");

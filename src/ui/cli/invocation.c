@@ -53,6 +53,9 @@ static bool parse_time(const char *text, struct time_span span, uint64_t *time) 
 
 static bool choose_times(const char *range, const struct profile *profile, struct sample_filter *filter,
                          struct error *error) {
+    if (profile->trace.runs.count > DIFF_SIDES && ARRAY_LAST(profile->trace.runs).is_after)
+        return FAIL_AS(error, ERROR_USAGE,
+                       "--time: a diff of repeated runs compares them whole. Narrow it with --focus");
     struct time_span span = profile_time_span(profile);
     const char *comma = strchr(range, ',');
     OWNED char *from = text_copy_bytes(range, strcspn(range, ","));
@@ -63,11 +66,23 @@ static bool choose_times(const char *range, const struct profile *profile, struc
     return span.last || FAIL(error, "--time: this profile's samples have no times");
 }
 
+static bool choose_run(const struct invocation *invocation, const struct trace *trace, struct sample_filter *filter,
+                       struct error *error) {
+    if (invocation->time_range)
+        return FAIL_AS(error, ERROR_USAGE, "--run and --time both choose a span of time: give one of them");
+    if (invocation->run > trace->runs.count)
+        return FAIL(error, "--run: the recording has %zu runs. `record --repeat` makes them", trace->runs.count);
+    filter->from = trace->runs.items[invocation->run - 1].start;
+    filter->until = GREATER(trace->runs.items[invocation->run - 1].end, 1);
+    return true;
+}
+
 bool invocation_query(const struct invocation *invocation, const struct profile *profile, struct query *query,
                       struct error *error) {
     *query = query_copy(&invocation->query);
     query->no_inlines = invocation->inlines == CHOICE_NO;
     if (choose_event(invocation, profile, query, error) &&
+        (!invocation->run || choose_run(invocation, &profile->trace, &query->filter, error)) &&
         (!invocation->time_range || choose_times(invocation->time_range, profile, &query->filter, error)))
         return true;
     query_free(query);

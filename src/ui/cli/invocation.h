@@ -22,12 +22,14 @@ struct invocation {
     struct query query; /* but for the event and the times, which depend on the profile */
     text_array events;
     const char *time_range;
+    uint64_t run; /* from 1; 0 for all */
     enum thread_grouping thread_grouping;
     bool templates_chosen;
     enum choice children, inlines, absolute_percent, intel_syntax, diff_shares;
     enum tree_choice tree;
     double percent_limit; /* negative if not given */
-    bool json, stdio, quiet, help, version;
+    double growth_limit;  /* the same */
+    bool json, markdown, stdio, quiet, help, version;
     bool utf8;
 
     int exit_status; /* for a command that succeeds and still has one to pass on */

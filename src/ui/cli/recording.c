@@ -35,6 +35,8 @@ bool recording_prepare(struct invocation *invocation, struct error *error) {
             "name one target: processes and threads, a cgroup, -a, or a command. To stop after a time, use --duration");
     if (record->frequency && record->period)
         return FAIL_AS(error, ERROR_USAGE, "-F and -c both set the rate: give one of them");
+    if (record->repeat && !record->command)
+        return FAIL_AS(error, ERROR_USAGE, "--repeat runs a command again and again: name one after --");
     if (invocation->time_range)
         return FAIL_AS(error, ERROR_USAGE, "--time is for recordings. To stop after a time, use --duration");
     return true;
@@ -61,9 +63,10 @@ static void tell_notices(text_array notices, bool quiet) {
 static void summarize(const struct session_status *status, const char *output) {
     OWNED char *throttled =
         status->throttled ? text_format(", throttled %s times", figure_count(status->throttled).text) : text_copy("");
-    output_message("%s in %.1f s (%s lost, %s truncated%s) written to %s, %s", figure_samples(status->samples).text,
-                   status->seconds, figure_count(status->lost).text, figure_count(status->truncated).text, throttled,
-                   output, figure_bytes(status->bytes_written).text);
+    OWNED char *runs = status->runs > 1 ? text_format(" of %zu runs", status->runs) : text_copy("");
+    output_message("%s%s in %.1f s (%s lost, %s truncated%s) written to %s, %s", figure_samples(status->samples).text,
+                   runs, status->seconds, figure_count(status->lost).text, figure_count(status->truncated).text,
+                   throttled, output, figure_bytes(status->bytes_written).text);
 }
 
 /* The signal that came, or 0. Ctrl-Z is dealt with here. */

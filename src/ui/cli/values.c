@@ -136,6 +136,10 @@ READER(read_percent) {
            REFUSE("'%s' is not a percentage, such as 1 or 0.5", value);
 }
 
+READER(read_growth) {
+    return parse_real(value, "%", field) || REFUSE("'%s' is not a percentage, such as 10%%", value);
+}
+
 struct word {
     const char *text;
     int meaning;

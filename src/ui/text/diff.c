@@ -1,5 +1,6 @@
 #include "ui/text/diff.h"
 
+#include "core/base/buffer.h"
 #include "core/base/text.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"
@@ -8,6 +9,7 @@
 
 enum {
     MOST_INDENTED = 40,
+    CELLS_FOR_A_LEVEL = 32, /* of a terminal's width */
 };
 
 struct placed_row {
@@ -15,12 +17,9 @@ struct placed_row {
 };
 typedef ARRAY(struct placed_row) placed_rows;
 
-static const struct row_change *change_of(const struct tree_model *tree, uint32_t row) {
-    return &tree->diff_rows.items[row].change;
-}
-
 static bool reaches(const struct tree_model *tree, uint32_t row, double limit) {
-    const struct cost *costs = tree_model_by_self(tree, row) ? change_of(tree, row)->self : change_of(tree, row)->total;
+    const struct cost *costs =
+        tree_model_by_self(tree, row) ? tree_model_change(tree, row)->self : tree_model_change(tree, row)->total;
     const struct cost *totals = tree->diff->totals.sides;
     return cost_percent(costs[DIFF_BEFORE], totals[DIFF_BEFORE]) >= limit ||
            cost_percent(costs[DIFF_AFTER], totals[DIFF_AFTER]) >= limit;
@@ -55,16 +54,18 @@ static const char *module_of(const struct tree_model *tree, uint32_t row) {
     return module && module->kind != MODULE_UNMAPPED ? module_name(module) : NULL;
 }
 
-static void print_costs(FILE *out, const struct tree_model *tree, const struct cost *costs, struct diff_change change) {
+static void add_costs(struct buffer *line, const struct tree_model *tree, const struct cost *costs,
+                      struct diff_change change) {
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
-        output_text(out, "%8s ",
-                    costs[side].weight ? figure_side(&tree->diff->totals, tree->measure, costs[side], side).text : "-");
+        buffer_format(line, "%8s ",
+                      costs[side].weight ? figure_side(&tree->diff->totals, tree->measure, costs[side], side).text
+                                         : "-");
     OWNED char *amount = text_format("%s%s", change.significant ? "" : "~",
                                      figure_change(&tree->diff->totals, tree->measure, change).text);
     if (!costs[DIFF_BEFORE].weight && !costs[DIFF_AFTER].weight)
-        output_text(out, "%9s  ", "-");
+        buffer_format(line, "%9s  ", "-");
     else
-        output_text(out, "%9s  ", tree->measure == DIFF_ABSOLUTE && change.amount == 0 ? "0" : amount);
+        buffer_format(line, "%9s  ", tree->measure == DIFF_ABSOLUTE && change.amount == 0 ? "0" : amount);
 }
 
 static void print_heading(FILE *out, const struct tree_model *tree, const struct diff_printing *printing) {
@@ -86,8 +87,8 @@ static void print_heading(FILE *out, const struct tree_model *tree, const struct
 }
 
 static const char *inlining_note(const struct tree_model *tree, uint32_t row) {
-    uint8_t before = change_of(tree, row)->frames[DIFF_BEFORE];
-    uint8_t after = change_of(tree, row)->frames[DIFF_AFTER];
+    uint8_t before = tree_model_change(tree, row)->frames[DIFF_BEFORE];
+    uint8_t after = tree_model_change(tree, row)->frames[DIFF_AFTER];
     uint8_t both = before | after;
     if (!(both & FRAME_INLINED))
         return "";
@@ -100,23 +101,25 @@ static const char *inlining_note(const struct tree_model *tree, uint32_t row) {
 
 void diff_print_text(FILE *out, struct tree_model *tree, const struct diff_printing *printing) {
     enum grouping grouping = tree->diff->sides[DIFF_AFTER].query.grouping;
+    size_t width = output_width(out);
+    size_t most_indented = width ? width / CELLS_FOR_A_LEVEL : MOST_INDENTED;
     print_heading(out, tree, printing);
     placed_rows placed = place_rows(tree, printing);
     ARRAY_EACH (at, placed) {
-        const struct row_change *row = change_of(tree, at->row);
-        bool listed = tree_model_row(tree, at->row).listed;
+        const struct row_change *row = tree_model_change(tree, at->row);
         const char *module = module_of(tree, at->row);
-        print_costs(out, tree, row->self, row->self_change);
-        print_costs(out, tree, row->total, row->total_change);
-        output_text(out, "%*s", 2 * (int)LESSER(at->depth, MOST_INDENTED), "");
-        if (at->depth > MOST_INDENTED)
-            output_text(out, "%u ", at->depth);
-        if (!listed)
-            output_text(out, "%s ", tree->shape == SHAPE_CALLERS ? "<-" : "->");
-        output_text(out, "%s%s", tree_model_label(tree, at->row),
-                    grouping == GROUP_BY_FUNCTION ? inlining_note(tree, at->row) : "");
-        bool names_module = module && listed && grouping != GROUP_BY_MODULE;
-        output_line(out, "%s%s", names_module ? "  " : "", names_module ? module : "");
+        SCOPED(buffer_free) struct buffer lead = {0};
+        add_costs(&lead, tree, row->self, row->self_change);
+        add_costs(&lead, tree, row->total, row->total_change);
+        buffer_format(&lead, "%*s", 2 * (int)LESSER(at->depth, most_indented), "");
+        if (at->depth > most_indented)
+            buffer_format(&lead, "%u ", at->depth);
+        if (!tree_model_row(tree, at->row).listed)
+            buffer_add_text(&lead, tree->shape == SHAPE_CALLERS ? "<- " : "-> ");
+        bool names_module = module && tree_model_row(tree, at->row).listed && grouping != GROUP_BY_MODULE;
+        OWNED char *tail = text_format("%s%s%s", grouping == GROUP_BY_FUNCTION ? inlining_note(tree, at->row) : "",
+                                       names_module ? "  " : "", names_module ? module : "");
+        output_row(out, width, buffer_text(&lead), tree_model_label(tree, at->row), tail);
     }
     ARRAY_FREE(placed);
 }
@@ -139,12 +142,12 @@ static void set_costs(json_t *object, const struct tree_model *tree, const char 
 }
 
 static json_t *inlined_word(const struct tree_model *tree, uint32_t row, enum diff_side side) {
-    uint8_t frames = change_of(tree, row)->frames[side];
+    uint8_t frames = tree_model_change(tree, row)->frames[side];
     return frames ? json_string(frames_inlined_word(frames)) : json_null();
 }
 
 static json_t *describe_row(const struct tree_model *tree, uint32_t index) {
-    const struct row_change *row = change_of(tree, index);
+    const struct row_change *row = tree_model_change(tree, index);
     json_t *object = json_pack("{so so}", "name", output_json_text(tree_model_label(tree, index)), "module",
                                output_json_text(module_of(tree, index)));
     set_sides(object, "inlined", inlined_word(tree, index, DIFF_BEFORE), inlined_word(tree, index, DIFF_AFTER));
@@ -157,9 +160,12 @@ static json_t *describe_row(const struct tree_model *tree, uint32_t index) {
     return object;
 }
 
-void diff_print_json(FILE *out, struct tree_model *tree, const struct diff_printing *printing) {
+json_t *diff_json(struct tree_model *tree, const struct diff_printing *printing) {
     json_t *result = json_pack("{so}", "event", output_json_text(tree->diff->totals.event.name));
     set_costs(result, tree, "period", "samples", tree->diff->totals.sides);
+    const struct profile *joined = tree->diff->sides[DIFF_AFTER].profile;
+    set_sides(result, "runs", output_json_count(diff_run_count(joined, DIFF_BEFORE)),
+              output_json_count(diff_run_count(joined, DIFF_AFTER)));
     json_t *rows = json_array();
     json_t *branches = NULL;
     placed_rows placed = place_rows(tree, printing);
@@ -174,5 +180,5 @@ void diff_print_json(FILE *out, struct tree_model *tree, const struct diff_print
     }
     ARRAY_FREE(placed);
     json_object_set_new(result, "rows", rows);
-    output_json(out, result);
+    return result;
 }

@@ -3,6 +3,7 @@
 
 #include "core/query/tree_model.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 struct diff_printing {
@@ -12,4 +13,4 @@ struct diff_printing {
 };
 
 void diff_print_text(FILE *out, struct tree_model *tree, const struct diff_printing *printing);
-void diff_print_json(FILE *out, struct tree_model *tree, const struct diff_printing *printing);
+json_t *diff_json(struct tree_model *tree, const struct diff_printing *printing);

@@ -10,6 +10,31 @@ static size_t count_threads(const struct analysis *analysis) {
     return count;
 }
 
+/* By run. The caller frees it. */
+static struct cost *run_costs(const struct analysis *analysis) {
+    const struct trace *trace = &analysis->profile->trace;
+    struct cost *costs = memory_zeroed(trace->runs.count, sizeof *costs);
+    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
+    while (trace->runs.count && sample_walk_next(&walk)) {
+        uint32_t run = runs_find(trace->runs.items, trace->runs.count, walk.sample->time);
+        if (run != NONE)
+            cost_add(&costs[run], walk.cost);
+    }
+    return costs;
+}
+
+static json_t *describe_runs(const struct analysis *analysis) {
+    const struct trace *trace = &analysis->profile->trace;
+    OWNED struct cost *costs = run_costs(analysis);
+    json_t *runs = json_array();
+    for (size_t at = 0; at < trace->runs.count; at++)
+        json_array_append_new(
+            runs, json_pack("{so so so}", "samples", output_json_count(costs[at].samples), "period",
+                            output_json_weight(&trace->events.items[analysis->query.filter.event], costs[at].weight),
+                            "exit_status", output_json_count(trace->runs.items[at].exit_status)));
+    return runs;
+}
+
 static void print_module(const struct analysis *analysis, const struct module_health *health, FILE *out) {
     const struct symbols *symbols = &analysis->profile->symbols;
     const struct module *module = &analysis->profile->trace.modules.items[health->module];
@@ -37,6 +62,11 @@ void info_print(const struct analysis *analysis, const struct health *health, FI
         output_line(out, "%-14s %s: %s, %s", "event", trace->events.items[at].name,
                     figure_samples(costs[at].samples).text,
                     figure_weight(&trace->events.items[at], costs[at].weight).text);
+    OWNED struct cost *runs = run_costs(analysis);
+    for (size_t at = 0; at < trace->runs.count; at++)
+        output_line(out, "run %-10zu %s, %s, exit status %u", at + 1, figure_samples(runs[at].samples).text,
+                    figure_weight(&trace->events.items[analysis->query.filter.event], runs[at].weight).text,
+                    trace->runs.items[at].exit_status);
     output_line(out, "%-14s %s", "threads", figure_count(count_threads(analysis)).text);
     output_line(out, "%-14s %s", "lost", figure_count(trace->lost).text);
     output_line(out, "%-14s %s", "throttled", figure_count(trace->throttled).text);
@@ -72,9 +102,10 @@ void info_print_json(const struct analysis *analysis, const struct health *healt
         json_array_append_new(notes, output_json_text(*sentence));
     ARRAY_EACH (module, health->modules)
         json_array_append_new(modules, describe_module(analysis, module));
-    output_json(
-        out, json_pack("{so so so so so so so so}", "facts", metadata, "events", output_json_events(analysis->profile),
-                       "threads", output_json_count(count_threads(analysis)), "lost", output_json_count(trace->lost),
-                       "throttled", output_json_count(trace->throttled), "truncated",
-                       output_json_count(analysis->tree.truncated.samples), "notes", notes, "modules", modules));
+    output_json(out,
+                json_pack("{so so so so so so so so so}", "facts", metadata, "runs", describe_runs(analysis), "events",
+                          output_json_events(analysis->profile), "threads", output_json_count(count_threads(analysis)),
+                          "lost", output_json_count(trace->lost), "throttled", output_json_count(trace->throttled),
+                          "truncated", output_json_count(analysis->tree.truncated.samples), "notes", notes, "modules",
+                          modules));
 }

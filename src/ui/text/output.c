@@ -2,9 +2,16 @@
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"
+#include "core/names/templates.h"
 #include "core/profile.h"
 
 #include <inttypes.h>
+#include <sys/ioctl.h>
+
+enum {
+    USUAL_WIDTH = 80,
+    LEAST_NAME_CELLS = 12,
+};
 
 PRINTF_LIKE(2, 0) static void write_printable(FILE *out, const char *format, va_list arguments) {
     SCOPED(buffer_free) struct buffer text = {0};
@@ -26,6 +33,29 @@ void output_line(FILE *out, const char *format, ...) {
     write_printable(out, format, arguments);
     va_end(arguments);
     fputc('\n', out);
+}
+
+size_t output_width(FILE *out) {
+    struct winsize size = {0};
+    if (ioctl(fileno(out), TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+void output_row(FILE *out, size_t width, const char *lead, const char *name, const char *tail) {
+    if (!width) {
+        output_line(out, "%s%s%s", lead, name, tail);
+        return;
+    }
+    size_t room = width - LESSER(text_cells(lead, strlen(lead)), width);
+    size_t least = LESSER(LESSER(text_cells(name, strlen(name)), GREATER(LEAST_NAME_CELLS, room / 2)), room);
+    size_t kept = strlen(tail);
+    while (kept && text_cells(tail, kept) > room - least)
+        while (--kept && !text_starts_with(tail + kept, "  "))
+            continue;
+    OWNED char *printable = text_printable(name);
+    OWNED char *fitted = template_fit(printable, room - text_cells(tail, kept));
+    output_line(out, "%.*s%s%.*s", (int)text_bytes_within(lead, width), lead, fitted, (int)kept, tail);
 }
 
 void output_message(const char *format, ...) {

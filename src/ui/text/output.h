@@ -11,6 +11,11 @@ struct profile;
 /* Like fprintf, but the result is made printable. So a line ends only by output_line. */
 PRINTF_LIKE(2, 3) void output_text(FILE *out, const char *format, ...);
 PRINTF_LIKE(2, 3) void output_line(FILE *out, const char *format, ...);
+/* The cells in a line of the terminal that `out` is; 0 for a pipe or a file. */
+size_t output_width(FILE *out);
+/* A line of the three. Unless `width` is 0, the name is shortened to fit it, and the tail loses its last parts, which
+ * two spaces lead, if need be. */
+void output_row(FILE *out, size_t width, const char *lead, const char *name, const char *tail);
 /* "tuiprof: " and a line, on standard error. */
 PRINTF_LIKE(1, 2) void output_message(const char *format, ...);
 

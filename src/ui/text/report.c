@@ -1,5 +1,6 @@
 /* A report as text. */
 #include "ui/text/report.h"
+#include "core/base/buffer.h"
 #include "core/base/text.h"
 #include "ui/text/figures.h"
 #include "ui/text/output.h"
@@ -9,13 +10,18 @@
 
 enum {
     MODULE_CELLS = 20,
+    NARROW_MODULE_CELLS = 12,
+    NARROW_WIDTH = 120,
     DEEPEST_INDENT = 60,
+    NARROW_INDENT_SHARE = 16, /* on a terminal, a level for this many of its cells; deeper rows are numbered */
 };
 
 struct printer {
     FILE *out;
     struct cost base;
-    bool shows_modules, by_function;
+    size_t width;        /* of the terminal, or 0 */
+    size_t module_cells; /* 0 without that column */
+    bool by_function;
     uint32_t last_depth;
 };
 
@@ -26,21 +32,31 @@ static void print_row(void *context, const struct row *row, const struct thread 
     if (!row->depth && printer->last_depth)
         fputc('\n', out);
     printer->last_depth = row->depth;
-    fprintf(out, "%7.2f%% %8.2f%% %9" PRIu64 "  ", cost_percent(row->self, printer->base),
-            cost_percent(row->total, printer->base), row->self.samples);
-    if (printer->shows_modules) {
+    SCOPED(buffer_free) struct buffer lead = {0};
+    SCOPED(buffer_free) struct buffer tail = {0};
+    buffer_format(&lead, "%7.2f%% %8.2f%% %9" PRIu64 "  ", cost_percent(row->self, printer->base),
+                  cost_percent(row->total, printer->base), row->self.samples);
+    if (printer->module_cells) {
         const char *module = row->module ? text_file_name(row->module) : "";
-        size_t cells = text_cells(module, strlen(module));
-        output_text(out, "%s%*s ", module, (int)(MODULE_CELLS - LESSER(cells, MODULE_CELLS)), "");
+        size_t bytes = strlen(module);
+        bool is_clipped = printer->width && text_cells(module, bytes) > printer->module_cells;
+        if (is_clipped)
+            bytes = text_bytes_within(module, printer->module_cells - 1);
+        size_t cells = text_cells(module, bytes) + is_clipped;
+        buffer_format(&lead, "%.*s%s%*s ", (int)bytes, module, is_clipped ? "…" : "",
+                      (int)(printer->module_cells - LESSER(cells, printer->module_cells)), "");
     }
-    output_text(out, "%*s%s", 2 * (int)LESSER(row->depth, DEEPEST_INDENT), "", row->label);
+    size_t deepest = printer->width ? printer->width / NARROW_INDENT_SHARE : DEEPEST_INDENT;
+    buffer_format(&lead, "%*s", 2 * (int)LESSER(row->depth, deepest), "");
+    if (printer->width && row->depth > deepest)
+        buffer_format(&lead, "%u ", row->depth);
     if (printer->by_function)
-        fputs(words_inlining(row->frames), out);
+        buffer_add_text(&tail, words_inlining(row->frames));
     if (row->call && row->place.path && row->place.line)
-        output_text(out, "  %s:%u", text_file_name(row->place.path), row->place.line);
+        buffer_format(&tail, "  %s:%u", text_file_name(row->place.path), row->place.line);
     if (row->call && row->call->address)
-        fprintf(out, "  0x%" PRIx64, row->call->address);
-    fputc('\n', out);
+        buffer_format(&tail, "  0x%" PRIx64, row->call->address);
+    output_row(out, printer->width, buffer_text(&lead), row->label, buffer_text(&tail));
 }
 
 static void print_heading(const struct analysis *analysis, const struct health *health,
@@ -60,6 +76,8 @@ static void print_heading(const struct analysis *analysis, const struct health *
                     style->absolute ? "the whole" : "what they leave");
     if (trace->events.count > 1)
         output_line(out, "# The recording has %zu events: choose one with -e.", trace->events.count);
+    if (trace->runs.count > 1 && !analysis->query.filter.until)
+        output_line(out, "# The recording has %zu runs, which are added up: choose one with --run.", trace->runs.count);
     if (health_lacks_coverage(health))
         output_line(out, "# The profile holds %s.", trace_metadata(trace, METADATA_COVERAGE));
     if (trace->lost || trace->throttled || cost_percent(analysis->tree.truncated, total) >= 1)
@@ -73,10 +91,12 @@ static void print_heading(const struct analysis *analysis, const struct health *
 void report_print(const struct analysis *analysis, const struct health *health, const struct report_style *style,
                   FILE *out) {
     enum grouping grouping = analysis->query.grouping;
-    struct printer printer = {out, report_base(analysis, style), grouping != GROUP_BY_MODULE && !style->thread_grouping,
-                              grouping == GROUP_BY_FUNCTION};
+    struct printer printer = {out, report_base(analysis, style), output_width(out),
+                              .by_function = grouping == GROUP_BY_FUNCTION};
+    if (grouping != GROUP_BY_MODULE && !style->thread_grouping)
+        printer.module_cells = printer.width && printer.width < NARROW_WIDTH ? NARROW_MODULE_CELLS : MODULE_CELLS;
     print_heading(analysis, health, style, out);
-    fprintf(out, "#\n#   Self  Children   Samples  %-*s%s\n", printer.shows_modules ? MODULE_CELLS + 1 : 0,
-            printer.shows_modules ? "Module" : "", style->thread_grouping ? "Thread" : words_row_title(grouping));
+    fprintf(out, "#\n#   Self  Children   Samples  %-*s%s\n", printer.module_cells ? (int)printer.module_cells + 1 : 0,
+            printer.module_cells ? "Module" : "", style->thread_grouping ? "Thread" : words_row_title(grouping));
     report_each_row(analysis, style, print_row, &printer);
 }

@@ -307,20 +307,34 @@ static void get_source(struct row_reader *reader) {
     ARRAY_PUSH(reader->symbols->sources, source);
 }
 
+static void get_run(struct row_reader *reader) {
+    struct trace *trace = reader->trace;
+    struct run run = {.start = get(reader)};
+    run.end = get(reader);
+    run.exit_status = get_u32(reader);
+    require(reader, run.start <= run.end && (!trace->runs.count || ARRAY_LAST(trace->runs).end <= run.start));
+    if (!reader->in.failed)
+        ARRAY_PUSH(trace->runs, run);
+}
+
 bool sections_read(struct section_reader *reader, const void *bytes, size_t size) {
     static void (*const get_row[TABLE_COUNT])(struct row_reader *) = {
-        [TABLE_METADATA] = get_metadata,      [TABLE_NOTICES] = get_notice,     [TABLE_EVENTS] = get_event,
-        [TABLE_THREADS] = get_thread,         [TABLE_TRACKS] = get_track,       [TABLE_MODULES] = get_module,
-        [TABLE_LOAD_BIASES] = get_load_bias,  [TABLE_ADDRESSES] = get_address,  [TABLE_LABELS] = get_label,
-        [TABLE_STACKS] = get_stack,           [TABLE_SAMPLES] = get_sample,     [TABLE_LOSSES] = get_losses,
-        [TABLE_TEXTS] = get_pooled_text,      [TABLE_FUNCTIONS] = get_function, [TABLE_FRAMES] = get_frame,
-        [TABLE_RESOLUTIONS] = get_resolution, [TABLE_STATUSES] = get_status,    [TABLE_CODE] = get_code,
-        [TABLE_SOURCES] = get_source,         [TABLE_HOLDINGS] = get_holding,   [TABLE_HEAP_SIZES] = get_heap_size,
+        [TABLE_METADATA] = get_metadata,     [TABLE_NOTICES] = get_notice,
+        [TABLE_EVENTS] = get_event,          [TABLE_THREADS] = get_thread,
+        [TABLE_TRACKS] = get_track,          [TABLE_MODULES] = get_module,
+        [TABLE_LOAD_BIASES] = get_load_bias, [TABLE_ADDRESSES] = get_address,
+        [TABLE_LABELS] = get_label,          [TABLE_STACKS] = get_stack,
+        [TABLE_SAMPLES] = get_sample,        [TABLE_LOSSES] = get_losses,
+        [TABLE_TEXTS] = get_pooled_text,     [TABLE_FUNCTIONS] = get_function,
+        [TABLE_FRAMES] = get_frame,          [TABLE_RESOLUTIONS] = get_resolution,
+        [TABLE_STATUSES] = get_status,       [TABLE_CODE] = get_code,
+        [TABLE_SOURCES] = get_source,        [TABLE_HOLDINGS] = get_holding,
+        [TABLE_HEAP_SIZES] = get_heap_size,  [TABLE_RUNS] = get_run,
     };
     for (struct reader sections = reader_over(bytes, size, false); reader_left(&sections) && !reader->failed;) {
         uint64_t table = reader_varint(&sections);
         struct row_reader rows = {reader_part(&sections, reader_varint(&sections), 1), reader, &reader->profile->trace,
-                                  &reader->profile->symbols};
+                                  reader->symbols ? reader->symbols : &reader->profile->symbols};
         while (table < TABLE_COUNT && (reader->tables >> table & 1) && reader_left(&rows.in))
             get_row[table](&rows);
         reader->failed = rows.in.failed || sections.failed;

@@ -29,13 +29,14 @@ enum table {
     TABLE_SOURCES,
     TABLE_HOLDINGS,
     TABLE_HEAP_SIZES,
+    TABLE_RUNS,
     TABLE_COUNT,
 };
 
 /* Sets of tables, a bit for each. */
 enum {
     TABLES_ALL = (1 << TABLE_COUNT) - 1,
-    TABLES_OF_TRACE = ((1 << TABLE_TEXTS) - 1) | 1 << TABLE_HOLDINGS | 1 << TABLE_HEAP_SIZES,
+    TABLES_OF_TRACE = ((1 << TABLE_TEXTS) - 1) | 1 << TABLE_HOLDINGS | 1 << TABLE_HEAP_SIZES | 1 << TABLE_RUNS,
     TABLES_OF_SYMBOLS = TABLES_ALL - TABLES_OF_TRACE,
 };
 
@@ -57,7 +58,8 @@ void section_writer_drop_threads(struct section_writer *writer);
 /* All zeros but for the first two is a fresh one. */
 struct section_reader {
     struct profile *profile;
-    unsigned tables; /* the others are skipped */
+    unsigned tables;         /* the others are skipped */
+    struct symbols *symbols; /* where to add those, if not to the profile */
     index_array stack_depths, frame_depths;
     /* How many fewer rows the profile has than were read. Later rows refer to none of those. */
     struct thread_extent dropped;

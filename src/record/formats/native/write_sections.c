@@ -227,6 +227,13 @@ static void put_source(struct row_writer *writer, size_t row) {
         put_bytes(writer, source->text, source->size);
 }
 
+static void put_run(struct row_writer *writer, size_t row) {
+    const struct run *run = &writer->trace->runs.items[row];
+    put(writer, run->start);
+    put(writer, run->end);
+    put(writer, run->exit_status);
+}
+
 bool section_write(struct section_writer *writer, const struct profile *profile, unsigned tables, struct buffer *out) {
     const struct trace *trace = &profile->trace;
     const struct symbols *symbols = &profile->symbols;
@@ -254,6 +261,7 @@ bool section_write(struct section_writer *writer, const struct profile *profile,
         [TABLE_SOURCES] = {symbols->sources.count, put_source},
         [TABLE_HOLDINGS] = {trace->holdings.count, put_holding},
         [TABLE_HEAP_SIZES] = {trace->heap_sizes.count, put_heap_size},
+        [TABLE_RUNS] = {trace->runs.count, put_run},
     };
     SCOPED(buffer_free) struct buffer body = {0};
     struct row_writer rows = {trace, symbols, writer->dropped, &body};
