@@ -4,6 +4,10 @@
 #include "ui/model/listing.h"
 #include "ui/model/listing_state.h"
 
+enum {
+    USUAL_INSTRUCTION_BYTES = 3, /* a little under the mean, so that the array seldom has to move */
+};
+
 struct decoder {
     struct listing *listing;
     const struct indexed_site *site;
@@ -20,6 +24,7 @@ static void decode_piece(struct decoder *decoder, const struct code *code) {
     const struct code_frame *frame = NULL;
     bool own = !code->spans.count && decoder->site->site.host->is_subject;
     size_t next_span = 0;
+    ARRAY_RESERVE(decoder->instructions, decoder->instructions.count + code->size / USUAL_INSTRUCTION_BYTES + 1);
     step_array steps = register_calls_decode(piece->isa, code);
     uint64_t address = code->start;
     ARRAY_EACH (step, steps) {
@@ -153,6 +158,10 @@ static void charge_visit(struct decoder *decoder, const struct visit *visit) {
     tally_add(&instruction->tally, visit);
     instruction->frame = listing_frame(listing, symbols_frame_of(&listing->profile->symbols, visit->address));
     instruction->own = true;
+    int heat =
+        COMPARE(instruction->tally.total.weight, decoder->instructions.items[decoder->code.hottest].tally.total.weight);
+    if (heat > 0 || (heat == 0 && at < decoder->code.hottest))
+        decoder->code.hottest = at;
     if (!address->exact)
         instruction->return_address = address->value;
     else if (!instruction->piece)
@@ -174,10 +183,6 @@ const struct result *listing_open(const struct annotated *annotated, size_t site
         list_addresses(&decoder);
     ARRAY_EACH (visit, decoder.site->visits)
         charge_visit(&decoder, &listing->annotation.visits.items[*visit]);
-    const struct instruction *instructions = decoder.instructions.items;
-    for (uint32_t at = 0; at < decoder.instructions.count; at++)
-        if (instructions[at].tally.total.weight > instructions[decoder.code.hottest].tally.total.weight)
-            decoder.code.hottest = at;
     result->site = RESULT_COPY(result, decoder.code);
     return result;
 }

@@ -65,6 +65,7 @@ static void add_excerpt(source_rows *rows, struct listing *listing, const struct
 
 void listing_add_source(struct listing *listing, struct source_shelf *shelf, struct annotated *annotated) {
     source_rows rows = {0};
+    ARRAY_RESERVE(rows, listing->annotation.lines.count + listing->annotation.line_callees.count);
     excerpt_array excerpts = excerpts_find(&listing->annotation);
     ARRAY_EACH (excerpt, excerpts)
         add_excerpt(&rows, listing, excerpt, shelf);

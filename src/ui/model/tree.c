@@ -262,9 +262,7 @@ static void list_rows(struct lister *lister, uint32_t cursor) {
         }
         uint32_t id = level->next++;
         const struct tree_model *tree = lister->folds.tree;
-        struct row row = {.identity = tree_model_identity(tree, id),
-                          .label = tree_model_label(tree, id),
-                          .key = tree_model_row(tree, id).key};
+        struct row row = {.identity = tree_model_identity(tree, id), .key = tree_model_row(tree, id).key};
         uint64_t path = extend_path(level->path, row.identity);
         place_row(lister, level, &row);
         row.tree.open = tree_model_row(tree, id).has_children && map_get(&lister->folds.open, path) != NONE;
@@ -281,6 +279,9 @@ static void list_rows(struct lister *lister, uint32_t cursor) {
 /* Describing a row takes several cache misses, which would add up over a long list. */
 static void describe_rows(struct lister *lister, const struct tree_request *asked) {
     struct result *result = lister->result;
+    /* Searching needs every label. In a loop of their own, the misses overlap. */
+    for (size_t at = 0; at < lister->rows.count; at++)
+        lister->rows.items[at].label = tree_model_label(lister->folds.tree, lister->origins.items[at].id);
     size_t centre = result->cursor == NONE ? LESSER(asked->cursor_row, lister->rows.count) : result->cursor;
     size_t margin = asked->height + DESCRIBED_MARGIN;
     result->tree.first_described = centre - LESSER(centre, margin);
