@@ -24,7 +24,8 @@ FOR_BUILD := gcc g++ pkgconf protobuf-c-compiler $(LIBRARY_PACKAGES)
 FOR_static := ncurses-bin ncurses-base zlib1g-dev libbz2-dev
 FOR_test := libcriterion-dev libvterm-dev ncurses-base procps strace mount zsh python3 binutils xz-utils zstd dwz mandoc $(PERF) \
 	$(GOLD) clang lld mold llvm debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu \
-	libc6-dev-ppc64el-cross gcc-i686-linux-gnu libc6-dev-i386-cross musl-tools libc6-i386
+	libc6-dev-ppc64el-cross gcc-i686-linux-gnu libc6-dev-i386-cross musl-tools libc6-i386 \
+	libjemalloc2 libtcmalloc-minimal4t64|libtcmalloc-minimal4
 FOR_lint := $(FOR_test) $(FOR_static) clang-format clang-tidy musl-dev
 FOR_fuzz := clang libclang-rt-dev
 FOR_sanitize := $(FOR_test) libclang-rt-dev
@@ -32,7 +33,7 @@ FOR_races := $(FOR_sanitize)
 FOR_test-static := $(FOR_static) tmux
 FOR_test-debian-13 := debootstrap
 FOR_test-aarch64 := gcc-aarch64-linux-gnu qemu-system-arm cpio
-FOR_bench := $(PERF) time python3
+FOR_bench := $(PERF) time python3 heaptrack
 FOR_deb := dpkg-dev file
 PACKAGES := $(foreach package,$(sort $(FOR_BUILD) $(foreach goal,$(GOALS) $(FOR),$(FOR_$(goal)))),'$(package)')
 

@@ -44,3 +44,8 @@ static inline double cost_percent(struct cost part, struct cost whole) {
 struct time_span {
     uint64_t first, last;
 };
+
+/* The most that the heaps of all running processes held together, from this time until the next row's. */
+struct heap_size {
+    uint64_t time, bytes;
+};

@@ -58,6 +58,8 @@ struct time_span time_span_widen(struct time_span span, const struct trace *trac
             span.first = time;
         span.last = GREATER(span.last, time);
     }
+    if (span.first && trace->heap_sizes.count) /* a free is no sample */
+        span.last = GREATER(span.last, ARRAY_LAST(trace->heap_sizes).time);
     return span;
 }
 

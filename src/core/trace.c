@@ -55,6 +55,10 @@ const char *trace_metadata(const struct trace *trace, const char *key) {
     return NULL;
 }
 
+bool trace_is_of_heap(const struct trace *trace) {
+    return text_equal(trace_metadata(trace, METADATA_BACKEND), "heap");
+}
+
 void trace_notice(struct trace *trace, const char *format, ...) {
     SCOPED(buffer_free) struct buffer sentence = {0};
     va_list arguments;

@@ -94,11 +94,6 @@ struct holding {
     bool ends;
 };
 
-/* The most that the heaps of all running processes held together, from this time until the next row's. */
-struct heap_size {
-    uint64_t time, bytes;
-};
-
 /* One whole run of a repeated command. Its samples are those with start <= time < end. */
 struct run {
     uint64_t start, end;
@@ -116,6 +111,7 @@ struct metadata_entry {
 #define METADATA_COVERAGE "holds"        /* "3% of the command's CPU time", and then why where that is little */
 #define METADATA_TRUNCATION "truncation" /* the commonest cause, as a sentence or two */
 #define METADATA_ADVICE "advice"         /* how to have the target's runtime name its code, as a sentence or two */
+#define METADATA_BACKEND "backend"       /* "perf", "ptrace" or "heap" */
 #define METADATA_DEFAULT_EVENT "default event" /* where a file names one */
 
 /* Rows that every trace starts with. */
@@ -166,6 +162,8 @@ void trace_free(struct trace *trace);
 /* A later value for a key hides the earlier one. */
 PRINTF_LIKE(3, 4) void trace_set_metadata(struct trace *trace, const char *key, const char *format, ...);
 const char *trace_metadata(const struct trace *trace, const char *key);
+/* Its samples are of allocations, and weigh so unevenly that their number says little. */
+bool trace_is_of_heap(const struct trace *trace);
 /* The same sentence is kept once. */
 PRINTF_LIKE(2, 3) void trace_notice(struct trace *trace, const char *format, ...);
 

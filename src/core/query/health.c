@@ -14,8 +14,8 @@ static void assess_modules(struct health *health, const struct analysis *analysi
     const struct trace *trace = &analysis->profile->trace;
     OWNED struct cost *costs = memory_zeroed(trace->modules.count, sizeof *costs);
     OWNED bool *used = memory_zeroed(trace->modules.count, sizeof *used);
-    for (size_t address = ADDRESS_TRUNCATED + 1; address < trace->addresses.count; address++)
-        used[trace->addresses.items[address].module] = true;
+    ARRAY_EACH (stack, trace->stacks)
+        used[trace->addresses.items[stack->address].module] |= stack->address != ADDRESS_TRUNCATED;
     for (size_t at = 0; at < analysis->costs.order.count; at++)
         if (analysis->tree.of_stack.items[at].charged != NONE)
             cost_add(&costs[trace->addresses.items[analysis->costs.order.items[at].address].module],
@@ -61,7 +61,11 @@ struct health health_assess(const struct analysis *analysis) {
         ARRAY_PUSH(health.advice,
                    text_format("%" PRIu64 " of %" PRIu64 " stacks are cut short, and hang under [truncated]. %s.",
                                truncated, samples, truncation_cause(trace, call_graph)));
-    if (trace->lost)
+    if (trace->lost && trace_is_of_heap(trace))
+        ARRAY_PUSH(health.advice,
+                   text_format("%" PRIu64 " samples were lost while tuiprof was stalled, so the totals are too low.",
+                               trace->lost));
+    else if (trace->lost)
         ARRAY_PUSH(health.advice,
                    text_format("%" PRIu64
                                " samples were lost, because they came faster than they were read. Lower the rate "

@@ -31,19 +31,25 @@ static bool parse_line(char *text, struct maps_line *line) {
     return true;
 }
 
-struct proc_maps proc_maps_read(int32_t pid) {
-    struct proc_maps maps = {0};
-    struct buffer listing = {0};
-    for (int attempt = 0; attempt < 2 && !listing.count; attempt++) {
-        maps.tid = attempt ? procfs_living_thread(pid) : pid;
-        OWNED char *path = text_format("/proc/%d/maps", maps.tid);
-        file_read(path, LIMIT_RECORD_BYTES, &listing);
-    }
-    maps.text = buffer_take_text(&listing);
+struct proc_maps proc_maps_parse(char *listing) {
+    struct proc_maps maps = {.text = listing};
     struct maps_line line;
-    for (char *rest = maps.text, *text; (text = strsep(&rest, "\n"));)
+    for (char *rest = listing, *text; (text = strsep(&rest, "\n"));)
         if (parse_line(text, &line))
             ARRAY_PUSH(maps.lines, line);
+    return maps;
+}
+
+struct proc_maps proc_maps_read(int32_t pid) {
+    struct buffer listing = {0};
+    int32_t tid = pid;
+    for (int attempt = 0; attempt < 2 && !listing.count; attempt++) {
+        tid = attempt ? procfs_living_thread(pid) : pid;
+        OWNED char *path = text_format("/proc/%d/maps", tid);
+        file_read(path, LIMIT_RECORD_BYTES, &listing);
+    }
+    struct proc_maps maps = proc_maps_parse(buffer_take_text(&listing));
+    maps.tid = tid;
     return maps;
 }
 

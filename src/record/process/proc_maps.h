@@ -16,4 +16,6 @@ struct proc_maps {
 };
 
 struct proc_maps proc_maps_read(int32_t pid);
+/* Takes over a copy of the file. `tid` is 0. */
+struct proc_maps proc_maps_parse(char *listing);
 void proc_maps_free(struct proc_maps *maps);

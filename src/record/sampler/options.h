@@ -27,7 +27,7 @@ struct record_options {
     enum call_graph call_graph;
     uint32_t stack_bytes;
     enum backend_choice backend;
-    bool wall;
+    bool wall, heap;
     uint64_t repeat; /* how many times to run the command; 0 is once, and not kept as a run */
     double duration; /* in seconds */
 };

@@ -1,5 +1,6 @@
 #include "record/sampler/start.h"
 
+#include "record/sampler/heap/sampler.h"
 #include "record/sampler/perf_event/request.h"
 #include "record/sampler/perf_event/sampler.h"
 #include "record/sampler/ptrace/sampler.h"
@@ -42,6 +43,8 @@ struct sampler *sampler_start(const struct sampling *sampling, struct error *err
         return NULL;
     target_describe(sampling);
     describe_machine(sampling->trace);
+    if (sampling->options->heap)
+        return heap_sampler_start(sampling, error);
     enum backend_choice backend = sampling->options->backend;
     if (backend == BACKEND_PTRACE)
         return ptrace_sampler_start(sampling, error);

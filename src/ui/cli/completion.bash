@@ -4,7 +4,7 @@
 _tuiprof_values() {
     case $2 in
     -p | --pid | -t | --tid) (cd /proc && echo [0-9]*) ;;
-    -e | --event) echo cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches ;;
+    -e | --event) echo cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches alloc-bytes alloc-count peak-bytes live-bytes ;;
     --call-graph) [[ $1 == report || $1 == diff ]] && echo none caller callee || echo dwarf fp lbr ;;
     -g) echo none caller callee ;;
     -s | --sort) echo function module file line thread comm ;;

@@ -8,7 +8,7 @@ local -a match mbegin mend subcommands specs
 local -A opt_args actions=(
     --pid _pids
     --tid _pids
-    --event '_sequence compadd - cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches'
+    --event '_sequence compadd - cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches alloc-bytes alloc-count peak-bytes live-bytes'
     --sort '(function module file line thread comm)'
     --disassembler-style '(att intel)'
     --backend '(auto perf ptrace)'

@@ -31,6 +31,7 @@ const struct option_row option_rows[] = {
     {"duration", 0, "SECONDS", RECORDING, "stop after this long", read_seconds, AT(record.duration)},
     {"repeat", 0, "N", FOR_RECORD, "run the command N times, and keep the runs apart", read_count, AT(record.repeat)},
     {"wall", 0, NULL, RECORDING, "count the time that threads wait, too", read_flag, AT(record.wall)},
+    {"heap", 0, NULL, RECORDING, "sample a command's allocations, one in -c bytes", read_flag, AT(record.heap)},
     {"call-graph", 0, "HOW", RECORDING, "dwarf[,BYTES] (the default), fp or lbr", read_call_graph, 0},
     {NULL, 'g', NULL, FOR_RECORD, "accepted, as in perf; stacks are always recorded", read_nothing, 0},
     {"backend", 0, "WHICH", RECORDING, "auto (the default), perf or ptrace", read_backend, 0},

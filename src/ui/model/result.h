@@ -80,6 +80,7 @@ struct thread_row {
 struct threads {
     SLICE(struct thread_row) rows;
     struct cost total;
+    SLICE(struct heap_size) heap_sizes; /* whatever the filters */
     struct event event;
     struct time_span span; /* of all the profile's samples; zeros if they have no times */
     unsigned bin_shift;    /* a bin is 2 to this power nanoseconds, from span.first on */
@@ -95,7 +96,7 @@ struct summary {
     struct threads chosen;        /* those that the thread filter lets through, without `cost` and `chosen` */
     text_slice breadcrumbs, notices;
     const char *target, *rate; /* or NULL */
-    bool has_call_graph, has_waits;
+    bool has_call_graph, is_of_heap, has_waits;
 
     /* As in struct health. */
     double coverage_percent, complete_percent, unnamed_percent, lineless_percent;

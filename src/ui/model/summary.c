@@ -57,6 +57,7 @@ void answer_summary(struct model *model, const struct request *request, struct r
         .target = result_text(result, trace_metadata(trace, METADATA_TARGET)),
         .rate = result_text(result, trace_metadata(trace, METADATA_RATE)),
         .has_call_graph = trace_metadata(trace, METADATA_CALL_GRAPH) != NULL,
+        .is_of_heap = trace_is_of_heap(trace),
         .coverage_percent = health->coverage_percent,
         .complete_percent = health->complete_percent,
         .unnamed_percent = health->unnamed_percent,

@@ -19,6 +19,10 @@ static struct threads take_rows(const struct model *model, thread_rows rows, str
     struct threads threads = {
         .event = model_event(model), .span = model->timeline.span, .bin_shift = model->timeline.bin_shift};
     RESULT_TAKE(result, threads.rows, rows);
+    const struct trace *trace = &model->profile.trace;
+    if ((threads.heap_sizes.count = trace->heap_sizes.count))
+        threads.heap_sizes.items = result_own(
+            result, memory_copy(trace->heap_sizes.items, trace->heap_sizes.count * sizeof(struct heap_size)));
     ARRAY_EACH (row, threads.rows)
         cost_add(&threads.total, row->cost);
     return threads;

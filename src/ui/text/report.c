@@ -22,6 +22,7 @@ struct printer {
     size_t width;        /* of the terminal, or 0 */
     size_t module_cells; /* 0 without that column */
     bool by_function;
+    const struct event *weighed; /* whose weight is shown instead of samples, or NULL */
     uint32_t last_depth;
 };
 
@@ -34,8 +35,12 @@ static void print_row(void *context, const struct row *row, const struct thread 
     printer->last_depth = row->depth;
     SCOPED(buffer_free) struct buffer lead = {0};
     SCOPED(buffer_free) struct buffer tail = {0};
-    buffer_format(&lead, "%7.2f%% %8.2f%% %9" PRIu64 "  ", cost_percent(row->self, printer->base),
-                  cost_percent(row->total, printer->base), row->self.samples);
+    buffer_format(&lead, "%7.2f%% %8.2f%% ", cost_percent(row->self, printer->base),
+                  cost_percent(row->total, printer->base));
+    if (printer->weighed)
+        buffer_format(&lead, "%9s  ", figure_weight(printer->weighed, row->self.weight).text);
+    else
+        buffer_format(&lead, "%9" PRIu64 "  ", row->self.samples);
     if (printer->module_cells) {
         const char *module = row->module ? text_file_name(row->module) : "";
         size_t bytes = strlen(module);
@@ -96,7 +101,10 @@ void report_print(const struct analysis *analysis, const struct health *health, 
     if (grouping != GROUP_BY_MODULE && !style->thread_grouping)
         printer.module_cells = printer.width && printer.width < NARROW_WIDTH ? NARROW_MODULE_CELLS : MODULE_CELLS;
     print_heading(analysis, health, style, out);
-    fprintf(out, "#\n#   Self  Children   Samples  %-*s%s\n", printer.module_cells ? (int)printer.module_cells + 1 : 0,
-            printer.module_cells ? "Module" : "", style->thread_grouping ? "Thread" : words_row_title(grouping));
+    const struct trace *trace = &analysis->profile->trace;
+    printer.weighed = trace_is_of_heap(trace) ? &trace->events.items[analysis->query.filter.event] : NULL;
+    fprintf(out, "#\n#   Self  Children %9s  %-*s%s\n", printer.weighed ? words_amount(printer.weighed) : "Samples",
+            printer.module_cells ? (int)printer.module_cells + 1 : 0, printer.module_cells ? "Module" : "",
+            style->thread_grouping ? "Thread" : words_row_title(grouping));
     report_each_row(analysis, style, print_row, &printer);
 }

@@ -19,3 +19,7 @@ const char *words_inlining(uint8_t frames) {
 char *words_place(struct place place) {
     return place.path && place.line ? text_format("%s:%u", text_file_name(place.path), place.line) : text_copy("");
 }
+
+const char *words_amount(const struct event *event) {
+    return event->unit == UNIT_BYTES ? "Size" : "Calls";
+}

@@ -10,3 +10,5 @@ const char *words_row_title(enum grouping grouping);
 const char *words_inlining(uint8_t frames);
 /* "spin.hpp:9", or "" without a line. The caller frees it. */
 char *words_place(struct place place);
+/* The heading for the weight of one of a heap's events. */
+const char *words_amount(const struct event *event);

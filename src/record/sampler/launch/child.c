@@ -3,6 +3,7 @@
 #include "core/base/retry.h"
 #include "sym/locate/files.h"
 
+#include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -25,6 +26,19 @@ static void take_terminal(int terminal) {
     dup2(terminal, STDERR_FILENO);
 }
 
+/* `variables` has room for one more for each byte. */
+static void set_variables(char **variables, size_t count, char *settings, size_t size) {
+    for (char *setting = settings; setting < settings + size; setting += strlen(setting) + 1) {
+        size_t at = 0;
+        while (at < count && strncmp(variables[at], setting, strcspn(setting, "=") + 1) != 0)
+            at++;
+        variables[at] = setting;
+        count += at == count;
+    }
+    variables[count] = NULL;
+    environ = variables;
+}
+
 /* We have other threads, so nothing here may allocate. */
 static _Noreturn void become(char *const *command, const struct child_setup *setup, int gate, int report) {
     if (setup->terminal >= 0)
@@ -32,9 +46,19 @@ static _Noreturn void become(char *const *command, const struct child_setup *set
     else if (setup->output_to_errors)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     setrlimit(RLIMIT_NOFILE, &setup->files);
-    char go;
-    if (RETRY_ON_EINTR(read(gate, &go, 1)) != 1)
+    size_t size;
+    if (RETRY_ON_EINTR(recv(gate, &size, sizeof size, MSG_WAITALL)) != sizeof size)
         _exit(CANNOT_START);
+    if (size) {
+        char *settings = alloca(size);
+        if (RETRY_ON_EINTR(recv(gate, settings, size, MSG_WAITALL)) != (ssize_t)size)
+            _exit(CANNOT_START);
+        size_t count = 0;
+        while (environ[count])
+            count++;
+        char **variables = alloca((count + size + 1) * sizeof *variables);
+        set_variables(memcpy(variables, environ, count * sizeof *variables), count, settings, size);
+    }
     /* Our handlers must not run here once the signals that this thread blocks come through. */
     for (int number = 1; number < NSIG; number++)
         if (signal(number, SIG_DFL) == SIG_IGN)
@@ -76,9 +100,20 @@ bool child_hold(struct child *child, char *const *command, const struct child_se
     return pid > 0 || FAIL_AS(error, ERROR_CANNOT_START, "cannot start %s: %s", command[0], strerror(errno));
 }
 
+void child_set_variable(struct child *child, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&child->variables, format, arguments);
+    va_end(arguments);
+    ARRAY_PUSH(child->variables, 0);
+}
+
 bool child_release(struct child *child, struct error *error) {
     int reason = 0;
-    send(child->gate, "", 1, MSG_NOSIGNAL);
+    send(child->gate, &child->variables.count, sizeof child->variables.count, MSG_NOSIGNAL);
+    if (child->variables.count)
+        send(child->gate, child->variables.items, child->variables.count, MSG_NOSIGNAL);
+    buffer_free(&child->variables);
     descriptor_close(&child->gate);
     bool failed = RETRY_ON_EINTR(read(child->report, &reason, sizeof reason)) > 0;
     descriptor_close(&child->report);

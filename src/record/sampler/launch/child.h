@@ -1,6 +1,7 @@
 /* A launched command. It is held before its exec, so that sampling can be set up on it first. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/base/error.h"
 #include "record/process/procfs.h"
 
@@ -12,7 +13,8 @@
 struct child {
     const char *name;
     pid_t pid;
-    int gate, report; /* the pipes that let it go, and that bring back why it could not start */
+    int gate, report;        /* the pipes that let it go, and that bring back why it could not start */
+    struct buffer variables; /* to set as it is released; each ends in NUL */
     bool own_group;
     pthread_mutex_t reaping; /* a thread that traces it hears of its end too */
     struct cpu_time spent;   /* with the children that it waited for; set before `status` */
@@ -26,6 +28,8 @@ struct child_setup {
 };
 
 bool child_hold(struct child *child, char *const *command, const struct child_setup *setup, struct error *error);
+/* Gives the held command "NAME=value". */
+PRINTF_LIKE(2, 3) void child_set_variable(struct child *child, const char *format, ...);
 /* Lets it exec, and waits to hear whether it did. */
 bool child_release(struct child *child, struct error *error);
 /* Whether it has ended, waiting for it if it just has. */

@@ -295,7 +295,7 @@ static void describe_events(struct perf_sampler *sampler, struct trace *trace) {
     trace_set_metadata(trace, METADATA_RATE, first->freq ? "%" PRIu64 " Hz" : "every %" PRIu64,
                        (uint64_t)first->sample_period);
     trace_set_metadata(trace, METADATA_CALL_GRAPH, "%s", call_graphs[sampler->sampling.options->call_graph]);
-    trace_set_metadata(trace, "backend", "perf events");
+    trace_set_metadata(trace, METADATA_BACKEND, "perf events");
 }
 
 struct sampler *perf_sampler_start(const struct sampling *sampling, struct error *error) {

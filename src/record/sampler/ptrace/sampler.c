@@ -278,6 +278,6 @@ struct sampler *ptrace_sampler_start(const struct sampling *sampling, struct err
     sampler->waits = (struct waits){&sampler->snapshots, sampler->event};
     trace_set_metadata(trace, METADATA_RATE, "%" PRIu64 " Hz", SECOND / interval);
     trace_set_metadata(trace, METADATA_CALL_GRAPH, "dwarf");
-    trace_set_metadata(trace, "backend", "ptrace");
+    trace_set_metadata(trace, METADATA_BACKEND, "ptrace");
     return &sampler->base;
 }

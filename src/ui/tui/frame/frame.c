@@ -27,11 +27,18 @@ static void draw_strip(struct browser *browser, struct pen *pen) {
     struct pen duration = pen_take_right(pen, DURATION_CELLS);
     pen_figure(&duration, ROLE_DIM, DURATION_CELLS - 1, figure_duration(threads->span.last - threads->span.first).text);
     pen_skip(pen, 1);
+    uint64_t peak = 0;
+    ARRAY_EACH (size, threads->heap_sizes)
+        peak = GREATER(peak, size->bytes);
+    if (peak)
+        pen_format(pen, ROLE_DIM, "heap, peak %-8s ", figure_bytes(peak).text);
     size_t count = (size_t)pen_room(pen);
     browser->layout.strip = (struct area){pen->x, pen->y, pen_room(pen), 1};
     OWNED double *columns = memory_zeroed(count, sizeof *columns);
-    ARRAY_EACH (thread, threads->rows)
-        activity_add_thread(threads, thread, columns, count);
+    if (peak)
+        activity_set_heap(threads, columns, count);
+    for (size_t at = 0; !peak && at < threads->rows.count; at++)
+        activity_add_thread(threads, &threads->rows.items[at], columns, count);
     activity_draw(browser, pen,
                   &(struct activity){threads->span, columns, count, activity_peak(columns, count), SIZE_MAX, true});
 }

@@ -48,6 +48,19 @@ void activity_add_thread(const struct threads *threads, const struct thread_row 
     }
 }
 
+void activity_set_heap(const struct threads *threads, double *columns, size_t count) {
+    const struct heap_size *sizes = threads->heap_sizes.items;
+    for (size_t column = 0, next = 0; column < count; column++) {
+        uint64_t start = activity_column_start(threads->span, column, count);
+        uint64_t end = activity_column_start(threads->span, column + 1, count);
+        while (next < threads->heap_sizes.count && sizes[next].time <= start)
+            next++;
+        columns[column] = next ? (double)sizes[next - 1].bytes : 0;
+        for (; next < threads->heap_sizes.count && sizes[next].time < end; next++)
+            columns[column] = GREATER(columns[column], (double)sizes[next].bytes);
+    }
+}
+
 double activity_peak(const double *columns, size_t count) {
     double peak = 0;
     for (size_t at = 0; at < count; at++)

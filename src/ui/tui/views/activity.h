@@ -18,5 +18,7 @@ size_t activity_column_at(struct time_span span, uint64_t time, size_t count);
 
 /* Adds a thread's weight in each of `count` columns. It is only a picture: a bin is shared out among its columns. */
 void activity_add_thread(const struct threads *threads, const struct thread_row *thread, double *columns, size_t count);
+/* Sets each column to the most that the heap held in it. */
+void activity_set_heap(const struct threads *threads, double *columns, size_t count);
 double activity_peak(const double *columns, size_t count);
 void activity_draw(const struct browser *browser, struct pen *pen, const struct activity *activity);

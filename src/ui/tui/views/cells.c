@@ -160,7 +160,7 @@ void cells_explain_emptiness(const struct browser *browser, struct area area) {
     if (!cost_is_zero(browser->summary->whole))
         pen_format(&pen, ROLE_DIM, "No sample passes the filters. %s removes them.",
                    keymap_first(keymap, ACTION_UNDO_ALL).text);
-    else if (browser->session && browser->live.status.state == SESSION_RUNNING)
+    else if (browser->session && browser->live.status.state == SESSION_RUNNING && !browser->summary->is_of_heap)
         pen_text(&pen, ROLE_DIM, "No samples yet. If the target is waiting, --wall shows where.");
     else
         pen_text(&pen, ROLE_DIM, "There are no samples of this event.");

@@ -211,6 +211,12 @@ static void describe_thread(struct view *view, const struct browser *browser, st
     const struct thread_row *thread = selected(self);
     if (self->time >= self->threads->span.first && self->time)
         cells_detail(pen, "cursor at %.3f s", (double)(self->time - self->threads->span.first) / 1e9);
+    if (self->time && self->threads->heap_sizes.count) {
+        OWNED double *sizes = memory_zeroed(column_count(self), sizeof *sizes);
+        activity_set_heap(self->threads, sizes, column_count(self));
+        size_t column = activity_column_at(self->threads->span, self->time, column_count(self));
+        cells_detail(pen, "heap %s", figure_bytes((uint64_t)sizes[column]).text);
+    }
     cells_cost_detail(browser, pen, thread->name ? thread->name : "(no name)", thread->cost);
     if (thread->pid >= 0)
         cells_detail(pen, "process %d", thread->pid);

@@ -11,6 +11,7 @@ enum {
     SIDE_CELLS = 9,
     CHANGE_CELLS = 10,
     RATIO_CELLS = 7,
+    AMOUNT_CELLS = 10,
     EVENT_CELLS = 14,
     BAR_CELLS = 10,
     INDENT_CELLS = 2,
@@ -20,12 +21,14 @@ enum {
 /* The widths of the columns that come and go with the room. */
 struct columns {
     size_t events;
-    int bar, place, module;
+    int amount, bar, place, module;
 };
 
 static struct columns plan_columns(const struct browser *browser, int width) {
     struct columns columns = {0};
     size_t events = browser->summary->compares ? 0 : browser->summary->event_names.count;
+    if (browser->summary->is_of_heap && !browser->summary->compares && width >= 50)
+        width -= columns.amount = AMOUNT_CELLS;
     if (events > 1 && width >= 78)
         columns.events = LESSER(LESSER(events - 1, EVENT_COLUMNS), 1 + (size_t)(width - 78) / 30);
     width -= (int)columns.events * EVENT_CELLS + (browser->summary->compares ? 18 : 0);
@@ -53,6 +56,8 @@ static void draw_headings(const struct tree_view *tree, const struct browser *br
         pen_figure(pen, by_self ? ROLE_HEADING : ROLE_TEXT, PERCENT_CELLS, by_self ? "Self▼" : "Self");
         pen_figure(pen, by_self ? ROLE_TEXT : ROLE_HEADING, CHILDREN_CELLS, by_self ? "Children" : "Children▼");
     }
+    if (columns.amount)
+        pen_figure(pen, ROLE_TEXT, columns.amount, words_amount(&browser->summary->event));
     for (size_t at = 0; at < columns.events; at++) {
         text_slice names = browser->summary->event_names;
         const char *name = names.items[(browser->query.filter.event + 1 + at) % names.count];
@@ -83,13 +88,17 @@ static void draw_costs(const struct tree_view *tree, const struct browser *brows
     cell = pen_take(pen, CHILDREN_CELLS);
     if (!row->is_caller || !row->by_self)
         cells_percent(&cell, CHILDREN_CELLS, row->total, whole);
+    struct cost ranked = row->by_self ? row->self : row->total;
+    if (columns.amount)
+        pen_figure(pen, ROLE_TEXT, columns.amount,
+                   ranked.weight ? figure_weight(&browser->summary->event, ranked.weight).text : "");
     for (size_t at = 0; at < columns.events; at++)
         cells_percent(pen, EVENT_CELLS, row->tree.events[at],
                       browser->settings.absolute_percent ? tree->result->tree.events[at].whole
                                                          : tree->result->tree.events[at].total);
     pen_skip(pen, columns.bar != 0);
     pen_bar(pen, row->listed || tree->top_down ? ROLE_ACTIVITY : ROLE_ACTIVITY_OUTSIDE, columns.bar,
-            cost_percent(row->by_self ? row->self : row->total, whole) / 100);
+            cost_percent(ranked, whole) / 100);
 }
 
 static struct figure format_ratio(const struct browser *browser, const struct cost costs[DIFF_SIDES]) {
