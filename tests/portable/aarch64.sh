@@ -45,6 +45,10 @@ holds 'deep stacks are whole' children_above 70 ' takes_turns'
 record sh -c 'for i in $(seq 100); do /bin/live_target; done'
 holds "a launched command's cgroup is removed" sh -c '! ls /sys/fs/cgroup | grep -q tuiprof'
 
+record_as_user --heap heap_target stacks
+holds 'stacks of allocations are whole' said ' 0 truncated'
+holds 'and end in the code that asked' children_above 25 ' descends_in_thread' -e live-bytes
+
 sysctl -qw kernel.perf_event_paranoid=3 kernel.yama.ptrace_scope=1
 record_as_user live_target clock
 holds 'paranoid 3 leads to ptrace' said 'Sampling with ptrace.*perf_event_paranoid is 3'

@@ -30,7 +30,7 @@ root=$work/root
 for folder in bin dev etc proc sys tmp; do mkdir -p "$root/$folder"; done
 (cd "$system" && cp -a --parents bin/busybox lib/ld-* lib/*-gnu/*.so* usr/lib/*-gnu/*.so* usr/lib/locale "$root")
 cp "$build/tuiprof" "$root/bin/"
-for program in live_target live_calls live_deep; do
+for program in live_target live_calls live_deep heap_target; do
     $compiler -O2 -g -pthread "tests/programs/$program.c" -o "$root/bin/$program"
 done
 cp "$script" "$root/script"

@@ -22,7 +22,7 @@ static bool is_allocator(const char *name) {
 }
 
 static bool is_private_allocator(const char *name) {
-    static const char *const names[] = {"malloc", "je_malloc", "_rjem_malloc", "mi_malloc_aligned", "runtime.mallocgc"};
+    static const char *const names[] = {"malloc", "je_malloc", "_rjem_malloc", "mi_malloc_aligned"};
     for (size_t at = 0; at < COUNT_OF(names); at++)
         if (name[0] == names[at][0] && text_equal(name, names[at]))
             return true;
@@ -37,19 +37,21 @@ static const struct allocator_module *read_module(struct allocator_frames *frame
     if (module->is_read)
         return module;
     module->is_read = true;
-    const char *file = module_name(&trace->modules.items[index]);
     const struct image *image = tracker_binary(frames->tracker, index).image;
     if (!image || !image_is_intact(image))
         return module;
     SCOPED(elf_release) Elf *elf = image_elf(image);
     SCOPED(symbol_index_free) struct symbol_index table = {0};
     symbol_index_add_elf(&table, elf, image->architecture);
+    bool has_own = elf_find_section(elf, ".go.buildinfo", NULL) != NULL;
     ARRAY_EACH (symbol, table.symbols) {
         if (symbol->sized && is_allocator(symbol->name))
             ARRAY_PUSH(module->code, {symbol->start, symbol->end});
-        else if (is_program && is_private_allocator(symbol->name))
-            trace_notice(trace, "%s has an allocator of its own, whose blocks are not in the profile.", file);
+        has_own |= is_private_allocator(symbol->name);
     }
+    if (is_program && has_own)
+        trace_notice(trace, "%s has an allocator of its own, whose blocks are not in the profile.",
+                     module_name(&trace->modules.items[index]));
     return module;
 }
 

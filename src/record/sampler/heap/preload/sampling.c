@@ -19,7 +19,7 @@ enum {
 /* The kernel zeroes it in a child, however that was forked. What the child inherits stays its parent's. */
 struct process_sampling {
     int32_t pid;
-    bool is_announced;
+    bool is_announced, is_in_other_namespace;
     atomic_bool has_sent_mappings;
     struct blocks blocks;
 };
@@ -34,7 +34,7 @@ static struct process_sampling *process;
 static _Atomic uint64_t samples_taken;
 
 static bool is_recording(void) {
-    return channel && !channel->is_closed;
+    return channel && !channel->is_closed && !process->is_in_other_namespace;
 }
 
 static bool enter(void) {
@@ -80,7 +80,7 @@ static bool is_in_recorders_namespace(void) {
 static bool describe_process(void) {
     if (!process->is_announced) {
         if (!is_in_recorders_namespace()) {
-            channel->met_other_namespace = true;
+            channel->met_other_namespace = process->is_in_other_namespace = true;
             return false;
         }
         process->pid = process->pid ? process->pid : getpid();
@@ -108,6 +108,7 @@ void sampling_start(void) {
     void *memory =
         attached ? mmap(NULL, sizeof *process, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
     if (memory != MAP_FAILED && madvise(memory, sizeof *process, MADV_WIPEONFORK) == 0) {
+        madvise(attached, sizeof *attached, MADV_DONTDUMP); /* it holds other processes' stacks */
         capture_start();
         sampling_loader = &_r_debug ? &_r_debug : &idle_loader;
         process = memory;
@@ -173,7 +174,7 @@ static void sample(const void *address, size_t size) {
         samples_taken += 1 + (sent ? sent->size / STACK_BYTES_PER_SAMPLE : 0);
         leave();
     }
-    if (!sent)
+    if (!sent && is_recording())
         channel->lost_allocations++;
 }
 
@@ -216,7 +217,7 @@ void sampling_release(struct block *block, const void *address) {
         is_sent = ring_send(channel, record, NULL, 0);
         leave();
     }
-    if (!is_sent)
+    if (!is_sent && is_recording())
         channel->lost_frees++;
     errno = saved;
 }
