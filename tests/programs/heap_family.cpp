@@ -14,6 +14,7 @@ constexpr std::align_val_t wide{64};
 volatile size_t too_much = size_t{1} << 60;
 } // namespace
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks)
 #define WAY(name, allocation)                                                                                          \
     extern "C" [[gnu::noinline]] void *name() {                                                                        \
         return kept(allocation);                                                                                       \
@@ -78,3 +79,4 @@ int main() {
     operator delete(objects[6], wide, std::nothrow);
     operator delete[](objects[7], wide, std::nothrow);
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)

@@ -21,7 +21,7 @@
 
 static inline __attribute__((always_inline)) void *take(size_t size) {
     errno = EDOM;
-    void *block = malloc(size);
+    void *block = malloc(size); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
     __asm__ volatile("" : "+r"(block)::"memory");
     if (!block || (errno != EDOM && size < 4096))
         abort();

@@ -56,6 +56,7 @@ static _Noreturn void become(char *const *command, const struct child_setup *set
         size_t count = 0;
         while (environ[count])
             count++;
+        // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the size is not 0
         char **variables = alloca((count + size + 1) * sizeof *variables);
         set_variables(memcpy(variables, environ, count * sizeof *variables), count, settings, size);
     }

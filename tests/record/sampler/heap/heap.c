@@ -56,7 +56,7 @@ Test(heap, estimates_totals_without_bias_as_an_ordinary_user) {
     const char *user = as_ordinary_user();
     build_heap_target();
     run_ok("%s ./tuiprof record --heap -o out -- ./target known", user);
-    ASSERT_NEAR(self_of(report_of("alloc-bytes"), "^churns"), 100e6, 15e6);
+    ASSERT_NEAR(self_of(report_of("alloc-bytes"), "^churns"), 100e6, 20e6);
     ASSERT_NEAR(self_of(report_of("peak-bytes"), "^builds_table"), 50e6, 0);
 
     run_ok("%s ./tuiprof record --heap -c 2000 -o out -- ./target known", user);

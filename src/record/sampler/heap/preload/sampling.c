@@ -87,9 +87,10 @@ static bool describe_process(void) {
         if (!(process->is_announced = ring_send(channel, record_of(HEAP_PROCESS, 0), NULL, 0)))
             return false;
     }
-    if (!atomic_exchange(&process->has_sent_mappings, true) && !send_mappings())
-        return process->has_sent_mappings = false;
-    return true;
+    if (atomic_exchange(&process->has_sent_mappings, true) || send_mappings())
+        return true;
+    process->has_sent_mappings = false;
+    return false;
 }
 
 static void describe_now(void) {
@@ -124,9 +125,8 @@ static void note_fork(void) {
 }
 
 /* pthread_atfork itself is in a static part of glibc. */
-extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void),
-                             void *) // NOLINT(bugprone-reserved-identifier)
-    __attribute__((weak));
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *) __attribute__((weak));
 
 __attribute__((constructor)) static void start_before_main(void) {
     sampling_start();

@@ -19,11 +19,10 @@ struct thread_sampling {
     bool is_busy; /* within this library, which a signal handler may enter again */
 };
 
-extern
-    __attribute__((visibility("hidden"), tls_model("initial-exec"))) _Thread_local struct thread_sampling this_thread;
+extern __attribute__((visibility("hidden"))) _Thread_local struct thread_sampling this_thread;
 /* What the loader keeps for debuggers. musl's has another name. */
-extern struct r_debug _r_debug
-    __attribute__((weak)); // NOLINT(bugprone-reserved-identifier,readability-redundant-declaration)
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-redundant-declaration)
+extern struct r_debug _r_debug __attribute__((weak));
 extern __attribute__((visibility("hidden"))) const volatile struct r_debug *sampling_loader;
 
 /* While it is true, an allocation takes sampling_count. dlopen calls calloc once it has mapped everything. */
