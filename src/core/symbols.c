@@ -93,6 +93,16 @@ void symbols_resolve(struct symbols *symbols, uint32_t address, uint32_t frame) 
     ARRAY_PUSH(symbols->resolutions, {address, frame});
 }
 
+uint32_t *symbols_function_files(const struct symbols *symbols) {
+    uint32_t *files = memory_allocate(symbols->functions.count, sizeof *files);
+    for (size_t function = 0; function < symbols->functions.count; function++)
+        files[function] = symbols->functions.items[function].file;
+    ARRAY_EACH (frame, symbols->frames)
+        if (files[frame->function] == NONE)
+            files[frame->function] = frame->file;
+    return files;
+}
+
 uint32_t symbols_physical_frame(const struct symbols *symbols, uint32_t frame) {
     while (symbols->frames.items[frame].caller != NONE)
         frame = symbols->frames.items[frame].caller;

@@ -121,6 +121,9 @@ static inline uint32_t symbols_frame_of(const struct symbols *symbols, uint32_t 
     return frame == NONE ? FUNCTION_PENDING : frame;
 }
 
+/* By function: the file where it is declared, else one that it has code in, else NONE. The caller frees it. */
+uint32_t *symbols_function_files(const struct symbols *symbols);
+
 /* The outermost frame of an inline chain. */
 uint32_t symbols_physical_frame(const struct symbols *symbols, uint32_t frame);
 

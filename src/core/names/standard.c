@@ -24,12 +24,24 @@ static bool starts_with_any(const char *text, const char *const *prefixes, size_
     return false;
 }
 
+size_t standard_library_folder(const char *file) {
+    for (size_t at = 0; at < COUNT_OF(folders); at++) {
+        const char *found = strstr(file, folders[at]);
+        if (found)
+            return (size_t)(found - file) + strlen(folders[at]);
+    }
+    return 0;
+}
+
+bool standard_library_is_module(const struct module *module) {
+    return starts_with_any(module_name(module), libraries, COUNT_OF(libraries));
+}
+
 bool standard_library_holds(const struct profile *profile, uint32_t function) {
     const struct module *module = profile_function_module(profile, function);
     if (!module)
         return false;
-    if (module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO ||
-        starts_with_any(module_name(module), libraries, COUNT_OF(libraries)))
+    if (module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO || standard_library_is_module(module))
         return true;
     const char *name = symbols_function_name(&profile->symbols, function);
     if (starts_with_any(name, namespaces, COUNT_OF(namespaces)) || text_ends_with(name, "@plt"))
@@ -38,8 +50,5 @@ bool standard_library_holds(const struct profile *profile, uint32_t function) {
     /* A C++ program may have a namespace called `core` of its own, so a known file has the last word. */
     if (!file)
         return starts_with_any(name + (name[0] == '<'), rust_crates, COUNT_OF(rust_crates));
-    for (size_t at = 0; at < COUNT_OF(folders); at++)
-        if (strstr(file, folders[at]))
-            return true;
-    return false;
+    return standard_library_folder(file) != 0;
 }

@@ -1,6 +1,7 @@
 #include "core/query/keys.h"
 
 #include "core/base/text.h"
+#include "core/names/ownership.h"
 #include "core/names/pattern.h"
 #include "core/names/standard.h"
 
@@ -11,8 +12,15 @@ void keys_free(struct keys *keys) {
     labels_free(&keys->labels);
 }
 
+/* What a transform needs for all functions alike. Each part is there only for the selectors that use it. */
+struct matcher {
+    regex_t pattern;
+    const uint32_t *files;
+    const struct ownership *owners;
+};
+
 static bool selects(struct keys *keys, const struct profile *profile, const struct transform *transform,
-                    const regex_t *pattern, uint32_t function) {
+                    const struct matcher *matcher, uint32_t function) {
     const struct module *module = profile_function_module(profile, function);
     switch (transform->selector) {
     case SELECT_FUNCTION:
@@ -21,11 +29,16 @@ static bool selects(struct keys *keys, const struct profile *profile, const stru
         return labels_template(&keys->labels, profile, function) ==
                labels_template(&keys->labels, profile, transform->function);
     case SELECT_PATTERN:
-        return pattern_matches(pattern, symbols_function_name(&profile->symbols, function));
+        return pattern_matches(&matcher->pattern, symbols_function_name(&profile->symbols, function));
     case SELECT_MODULE:
         return module && module_is_named(module, transform->text);
     case SELECT_STANDARD_LIBRARY:
         return standard_library_holds(profile, function);
+    case SELECT_FILE:
+        return matcher->files && matcher->files[function] != NONE &&
+               pattern_matches(&matcher->pattern, symbols_text(&profile->symbols, matcher->files[function]));
+    case SELECT_FOREIGN:
+        return matcher->owners && matcher->owners[function].owner != OWNER_USER;
     case SELECT_ALL:
         return true;
     }
@@ -37,16 +50,19 @@ static void match_transforms(struct keys *keys, const struct profile *profile, c
     ARRAY_RESIZE(keys->matches, profile->symbols.functions.count, 0);
     for (size_t at = 0; at < query->transforms.count; at++) {
         const struct transform *transform = &query->transforms.items[at];
-        regex_t pattern;
+        OWNED uint32_t *files = transform->selector == SELECT_FILE ? symbols_function_files(&profile->symbols) : NULL;
+        OWNED struct ownership *owners =
+            transform->selector == SELECT_FOREIGN ? ownership_of_functions(profile, transform->text) : NULL;
+        struct matcher matcher = {.files = files, .owners = owners};
         struct error checked_when_added;
-        bool has_pattern = transform->selector == SELECT_PATTERN;
-        if (has_pattern && !pattern_compile(&pattern, transform->text, 0, &checked_when_added))
+        bool has_pattern = transform->selector == SELECT_PATTERN || transform->selector == SELECT_FILE;
+        if (has_pattern && !pattern_compile(&matcher.pattern, transform->text, 0, &checked_when_added))
             continue;
         for (uint32_t function = 0; function < keys->matches.count; function++)
-            if (labels_is_sampled(&keys->labels, function) && selects(keys, profile, transform, &pattern, function))
+            if (labels_is_sampled(&keys->labels, function) && selects(keys, profile, transform, &matcher, function))
                 keys->matches.items[function] |= (uint64_t)1 << at;
         if (has_pattern)
-            regfree(&pattern);
+            regfree(&matcher.pattern);
     }
 }
 
@@ -102,6 +118,13 @@ void keys_update(struct keys *keys, const struct profile *profile, const struct 
     keys->count = symbols->functions.count;
     for (size_t frame = 0; frame < symbols->frames.count; frame++)
         keys->of_frame.items[frame] = labels_row_function(&keys->labels, symbols->frames.items[frame].function);
+}
+
+bool keys_match_any(const struct keys *keys, size_t transform) {
+    ARRAY_EACH (matches, keys->matches)
+        if (*matches >> transform & 1)
+            return true;
+    return false;
 }
 
 const char *keys_label(const struct keys *keys, uint32_t key) {

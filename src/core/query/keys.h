@@ -30,6 +30,9 @@ void keys_free(struct keys *keys);
 void keys_update(struct keys *keys, const struct profile *profile, const struct query *query,
                  enum template_style templates);
 
+/* Whether the query's transform at this index matches a function on some stack. */
+bool keys_match_any(const struct keys *keys, size_t transform);
+
 /* The row's label, which no other row of its module has. The text lasts until keys_free, whatever the updates. */
 const char *keys_label(const struct keys *keys, uint32_t key);
 /* NULL if there is no one module. */

@@ -67,7 +67,7 @@ bool query_add_transform(struct query *query, enum transform_kind kind, enum sel
                          const char *text, struct error *error) {
     if (query->transforms.count == LIMIT_TRANSFORMS)
         return FAIL_AS(error, ERROR_USAGE, "at most %d transforms can be stacked", LIMIT_TRANSFORMS);
-    if (selector == SELECT_PATTERN) {
+    if (selector == SELECT_PATTERN || selector == SELECT_FILE) {
         regex_t pattern;
         if (!pattern_compile(&pattern, text, 0, error))
             return false;

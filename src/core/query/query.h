@@ -44,6 +44,8 @@ enum selector {
     SELECT_PATTERN,          /* names that match `text`, an extended regular expression */
     SELECT_MODULE,           /* functions of the module whose file name or path is `text` */
     SELECT_STANDARD_LIBRARY, /* see core/names/standard.h */
+    SELECT_FILE,             /* functions whose source file's path matches `text`, as for SELECT_PATTERN */
+    SELECT_FOREIGN,          /* what is not the user's, under the rules in `text`; see core/names/ownership.h */
     SELECT_ALL,
 };
 

@@ -102,13 +102,13 @@ static void read_source(struct source_text *text, const struct symbols *symbols,
 }
 
 const struct source_text *source_shelf_get(struct source_shelf *shelf, const struct symbols *symbols, uint32_t file) {
-    ARRAY_EACH (text, shelf->texts)
-        if ((*text)->file == file)
-            return *text;
+    uint32_t known = map_get(&shelf->text_of_file, file);
+    if (known != NONE)
+        return shelf->texts.items[known];
     struct source_text *text = memory_zeroed(1, sizeof *text);
     text->file = file;
     read_source(text, symbols, shelf->paths);
-    ARRAY_PUSH(shelf->texts, text);
+    map_put(&shelf->text_of_file, file, ARRAY_PUSH(shelf->texts, text));
     return text;
 }
 
@@ -121,6 +121,7 @@ void source_shelf_free(struct source_shelf *shelf) {
         free(*text);
     }
     ARRAY_FREE(shelf->texts);
+    map_free(&shelf->text_of_file);
 }
 
 char *source_line(const struct source_text *text, uint32_t line) {
@@ -144,4 +145,17 @@ char *source_line(const struct source_text *text, uint32_t line) {
         last_stop = expanded.count;
     }
     return text_printable(buffer_text(&expanded));
+}
+
+char *source_statement(const struct source_text *text, uint32_t line) {
+    OWNED char *whole = text->state == SOURCE_GOOD ? source_line(text, line) : NULL;
+    return whole ? text_copy(whole + strspn(whole, " ")) : NULL;
+}
+
+const char *source_state_words(enum source_state state) {
+    static const char *const words[] = {[SOURCE_GOOD] = "",
+                                        [SOURCE_NEWER] = "newer than the binary",
+                                        [SOURCE_CHANGED] = "changed since the build",
+                                        [SOURCE_MISSING] = "not found"};
+    return words[state];
 }

@@ -1,6 +1,7 @@
 /* Finds the text of a source file, and tells whether it is still what was built. */
 #pragma once
 
+#include "core/base/intern.h"
 #include "sym/locate/search_paths.h"
 
 struct symbols;
@@ -26,6 +27,7 @@ struct source_text {
 struct source_shelf {
     const struct search_paths *paths;
     ARRAY(struct source_text *) texts;
+    struct map text_of_file;
 };
 
 void source_shelf_free(struct source_shelf *shelf);
@@ -38,3 +40,7 @@ static inline uint32_t source_line_count(const struct source_text *text) {
 
 /* The line, counted from 1, printable and with its tabs expanded; NULL if there is none. The caller frees it. */
 char *source_line(const struct source_text *text, uint32_t line);
+/* The same without its indentation, for a list of lines. NULL too unless the file is known to be as it was built. */
+char *source_statement(const struct source_text *text, uint32_t line);
+/* A few words for a state; none for SOURCE_GOOD. */
+const char *source_state_words(enum source_state state);

@@ -89,6 +89,7 @@ bool command_diff(struct invocation *invocation, struct error *error) {
     diff_init(&diff, &joined);
     diff_update(&diff, &query);
     query_free(&query);
+    opened_warn_of_filters(&diff.sides[DIFF_AFTER]);
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
         SCOPED(health_free) struct health health = health_assess(&diff.sides[side]);
         OWNED char *lead = text_format("%s: ", invocation->operands.items[side]);

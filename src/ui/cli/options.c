@@ -75,6 +75,8 @@ const struct option_row option_rows[] = {
     {"hide", 0, "REGEX", FILTERING, "charge matching frames to their callers", read_hide, 0},
     {"hide-module", 0, "NAME", FILTERING, "the same for a module's frames", read_hide_module, 0},
     {"hide-std", 0, NULL, FILTERING, "the same for the standard library and the kernel", read_hide_standard, 0},
+    {"hide-file", 0, "REGEX", FILTERING, "the same for frames whose source path matches", read_hide_file, 0},
+    {"mine", 0, NULL, FILTERING, "the same for all that is not your own code", read_mine, 0},
     {"collapse-recursion", 0, NULL, FILTERING, "show a recursive function once", read_collapse, 0},
 
     {"symfs", 0, "FOLDER", FILTERING, "where the recorded machine's files are", read_folder, AT(load.paths.symfs)},

@@ -9,6 +9,7 @@ void command_report_on(const struct invocation *invocation, const struct opened 
         .shape = invocation->tree == TREE_CALLEES ? SHAPE_CALLEES : SHAPE_CALLERS,
         .thread_grouping = invocation->thread_grouping,
         .absolute = invocation->absolute_percent == CHOICE_YES,
+        .paths = &invocation->load.paths,
         .percent_limit = invocation->percent_limit,
     };
     if (invocation->json)

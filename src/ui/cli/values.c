@@ -3,6 +3,7 @@
 #include "core/base/buffer.h"
 #include "core/base/text.h"
 #include "record/process/procfs.h"
+#include "ui/tui/config/settings.h"
 
 #include <errno.h>
 #include <math.h>
@@ -298,6 +299,16 @@ READER(read_hide_module) {
 
 READER(read_hide_standard) {
     return query_add_transform(&invocation->query, TRANSFORM_MERGE, SELECT_STANDARD_LIBRARY, NONE, NULL, error);
+}
+
+READER(read_hide_file) {
+    return query_add_transform(&invocation->query, TRANSFORM_MERGE, SELECT_FILE, NONE, value, error);
+}
+
+READER(read_mine) {
+    SCOPED(settings_free) struct settings settings;
+    return settings_load(&settings, error) && query_add_transform(&invocation->query, TRANSFORM_MERGE, SELECT_FOREIGN,
+                                                                  NONE, settings.ownership_rules, error);
 }
 
 READER(read_collapse) {

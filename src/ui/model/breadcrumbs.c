@@ -20,6 +20,10 @@ static char *describe_selector(const struct profile *profile, const struct trans
         return text_copy(text_file_name(transform->text));
     case SELECT_STANDARD_LIBRARY:
         return text_copy("standard library");
+    case SELECT_FILE:
+        return text_format("files /%s/", transform->text);
+    case SELECT_FOREIGN:
+        return text_copy("all but my code");
     case SELECT_ALL:
         break;
     }
@@ -66,7 +70,10 @@ text_array model_breadcrumbs(const struct model *model, uint64_t recent) {
         ARRAY_PUSH(breadcrumbs, text_format("module %s", text_file_name(*module)));
     ARRAY_EACH (transform, query->transforms) {
         OWNED char *what = describe_selector(&model->profile, transform);
-        ARRAY_PUSH(breadcrumbs, text_format("%s %s", verbs[transform->kind], what));
+        bool in_vain =
+            !keys_match_any(&model_analysis(model)->tree.keys, (size_t)(transform - query->transforms.items));
+        ARRAY_PUSH(breadcrumbs,
+                   text_format("%s %s%s", verbs[transform->kind], what, in_vain ? " (matches nothing)" : ""));
     }
     return breadcrumbs;
 }

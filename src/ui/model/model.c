@@ -23,6 +23,7 @@ void model_free(struct model *model) {
         model_drop_caches(freed);
         for (size_t at = 0; at < VARIANTS; at++)
             analysis_free(&freed->variants[at].analysis);
+        source_shelf_free(&freed->shelf);
         diff_free(&freed->diff);
         health_free(&freed->health);
         timeline_free(&freed->timeline);

@@ -4,6 +4,7 @@
 
 #include "ui/model/selection.h"
 
+struct search_paths;
 struct source_shelf;
 
 /* Each names the field of struct request that it reads, and then the part of struct result that it fills. */
@@ -72,6 +73,8 @@ struct flame_request {
 struct request {
     enum request_kind kind;
     enum diff_measure measure;
+    const struct search_paths *paths; /* the same for all of a model's requests; with NULL, rows have no source */
+    const char *ownership_rules;      /* see core/names/ownership.h */
     union {
         struct {
             const struct query *query;

@@ -35,11 +35,13 @@ struct row {
     struct cost self, total; /* in a diff, AFTER's */
     uint64_t identity;       /* see tree_path */
     const char *label;
-    const char *name, *signature;    /* of a row that is one function; else NULL, as `signature` may be anyway */
-    const char *module;              /* its path; NULL if there is no one module */
-    struct place place;              /* where the function is declared, or the line that the row stands for */
-    const struct call *call;         /* NULL for a top row, and in a flame graph for all but the cursor's */
-    const struct row_change *change; /* NULL unless it is a diff */
+    const char *name, *signature;     /* of a row that is one function; else NULL, as `signature` may be anyway */
+    const char *module;               /* its path; NULL if there is no one module */
+    struct place place;               /* where the function is declared, or the line that the row stands for */
+    const char *holder;               /* the label of the function that holds a source line; else NULL */
+    const struct source_text *source; /* of a source line in a tree; else NULL. It lasts as long as the model */
+    const struct call *call;          /* NULL for a top row, and in a flame graph for all but the cursor's */
+    const struct row_change *change;  /* NULL unless it is a diff */
     uint32_t key;
     uint32_t function;      /* for a source line, the function that holds it; NONE for a file or a module */
     uint32_t parent, depth; /* an index into the result's rows, or NONE; and the number of parents */
@@ -123,7 +125,15 @@ struct module_total {
     struct cost self;
 };
 
+/* The code in one folder or module. */
+struct owner_total {
+    const char *owner, *folder;
+    bool is_user;
+    double percent; /* of the self cost */
+};
+
 struct information {
+    SLICE(struct owner_total) owners; /* the user's first */
     text_slice advice;
     SLICE(struct text_pair) metadata;
     SLICE(struct event_total) events;

@@ -44,6 +44,7 @@ struct row row_of_key(const struct analysis *analysis, const struct keys *keys, 
                            .function = keys->grouping == GROUP_BY_LINE ? function_of_line(analysis, key) : NONE,
                            .is_group = true,
                            .built_in = key < BUILT_IN_FUNCTIONS};
+        row.holder = row.function == NONE ? NULL : labels_text(&keys->labels, row.function);
     }
     row.identity = keys_identity(keys, key);
     row.label = keys_label(keys, key);
@@ -87,4 +88,9 @@ bool row_find_call(const struct tree_model *tree, uint32_t row, struct call *cal
     *call = (struct call){place_of(profile, frame->file, frame->line), real ? module->path : NULL, address->value,
                           address->exact, module->file_offsets};
     return true;
+}
+
+void row_add_source(struct row *row, const struct profile *profile, struct source_shelf *shelf) {
+    if (row->is_group && row->place.line)
+        row->source = source_shelf_get(shelf, &profile->symbols, row->place.file);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/query/tree_model.h"
+#include "sym/code/source_text.h"
 #include "ui/model/result.h"
 
 /* Both without costs. A function's has no label either. */
@@ -11,3 +12,5 @@ struct row row_of_key(const struct analysis *analysis, const struct keys *keys, 
 struct row row_of_tree(const struct tree_model *tree, uint32_t row, struct result *result);
 /* False if the row has none. */
 bool row_find_call(const struct tree_model *tree, uint32_t row, struct call *call);
+/* Does nothing unless the row is a source line. The shelf must outlive the row. */
+void row_add_source(struct row *row, const struct profile *profile, struct source_shelf *shelf);

@@ -30,6 +30,7 @@ struct model {
     struct diff diff;
     uint64_t diff_first_time;
 
+    struct source_shelf shelf;               /* for rows that are source lines */
     struct tree_model list, top_down, flame; /* kept, with the rows opened so far, until the next update */
     struct variant variants[VARIANTS];
     char *matched_search; /* the search that `matched` is the cost of, or NULL */
@@ -70,6 +71,9 @@ answerer answer_threads, answer_busiest_thread, answer_hottest_of_thread; /* thr
 /* The parts of a summary, from threads.c and breadcrumbs.c. */
 struct threads model_chosen_threads(const struct model *model, struct result *result);
 text_array model_breadcrumbs(const struct model *model, uint64_t recent);
+
+/* owners.c: a part of the information. */
+void model_add_owners(const struct model *model, const char *rules, struct result *result);
 
 /* summary.c */
 

@@ -83,7 +83,7 @@ void answer_summary(struct model *model, const struct request *request, struct r
 }
 
 void answer_information(struct model *model, const struct request *request, struct result *result) {
-    (void)request;
+    model_add_owners(model, request->ownership_rules, result);
     const struct trace *trace = &model->profile.trace;
     const struct symbols *symbols = &model->profile.symbols;
     result->information.advice = result_texts(result, &model->health.advice);

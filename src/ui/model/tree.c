@@ -29,7 +29,7 @@ struct origin {
 };
 
 struct lister {
-    const struct model *model;
+    struct model *model;
     struct result *result;
     struct folds folds;
     ARRAY(struct row) rows;
@@ -289,6 +289,8 @@ static void describe_rows(struct lister *lister, const struct tree_request *aske
     for (size_t at = result->tree.first_described; at < result->tree.end_described; at++) {
         struct origin origin = lister->origins.items[at];
         struct row row = row_of_tree(lister->folds.tree, origin.id, result);
+        if (lister->model->shelf.paths && !row.change) /* a diff's line may be either side's */
+            row_add_source(&row, &lister->model->profile, &lister->model->shelf);
         struct call call;
         row.call = row_find_call(lister->folds.tree, origin.id, &call) ? RESULT_COPY(result, call) : NULL;
         row.parent = lister->rows.items[at].parent;
@@ -302,6 +304,7 @@ static void describe_rows(struct lister *lister, const struct tree_request *aske
 void answer_tree(struct model *model, const struct request *request, struct result *result) {
     const struct tree_request *asked = &request->tree;
     struct tree_model *cache = asked->shape == SHAPE_TOP_DOWN ? &model->top_down : &model->list;
+    model->shelf.paths = request->paths;
     struct lister lister = {
         model,
         result,

@@ -12,6 +12,7 @@ enum {
     MODULE_CELLS = 20,
     NARROW_MODULE_CELLS = 12,
     NARROW_WIDTH = 120,
+    HOLDER_CELLS = 40,
     DEEPEST_INDENT = 60,
     NARROW_INDENT_SHARE = 16, /* on a terminal, a level for this many of its cells; deeper rows are numbered */
 };
@@ -25,6 +26,23 @@ struct printer {
     const struct event *weighed; /* whose weight is shown instead of samples, or NULL */
     uint32_t last_depth;
 };
+
+/* On a terminal, the file's folder makes room for the text. */
+static void print_source_line(const struct printer *printer, const char *lead, const struct row *row) {
+    OWNED char *holder = template_fit(row->holder ? row->holder : "",
+                                      printer->width ? LESSER(printer->width / 6, HOLDER_CELLS) : HOLDER_CELLS);
+    OWNED char *statement = source_statement(row->source, row->place.line);
+    SCOPED(buffer_free) struct buffer text = {0};
+    buffer_format(&text, "%s%s  %s", lead, printer->width ? text_file_name(row->label) : row->label, holder);
+    if (statement)
+        buffer_format(&text, "  %s", statement);
+    else if (row->source->state != SOURCE_GOOD)
+        buffer_format(&text, "  (source %s)", source_state_words(row->source->state));
+    const char *whole = buffer_text(&text);
+    bool is_clipped = printer->width && text_cells(whole, text.count) > printer->width;
+    output_line(printer->out, "%.*s%s", (int)(is_clipped ? text_bytes_within(whole, printer->width - 1) : text.count),
+                whole, is_clipped ? "…" : "");
+}
 
 static void print_row(void *context, const struct row *row, const struct thread *thread) {
     (void)thread;
@@ -55,6 +73,10 @@ static void print_row(void *context, const struct row *row, const struct thread 
     buffer_format(&lead, "%*s", 2 * (int)LESSER(row->depth, deepest), "");
     if (printer->width && row->depth > deepest)
         buffer_format(&lead, "%u ", row->depth);
+    if (row->source) {
+        print_source_line(printer, buffer_text(&lead), row);
+        return;
+    }
     if (printer->by_function)
         buffer_add_text(&tail, words_inlining(row->frames));
     if (row->call && row->place.path && row->place.line)

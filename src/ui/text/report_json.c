@@ -21,6 +21,11 @@ static void add_row(void *context, const struct row *row, const struct thread *t
         "self_period", output_json_weight(collector->event, row->self.weight), "children_period",
         output_json_weight(collector->event, row->total.weight), "file", output_json_text(row->place.path), "line",
         output_json_line(row->place.line));
+    if (row->holder) {
+        OWNED char *source = row->source ? source_statement(row->source, row->place.line) : NULL;
+        json_object_set_new(object, "function", output_json_text(row->holder));
+        json_object_set_new(object, "source", output_json_text(source));
+    }
     if (thread) {
         json_object_set_new(object, "pid", output_json_id(thread->pid));
         json_object_set_new(object, "tid", output_json_id(thread->tid));

@@ -30,6 +30,7 @@ void report_each_row(const struct analysis *analysis, const struct report_style 
     }
     SCOPED(tree_model_free) struct tree_model tree;
     tree_model_init(&tree, analysis, NULL, style->shape, style->order, DIFF_ABSOLUTE);
+    SCOPED(source_shelf_free) struct source_shelf shelf = {style->paths};
     struct cost base = report_base(analysis, style);
     double tree_limit = report_tree_limit(style->percent_limit);
     struct level {
@@ -49,9 +50,10 @@ void report_each_row(const struct analysis *analysis, const struct report_style 
         double percent = cost_percent(by_self ? row.self : row.total, base);
         if (percent < (row.depth ? tree_limit : style->percent_limit))
             continue;
+        row_add_source(&row, analysis->profile, &shelf);
         struct call call = {0};
         row.call = row_find_call(&tree, id, &call) ? &call : NULL;
-        if (row.call || !(row.listed || row.is_group))
+        if (!row.source && (row.call || !(row.listed || row.is_group)))
             row.place = call.place;
         visit(context, &row, NULL);
         struct cost in_tree = by_self && style->shape != SHAPE_CALLEES ? row.self : row.total;

@@ -14,9 +14,10 @@ struct report_style {
     enum tree_order order;
     enum tree_shape shape;
     enum thread_grouping thread_grouping;
-    bool trees;           /* unfold each row */
-    bool absolute;        /* percentages are of the whole event, not of what the filters leave */
-    double percent_limit; /* negative for every row, and trees down to half a percent */
+    const struct search_paths *paths; /* for the text of rows that are source lines */
+    bool trees;                       /* unfold each row */
+    bool absolute;                    /* percentages are of the whole event, not of what the filters leave */
+    double percent_limit;             /* negative for every row, and trees down to half a percent */
 };
 
 /* The least percentage that a tree shows. Whole trees of every function would bury the list. */

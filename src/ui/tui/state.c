@@ -30,6 +30,8 @@ void browser_free(struct browser *browser) {
 
 const struct result *browser_ask(struct browser *browser, struct request request) {
     request.measure = browser_diff_measure(browser);
+    request.paths = &browser->request->load->paths;
+    request.ownership_rules = browser->settings.ownership_rules;
     return model_answer(browser->model, &request);
 }
 

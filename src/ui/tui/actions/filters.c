@@ -59,7 +59,7 @@ static void toggle_transform(struct browser *browser, enum transform_kind kind, 
             browser_update(browser);
             return;
         }
-    add_transform(browser, kind, selector, NONE, NULL);
+    add_transform(browser, kind, selector, NONE, selector == SELECT_FOREIGN ? browser->settings.ownership_rules : NULL);
 }
 
 static void transform_selected(struct browser *browser, enum transform_kind kind) {
@@ -85,6 +85,11 @@ static void take_dropped(struct browser *browser, enum prompt_event event, const
 
 static void take_hidden(struct browser *browser, enum prompt_event event, const char *text) {
     take_pattern(browser, event, text, TRANSFORM_MERGE);
+}
+
+static void take_hidden_files(struct browser *browser, enum prompt_event event, const char *text) {
+    if (event == PROMPT_ENTERED && *text)
+        add_transform(browser, TRANSFORM_MERGE, SELECT_FILE, NONE, text);
 }
 
 static void filter_module(struct browser *browser, bool hide) {
@@ -217,6 +222,12 @@ bool filters_act(struct browser *browser, enum action action) {
         return true;
     case ACTION_HIDE_STANDARD:
         toggle_transform(browser, TRANSFORM_MERGE, SELECT_STANDARD_LIBRARY);
+        return true;
+    case ACTION_MINE:
+        toggle_transform(browser, TRANSFORM_MERGE, SELECT_FOREIGN);
+        return true;
+    case ACTION_HIDE_FILE:
+        prompt_open(&browser->prompt, "Hide source paths that match: ", "", take_hidden_files);
         return true;
     case ACTION_KEEP_PATTERN:
         prompt_open(&browser->prompt, "Keep stacks that match: ", "", take_kept);

@@ -19,16 +19,12 @@ static const char *file_name_of(const struct source_row *row) {
 
 /* The cursor's file and its state stay in sight, wherever the excerpt's own heading is. */
 static void draw_columns(const struct annotate_view *view, struct pen pen) {
-    static const char *const states[] = {[SOURCE_GOOD] = "",
-                                         [SOURCE_NEWER] = "newer than the binary",
-                                         [SOURCE_CHANGED] = "changed since the build",
-                                         [SOURCE_MISSING] = "not found"};
     const struct source_row *row = annotate_row(view);
     pen_text(&pen, ROLE_TEXT, "   Self  Child.  ");
     if (!row || !row->text)
         return;
     pen_format(&pen, annotate_in_source(view) ? ROLE_HEADING : ROLE_TEXT, "%s  ", file_name_of(row));
-    pen_text(&pen, ROLE_WARNING, states[row->text->state]);
+    pen_text(&pen, ROLE_WARNING, source_state_words(row->text->state));
 }
 
 static void draw_heading(const struct source_row *row, struct pen *pen, enum role role, const char *name) {

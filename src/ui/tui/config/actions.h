@@ -62,6 +62,8 @@ enum context {
     ACTION(DROP_PATTERN, FILTER, "drop-pattern", "X", "Drop the stacks that hold a match of a pattern")                \
     ACTION(HIDE_PATTERN, FILTER, "hide-pattern", "M", "Merge the matches of a pattern into their callers")             \
     ACTION(HIDE_STANDARD, FILTER, "hide-standard-library", "S", "Charge the standard library to your own code")        \
+    ACTION(MINE, FILTER, "own-code", "O", "Charge all that is not your own code to what is")                           \
+    ACTION(HIDE_FILE, FILTER, "hide-file", "P", "Merge the functions whose source path matches a pattern")             \
     ACTION(HIDE_MODULE, FILTER, "hide-module", "D", "Merge the function's module into its callers")                    \
     ACTION(ONLY_MODULE, FILTER, "only-module", "d", "Count only samples in this module")                               \
     ACTION(ONLY_THREAD, FILTER, "only-thread", "t", "Count only this thread, or the row's busiest")                    \

@@ -78,12 +78,24 @@ static bool take_default(struct settings *settings, struct ini_entry entry, stru
                 entry.name);
 }
 
+static bool take_ownership(struct settings *settings, struct ini_entry entry, struct error *error) {
+    bool adds = text_equal(entry.name, "add");
+    if ((!adds && !text_equal(entry.name, "remove")) || !*entry.value)
+        return FAIL(error, "under [mine], write add = PATH or remove = PATH");
+    OWNED char *path = path_expand_home(entry.value + (text_starts_with(entry.value, "./") ? 2 : 0));
+    OWNED char *earlier = settings->ownership_rules;
+    settings->ownership_rules = text_format("%s%c%s\n", earlier ? earlier : "", adds ? '+' : '-', path);
+    return true;
+}
+
 static bool take_entry(void *context, struct ini_entry entry, struct error *error) {
     struct settings *settings = context;
     if (!*entry.section || text_equal(entry.section, "browser"))
         return take_default(settings, entry, error);
+    if (text_equal(entry.section, "mine"))
+        return take_ownership(settings, entry, error);
     if (!text_equal(entry.section, "keys"))
-        return FAIL(error, "the settings have no section [%s], only [browser] and [keys]", entry.section);
+        return FAIL(error, "the settings have no section [%s], only [browser], [mine] and [keys]", entry.section);
     for (enum action action = 0; action < ACTION_COUNT; action++)
         if (text_equal(entry.name, action_rows[action].name))
             return keymap_bind(&settings->keymap, action, entry.value, error);
@@ -100,4 +112,5 @@ bool settings_load(struct settings *settings, struct error *error) {
 
 void settings_free(struct settings *settings) {
     free(settings->theme);
+    free(settings->ownership_rules);
 }

@@ -16,7 +16,8 @@ enum tab {
 
 /* The browser keeps its toggles here too, so each holds what is now in force. */
 struct settings {
-    char *theme; /* NULL if none is chosen */
+    char *theme;           /* NULL if none is chosen */
+    char *ownership_rules; /* see core/names/ownership.h */
     enum tab view;
     enum template_style templates;
     bool children;        /* sort by children, not by self */

@@ -1,11 +1,14 @@
 #include "ui/tui/views/cells.h"
 
 #include "core/base/text.h"
+#include "sym/code/source_text.h"
 #include "ui/text/words.h"
 
 #include <inttypes.h>
 
 enum {
+    PLACE_CELLS = 24,
+    HOLDER_CELLS = 36,
     NAME_CELLS_BEFORE_NOTE = 36, /* a name that is squeezed below this gets a shorter note on inlining */
 };
 
@@ -24,9 +27,33 @@ static enum role role_of_label(const struct browser *browser, const struct row *
     return row->frames == FRAME_INLINED && !row->is_group ? ROLE_INLINED : ROLE_TEXT;
 }
 
+/* The place and the function stand in columns, and the source gets the rest. */
+static void draw_source_line(const struct browser *browser, struct pen *pen, const struct row *row) {
+    int room = pen_room(pen);
+    OWNED char *place = words_place(row->place);
+    struct pen cell = pen_take(pen, GREATER(LESSER(room / 4, PLACE_CELLS), pen_width(place)));
+    pen_clipped_start(&cell, browser_matches(browser, row->label) ? ROLE_MATCH : ROLE_PLACE, place);
+    pen_skip(pen, 1);
+    cell = pen_take(pen, LESSER(room / 5, HOLDER_CELLS));
+    pen_name(&cell, ROLE_TEXT, row->holder ? row->holder : "");
+    pen_skip(pen, 1);
+    OWNED char *statement = source_statement(row->source, row->place.line);
+    if (statement)
+        pen_clipped(pen, ROLE_SOURCE, statement);
+    else if (row->source->state != SOURCE_GOOD)
+        pen_format(pen, ROLE_DIM, "(source %s)", source_state_words(row->source->state));
+}
+
 void cells_label(const struct browser *browser, struct pen *pen, const struct row *row) {
+    if (row->source && row->source->state != SOURCE_MISSING) {
+        draw_source_line(browser, pen, row);
+        return;
+    }
     if (row->is_group) {
         pen_clipped_start(pen, role_of_label(browser, row), row->label);
+        pen_skip(pen, 2);
+        if (row->holder && row->place.line)
+            pen_name(pen, ROLE_DIM, row->holder);
         return;
     }
     const char *note = words_inlining(row->frames);

@@ -196,7 +196,7 @@ struct view *flame_view_create(void) {
                                         {ACTION_HOTTEST_FRAME, "hottest"},
                                         {ACTION_INLINES, "inlines"},
                                         {ACTION_FOCUS, "focus"},
-                                        {ACTION_HIDE_STANDARD, "hide std"},
+                                        {ACTION_MINE, "my code"},
                                         {0}};
     static const struct view_type type = {
         .contexts = PROFILE_CONTEXTS | IN_CONTEXT(CONTEXT_FLAME),

@@ -66,11 +66,22 @@ static void write_modules(struct page *page, const struct browser *browser) {
     }
 }
 
+static void write_owners(struct page *page, const struct browser *browser) {
+    page_add_heading(page, "Whose code it is, by self cost");
+    ARRAY_EACH (total, page->result->information.owners)
+        page_add_pair(page, total->owner, total->is_user ? ROLE_TEXT : ROLE_DIM, "%6s  %s",
+                      figure_percent(total->percent).text, total->folder);
+    page_add(page, ROLE_TEXT,
+             "%s shows only yours. In the settings, add = PATH and remove = PATH under [mine] change what is.",
+             keymap_first(&browser->settings.keymap, ACTION_MINE).text);
+}
+
 static void write_information(struct page *page, const struct browser *browser) {
     page->lead_width = 24;
     write_doubts(page, browser);
     write_recording(page, browser);
     write_modules(page, browser);
+    write_owners(page, browser);
 }
 
 void information_page_toggle(struct browser *browser) {

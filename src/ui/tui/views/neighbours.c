@@ -192,10 +192,10 @@ static void select_neighbour(struct view *view, struct browser *browser, const s
 }
 
 struct view *neighbours_view_create(void) {
-    static const struct hint hints[] = {{ACTION_WALK, "walk there"},        {ACTION_BACK, "walk back"},
-                                        {ACTION_ANNOTATE, "annotate"},      {ACTION_SEARCH, "search"},
-                                        {ACTION_INLINES, "inlines"},        {ACTION_FOCUS, "focus"},
-                                        {ACTION_HIDE_STANDARD, "hide std"}, {0}};
+    static const struct hint hints[] = {{ACTION_WALK, "walk there"},   {ACTION_BACK, "walk back"},
+                                        {ACTION_ANNOTATE, "annotate"}, {ACTION_SEARCH, "search"},
+                                        {ACTION_INLINES, "inlines"},   {ACTION_FOCUS, "focus"},
+                                        {ACTION_MINE, "my code"},      {0}};
     static const struct view_type type = {
         .contexts = PROFILE_CONTEXTS | IN_CONTEXT(CONTEXT_NEIGHBOURS),
         .hints = hints,

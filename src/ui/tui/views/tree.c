@@ -186,7 +186,7 @@ static const struct hint list_hints[] = {{ACTION_TOGGLE_FOLD, "unfold"},
                                          {ACTION_DIRECTION, "callers/callees"},
                                          {ACTION_INLINES, "inlines"},
                                          {ACTION_TEMPLATES, "templates"},
-                                         {ACTION_HIDE_STANDARD, "hide std"},
+                                         {ACTION_MINE, "my code"},
                                          {ACTION_FOCUS, "focus"},
                                          {ACTION_GROUPING, "lines"},
                                          {0}};
@@ -198,7 +198,7 @@ static const struct hint top_down_hints[] = {{ACTION_TOGGLE_FOLD, "unfold"},
                                              {ACTION_FOCUS, "focus"},
                                              {ACTION_INLINES, "inlines"},
                                              {ACTION_TEMPLATES, "templates"},
-                                             {ACTION_HIDE_STANDARD, "hide std"},
+                                             {ACTION_MINE, "my code"},
                                              {ACTION_COLLAPSE, "collapse recursion"},
                                              {0}};
 

@@ -37,7 +37,8 @@ static struct columns plan_columns(const struct browser *browser, int width) {
         columns.bar = BAR_CELLS;
     if (width >= 76 && by_function)
         columns.place = LESSER(17 + (width - 76) / 6, 28);
-    if (width >= (by_function ? 140 : 100) && browser->query.grouping != GROUP_BY_MODULE)
+    if (width >= (by_function || browser->query.grouping == GROUP_BY_LINE ? 140 : 100) &&
+        browser->query.grouping != GROUP_BY_MODULE)
         columns.module = 18;
     return columns;
 }
