@@ -340,3 +340,11 @@ uint32_t resolver_slot(struct resolver *resolver, uint64_t slot) {
 const uint8_t *resolver_checksum(const struct resolver *resolver, uint32_t file) {
     return resolver->debug_info ? debug_info_checksum(resolver->debug_info, file) : NULL;
 }
+
+bool resolver_unit(struct resolver *resolver, uint64_t address, struct unit_description *description) {
+    if (!resolver->debug_info || !debug_info_unit(resolver->debug_info, address, description))
+        return false;
+    const struct symbol *symbol = symtab_symbol(&resolver->symtab, address);
+    description->symbol = symbol ? symbol->name : NULL;
+    return true;
+}

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/symbols.h"
-#include "sym/dwarf/ranges.h"
+#include "sym/dwarf/debug_info.h"
 #include "sym/locate/binaries.h"
 
 struct resolver;
@@ -45,3 +45,5 @@ bool resolver_target(struct resolver *resolver, uint64_t address, struct code_ta
 uint32_t resolver_slot(struct resolver *resolver, uint64_t slot);
 /* The 16 bytes of a source file's MD5, or NULL. */
 const uint8_t *resolver_checksum(const struct resolver *resolver, uint32_t file);
+/* As debug_info_unit. */
+bool resolver_unit(struct resolver *resolver, uint64_t address, struct unit_description *description);

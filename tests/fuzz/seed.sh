@@ -43,6 +43,12 @@ elf_image)
         llvm-objcopy --strip-sections "$folder/$hash" || true
     done
     ;;
+remarks)
+    for compiler in gcc clang; do
+        $compiler -O3 -g -fsave-optimization-record -c tests/programs/reasons.cpp -o "$folder/$compiler.o" || true
+    done
+    rm -f "$folder"/*.o && gzip -d "$folder"/*.gz
+    ;;
 unwinder) head -c 400 /dev/urandom >"$folder/seed" ;;
 perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;
 names)

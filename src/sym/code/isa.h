@@ -21,6 +21,7 @@ struct isa {
      * gives the fixed address from which that loads a pointer, or 0. */
     uint64_t (*loaded_slot)(struct machine_code code);
     struct register_use (*register_use)(struct machine_code code);
+    struct traits (*traits)(struct machine_code code); /* of one whole instruction; or NULL */
 
     unsigned capstone_architecture, capstone_mode, capstone_thumb_mode;
     bool has_syntaxes;

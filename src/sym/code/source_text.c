@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "core/symbols.h"
+#include "sym/code/remark_files.h"
 #include "sym/code/source_paths.h"
 #include "sym/locate/files.h"
 
@@ -122,6 +123,8 @@ void source_shelf_free(struct source_shelf *shelf) {
     }
     ARRAY_FREE(shelf->texts);
     map_free(&shelf->text_of_file);
+    remark_shelf_free(shelf->remarks);
+    shelf->remarks = NULL;
 }
 
 char *source_line(const struct source_text *text, uint32_t line) {

@@ -28,6 +28,7 @@ struct source_shelf {
     const struct search_paths *paths;
     ARRAY(struct source_text *) texts;
     struct map text_of_file;
+    struct remark_shelf *remarks; /* NULL until it is needed */
 };
 
 void source_shelf_free(struct source_shelf *shelf);

@@ -25,6 +25,14 @@ struct step {
     uint64_t target;
 };
 
+/* What an instruction tells of the loop that it is in. */
+struct traits {
+    uint16_t packed_bits; /* of arithmetic on several elements at once; or 0 */
+    uint16_t moved_bits;  /* of a vector that it only loads or stores, other than on the stack or as a constant; or 0 */
+    bool is_scalable;     /* `packed_bits` is only the least that a CPU may have */
+    bool is_scalar_float, is_padding, traps;
+};
+
 /* The bytes from one instruction on. */
 struct machine_code {
     const uint8_t *bytes;

@@ -1,4 +1,5 @@
 /* x86-64 and i386. Zydis finds the boundaries, because it knows the extensions that Capstone 4 refuses. */
+#include "core/base/text.h"
 #include "sym/code/isa.h"
 
 #include <Zydis/Zydis.h>
@@ -96,6 +97,77 @@ static struct register_use register_use_64(struct machine_code code) {
     return use;
 }
 
+/* Whether a word of the list, in which each ends in a space, begins the mnemonic. */
+static bool begins_with_any(const char *mnemonic, const char *list) {
+    for (size_t length; (length = strcspn(list, " ")); list += length + 1)
+        if (strncmp(mnemonic, list, length) == 0)
+            return true;
+    return false;
+}
+
+/* Scalar code too uses whole registers: to clear, copy and shuffle them, and to mask a sign. */
+static void classify_vector(const char *mnemonic, uint16_t bits, bool streams, bool is_idiom, struct traits *traits) {
+    mnemonic += mnemonic[0] == 'v';
+    bool is_scalar = mnemonic[0] != 'p' && (text_ends_with(mnemonic, "ss") || text_ends_with(mnemonic, "sd") ||
+                                            text_ends_with(mnemonic, "sh") || strstr(mnemonic, "ss2") ||
+                                            strstr(mnemonic, "sd2") || strstr(mnemonic, "sh2"));
+    if (begins_with_any(mnemonic, "broadcast pbroadcast "))
+        return;
+    if (is_scalar)
+        traits->is_scalar_float = !text_starts_with(mnemonic, "mov");
+    else if (begins_with_any(mnemonic, "movap movup movdq movnt lddqu maskmov "))
+        traits->moved_bits = streams ? bits : 0;
+    else if (begins_with_any(mnemonic, "andp andnp orp xorp blend "))
+        traits->packed_bits = !is_idiom && (streams || bits > 128) ? bits : 0;
+    else if (!is_idiom &&
+             !begins_with_any(mnemonic, "mov unpck punpck shuf pshufd pshufl pshufh pinsr pextr insert extract perm "))
+        traits->packed_bits = bits;
+}
+
+static struct traits traits_x86(struct machine_code code, bool wide) {
+    ZydisDecoder decoder = make_decoder(wide);
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.bytes, code.size, &instruction, operands)))
+        return (struct traits){0};
+    ZydisMnemonic mnemonic = instruction.mnemonic;
+    struct traits traits = {.is_padding = mnemonic == ZYDIS_MNEMONIC_NOP || mnemonic == ZYDIS_MNEMONIC_INT3,
+                            .traps = mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_INT3 ||
+                                     mnemonic == ZYDIS_MNEMONIC_HLT};
+    uint16_t bits = 0;
+    bool streams = false;
+    bool same_sources = false;
+    ZydisRegister previous = ZYDIS_REGISTER_NONE;
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + instruction.operand_count_visible;
+         operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+            ZydisRegister base = operand->mem.base;
+            bool is_fixed = base == ZYDIS_REGISTER_NONE || base == ZYDIS_REGISTER_RIP || base == ZYDIS_REGISTER_RSP ||
+                            base == ZYDIS_REGISTER_ESP;
+            streams = !is_fixed || operand->mem.index != ZYDIS_REGISTER_NONE;
+            same_sources = false;
+        } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+            ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
+            if (class == ZYDIS_REGCLASS_XMM || class == ZYDIS_REGCLASS_YMM || class == ZYDIS_REGCLASS_ZMM)
+                bits = GREATER(bits, ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value));
+            same_sources = operand->reg.value == previous;
+            previous = operand->reg.value;
+        }
+    }
+    const char *name = ZydisMnemonicGetString(mnemonic);
+    if (bits && name)
+        classify_vector(name, bits, streams, same_sources && (strstr(name, "xor") || strstr(name, "pcmpeq")), &traits);
+    return traits;
+}
+
+static struct traits traits_64(struct machine_code code) {
+    return traits_x86(code, true);
+}
+
+static struct traits traits_32(struct machine_code code) {
+    return traits_x86(code, false);
+}
+
 static bool format_x86(struct machine_code code, enum syntax syntax, bool wide, struct buffer *text) {
     ZydisDecoder decoder = make_decoder(wide);
     ZydisDecodedInstruction instruction;
@@ -147,6 +219,7 @@ static bool format_32(struct machine_code code, enum syntax syntax, struct buffe
 const struct isa isa_x86_64 = {
     .least_size = 1,
     .step = step_64,
+    .traits = traits_64,
     .loaded_slot = loaded_slot_64,
     .register_use = register_use_64,
     .capstone_architecture = CS_ARCH_X86,
@@ -159,6 +232,7 @@ const struct isa isa_x86_64 = {
 const struct isa isa_i386 = {
     .least_size = 1,
     .step = step_32,
+    .traits = traits_32,
     .capstone_architecture = CS_ARCH_X86,
     .capstone_mode = CS_MODE_32,
     .has_syntaxes = true,

@@ -378,6 +378,22 @@ bool debug_info_pieces(struct debug_info *info, uint64_t address, range_index *p
     return routine && range_index_add(pieces, &routine->scopes.items[0].die, info->sources.code, 0);
 }
 
+static const char *unit_text(struct compilation *unit, unsigned name) {
+    Dwarf_Attribute attribute;
+    const char *text = dwarf_formstring(dwarf_attr(&unit->root, name, &attribute));
+    text = text ? text : dwarf_formstring(dwarf_attr(&unit->die, name, &attribute));
+    return text ? text : "";
+}
+
+bool debug_info_unit(struct debug_info *info, uint64_t address, struct unit_description *description) {
+    struct compilation *unit;
+    if (!find_routine(info, address, &unit, &(uint64_t){0}))
+        return false;
+    *description = (struct unit_description){unit_text(unit, DW_AT_name), unit_text(unit, DW_AT_comp_dir),
+                                             unit_text(unit, DW_AT_producer)};
+    return true;
+}
+
 const uint8_t *debug_info_checksum(const struct debug_info *info, uint32_t file) {
     uint32_t known = map_get(&info->entries.checksums, file);
     return known == NONE ? NULL : info->entries.md5s.items[known];

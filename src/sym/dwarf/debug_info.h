@@ -34,6 +34,13 @@ uint32_t debug_info_frame(struct debug_info *info, uint64_t address, const struc
 uint32_t debug_info_function(struct debug_info *info, uint64_t address, const struct symbol_fallback *fallback);
 /* Appends the pieces of the out-of-line function at an address, its entry's first. False if there is none. */
 bool debug_info_pieces(struct debug_info *info, uint64_t address, range_index *pieces);
+/* Its texts last as long as the debug information. What is unknown is "". */
+struct unit_description {
+    const char *name, *folder, *producer;
+    const char *symbol; /* resolver_unit adds it: of the function at the address, or NULL */
+};
+/* Describes the compilation unit of the function at an address. False if there is none. */
+bool debug_info_unit(struct debug_info *info, uint64_t address, struct unit_description *description);
 /* The 16 bytes of a source file's MD5, or NULL. */
 const uint8_t *debug_info_checksum(const struct debug_info *info, uint32_t file);
 /* A sentence on what it has so far been unable to read, or NULL. */

@@ -76,6 +76,8 @@ bool command_annotate(struct invocation *invocation, struct error *error) {
         listing_annotate(&opened.analysis, &(struct annotation_request){&subject, 1}, NULL, &shelf);
     if (!result->annotated->sites.count)
         return FAIL(error, "'%s' has no samples of this event that pass the filters", ARRAY_LAST(invocation->operands));
+    if (invocation->json && result->annotated->advice)
+        output_message("%s", result->annotated->advice);
     struct annotate_options options = {
         .syntax = invocation->intel_syntax == CHOICE_YES ? SYNTAX_INTEL : SYNTAX_ATT,
         .of_profile = invocation->absolute_percent == CHOICE_YES,

@@ -2,6 +2,7 @@
  * annotate view all show these. What result.h says of results holds for them. */
 #pragma once
 
+#include "sym/code/remarks.h"
 #include "sym/code/source_text.h"
 #include "sym/code/step.h"
 #include "ui/model/result.h"
@@ -27,11 +28,34 @@ struct code_frame {
     int depth; /* 1 for the physical function */
 };
 
+struct loop {
+    uint64_t start, end;               /* of its instructions, but for those in a cold part; `end` is just past them */
+    struct place place;                /* in the subject's own file; unknown for a host's loop */
+    struct tally tally, outside_inner; /* with the loops inside it, and without */
+    uint32_t header;                   /* the instruction that each round starts at */
+    uint32_t parent, depth;            /* as in struct natural_loop, like the next two */
+    uint32_t vector_bits;
+    bool is_scalable;
+    bool knows_vectors; /* false for an architecture whose vector instructions we do not tell */
+    bool has_own_code;
+    bool is_hosts; /* the subject is inlined into it */
+};
+
+struct shown_remark {
+    enum remark_kind kind;
+    struct place place;  /* the subject's line */
+    struct place origin; /* the same, or the line in a function that is inlined there */
+    const char *text;
+};
+
 enum source_row_kind {
     ROW_HEADING, /* begins an excerpt: its file and function */
     ROW_PROBLEM, /* what is wrong with the file */
     ROW_LINE,    /* with a line of 0, the code that has none */
     ROW_CALLEE,  /* what the line above calls */
+    ROW_LOOP,    /* a loop that the line above begins */
+    ROW_REMARK,  /* what the compiler says of it */
+    ROW_ADVICE,  /* why there are no remarks */
 };
 
 struct source_row {
@@ -40,10 +64,12 @@ struct source_row {
     const struct source_text *text; /* NULL where there is no file */
     /* Of a heading; of a line with a cost, the outermost that has code on it; else NULL. */
     const struct code_function *function;
-    const char *title;                  /* of a heading or a callee */
+    const char *title;                  /* of a heading, a callee or advice */
     const struct code_function *callee; /* of a line, its heaviest; or NULL */
     bool inlined;                       /* the callee is */
     struct cost self, total;
+    const struct loop *loop;
+    const struct shown_remark *remark;
 };
 
 /* One out-of-line copy of a function: the subject itself, or a *host* that it is inlined into. */
@@ -63,6 +89,11 @@ struct annotated {
     struct cost self, total; /* as in its row */
     SLICE(struct source_row) rows;
     SLICE(struct site) sites; /* hottest first */
+    /* Of the hottest sites: the loops that have a line and a cost, and the remarks on code that has a cost. */
+    SLICE(struct loop) loops;
+    SLICE(struct shown_remark) remarks;
+    const char *advice;        /* a sentence on why there are no remarks; or NULL */
+    struct place advice_place; /* of the hot scalar loop that it is for, if there is one */
 
     bool narrowed; /* the costs are those of one call path, which is either of these: */
     struct place called_at;
@@ -105,7 +136,9 @@ struct site_code {
     /* The piece with the entry comes first. Empty where the recording has no addresses. */
     SLICE(struct instruction) instructions;
     uint32_t hottest;
-    const char *problem; /* for a site without code: a sentence on why, and on what is shown instead */
+    SLICE(struct loop) loops; /* each before those inside it */
+    const uint32_t *loop_of;  /* by instruction: its innermost loop, or NONE. NULL without code */
+    const char *problem;      /* for a site without code: a sentence on why, and on what is shown instead */
 };
 
 /* What site_find finds it by. It is not for showing: without code, a call is just before its return address. */
@@ -120,4 +153,9 @@ uint32_t site_find(const struct site_code *code, uint64_t address);
 static inline bool site_begins_part(const struct site_code *code, size_t instruction) {
     return instruction &&
            code->instructions.items[instruction].piece != code->instructions.items[instruction - 1].piece;
+}
+
+/* The innermost loop that holds the instruction, or NULL. */
+static inline const struct loop *site_loop_at(const struct site_code *code, size_t instruction) {
+    return code->loop_of && code->loop_of[instruction] != NONE ? &code->loops.items[code->loop_of[instruction]] : NULL;
 }

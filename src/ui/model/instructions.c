@@ -183,6 +183,8 @@ const struct result *listing_open(const struct annotated *annotated, size_t site
         list_addresses(&decoder);
     ARRAY_EACH (visit, decoder.site->visits)
         charge_visit(&decoder, &listing->annotation.visits.items[*visit]);
+    if (decoder.site->site.has_code)
+        listing_add_loops(listing, decoder.site, &decoder.code, result);
     result->site = RESULT_COPY(result, decoder.code);
     return result;
 }

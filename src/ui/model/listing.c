@@ -164,6 +164,7 @@ const struct result *listing_annotate(const struct analysis *analysis, const str
         ARRAY_PUSH(labels, keys_label(&analysis->tree.keys, path->items[at]));
     RESULT_TAKE(result, annotated.path, labels);
     add_sites(listing, &annotated);
+    listing_add_reasons(listing, shelf, &annotated);
     listing_add_source(listing, shelf, &annotated);
     result->annotated = RESULT_COPY(result, annotated);
     return result;

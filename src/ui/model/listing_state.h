@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/query/annotation.h"
+#include "sym/code/remark_files.h"
 #include "ui/model/annotated.h"
 
 /* A site, with its indices in the profile. */
@@ -29,3 +30,15 @@ const struct code_frame *listing_frame(struct listing *listing, uint32_t frame);
 
 /* source_rows.c. Each of the annotation's lines gets one row. Of a file that is missing, only those lines do. */
 void listing_add_source(struct listing *listing, struct source_shelf *shelf, struct annotated *annotated);
+
+/* loops.c. The site has code, and its instructions are charged. */
+void listing_add_loops(const struct listing *listing, const struct indexed_site *site, struct site_code *code,
+                       struct result *result);
+
+/* remarks.c. It adds none that is there already. */
+typedef ARRAY(struct shown_remark) shown_remarks;
+void listing_add_remarks(struct listing *listing, const struct site_code *code, const struct unit_remarks *unit,
+                         shown_remarks *shown);
+
+/* reasons.c. It needs the sites, and the source rows need it. */
+void listing_add_reasons(struct listing *listing, struct source_shelf *shelf, struct annotated *annotated);

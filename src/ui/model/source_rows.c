@@ -63,6 +63,40 @@ static void add_excerpt(source_rows *rows, struct listing *listing, const struct
         add_line(rows, listing, (struct place){place.path, place.file, *number}, text);
 }
 
+static bool is_same_line(struct place first, struct place second) {
+    return first.file == second.file && first.line == second.line;
+}
+
+static void add_reasons_of(source_rows *rows, const struct annotated *annotated, const struct source_row *line) {
+    ARRAY_EACH (loop, annotated->loops)
+        if (is_same_line(loop->place, line->place) &&
+            cost_percent(loop->tally.total, annotated->total) >= least_callee_percent)
+            ARRAY_PUSH(*rows, {ROW_LOOP, line->place, line->text, .total = loop->tally.total, .loop = loop});
+    ARRAY_EACH (remark, annotated->remarks)
+        if (is_same_line(remark->place, line->place))
+            ARRAY_PUSH(*rows, {ROW_REMARK, line->place, line->text, .remark = remark});
+    if (annotated->advice && is_same_line(annotated->advice_place, line->place))
+        ARRAY_PUSH(*rows, {ROW_ADVICE, line->place, line->text, .title = annotated->advice});
+}
+
+/* Also keeps only the first of a file's problems. */
+static source_rows add_reasons(const source_rows *plain, const struct annotated *annotated) {
+    source_rows rows = {0};
+    SCOPED(map_free) struct map told = {0};
+    ARRAY_EACH (row, *plain) {
+        if (row->kind == ROW_PROBLEM && map_get(&told, row->place.file) != NONE)
+            continue;
+        ARRAY_PUSH(rows, *row);
+        if (row->kind == ROW_PROBLEM)
+            map_put(&told, row->place.file, 0);
+        if (row->kind == ROW_LINE && row->place.line)
+            add_reasons_of(&rows, annotated, row);
+        if (row == plain->items && annotated->advice && !annotated->advice_place.line)
+            ARRAY_PUSH(rows, {ROW_ADVICE, row->place, row->text, .title = annotated->advice});
+    }
+    return rows;
+}
+
 void listing_add_source(struct listing *listing, struct source_shelf *shelf, struct annotated *annotated) {
     source_rows rows = {0};
     ARRAY_RESERVE(rows, listing->annotation.lines.count + listing->annotation.line_callees.count);
@@ -80,5 +114,7 @@ void listing_add_source(struct listing *listing, struct source_shelf *shelf, str
                     line->shared);
         add_line(&rows, listing, nowhere, NULL);
     }
-    RESULT_TAKE(listing->owner, annotated->rows, rows);
+    source_rows all = add_reasons(&rows, annotated);
+    ARRAY_FREE(rows);
+    RESULT_TAKE(listing->owner, annotated->rows, all);
 }

@@ -49,7 +49,10 @@ static void write_summary(const struct printer *printer, const struct analysis *
 static void write_source_row(const struct printer *printer, const struct source_row *row) {
     SCOPED(buffer_free) struct buffer text = {0};
     struct figure total = percent(printer, row->total);
-    if (row->kind == ROW_HEADING) {
+    OWNED char *reason = words_reason(row);
+    if (reason) {
+        buffer_format(&text, "%7s %8s %6s    %s %s", "", total.text, "", printer->options->utf8 ? "›" : ">", reason);
+    } else if (row->kind == ROW_HEADING) {
         OWNED char *name = words_fit(row->title, printer->name_cells);
         output_line(printer->out, "%s", "");
         buffer_format(&text, "%7s %8s %6s  %s", "Self", "Children", "Line", name);
@@ -128,6 +131,19 @@ static void write_instructions(struct printer *printer, const struct site_code *
     }
 }
 
+static void write_loops(const struct printer *printer, const struct site_code *site) {
+    ARRAY_EACH (loop, site->loops) {
+        if (cost_is_zero(loop->tally.total))
+            continue;
+        OWNED char *vectors = words_vectors(loop);
+        OWNED char *place = words_place(loop->place);
+        output_line(printer->out, "%7s %8s  Loop 0x%" PRIx64 "-0x%" PRIx64 ", depth %u, %s%s%s",
+                    percent(printer, loop->tally.self).text, percent(printer, loop->tally.total).text, loop->start,
+                    loop->end, loop->depth, vectors, *place || loop->is_hosts ? ", " : "",
+                    loop->is_hosts ? "the host's" : place);
+    }
+}
+
 static void write_site(struct printer *printer, size_t at) {
     SCOPED(result_free) const struct result *result = listing_open(printer->annotated, at);
     const struct site *site = result->site->site;
@@ -137,6 +153,7 @@ static void write_site(struct printer *printer, size_t at) {
                 percent(printer, site->tally.total).text, site->host->is_subject ? "" : "inlined into ", host);
     if (result->site->problem)
         output_line(printer->out, "%s", result->site->problem);
+    write_loops(printer, result->site);
     if (result->site->instructions.count)
         write_instructions(printer, result->site);
 }

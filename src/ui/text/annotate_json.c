@@ -61,12 +61,42 @@ static json_t *instruction_json(struct writer *writer, const struct instruction 
     return object;
 }
 
+static json_t *loops_json(const struct writer *writer, const struct site_code *code) {
+    json_t *loops = json_array();
+    ARRAY_EACH (loop, code->loops) {
+        if (!loop->has_own_code)
+            continue;
+        json_t *object =
+            json_pack("{so so so so so so sb si sb}", "start", output_json_address(loop->start), "end",
+                      output_json_address(loop->end), "file", output_json_text(loop->place.path), "line",
+                      output_json_line(loop->place.line), "samples", output_json_count(loop->tally.total.samples),
+                      "vector_bits", loop->knows_vectors ? json_integer(loop->vector_bits) : json_null(), "scalable",
+                      loop->is_scalable, "depth", (int)loop->depth, "own", !loop->is_hosts);
+        set_costs(writer, object, loop->tally.self, loop->tally.total);
+        json_array_append_new(loops, object);
+    }
+    return loops;
+}
+
+static json_t *remarks_json(const struct annotated *annotated) {
+    json_t *remarks = json_array();
+    ARRAY_EACH (remark, annotated->remarks)
+        json_array_append_new(remarks,
+                              json_pack("{ss so so so so so}", "kind", remark_kind_name(remark->kind), "file",
+                                        output_json_text(remark->place.path), "line",
+                                        output_json_line(remark->place.line), "text", output_json_text(remark->text),
+                                        "origin_file", output_json_text(remark->origin.path), "origin_line",
+                                        output_json_line(remark->origin.line)));
+    return remarks;
+}
+
 static json_t *site_json(struct writer *writer, const struct site_code *code) {
     const struct site *site = code->site;
     json_t *object = json_pack("{so so sb so}", "host", output_json_text(site->host->name), "module",
                                output_json_text(text_file_name(site->module)), "inlined", !site->host->is_subject,
                                "problem", output_json_text(code->problem));
     set_costs(writer, object, site->tally.self, site->tally.total);
+    json_object_set_new(object, "loops", loops_json(writer, code));
     json_t *instructions = json_array();
     ARRAY_EACH (instruction, code->instructions)
         json_array_append_new(instructions, instruction_json(writer, instruction));
@@ -99,6 +129,8 @@ void annotate_write_json(FILE *out, const struct analysis *analysis, const struc
         if (row->kind == ROW_LINE && row->function)
             json_array_append_new(lines, line_json(&writer, row));
     json_object_set_new(object, "lines", lines);
+    json_object_set_new(object, "remarks", remarks_json(annotated));
+    json_object_set_new(object, "advice", output_json_text(annotated->advice));
     json_t *sites = json_array();
     for (size_t at = 0; at < annotated->sites.count; at++) {
         SCOPED(result_free) const struct result *result = listing_open(annotated, at);

@@ -60,3 +60,25 @@ int words_address_digits(const struct site_code *site) {
         bits |= instruction->address;
     return (64 - __builtin_clzll(bits) + 3) / 4;
 }
+
+char *words_vectors(const struct loop *loop) {
+    if (!loop->knows_vectors)
+        return text_copy("width unknown");
+    if (loop->is_scalable)
+        return text_copy("scalable vectors");
+    return loop->vector_bits ? text_format("%u-bit vectors", loop->vector_bits) : text_copy("scalar");
+}
+
+char *words_reason(const struct source_row *row) {
+    if (row->loop) {
+        OWNED char *vectors = words_vectors(row->loop);
+        return text_format("loop, %s, at %" PRIx64 "-%" PRIx64, vectors, row->loop->start, row->loop->end);
+    }
+    if (!row->remark)
+        return text_copy(row->kind == ROW_ADVICE ? row->title : NULL);
+    struct place origin = row->remark->origin;
+    OWNED char *place = words_place(origin);
+    bool is_here = origin.file == row->place.file && origin.line == row->place.line;
+    return text_format("%s: %s%s%s", remark_kind_name(row->remark->kind), row->remark->text, is_here ? "" : ", at ",
+                       is_here ? "" : place);
+}

@@ -26,3 +26,8 @@ char *words_operands(const struct instruction_words *words, size_t name_cells);
 
 /* The hexadecimal digits of the site's longest address. */
 int words_address_digits(const struct site_code *site);
+
+/* "scalar", or "128-bit vectors". */
+char *words_vectors(const struct loop *loop);
+/* The text of a loop's row, a remark's or advice. NULL for any other row. */
+char *words_reason(const struct source_row *row);

@@ -62,10 +62,15 @@ static enum role role_of(const struct annotate_view *view, const struct instruct
 
 static void draw_text(struct annotate_view *view, const struct instruction *instruction, struct pen *pen, bool match) {
     struct buffer remark = {0};
+    size_t row = (size_t)(instruction - view->code->instructions.items);
+    const struct loop *loop = site_loop_at(view->code, row);
+    OWNED char *vectors = loop && loop->header == row && loop->has_own_code ? words_vectors(loop) : NULL;
     if (instruction->return_address)
         buffer_format(&remark, " returns to %" PRIx64, instruction->return_address);
-    else if (site_begins_part(view->code, (size_t)(instruction - view->code->instructions.items)))
+    else if (site_begins_part(view->code, row))
         buffer_add_text(&remark, " cold part");
+    else if (vectors && loop)
+        buffer_format(&remark, " loop, %s", vectors);
     OWNED char *remark_text = buffer_take_text(&remark);
 
     struct instruction_words words = words_instruction(&view->disassembler, instruction);

@@ -150,7 +150,10 @@ static void describe_instruction(const struct instruction *instruction, struct p
 
 static void describe_row(const struct source_row *row, struct pen *pen) {
     pen_skip(pen, 1);
-    if (row->kind == ROW_CALLEE) {
+    OWNED char *reason = words_reason(row);
+    if (reason) {
+        pen_clipped(pen, ROLE_TEXT, reason);
+    } else if (row->kind == ROW_CALLEE) {
         pen_name(pen, ROLE_TEXT, row->title);
     } else if (row->kind == ROW_PROBLEM) {
         pen_clipped(pen, ROLE_WARNING, row->text->problem);

@@ -7,6 +7,9 @@
 
 char *annotate_source_text(const struct annotate_view *view, size_t row) {
     const struct source_row *at = &view->annotated->rows.items[row];
+    char *reason = words_reason(at);
+    if (reason)
+        return reason;
     if (at->kind != ROW_LINE)
         return text_copy(at->kind == ROW_PROBLEM ? at->text->problem : at->title);
     char *line = at->text ? source_line(at->text, at->place.line) : text_copy("(no line information)");
@@ -52,6 +55,12 @@ static void draw_text(struct annotate_view *view, struct pen *pen, enum role rol
     pen_clipped(pen, role, text);
 }
 
+static enum role role_of_reason(const struct source_row *row) {
+    if (row->loop)
+        return row->loop->vector_bits ? ROLE_SHRUNK : ROLE_JUMP;
+    return row->remark && row->remark->kind == REMARK_PASSED ? ROLE_SHRUNK : ROLE_WARNING;
+}
+
 static void draw_row(struct annotate_view *view, const struct browser *browser, size_t at, struct pen pen,
                      int number_cells) {
     const struct source_row *row = &view->annotated->rows.items[at];
@@ -70,10 +79,14 @@ static void draw_row(struct annotate_view *view, const struct browser *browser, 
     pen_skip(&pen, 1);
     annotate_draw_percent(view, &pen, row->total);
     pen_format(&pen, ROLE_LINE_NUMBER, " %*.0u ", number_cells, row->kind == ROW_LINE ? row->place.line : 0);
-    if (row->kind == ROW_CALLEE)
+    if (row->kind == ROW_CALLEE) {
         draw_callee(row, &pen, match ? ROLE_MATCH : ROLE_CALL_TARGET, text);
-    else
+    } else if (row->kind == ROW_LINE) {
         draw_text(view, &pen, match ? ROLE_MATCH : ROLE_SOURCE, text);
+    } else {
+        pen_text(&pen, ROLE_GUIDE, "  › ");
+        draw_text(view, &pen, match ? ROLE_MATCH : role_of_reason(row), text);
+    }
 }
 
 /* How many lines next to the row's, upwards or downwards, the file has and the pane does not list. */

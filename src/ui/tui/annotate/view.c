@@ -11,6 +11,7 @@ struct bookmark {
     enum source_row_kind kind;
     struct place line;
     uint32_t callee;
+    size_t rank; /* among the line's rows of that kind */
 };
 
 static struct annotate_view *own(struct view *view) {
@@ -55,7 +56,12 @@ static struct bookmark make_bookmark(const struct annotate_view *view) {
         return (struct bookmark){0};
     const struct instruction *instruction = annotate_instruction(view);
     const struct source_row *row = annotate_row(view);
+    size_t rank = 0;
+    while (row && row->kind != ROW_CALLEE && row - rank > view->annotated->rows.items &&
+           (row - rank - 1)->kind == row->kind && (row - rank - 1)->place.line == row->place.line)
+        rank++;
     return (struct bookmark){
+        .rank = rank,
         .set = true,
         .host = view->code->site->host->id,
         .entry = view->code->site->entry,
@@ -80,9 +86,10 @@ static bool restore_assembly(struct annotate_view *view, struct browser *browser
 }
 
 static bool restore_source(struct annotate_view *view, const struct bookmark *mark) {
+    size_t rank = 0;
     ARRAY_EACH (row, view->annotated->rows) {
         if (row->kind != mark->kind || row->place.file != mark->line.file || row->place.line != mark->line.line ||
-            (row->kind == ROW_CALLEE && row->callee->id != mark->callee))
+            (row->kind == ROW_CALLEE && row->callee->id != mark->callee) || rank++ < mark->rank)
             continue;
         scroll_hold(&view->source, view->annotated->rows.count, (size_t)(row - view->annotated->rows.items));
         return true;
