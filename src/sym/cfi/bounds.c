@@ -176,10 +176,31 @@ static void find_by_segments(struct cfi_bounds *bounds, Elf *elf) {
         const Elf_Data *index = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_BYTE);
         bounds->address = index ? read_index(bounds, reader_of(bounds, index), segment.p_vaddr) : 0;
         uint64_t offset = bounds->address - segment.p_vaddr + segment.p_offset;
-        const Elf_Data *entries = elf_getdata_rawchunk(elf, (int64_t)offset, bounds->image->size - offset, ELF_T_BYTE);
+        size_t size = 0;
+        elf_rawfile(elf, &size);
+        const Elf_Data *entries = elf_getdata_rawchunk(elf, (int64_t)offset, size - offset, ELF_T_BYTE);
         bounds->entries = index && entries ? *entries : bounds->entries;
         return;
     }
+}
+
+/* gold and BOLT put the index after the entries, where libdw misses it and reads every entry instead. Given the file
+ * only up to its section headers, it goes by the segments. A test fails if libelf ceases to take such a file. */
+Elf *cfi_elf(const struct image *image) {
+    Elf *whole = image_elf(image);
+    struct cfi_bounds bounds = {image};
+    GElf_Ehdr header;
+    GElf_Phdr segment;
+    if (!find_by_sections(&bounds, whole) || bounds.index.size || !gelf_getehdr(whole, &header) ||
+        !elf_find_segment(whole, PT_GNU_EH_FRAME, &segment) || segment.p_offset >= header.e_shoff)
+        return whole;
+    Elf *shorter = elf_memory(elf_rawfile(whole, NULL), LESSER(header.e_shoff, image->size));
+    bounds = (struct cfi_bounds){image};
+    if (shorter && !elf_nextscn(shorter, NULL))
+        find_by_segments(&bounds, shorter);
+    bool has_index = bounds.index.size && !bounds.is_refused;
+    elf_end(has_index ? whole : shorter);
+    return has_index ? shorter : whole;
 }
 
 struct cfi_bounds cfi_bounds_of_eh_frame(const struct image *image, Elf *elf) {

@@ -16,6 +16,8 @@ struct cfi_bounds {
     bool is_refused;
 };
 
+/* The handle to give libdw. It may lack the sections. */
+Elf *cfi_elf(const struct image *image);
 /* It lasts as long as `elf`, the handle that libdw is given. */
 struct cfi_bounds cfi_bounds_of_eh_frame(const struct image *image, Elf *elf);
 /* Whether libdw may be asked for the rules at an address. */

@@ -36,7 +36,7 @@ struct cfi *cfi_open(struct binary binary, const char *path, const struct search
     *cfi = (struct cfi){.binary = binary, .path = path, .paths = paths};
     if (!cfi_is_intact(cfi))
         return cfi;
-    cfi->elf = image_elf(binary.image);
+    cfi->elf = cfi_elf(binary.image);
     cfi->eh_frame = binary.image->lacks_code ? NULL : dwarf_getcfi_elf(cfi->elf);
     if (cfi->eh_frame)
         cfi->bounds = cfi_bounds_of_eh_frame(binary.image, cfi->elf);
@@ -136,8 +136,9 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
         return RULE_OUTERMOST;
     Dwarf_Op *address;
     size_t count;
-    if (location == LOCATION_COMPLEX || is_signal_frame || dwarf_frame_cfa(frame, &address, &count) != 0 || count != 1 ||
-        address->atom != DW_OP_bregx || address->number >= REGISTER_LIMIT || !fits_offset(address->number2))
+    if (location == LOCATION_COMPLEX || is_signal_frame || dwarf_frame_cfa(frame, &address, &count) != 0 ||
+        count != 1 || address->atom != DW_OP_bregx || address->number >= REGISTER_LIMIT ||
+        !fits_offset(address->number2))
         return RULE_COMPLEX;
     rule->cfa_register = (uint8_t)address->number;
     rule->cfa_offset = (int32_t)address->number2;
@@ -159,7 +160,8 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
 static const struct signal_trampoline *find_signal_trampoline(const struct arch *arch, struct reader code) {
     for (size_t at = 0; at < COUNT_OF(arch->signal_trampolines); at++) {
         const struct signal_trampoline *trampoline = &arch->signal_trampolines[at];
-        if (trampoline->code && code.size >= trampoline->bytes && memcmp(code.bytes, trampoline->code, trampoline->bytes) == 0)
+        if (trampoline->code && code.size >= trampoline->bytes &&
+            memcmp(code.bytes, trampoline->code, trampoline->bytes) == 0)
             return trampoline;
     }
     return NULL;

@@ -20,6 +20,8 @@ enum {
     MOST_EXPANSION = 100, /* real debug files grow about tenfold at most */
     SMALLEST_PAGE_BYTES = 4096,
     LARGEST_PAGE_BYTES = 65536,
+    WHOLLY_HASHED_BYTES = 32 << 20,
+    HASH_STRIDE_BYTES = 1 << 20,
     EDGE_BYTES = sizeof(Elf32_Ehdr),
 };
 
@@ -49,10 +51,19 @@ static bool has_code(const struct image *image) {
     return false;
 }
 
+/* Of a large piece only some pages are read, since the recorder cannot follow new threads meanwhile. */
+static uint64_t hash_piece(const uint8_t *bytes, size_t size, uint64_t hash) {
+    if (size <= WHOLLY_HASHED_BYTES)
+        return hash_bytes(bytes, size, hash);
+    for (size_t end = size; end >= HASH_STRIDE_BYTES; end -= HASH_STRIDE_BYTES)
+        hash = hash_bytes(bytes + end - SMALLEST_PAGE_BYTES, SMALLEST_PAGE_BYTES, hash);
+    return hash_bytes(bytes, SMALLEST_PAGE_BYTES, hash + size);
+}
+
 /* The last bytes show a copy that is under way. A file with neither build-id nor code goes by its time alone. */
 static uint64_t hash_evidence(const struct image *image) {
     if (!image->watch->build_id)
-        return has_code(image) ? hash_bytes(image->bytes, image->size, 0) : 0;
+        return has_code(image) ? hash_piece(image->bytes, image->size, 0) : 0;
     uint64_t hash = hash_bytes(image->watch->build_id, image->build_id.size, hash_bytes(image->bytes, EDGE_BYTES, 0));
     return hash_bytes(image->bytes + image->size - EDGE_BYTES, EDGE_BYTES, hash);
 }
@@ -98,7 +109,8 @@ static void read_build_id(struct image *image, Elf *elf) {
     uint64_t hash = 0;
     ARRAY_EACH (segment, image->segments)
         if (segment->executable)
-            hash = hash_bytes(image->bytes + segment->offset, segment->size, hash);
+            hash = hash_piece(image->bytes + segment->offset, segment->size,
+                              segment->size > WHOLLY_HASHED_BYTES ? hash + (uint64_t)image->modified : hash);
     memcpy(image->build_id.bytes, &hash, image->build_id.size = sizeof hash);
     image->build_id_is_made = true;
 }

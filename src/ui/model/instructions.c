@@ -127,7 +127,7 @@ static char *explain_absence(const struct profile *profile, const struct indexed
     if (problem)
         return text_format("No instructions: %s%s %s", problem, text_ends_with(problem, ".") ? "" : ".", shown);
     if (!isa_of(module->architecture))
-        return text_format("No instructions: the processor that %s is for is unknown. %s", module->path, shown);
+        return text_format("No instructions: the architecture that %s is for is unknown. %s", module->path, shown);
     return text_format("No instructions: the recording has no code for this part of %s. %s", module->path, shown);
 }
 

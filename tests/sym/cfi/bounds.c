@@ -1,4 +1,5 @@
 /* Unwind rules that would take gigabytes, or for ever. */
+#include "sym/cfi/bounds.h"
 #include "support/perf_writer.h"
 #include "sym/cfi/cfi.h"
 
@@ -59,4 +60,14 @@ Test(cfi_bounds, an_expression_that_never_ends_truncates_the_stack) {
     build(".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff", ""); /* the frame's address is DW_OP_skip -3 */
     run_ok("tuiprof record -F 200 -e cpu-clock:u -- ./program");
     ASSERT_MATCHES(run_ok("tuiprof export --format folded -o -"), "\\[truncated\\];greedy ");
+}
+
+Test(cfi_bounds, an_index_that_follows_the_entries_is_used) {
+    build("", "-fuse-ld=gold");
+    ASSERT_MATCHES(run_ok("readelf -SW program"), "\\.eh_frame .*\\.eh_frame_hdr");
+    struct image *image = kept(image_open("program"));
+    Elf *elf = kept(cfi_elf(image));
+    cr_assert(cfi_bounds_of_eh_frame(image, elf).index.size);
+    Dwarf_Frame *frame = NULL;
+    cr_assert(dwarf_cfi_addrframe(kept(dwarf_getcfi_elf(elf)), image->entry, &frame) == 0 && kept(frame));
 }

@@ -56,7 +56,7 @@ static void next_event(struct browser *browser) {
 
 static void next_cpu_state(struct browser *browser) {
     static const char *const sentences[] = {"Counting time on and off the CPU", "Counting only time on the CPU",
-                                            "Counting only time off the CPU: blocked, or waiting for a processor"};
+                                            "Counting only time off the CPU: blocked, or waiting for a CPU"};
     if (browser->query.filter.state == CPU_ON_AND_OFF && !browser->summary->has_waits) {
         browser_warn(browser, "This profile has no time off the CPU. Record with --wall for that");
         return;
