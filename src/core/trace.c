@@ -20,6 +20,11 @@ void trace_free(struct trace *trace) {
         free(event->name);
     ARRAY_EACH (module, trace->modules)
         free(module->path);
+    ARRAY_EACH (code, trace->generated) {
+        free(code->bytes);
+        ARRAY_FREE(code->lines);
+    }
+    ARRAY_FREE(trace->generated);
     text_array_free(&trace->notices);
     ARRAY_FREE(trace->metadata);
     ARRAY_FREE(trace->events);
@@ -149,6 +154,13 @@ void trace_add_label(struct trace *trace, struct label label) {
 uint32_t runs_find(const struct run *runs, size_t count, uint64_t time) {
     size_t begun = array_count_up_to(runs, count, sizeof *runs, offsetof(struct run, start), time);
     return begun && time < runs[begun - 1].end ? (uint32_t)begun - 1 : NONE;
+}
+
+void trace_add_generated(struct trace *trace, struct generated_code code) {
+    code.name = pool_text(&trace->label_texts, pool_add(&trace->label_texts, code.name));
+    ARRAY_EACH (line, code.lines)
+        line->file = pool_text(&trace->label_texts, pool_add(&trace->label_texts, line->file));
+    ARRAY_PUSH(trace->generated, code);
 }
 
 bool trace_recorded_address(const struct trace *trace, uint32_t thread, uint32_t address, uint64_t *recorded) {

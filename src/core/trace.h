@@ -76,6 +76,21 @@ struct label {
     const char *file; /* NULL if unknown */
 };
 
+/* From `offset` on, generated code is of this line. */
+struct generated_line {
+    uint32_t offset, line;
+    const char *file; /* NULL if unknown */
+};
+
+/* The machine code that a JIT made for a function on some stack. */
+struct generated_code {
+    uint32_t module, size;
+    uint64_t start;
+    const char *name; /* as in its addresses' labels */
+    uint8_t *bytes;
+    ARRAY(struct generated_line) lines;
+};
+
 struct stack {
     uint32_t parent; /* the caller's stack, or NONE */
     uint32_t address;
@@ -130,6 +145,7 @@ struct trace {
     ARRAY(struct load_bias) load_biases;
     ARRAY(struct address) addresses;
     ARRAY(struct label) labels;
+    ARRAY(struct generated_code) generated;
     ARRAY(struct stack) stacks;
     ARRAY(struct sample) samples; /* nearly in time order */
     ARRAY(uint64_t) counts;       /* how many samples each row stands for; empty while that is 1 for all */
@@ -176,6 +192,8 @@ uint32_t trace_add_address(struct trace *trace, struct address address);
 uint32_t trace_add_stack(struct trace *trace, uint32_t parent, uint32_t address);
 void trace_add_load_bias(struct trace *trace, struct load_bias load_bias);
 void trace_add_label(struct trace *trace, struct label label);
+/* It takes over the bytes and the lines, and copies the texts. */
+void trace_add_generated(struct trace *trace, struct generated_code code);
 
 /* The stack of `count` addresses, innermost first. `count` is at least 1. */
 uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, size_t count);

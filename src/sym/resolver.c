@@ -348,3 +348,7 @@ bool resolver_unit(struct resolver *resolver, uint64_t address, struct unit_desc
     description->symbol = symbol ? symbol->name : NULL;
     return true;
 }
+
+const struct symbol *resolver_symbol(const struct resolver *resolver, uint64_t address) {
+    return symtab_symbol(&resolver->symtab, address);
+}

@@ -47,3 +47,5 @@ uint32_t resolver_slot(struct resolver *resolver, uint64_t slot);
 const uint8_t *resolver_checksum(const struct resolver *resolver, uint32_t file);
 /* As debug_info_unit. */
 bool resolver_unit(struct resolver *resolver, uint64_t address, struct unit_description *description);
+/* NULL if no symbol covers the address. */
+const struct symbol *resolver_symbol(const struct resolver *resolver, uint64_t address);

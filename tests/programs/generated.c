@@ -17,11 +17,13 @@ static uint64_t now(clockid_t clock) {
 }
 
 static void put_record(FILE *dump, uint32_t type, const uint64_t *words, size_t count, const char *text) {
-    uint32_t head[] = {type, (uint32_t)(16 + 8 * count + strlen(text) + 1)};
+    size_t code_size = type == 0 ? sizeof loop : 0;
+    uint32_t head[] = {type, (uint32_t)(16 + 8 * count + strlen(text) + 1 + code_size)};
     fwrite(head, sizeof head, 1, dump);
     fwrite(&(uint64_t){now(CLOCK_MONOTONIC)}, 8, 1, dump);
     fwrite(words, 8, count, dump);
     fwrite(text, strlen(text) + 1, 1, dump);
+    fwrite(loop, 1, code_size, dump);
 }
 
 static FILE *announce(int dumps) {

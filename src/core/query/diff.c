@@ -33,6 +33,8 @@ void diff_update(struct diff *diff, const struct query *query) {
         own.filter.event = own.filter.event % events + side * events;
         analysis_update(&diff->sides[side], &own);
         measure_weights(diff, side);
+        const char *elapsed = trace_metadata(&diff->sides[side].profile->trace, METADATA_ELAPSED(side));
+        diff->totals.elapsed[side] = elapsed ? (uint64_t)llround(fmin(fmax(strtod(elapsed, NULL), 0), 1e9) * 1e9) : 0;
         diff->totals.sides[side] = analysis_total(&diff->sides[side]);
     }
     diff->totals.event = diff->sides[DIFF_AFTER].profile->trace.events.items[own.filter.event];

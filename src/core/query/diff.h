@@ -15,6 +15,9 @@
  * comparison itself. Fails if the two measure nothing in common. */
 bool diff_join(struct profile *joined, const struct profile *before, const struct profile *after, struct error *error);
 
+/* The joined profile's metadata: "1.250 s". */
+#define METADATA_ELAPSED(side) ((side) == DIFF_BEFORE ? "elapsed before" : "elapsed after")
+
 /* A query on a joined profile chooses among the events below this. */
 static inline uint32_t diff_event_count(const struct profile *joined) {
     return (uint32_t)joined->trace.events.count / DIFF_SIDES;

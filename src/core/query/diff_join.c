@@ -227,12 +227,31 @@ static void note_differences(struct trace *joined, const struct trace *before, c
         trace_notice(joined, "Samples were lost or throttled, so absolute costs are too low by an unknown amount.");
 }
 
+/* Of repeated runs it is the mean. Without a duration, it is from the first sample to the last. Merged recordings list
+ * several, and have no one. */
+static void note_elapsed(struct trace *joined, const struct profile *profile, enum diff_side side) {
+    const char *duration = trace_metadata(&profile->trace, "duration");
+    struct time_span span = profile_time_span(profile);
+    double of_runs = 0;
+    ARRAY_EACH (run, profile->trace.runs)
+        of_runs += (double)(run->end - run->start) / 1e9;
+    if (profile->trace.runs.count)
+        trace_set_metadata(joined, METADATA_ELAPSED(side), "%.3f s", of_runs / (double)profile->trace.runs.count);
+    else if (duration && !strchr(duration, ','))
+        trace_set_metadata(joined, METADATA_ELAPSED(side), "%s", duration);
+    else if (!duration && span.last > span.first)
+        trace_set_metadata(joined, METADATA_ELAPSED(side), "%.3f s", (double)(span.last - span.first) / 1e9);
+}
+
 bool diff_join(struct profile *joined, const struct profile *before, const struct profile *after, struct error *error) {
     SCOPED(side_free) struct side first = side_start(before);
     SCOPED(side_free) struct side second = side_start(after);
     if (!join_events(&joined->trace, &first, &second, error))
         return false;
     note_differences(&joined->trace, &before->trace, &after->trace);
+
+    note_elapsed(&joined->trace, before, DIFF_BEFORE);
+    note_elapsed(&joined->trace, after, DIFF_AFTER);
 
     add_names(joined, &second);
     SCOPED(index_array_free) index_array functions = diff_match_functions(before, after);

@@ -58,6 +58,7 @@ struct row_change {
 struct diff_totals {
     struct event event;
     struct cost sides[DIFF_SIDES];
+    uint64_t elapsed[DIFF_SIDES]; /* nanoseconds that each recording took, whatever the filters; 0 if unknown */
 };
 
 enum {

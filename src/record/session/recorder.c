@@ -17,7 +17,7 @@ enum {
     PUBLISH_MILLISECONDS = 100,
     SWEEP_MILLISECONDS = 500,
     KILLED_BY_SIGNAL = 128, /* a shell's status is then above this */
-    SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES | 1 << TABLE_LABELS,
+    SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES | 1 << TABLE_LABELS | 1 << TABLE_GENERATED,
 };
 
 struct recorder {

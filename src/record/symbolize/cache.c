@@ -4,9 +4,9 @@
 #include "record/formats/destination.h"
 #include "record/formats/format.h"
 #include "record/formats/native/file.h"
+#include "sym/locate/cache_folder.h"
 #include "sym/locate/files.h"
 
-#include <dirent.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -51,14 +51,6 @@ static uint32_t copy_frame(struct copier *copier, uint32_t innermost) {
     return copy;
 }
 
-static char *find_folder(void) {
-    const char *base = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-    if (base && base[0] == '/')
-        return text_format("%s/tuiprof", base);
-    return home && *home ? text_format("%s/.cache/tuiprof", home) : NULL;
-}
-
 static int hash_producer(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
     uint64_t *hash = context;
@@ -95,7 +87,7 @@ static bool read_kept(struct cache *cache) {
 
 struct cache *cache_open(const struct build_id *id, uint64_t fingerprint, struct symbols *symbols, uint32_t module) {
     struct cache *cache = memory_zeroed(1, sizeof *cache);
-    cache->folder = find_folder();
+    cache->folder = cache_folder_find();
     if (cache->folder)
         cache->path =
             text_format("%s/%s-%016" PRIx64, cache->folder, build_id_format(id).text, hash_producers(fingerprint));
@@ -132,59 +124,14 @@ void cache_add(struct cache *cache, uint64_t address, uint32_t frame) {
     cache->grown = true;
 }
 
-struct cached_file {
-    char *name;
-    uint64_t size;
-    int64_t used;
-};
-
-static int compare_newest_first(const void *first, const void *second) {
-    return COMPARE(((const struct cached_file *)second)->used, ((const struct cached_file *)first)->used);
-}
-
-static void trim_folder(const char *path) {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    ARRAY(struct cached_file) files = {0};
-    struct stat status;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode))
-            ARRAY_PUSH(files, {text_copy(entry->d_name), (uint64_t)status.st_size, status.st_mtime});
-    ARRAY_SORT(files, compare_newest_first);
-    uint64_t total = 0;
-    ARRAY_EACH (file, files) {
-        total += file->size;
-        if (total > FOLDER_BYTES)
-            unlinkat(dirfd(folder), file->name, 0);
-        free(file->name);
-    }
-    ARRAY_FREE(files);
-    closedir(folder);
-}
-
-/* Under sudo, HOME may be somebody else's, who could then not remove what we made there. */
-static bool make_folder(char *path) {
-    struct stat status;
-    char *missing = path + strlen(path);
-    for (int level = 0; stat(path, &status) != 0 && level < 2 && strrchr(path, '/') > path; level++)
-        *strrchr(path, '/') = '\0';
-    bool ours = stat(path, &status) == 0 && (status.st_uid == geteuid() || (status.st_mode & S_ISVTX));
-    while (path + strlen(path) < missing) {
-        path[strlen(path)] = '/';
-        ours = ours && (mkdir(path, 0700) == 0 || access(path, W_OK) == 0);
-    }
-    return ours;
-}
-
 static void write_kept(const struct cache *cache) {
     SCOPED(destination_close) struct destination destination = {.descriptor = -1};
     struct error ignored;
     if (cache->kept.trace.addresses.count > MOST_ADDRESSES || file_is_special(cache->path))
         unlink(cache->path);
-    else if (make_folder(cache->folder) && destination_open(&destination, cache->path, false, &ignored) &&
+    else if (cache_folder_make(cache->folder) && destination_open(&destination, cache->path, false, &ignored) &&
              native_write_profile(&cache->kept, destination.descriptor) && destination_commit(&destination, &ignored))
-        trim_folder(cache->folder);
+        cache_folder_trim(cache->folder, FOLDER_BYTES);
 }
 
 void cache_close(struct cache *cache) {

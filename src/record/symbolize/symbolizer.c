@@ -31,7 +31,7 @@ struct symbolizer {
     bool came_with_code; /* else each module's capture knows what is done */
     struct downloads *downloads;
     ARRAY(struct module_work) modules;
-    size_t modules_read, addresses_read, labels_read, resolutions_captured;
+    size_t modules_read, addresses_read, labels_read, generated_read, resolutions_captured;
     pthread_t loaders[MOST_EARLY_LOADS];
     size_t loader_count;
 };
@@ -81,7 +81,8 @@ static struct resolver *resolver_of(struct symbolizer *symbolizer, uint32_t modu
             resolver_create(&profile->trace.modules.items[module], module, symbolizer->binaries, &profile->symbols);
         work->capture.resolver = work->resolver;
         work->capture.symbols = &profile->symbols;
-        work->capture.embed_source = symbolizer->options->embed_source ? &symbolizer->options->paths : NULL;
+        work->capture.paths = &symbolizer->options->paths;
+        work->capture.embeds_source = symbolizer->options->embed_source;
     }
     return work->resolver;
 }
@@ -163,6 +164,25 @@ static void apply_labels(struct symbolizer *symbolizer) {
         symbols_resolve(symbols, label->address, symbols_add_frame(symbols, frame));
         set_status(symbols, (struct module_status){module, SYMBOLS_NAMES, NONE, NONE});
     }
+}
+
+static void add_generated_code(struct symbols *symbols, const struct generated_code *generated) {
+    struct code code = {.module = generated->module,
+                        .function = symbols_add_named_function(symbols, generated->module, generated->name),
+                        .entry = generated->start,
+                        .start = generated->start,
+                        .size = generated->size,
+                        .bytes = memory_copy(generated->bytes, generated->size)};
+    ARRAY_PUSH(code.spans, {code.start, symbols_add_frame(symbols, (struct frame){code.function, NONE, 0, NONE})});
+    ARRAY_EACH (line, generated->lines) {
+        uint32_t frame = symbols_add_frame(
+            symbols, (struct frame){code.function, symbols_add_text(symbols, line->file), line->line, NONE});
+        if (line->offset >= code.size || code.start + line->offset < ARRAY_LAST(code.spans).address)
+            continue;
+        code.spans.count -= code.start + line->offset == ARRAY_LAST(code.spans).address;
+        ARRAY_PUSH(code.spans, {code.start + line->offset, frame});
+    }
+    ARRAY_PUSH(symbols->code, code);
 }
 
 static uint64_t lookup_value(const struct symbolizer *symbolizer, uint32_t address) {
@@ -277,6 +297,8 @@ bool symbolizer_resolve(struct symbolizer *symbolizer) {
     wait_for_loaders(symbolizer);
     take_downloads(symbolizer);
     apply_labels(symbolizer);
+    while (!symbolizer->came_with_code && symbolizer->generated_read < trace->generated.count)
+        add_generated_code(&symbolizer->profile->symbols, &trace->generated.items[symbolizer->generated_read++]);
     gather_pending(symbolizer);
     ARRAY(struct load_job) jobs = {0};
     for (uint32_t module = 0; module < symbolizer->modules.count; module++) {
@@ -316,14 +338,14 @@ void symbolizer_capture(struct symbolizer *symbolizer, uint32_t address) {
     struct profile *profile = symbolizer->profile;
     const struct address *row = &profile->trace.addresses.items[address];
     enum module_kind kind = profile->trace.modules.items[row->module].kind;
-    if (kind != MODULE_FILE && kind != MODULE_VDSO)
+    if (kind != MODULE_FILE && kind != MODULE_VDSO && kind != MODULE_KERNEL)
         return;
     uint64_t value = address_lookup_value(row);
     const struct code *code =
         symbolizer->came_with_code ? symbols_code_at(&profile->symbols, row->module, value) : NULL;
     bool is_current = code && code->spans.items[ARRAY_COUNT_UP_TO(code->spans, address, value) - 1].frame ==
                                   symbols_frame_of(&profile->symbols, address);
-    if (is_current && !symbolizer->options->embed_source)
+    if (is_current && (kind == MODULE_KERNEL || !symbolizer->options->embed_source))
         return;
     ARRAY_RESIZE(symbolizer->modules, profile->trace.modules.count, 0);
     struct resolver *resolver = resolver_of(symbolizer, row->module);
@@ -332,8 +354,11 @@ void symbolizer_capture(struct symbolizer *symbolizer, uint32_t address) {
     if (status.level == SYMBOLS_DEBUG_INFO && status.origin != NONE && resolver_lacks(resolver))
         resolver_supply(resolver, symbols_text(&profile->symbols, status.origin));
     resolver_load(resolver);
+    if (kind == MODULE_KERNEL)
+        capture_kernel_function(&symbolizer->modules.items[row->module].capture,
+                                &profile->trace.modules.items[row->module], row->module, value);
     /* Code from less debug information than the addresses had would contradict them. */
-    if (resolver_status(resolver).level >= status.level)
+    else if (resolver_status(resolver).level >= status.level)
         capture_function(&symbolizer->modules.items[row->module].capture, row->module, value);
     if (!resolver_verify(resolver))
         take_status(&profile->symbols, resolver_status(resolver), false);

@@ -1,8 +1,12 @@
 #include "sym/code/capture.h"
 
 #include "core/base/text.h"
+#include "core/names/ownership.h"
 #include "sym/code/references.h"
+#include "sym/code/source_cache.h"
 #include "sym/code/source_paths.h"
+#include "sym/code/source_text.h"
+#include "sym/kernel/kernel_code.h"
 #include "sym/locate/files.h"
 
 /* Beyond these it is generated data, not something that anyone reads line by line. */
@@ -14,21 +18,35 @@ enum {
 void capture_free(struct capture *capture) {
     map_free(&capture->pieces);
     map_free(&capture->files);
+    kernel_code_free(capture->kernel);
+    capture->kernel = NULL;
 }
 
-static void embed_text(const struct capture *capture, struct source *source) {
-    SCOPED(text_array_free)
-    text_array places = source_places(symbols_text(capture->symbols, source->file), capture->embed_source);
-    for (size_t at = 0; at < places.count && !source->text; at++) {
+/* A file without a checksum gets one, if it is no newer than the binary. That finds it in the cache later. */
+static void keep_text(const struct capture *capture, struct source *source) {
+    const char *name = symbols_text(capture->symbols, source->file);
+    bool is_own = ownership_of_file(name) == OWNER_USER;
+    if (!is_own && !capture->embeds_source)
+        return;
+    SCOPED(text_array_free) text_array places = source_places(name, capture->paths);
+    ARRAY_EACH (place, places) {
         SCOPED(buffer_free) struct buffer text = {0};
         struct stat status;
-        SCOPED(descriptor_close) int file = file_open_regular(places.items[at], &status);
-        /* Once embedded it has no time, so only a checksum could show that it is newer than the binary. */
-        if (file < 0 || (!source->has_md5 && status.st_mtime > source->built) ||
-            !file_read_rest(file, LARGEST_SOURCE, &text))
+        SCOPED(descriptor_close) int file = file_open_regular(*place, &status);
+        if (file < 0)
             continue;
-        source->size = text.count;
-        source->text = buffer_take_text(&text);
+        bool is_newer = !source->has_md5 && status.st_mtime > source->built;
+        if (is_newer || !file_read_rest(file, capture->embeds_source ? LARGEST_SOURCE : LARGEST_CACHED_SOURCE, &text))
+            continue;
+        buffer_text(&text);
+        if (!source->has_md5)
+            source_md5(&text, source->md5);
+        source->has_md5 = true;
+        if (is_own && source_is_as_built(&text, source->md5))
+            source_cache_add(&text, source->md5);
+        source->size = capture->embeds_source ? text.count : 0;
+        source->text = capture->embeds_source ? buffer_take_text(&text) : NULL;
+        return;
     }
 }
 
@@ -44,10 +62,9 @@ static void capture_files(struct capture *capture, uint32_t frame) {
         if (md5)
             memcpy(source.md5, md5, sizeof source.md5);
         const struct source *known = symbols_source(capture->symbols, file);
-        if (known && (known->text || !capture->embed_source))
+        if (known && (known->text || !capture->embeds_source))
             continue;
-        if (capture->embed_source)
-            embed_text(capture, &source);
+        keep_text(capture, &source);
         ARRAY_PUSH(capture->symbols->sources, source);
     }
 }
@@ -68,14 +85,14 @@ static int compare_references(const void *first, const void *second) {
     return COMPARE(((const struct reference *)first)->address, ((const struct reference *)second)->address);
 }
 
-static void capture_targets(struct capture *capture, struct code *code) {
-    reference_array references = code_find_references(resolver_image(capture->resolver)->architecture, code);
+static void capture_targets(struct capture *capture, enum architecture architecture, struct code *code) {
+    reference_array references = code_find_references(architecture, code);
     ARRAY_SORT(references, compare_references);
     ARRAY_EACH (reference, references) {
         if (reference != references.items && reference[-1].address == reference->address)
             continue;
         struct code_target target = {reference->address, NONE, 0};
-        if (reference->is_slot)
+        if (reference->is_slot && resolver_image(capture->resolver))
             target.function = resolver_slot(capture->resolver, reference->address);
         if (reference->is_slot ? target.function != NONE
                                : resolver_target(capture->resolver, reference->address, &target))
@@ -106,7 +123,7 @@ static void capture_piece(struct capture *capture, struct code code, uint64_t en
     code.size = (uint32_t)size;
     code.bytes = memory_copy(bytes, size);
     capture_spans(capture, &code);
-    capture_targets(capture, &code);
+    capture_targets(capture, image->architecture, &code);
     if (resolver_verify(capture->resolver)) {
         ARRAY_PUSH(symbols->code, code);
     } else {
@@ -125,4 +142,26 @@ void capture_function(struct capture *capture, uint32_t module, uint64_t address
         capture_piece(capture, code, piece->end, address);
     }
     ARRAY_FREE(pieces);
+}
+
+void capture_kernel_function(struct capture *capture, const struct module *row, uint32_t module, uint64_t address) {
+    const struct symbol *symbol = resolver_symbol(capture->resolver, address);
+    if (!symbol || map_get(&capture->pieces, symbol->start) != NONE)
+        return;
+    map_put(&capture->pieces, symbol->start, 0);
+    if (!capture->kernel)
+        capture->kernel = kernel_code_open(row, capture->paths);
+    SCOPED(buffer_free) struct buffer bytes = {0};
+    if (!kernel_code_read(capture->kernel, symbol, &bytes))
+        return;
+    uint32_t frame = resolver_frame(capture->resolver, address, NULL);
+    struct code code = {.module = module,
+                        .function = capture->symbols->frames.items[frame].function,
+                        .entry = symbol->start,
+                        .start = symbol->start,
+                        .size = (uint32_t)bytes.count,
+                        .bytes = memory_copy(bytes.items, bytes.count)};
+    ARRAY_PUSH(code.spans, {code.start, frame});
+    capture_targets(capture, row->architecture, &code);
+    ARRAY_PUSH(capture->symbols->code, code);
 }

@@ -4,6 +4,7 @@
 #include "core/limits.h"
 #include "core/symbols.h"
 #include "sym/code/remark_files.h"
+#include "sym/code/source_cache.h"
 #include "sym/code/source_paths.h"
 #include "sym/locate/files.h"
 
@@ -14,12 +15,9 @@ enum {
     LONGEST_LINE = 4096, /* in bytes; generated code has longer ones, which no screen shows */
 };
 
-/* libiberty has it, but Debian installs no header for it. */
-void *md5_buffer(const char *buffer, size_t size, void *digest);
-
 static bool has_md5(const struct buffer *contents, const uint8_t *md5) {
-    uint32_t digest[4];
-    md5_buffer((const char *)contents->items, contents->count, digest);
+    uint8_t digest[MD5_BYTES];
+    source_md5(contents, digest);
     return memcmp(digest, md5, sizeof digest) == 0;
 }
 
@@ -29,7 +27,7 @@ static size_t mark_size(const struct buffer *contents) {
 }
 
 /* An editor or a checkout that adds a byte order mark or carriage returns moves no line. */
-static bool is_as_built(const struct buffer *contents, const uint8_t *md5) {
+bool source_is_as_built(const struct buffer *contents, const uint8_t *md5) {
     if (has_md5(contents, md5))
         return true;
     SCOPED(buffer_free) struct buffer plain = {0};
@@ -70,9 +68,19 @@ static int open_source(struct source_text *text, const char *name, const struct 
 }
 
 static char *describe_absence(const char *name, int cause) {
+    if (cause == ENOENT && text_starts_with(name, RUST_SOURCE_PREFIX))
+        return text_format("Source not found (`rustup component add rust-src` installs it): %s", name);
     if (cause == ENOENT)
         return text_format("Source not found (--source-map OLD=NEW finds a moved tree): %s", name);
     return text_format("Source cannot be read: %s: %s", name, file_failure(cause));
+}
+
+static bool read_cached(const uint8_t *md5, struct buffer *contents) {
+    SCOPED(buffer_free) struct buffer cached = {0};
+    if (!source_cache_read(md5, &cached) || !source_is_as_built(&cached, md5))
+        return false;
+    SWAP(cached, *contents);
+    return true;
 }
 
 static void read_source(struct source_text *text, const struct symbols *symbols, const struct search_paths *paths) {
@@ -80,21 +88,26 @@ static void read_source(struct source_text *text, const struct symbols *symbols,
     const struct source *built = symbols_source(symbols, text->file);
     bool embedded = built && built->text;
     SCOPED(buffer_free) struct buffer contents = {0};
-    struct stat status;
+    struct stat status = {0};
     SCOPED(descriptor_close) int descriptor = open_source(text, name, paths, &status);
-    if (embedded) {
+    if (embedded)
         buffer_add(&contents, built->text, built->size);
-    } else if (descriptor < 0 || !file_read_rest(descriptor, LIMIT_RECORD_BYTES, &contents)) {
-        text->state = SOURCE_MISSING;
-        text->problem = describe_absence(name, errno);
-        return;
-    }
+    bool found = embedded || (descriptor >= 0 && file_read_rest(descriptor, LIMIT_RECORD_BYTES, &contents));
+    int cause = errno;
     buffer_text(&contents);
-    if (built && built->has_md5 && !is_as_built(&contents, built->md5)) {
+    bool differs = built && built->has_md5 && !(found && source_is_as_built(&contents, built->md5));
+    if (differs && read_cached(built->md5, &contents)) {
+        text->is_cached = true;
+    } else if (!found) {
+        text->state = SOURCE_MISSING;
+        text->problem = describe_absence(name, cause);
+        return;
+    } else if (differs) {
         text->state = SOURCE_CHANGED;
         text->problem = text_format("Source has changed since the build, so costs may stand on the wrong lines: %s",
                                     embedded ? name : text->path);
-    } else if (built && !built->has_md5 && !embedded && built->built && status.st_mtime > built->built) {
+    } else if (built && !built->has_md5 && !embedded && built->built && status.st_mtime > built->built &&
+               !text_starts_with(name, RUST_SOURCE_PREFIX)) {
         text->state = SOURCE_NEWER;
         text->problem = text_format("Source is newer than the binary, so it may have changed: %s", text->path);
     }

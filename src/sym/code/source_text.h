@@ -4,6 +4,7 @@
 #include "core/base/intern.h"
 #include "sym/locate/search_paths.h"
 
+struct buffer;
 struct symbols;
 
 enum source_state {
@@ -16,8 +17,9 @@ enum source_state {
 struct source_text {
     uint32_t file;
     enum source_state state;
-    char *path;    /* where it is on this machine; NULL if it is nowhere, though it may be embedded */
-    char *problem; /* a sentence; NULL if it is good */
+    bool is_cached; /* the text is the copy that was kept, since the file has changed or gone */
+    char *path;     /* where it is on this machine; NULL if it is nowhere, though it may be embedded */
+    char *problem;  /* a sentence; NULL if it is good */
 
     char *bytes;
     index_array starts; /* the offset of each line, then the size */
@@ -45,3 +47,4 @@ char *source_line(const struct source_text *text, uint32_t line);
 char *source_statement(const struct source_text *text, uint32_t line);
 /* A few words for a state; none for SOURCE_GOOD. */
 const char *source_state_words(enum source_state state);
+bool source_is_as_built(const struct buffer *contents, const uint8_t *md5);

@@ -90,7 +90,7 @@ kernel_modules kernel_loaded_modules(void) {
     return modules;
 }
 
-static bool is_running_here(const struct module *module) {
+bool kernel_is_running_here(const struct module *module) {
     if (text_equal(module->path, KERNEL_MODULE_NAME)) {
         struct build_id running = kernel_build_id();
         return build_id_equal(&running, &module->build_id);
@@ -176,7 +176,7 @@ bool kernel_read_symbols(const struct module *module, struct binaries *binaries,
     }
     if (text_equal(module->path, HYPERVISOR_MODULE_NAME) || text_starts_with(module->path, "[guest"))
         return FAIL(error, "this code ran outside the recorded machine's own kernel. Record where it runs");
-    if (!kallsyms && !is_running_here(module))
+    if (!kallsyms && !kernel_is_running_here(module))
         return FAIL(error, "this machine is not known to run the recorded kernel. %s", remedy);
     const char *path = kallsyms ? kallsyms : "/proc/kallsyms";
     const char *listing = binaries_kallsyms(binaries, path);

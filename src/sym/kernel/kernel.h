@@ -29,6 +29,9 @@ typedef ARRAY(struct kernel_module) kernel_modules;
 /* Those that are loaded, if their addresses are not hidden from us. The caller frees the list. */
 kernel_modules kernel_loaded_modules(void);
 
+/* Whether this machine runs that build of the kernel, or has that module loaded at the same address. */
+bool kernel_is_running_here(const struct module *module);
+
 /* Fills `table` with the symbols of the kernel, or of one of its modules, at the addresses that they had in the
  * recording. They come from the kallsyms that the user named, or else from this machine if it runs the same build. */
 bool kernel_read_symbols(const struct module *module, struct binaries *binaries, struct symbol_index *table,

@@ -83,8 +83,10 @@ static void decode_pieces(struct decoder *decoder) {
     const struct code *first = symbols_code_at(symbols, decoder->site->module, entry);
     uint64_t origin = first && first->entry == entry ? first->start : 0;
     ARRAY(struct ordered_piece) pieces = {0};
+    bool is_generated = decoder->listing->profile->trace.modules.items[decoder->site->module].kind == MODULE_ANONYMOUS;
     ARRAY_EACH (code, symbols->code)
-        if (code->module == decoder->site->module && code->entry == entry)
+        if (is_generated ? code == &symbols->code.items[decoder->site->code]
+                         : code->module == decoder->site->module && code->entry == entry)
             ARRAY_PUSH(pieces, {code->start - origin, code});
     ARRAY_SORT(pieces, compare_pieces);
     uint64_t covered = 0;
@@ -116,9 +118,12 @@ static char *explain_absence(const struct profile *profile, const struct indexed
         module->file_offsets ? "Sampled offsets into the file are shown." : "Sampled addresses are shown.";
     switch (module->kind) {
     case MODULE_KERNEL:
-        return text_format("No instructions: the kernel's code is not recorded. %s", shown);
+        return text_format("No instructions: the kernel's code needs /proc/kcore, which root may read, or its vmlinux "
+                           "in a --debug-dir. %s",
+                           shown);
     case MODULE_ANONYMOUS:
-        return text_format("No instructions: code that was generated at run time is not recorded. %s", shown);
+        return text_format(
+            "No instructions: generated code is recorded only from a jitdump, as from node --perf-prof. %s", shown);
     case MODULE_UNMAPPED:
         return text_format("No instructions: these addresses lie in no known file. %s", shown);
     default:

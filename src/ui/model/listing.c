@@ -61,13 +61,31 @@ static uint32_t find_or_add_site(struct listing *listing, uint32_t module, uint3
         const struct indexed_site *known = &listing->sites.items[at];
         if (known->module != module || known->site.has_code != (code != NULL))
             continue;
-        if (code ? known->site.entry == code->entry : known->host == host)
+        if (code && listing->profile->trace.modules.items[module].kind == MODULE_ANONYMOUS) {
+            if (code == &listing->profile->symbols.code.items[known->code])
+                return (uint32_t)at;
+        } else if (code ? known->site.entry == code->entry : known->host == host) {
             return (uint32_t)at;
+        }
     }
     struct site site = {listing_function(listing, host), listing->profile->trace.modules.items[module].path,
                         code != NULL, code ? code->entry : 0};
     return ARRAY_PUSH(listing->sites,
                       {host, module, code ? (uint32_t)(code - listing->profile->symbols.code.items) : NONE, site});
+}
+
+/* A JIT reuses addresses, so its code is known by the function too. NULL where that leaves any doubt. */
+static const struct code *find_generated(const struct symbols *symbols, const struct sampled *at, uint32_t host) {
+    const struct code *found = NULL;
+    ARRAY_EACH (code, symbols->code) {
+        if (code->function != host || code->module != at->module || at->value - code->start >= code->size)
+            continue;
+        if (found && (found->start != code->start || found->size != code->size ||
+                      memcmp(found->bytes, code->bytes, code->size) != 0))
+            return NULL;
+        found = code;
+    }
+    return found;
 }
 
 /* Addresses are taken in order, so that a search for a piece of code serves all that lie in it. */
@@ -85,10 +103,14 @@ static void find_sites(struct listing *listing, uint32_t *site_of_address) {
     uint32_t site = NONE;
     ARRAY_EACH (at, addresses) {
         uint32_t frame = symbols_frame_of(symbols, at->address);
-        if (!code || code->module != at->module || at->value - code->start >= code->size) {
+        bool is_generated = profile->trace.modules.items[at->module].kind == MODULE_ANONYMOUS;
+        if (!code || is_generated || code->module != at->module || at->value - code->start >= code->size) {
             bool readable = isa_of(profile->trace.modules.items[at->module].architecture);
-            code = readable ? symbols_code_at(symbols, at->module, at->value) : NULL;
             uint32_t host = symbols->frames.items[symbols_physical_frame(symbols, frame)].function;
+            code = NULL;
+            if (readable)
+                code =
+                    is_generated ? find_generated(symbols, at, host) : symbols_code_at(symbols, at->module, at->value);
             site = find_or_add_site(listing, at->module, host, code);
         }
         site_of_address[at->address] = site;

@@ -30,32 +30,42 @@ void answer_function(struct model *model, const struct request *request, struct 
     result->rows.count = 1;
 }
 
-static struct row neighbour_row(const struct analysis *analysis, struct neighbour neighbour, bool is_callee) {
+static struct row neighbour_row(const struct model *model, const struct request *request, struct neighbour neighbour,
+                                struct result *result) {
+    const struct analysis *analysis = model_analysis(model);
     const struct key_total *total = &analysis->tree.totals.items[neighbour.key];
     struct row row = row_of_key(analysis, &analysis->tree.keys, neighbour.key);
     row.self = total->self;
     row.total = total->total;
-    row.frames = is_callee ? neighbour.frames : total->frames;
-    row.calls = neighbour.cost;
+    row.frames = neighbour.frames;
+    row.depth = neighbour.depth;
+    row.calls = neighbour.costs[DIFF_AFTER];
+    row.change = model->after ? model_change(model, neighbour.costs, request->measure, result) : NULL;
     return row;
 }
 
 void answer_neighbours(struct model *model, const struct request *request, struct result *result) {
-    const struct analysis *analysis = &model->analysis;
+    const struct call_tree *trees[DIFF_SIDES] = {model->after ? &model->diff.sides[DIFF_BEFORE].tree : NULL,
+                                                 &model_analysis(model)->tree};
     SCOPED(tree_model_free) struct tree_model cache = {0};
     struct tree_model *list = model_tree(model, &cache, NULL, SHAPE_CALLEES, ORDER_BY_SELF, request->measure);
     struct branch root = tree_model_row(list, ROOT_ROW);
     if (!root.child_count)
         return;
-    uint32_t nearest = tree_model_follow(list, &request->centre);
-    struct branch centre = tree_model_row(list, nearest == ROOT_ROW ? root.first_child : nearest);
-    SCOPED(neighbours_free) struct neighbours found = neighbours_find(&analysis->tree, centre.key);
+    uint32_t nearest = tree_model_follow(list, &request->neighbours.centre);
+    struct branch branch = tree_model_row(list, nearest == ROOT_ROW ? root.first_child : nearest);
+    struct neighbour centre = {branch.key, .frames = branch.frames};
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
+        if (trees[side])
+            centre.costs[side] = trees[side]->totals.items[centre.key].total;
+    SCOPED(neighbours_free)
+    struct neighbours found = neighbours_find(trees, centre.key, GREATER(request->neighbours.height, 1) - 1);
     ARRAY(struct row) rows = {0};
     for (size_t at = found.callers.count; at--;)
-        ARRAY_PUSH(rows, neighbour_row(analysis, found.callers.items[at], false));
-    result->cursor = ARRAY_PUSH(rows, neighbour_row(analysis, (struct neighbour){centre.key, centre.total}, false));
+        ARRAY_PUSH(rows, neighbour_row(model, request, found.callers.items[at], result));
+    result->cursor = ARRAY_PUSH(rows, neighbour_row(model, request, centre, result));
     ARRAY_EACH (callee, found.callees)
-        ARRAY_PUSH(rows, neighbour_row(analysis, *callee, true));
+        ARRAY_PUSH(rows, neighbour_row(model, request, *callee, result));
     RESULT_TAKE(result, result->rows, rows);
 }
 

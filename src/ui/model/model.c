@@ -17,46 +17,28 @@ struct model *model_create(void) {
     return model;
 }
 
+static void free_one(struct model *model) {
+    if (!model)
+        return;
+    model_drop_caches(model);
+    for (size_t at = 0; at < VARIANTS; at++)
+        analysis_free(&model->variants[at].analysis);
+    source_shelf_free(&model->shelf);
+    diff_free(&model->diff);
+    health_free(&model->health);
+    timeline_free(&model->timeline);
+    analysis_free(&model->analysis);
+    profile_free(&model->profile);
+    ARRAY_FREE(model->matches);
+    free(model);
+}
+
 void model_free(struct model *model) {
-    while (model) {
-        OWNED struct model *freed = model;
-        model_drop_caches(freed);
-        for (size_t at = 0; at < VARIANTS; at++)
-            analysis_free(&freed->variants[at].analysis);
-        source_shelf_free(&freed->shelf);
-        diff_free(&freed->diff);
-        health_free(&freed->health);
-        timeline_free(&freed->timeline);
-        analysis_free(&freed->analysis);
-        profile_free(&freed->profile);
-        model = freed->after;
+    if (model) {
+        free_one(model->before);
+        free_one(model->after);
     }
-}
-
-static bool same_text(const struct profile *first, uint32_t first_text, const struct profile *second,
-                      uint32_t second_text) {
-    return text_equal(symbols_text(&first->symbols, first_text), symbols_text(&second->symbols, second_text));
-}
-
-/* A function of the joined profile that AFTER has too has AFTER's name, signature, file and module. */
-static uint32_t find_in_after(const struct profile *joined, const struct profile *after, uint32_t function) {
-    const struct function *wanted = &joined->symbols.functions.items[function];
-    for (uint32_t at = BUILT_IN_FUNCTIONS; at < after->symbols.functions.count; at++) {
-        const struct function *known = &after->symbols.functions.items[at];
-        if (known->line == wanted->line && same_text(after, known->name, joined, wanted->name) &&
-            same_text(after, known->signature, joined, wanted->signature) &&
-            same_text(after, known->file, joined, wanted->file) &&
-            text_equal(profile_function_module(after, at)->path, profile_function_module(joined, function)->path))
-            return at;
-    }
-    return NONE;
-}
-
-static void answer_counterpart(struct model *model, const struct request *request, struct result *result) {
-    const struct profile *after = &model->after->profile;
-    uint32_t event = profile_find_event(after, model_event(model).name);
-    result->counterpart.event = event == NONE ? profile_default_event(after) : event;
-    result->counterpart.function = find_in_after(&model->profile, after, request->function);
+    free_one(model);
 }
 
 static const struct result *annotate(struct model *model, const struct request *request) {
@@ -82,7 +64,8 @@ const struct result *model_answer(struct model *model, const struct request *req
         [REQUEST_SUMMARY] = answer_summary,
         [REQUEST_INFORMATION] = answer_information,
         [REQUEST_FUNCTION] = answer_function,
-        [REQUEST_COUNTERPART] = answer_counterpart,
+        [REQUEST_COUNTERPARTS] = answer_counterparts,
+        [REQUEST_COMPARED_THREADS] = answer_compared_threads,
         [REQUEST_TREE] = answer_tree,
         [REQUEST_FLAME] = answer_flame,
         [REQUEST_NEIGHBOURS] = answer_neighbours,
@@ -108,13 +91,12 @@ bool model_load(struct model *model, char *const *files, size_t count, const str
 
 bool model_load_diff(struct model *model, char *const *files, const struct load_options *options, struct error *error) {
     model->after = model_create();
-    SCOPED(profile_free) struct profile before;
-    profile_init(&before);
-    if (!load_profile(files, 1, options, &before, error) ||
+    model->before = model_create();
+    if (!load_profile(files, 1, options, &model->before->profile, error) ||
         !load_profile(files + 1, 1, options, &model->after->profile, error) ||
-        !diff_join(&model->profile, &before, &model->after->profile, error))
+        !diff_join(&model->profile, &model->before->profile, &model->after->profile, error))
         return false;
-    const struct trace *sides[DIFF_SIDES] = {&before.trace, &model->after->profile.trace};
+    const struct trace *sides[DIFF_SIDES] = {&model->before->profile.trace, &model->after->profile.trace};
     for (size_t side = 0; side < DIFF_SIDES; side++) {
         ARRAY_EACH (notice, sides[side]->notices)
             trace_notice(&model->profile.trace, "%s: %s", files[side], *notice);
@@ -126,8 +108,8 @@ bool model_load_diff(struct model *model, char *const *files, const struct load_
     return true;
 }
 
-struct model *model_after(struct model *model) {
-    return model->after;
+struct model *model_side(struct model *model, enum diff_side side) {
+    return side == DIFF_BEFORE ? model->before : model->after;
 }
 
 bool model_make_query(const struct model *model, query_maker *make, const void *context, struct query *query,

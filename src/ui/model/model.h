@@ -21,8 +21,8 @@ const struct result *model_answer(struct model *model, const struct request *req
 bool model_load(struct model *model, char *const *files, size_t count, const struct load_options *options,
                 struct error *error);
 bool model_load_diff(struct model *model, char *const *files, const struct load_options *options, struct error *error);
-/* The joined profile has no machine code, so a diff also owns a model of AFTER alone. */
-struct model *model_after(struct model *model);
+/* The joined profile has no machine code, so a diff also owns a model of each side alone. */
+struct model *model_side(struct model *model, enum diff_side side);
 
 /* Turns the command line's filters into a query on a profile. The caller frees the query. */
 typedef bool query_maker(const void *context, const struct profile *profile, struct query *query, struct error *error);

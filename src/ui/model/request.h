@@ -13,12 +13,13 @@ enum request_kind {
     REQUEST_SUMMARY,     /* update; summary. Every other request is answered under the query that this one last gave. */
     REQUEST_INFORMATION, /* none; information */
     REQUEST_FUNCTION,    /* function; one row, without costs */
-    REQUEST_COUNTERPART, /* function, of a diff; counterpart, in model_after's terms */
-    REQUEST_TREE,        /* tree; rows in the order of the screen, and tree */
-    REQUEST_FLAME,       /* flame; rows by depth and then from left to right, and flame */
-    REQUEST_NEIGHBOURS,  /* centre; rows: callers, the heaviest last; the centre, which is the cursor; callees */
-    REQUEST_THREADS,     /* none; threads, the heaviest over all time first */
-    REQUEST_BUSIEST_THREAD,    /* selection; threads: the one that spends the most there, if any does */
+    REQUEST_COUNTERPARTS,     /* function, of a diff; counterparts, in model_side's terms */
+    REQUEST_COMPARED_THREADS, /* none, of a diff; a row for each name, the largest change first */
+    REQUEST_TREE,             /* tree; rows in the order of the screen, and tree */
+    REQUEST_FLAME,            /* flame; rows by depth and then from left to right, and flame */
+    REQUEST_NEIGHBOURS,     /* neighbours; rows: callers, the heaviest last; the centre, which is the cursor; callees */
+    REQUEST_THREADS,        /* none; threads, the heaviest over all time first */
+    REQUEST_BUSIEST_THREAD, /* selection; threads: the one that spends the most there, if any does */
     REQUEST_HOTTEST_OF_THREAD, /* thread; the row that it spends the most in, if any */
     REQUEST_ANNOTATION,        /* annotation; annotated */
     REQUEST_SOURCE,            /* source; source */
@@ -83,7 +84,10 @@ struct request {
         uint32_t function;
         struct tree_request tree;
         struct flame_request flame;
-        tree_path centre; /* one identity; or none, for the heaviest row */
+        struct {
+            tree_path centre; /* one identity; or none, for the heaviest row */
+            size_t height;    /* the rows that the hottest paths may fill */
+        } neighbours;
         const struct selection *selection;
         uint64_t thread; /* its identity */
         struct {

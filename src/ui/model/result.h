@@ -178,8 +178,8 @@ struct result {
             struct cost matched; /* of the samples that have a match of the search on their stack */
         } flame;
         struct {
-            uint32_t function, event; /* `function` is NONE if AFTER lacks it */
-        } counterpart;
+            uint32_t function, event; /* `function` is NONE if the side lacks it */
+        } counterparts[DIFF_SIDES];
         const struct annotated *annotated; /* see annotated.h */
         const struct site_code *site;
         const struct source_text *source;

@@ -26,7 +26,8 @@ struct model {
     struct timeline timeline;
     struct health health;
 
-    struct model *after; /* NULL unless it is a diff */
+    struct model *before, *after; /* NULL unless it is a diff */
+    index_array matches;          /* as from diff_match_functions; empty until it is needed */
     struct diff diff;
     uint64_t diff_first_time;
 
@@ -64,6 +65,7 @@ typedef void answerer(struct model *model, const struct request *request, struct
 
 answerer answer_summary, answer_information;                              /* summary.c */
 answerer answer_function, answer_neighbours;                              /* lookups.c */
+answerer answer_counterparts, answer_compared_threads;                    /* compared.c */
 answerer answer_tree;                                                     /* tree.c */
 answerer answer_flame;                                                    /* flame.c */
 answerer answer_threads, answer_busiest_thread, answer_hottest_of_thread; /* threads.c */
@@ -71,6 +73,10 @@ answerer answer_threads, answer_busiest_thread, answer_hottest_of_thread; /* thr
 /* The parts of a summary, from threads.c and breadcrumbs.c. */
 struct threads model_chosen_threads(const struct model *model, struct result *result);
 text_array model_breadcrumbs(const struct model *model, uint64_t recent);
+
+/* compared.c: the change of a row that has only a total. */
+const struct row_change *model_change(const struct model *model, const struct cost costs[DIFF_SIDES],
+                                      enum diff_measure measure, struct result *result);
 
 /* owners.c: a part of the information. */
 void model_add_owners(const struct model *model, const char *rules, struct result *result);

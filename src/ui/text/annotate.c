@@ -57,7 +57,7 @@ static void write_source_row(const struct printer *printer, const struct source_
         output_line(printer->out, "%s", "");
         buffer_format(&text, "%7s %8s %6s  %s", "Self", "Children", "Line", name);
         if (row->text)
-            buffer_format(&text, "  %s", row->place.path);
+            buffer_format(&text, "  %s%s", row->place.path, row->text->is_cached ? " (as it was recorded)" : "");
     } else if (row->kind == ROW_PROBLEM) {
         buffer_format(&text, "%25s%s", "", row->text->problem);
     } else if (row->kind == ROW_CALLEE) {

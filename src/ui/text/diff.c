@@ -79,6 +79,10 @@ static void print_heading(FILE *out, const struct tree_model *tree, const struct
     if (totals[DIFF_BEFORE].weight)
         output_line(out, "# Change: %+.1f%%%s", 100 * change.amount / (double)totals[DIFF_BEFORE].weight,
                     change.significant ? "" : ", within sampling noise");
+    const uint64_t *elapsed = tree->diff->totals.elapsed;
+    if (elapsed[DIFF_BEFORE] && elapsed[DIFF_AFTER])
+        output_line(out, "# Elapsed: %s before, %s after", figure_duration(elapsed[DIFF_BEFORE]).text,
+                    figure_duration(elapsed[DIFF_AFTER]).text);
     output_line(out, "# %s~ marks a change that is within sampling noise.",
                 tree->measure == DIFF_SHARES ? "Costs are shares of each side's total. " : "");
     output_line(out, "%s", "");
@@ -166,6 +170,9 @@ json_t *diff_json(struct tree_model *tree, const struct diff_printing *printing)
     const struct profile *joined = tree->diff->sides[DIFF_AFTER].profile;
     set_sides(result, "runs", output_json_count(diff_run_count(joined, DIFF_BEFORE)),
               output_json_count(diff_run_count(joined, DIFF_AFTER)));
+    const uint64_t *elapsed = tree->diff->totals.elapsed;
+    set_sides(result, "elapsed", elapsed[DIFF_BEFORE] ? output_json_count(elapsed[DIFF_BEFORE]) : json_null(),
+              elapsed[DIFF_AFTER] ? output_json_count(elapsed[DIFF_AFTER]) : json_null());
     json_t *rows = json_array();
     json_t *branches = NULL;
     placed_rows placed = place_rows(tree, printing);

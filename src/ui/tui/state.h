@@ -39,8 +39,11 @@ struct browser {
     struct query query;
     const struct result *latest;   /* of the last browser_update */
     const struct summary *summary; /* in `latest` */
-    struct browser *inner;         /* in a diff: AFTER's own browser, while it is annotated; or NULL */
-    struct session *session;       /* NULL unless it is, or was, live */
+    struct browser *inner;         /* in a diff: one side's own browser, while it is annotated; or NULL */
+    struct browser *peer; /* of such a one: the other side's, which it owns and shows beside its own; or NULL */
+    enum diff_side side;
+    bool turns_to_peer;
+    struct session *session; /* NULL unless it is, or was, live */
     struct live live;
     uint64_t recent; /* only the last so many nanoseconds count; or 0 */
     ARRAY(struct undo_step) undo;

@@ -76,11 +76,12 @@ static void check_list(const struct analysis *analysis) {
         OWNED bool *only = memory_zeroed(analysis->tree.keys.count, sizeof *only);
         only[at.key] = true;
         cr_assert_eq(flame_matched_cost(&analysis->tree, only).weight, at.total.weight);
-        SCOPED(neighbours_free) struct neighbours found = neighbours_find(&analysis->tree, at.key);
+        SCOPED(neighbours_free)
+        struct neighbours found = neighbours_find((const struct call_tree *[]){NULL, &analysis->tree}, at.key, 0);
         ARRAY_EACH (caller, found.callers)
-            cr_assert_eq(caller->cost.weight, weight_of_call(analysis, caller->key, at.key));
+            cr_assert_eq(caller->costs[DIFF_AFTER].weight, weight_of_call(analysis, caller->key, at.key));
         ARRAY_EACH (callee, found.callees)
-            cr_assert_eq(callee->cost.weight, weight_of_call(analysis, at.key, callee->key));
+            cr_assert_eq(callee->costs[DIFF_AFTER].weight, weight_of_call(analysis, at.key, callee->key));
     }
     cr_assert_eq(selves, analysis_total(analysis).weight);
 }

@@ -21,6 +21,7 @@ Test(jit, reused_addresses_take_the_name_of_their_time) {
         cr_assert(number_in(row_named(report, "^second loop$"), "self") > 25);
         cr_assert(number_in(row_named(report, "^main$"), "children") > 90);
     }
+    ASSERT_MATCHES(run_ok("rm -f jit-*.dump && tuiprof annotate 'first loop'"), "Loop 0x.*scalar.*jne");
     ASSERT_MATCHES(run_ok("tuiprof report --sort line"), "loops.src:10.*loops.src:11|loops.src:11.*loops.src:10");
 }
 

@@ -108,7 +108,7 @@ Test(annotate, source_that_is_moved_changed_or_embedded) {
     run_ok("tuiprof record --embed-source -o whole -- ./app");
     const char *line = "state = state \\* 6364";
     ASSERT_MATCHES(run_ok("tuiprof annotate out 'stir<1>'"), line);
-    run_ok("mv tree moved && rmdir moved/build && touch -d tomorrow moved/src/*");
+    run_ok("rm -r .cache && mv tree moved && rmdir moved/build && touch -d tomorrow moved/src/*");
     ASSERT_MATCHES(run_ok("tuiprof annotate out 'stir<1>'"), "Source not found.*annotated.hpp\n.*% +[0-9]+\n");
     ASSERT_MATCHES(run_ok("tuiprof annotate whole 'stir<1>'"), line);
     const char *mapped = "tuiprof annotate --source-map $PWD/tree=moved out 'stir<1>'";

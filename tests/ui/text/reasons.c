@@ -63,3 +63,11 @@ Test(reasons, own_lines_have_their_function_and_source) {
     run_ok("mkdir -p .config/tuiprof && printf '[mine]\\nremove = reasons.cpp\\n' >.config/tuiprof/settings.ini");
     ASSERT_LACKS(run_ok("tuiprof report --mine out"), "add_up");
 }
+
+Test(reasons, a_recording_keeps_its_source_through_an_edit) {
+    record("g++", "");
+    run_ok("sed -i 's/+ 1;/+ 2;/' reasons.cpp");
+    ASSERT_MATCHES(run_ok("tuiprof annotate out refused"), "as it was recorded.*count\\) \\+ 1;");
+    run_ok("rm -r .cache");
+    ASSERT_MATCHES(run_ok("tuiprof annotate out refused"), "changed since the build.*count\\) \\+ 2;");
+}

@@ -192,6 +192,14 @@ Test(browser_views, a_diff_says_whose_code_it_shows) {
     SCREEN_SHOWS(terminal, "mix<int>");
     terminal_press(terminal, "a");
     SCREEN_SHOWS(terminal, "^ AFTER, unfiltered.*mix<int> +self 62.5%");
+    terminal_press(terminal, "b");
+    SCREEN_SHOWS(terminal, "^ BEFORE, unfiltered.*mix<int> +self 40.0%");
+    terminal_resize(terminal, 160, 24);
+    SCREEN_SHOWS(terminal, "self 40.0%[^\n]*self 62.5%");
+    terminal_press(terminal, "3");
+    SCREEN_SHOWS(terminal, "elapsed.*↓ main.*Callers +40.0 ms +100 ms +\\+60.0 ms[^\n]*render.*● mix<int>");
+    terminal_press(terminal, "5");
+    SCREEN_SHOWS(terminal, "Threads, by name\n[^\n]*\\+60.0 ms");
 }
 
 Test(browser_views, a_long_sample_fills_the_time_before_it) {
@@ -201,4 +209,17 @@ Test(browser_views, a_long_sample_fills_the_time_before_it) {
         sketch_sample(&profile, "main;wait", 1000000, 1);
     cr_assert(save_profile(&profile, "sparse", &(struct error){0}));
     SCREEN_SHOWS(terminal_start(80, 24, "tuiprof sparse"), "\n (▇){70} +5.00 ms\n");
+}
+
+Test(browser_views, shortened_rows_keep_what_differs) {
+    SCOPED(profile_free) struct profile profile;
+    profile_init(&profile);
+    static const char *const kinds[] = {"int, short", "int, long", "float, short"};
+    for (size_t at = 0; at < COUNT_OF(kinds); at++)
+        sketch_sample(&profile, kept(text_format("main;fold<%0*d, %s>", 90, 0, kinds[at])), 1000000, 1);
+    cr_assert(save_profile(&profile, "long", &(struct error){0}));
+    struct terminal *terminal = terminal_start(80, 24, "tuiprof long");
+    SCREEN_SHOWS(terminal, "fold<…> ‹int, short›");
+    SCREEN_SHOWS(terminal, "fold<…> ‹int, long›");
+    SCREEN_SHOWS(terminal, "fold<…> ‹float›");
 }

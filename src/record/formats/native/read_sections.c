@@ -166,6 +166,27 @@ static void get_label(struct row_reader *reader) {
         trace_add_label(reader->trace, (struct label){address, line, name, *file ? file : NULL});
 }
 
+static void get_generated(struct row_reader *reader) {
+    struct generated_code code = {.module = get_below(reader, reader->trace->modules.count)};
+    code.start = get(reader);
+    code.name = get_text(reader);
+    struct reader bytes = get_bytes(reader);
+    require(reader, bytes.size && bytes.size <= UINT64_MAX - code.start);
+    for (uint64_t left = get(reader); left && !reader->in.failed; left--) {
+        struct generated_line line = {.offset = get_u32(reader)};
+        line.line = get_u32(reader);
+        const char *file = get_text(reader);
+        line.file = !reader->in.failed && *file ? file : NULL;
+        ARRAY_PUSH(code.lines, line);
+    }
+    if (reader->in.failed) {
+        ARRAY_FREE(code.lines);
+        return;
+    }
+    code.bytes = memory_copy(bytes.bytes, code.size = (uint32_t)bytes.size);
+    trace_add_generated(reader->trace, code);
+}
+
 static void get_stack(struct row_reader *reader) {
     struct stack stack = {
         .parent = get_earlier(reader, &reader->owner->stack_depths, reader->trace->stacks.count, LIMIT_STACK_DEPTH)};
@@ -319,17 +340,29 @@ static void get_run(struct row_reader *reader) {
 
 bool sections_read(struct section_reader *reader, const void *bytes, size_t size) {
     static void (*const get_row[TABLE_COUNT])(struct row_reader *) = {
-        [TABLE_METADATA] = get_metadata,     [TABLE_NOTICES] = get_notice,
-        [TABLE_EVENTS] = get_event,          [TABLE_THREADS] = get_thread,
-        [TABLE_TRACKS] = get_track,          [TABLE_MODULES] = get_module,
-        [TABLE_LOAD_BIASES] = get_load_bias, [TABLE_ADDRESSES] = get_address,
-        [TABLE_LABELS] = get_label,          [TABLE_STACKS] = get_stack,
-        [TABLE_SAMPLES] = get_sample,        [TABLE_LOSSES] = get_losses,
-        [TABLE_TEXTS] = get_pooled_text,     [TABLE_FUNCTIONS] = get_function,
-        [TABLE_FRAMES] = get_frame,          [TABLE_RESOLUTIONS] = get_resolution,
-        [TABLE_STATUSES] = get_status,       [TABLE_CODE] = get_code,
-        [TABLE_SOURCES] = get_source,        [TABLE_HOLDINGS] = get_holding,
-        [TABLE_HEAP_SIZES] = get_heap_size,  [TABLE_RUNS] = get_run,
+        [TABLE_METADATA] = get_metadata,
+        [TABLE_NOTICES] = get_notice,
+        [TABLE_EVENTS] = get_event,
+        [TABLE_THREADS] = get_thread,
+        [TABLE_TRACKS] = get_track,
+        [TABLE_MODULES] = get_module,
+        [TABLE_LOAD_BIASES] = get_load_bias,
+        [TABLE_ADDRESSES] = get_address,
+        [TABLE_LABELS] = get_label,
+        [TABLE_STACKS] = get_stack,
+        [TABLE_SAMPLES] = get_sample,
+        [TABLE_LOSSES] = get_losses,
+        [TABLE_TEXTS] = get_pooled_text,
+        [TABLE_FUNCTIONS] = get_function,
+        [TABLE_FRAMES] = get_frame,
+        [TABLE_RESOLUTIONS] = get_resolution,
+        [TABLE_STATUSES] = get_status,
+        [TABLE_CODE] = get_code,
+        [TABLE_SOURCES] = get_source,
+        [TABLE_GENERATED] = get_generated,
+        [TABLE_HOLDINGS] = get_holding,
+        [TABLE_HEAP_SIZES] = get_heap_size,
+        [TABLE_RUNS] = get_run,
     };
     for (struct reader sections = reader_over(bytes, size, false); reader_left(&sections) && !reader->failed;) {
         uint64_t table = reader_varint(&sections);

@@ -30,13 +30,15 @@ enum table {
     TABLE_HOLDINGS,
     TABLE_HEAP_SIZES,
     TABLE_RUNS,
+    TABLE_GENERATED,
     TABLE_COUNT,
 };
 
 /* Sets of tables, a bit for each. */
 enum {
     TABLES_ALL = (1 << TABLE_COUNT) - 1,
-    TABLES_OF_TRACE = ((1 << TABLE_TEXTS) - 1) | 1 << TABLE_HOLDINGS | 1 << TABLE_HEAP_SIZES | 1 << TABLE_RUNS,
+    TABLES_OF_TRACE =
+        ((1 << TABLE_TEXTS) - 1) | 1 << TABLE_HOLDINGS | 1 << TABLE_HEAP_SIZES | 1 << TABLE_RUNS | 1 << TABLE_GENERATED,
     TABLES_OF_SYMBOLS = TABLES_ALL - TABLES_OF_TRACE,
 };
 

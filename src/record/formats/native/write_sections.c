@@ -121,6 +121,20 @@ static void put_label(struct row_writer *writer, size_t row) {
     put(writer, label->line);
 }
 
+static void put_generated(struct row_writer *writer, size_t row) {
+    const struct generated_code *code = &writer->trace->generated.items[row];
+    put(writer, code->module);
+    put(writer, code->start);
+    put_text(writer, code->name);
+    put_bytes(writer, code->bytes, code->size);
+    put(writer, code->lines.count);
+    ARRAY_EACH (line, code->lines) {
+        put(writer, line->offset);
+        put(writer, line->line);
+        put_text(writer, line->file ? line->file : "");
+    }
+}
+
 static void put_stack(struct row_writer *writer, size_t row) {
     const struct stack *stack = &writer->trace->stacks.items[row];
     put(writer, stack->parent == NONE ? 0 : row - stack->parent);
@@ -250,6 +264,7 @@ bool section_write(struct section_writer *writer, const struct profile *profile,
         [TABLE_LOAD_BIASES] = {trace->load_biases.count, put_load_bias},
         [TABLE_ADDRESSES] = {trace->addresses.count, put_address},
         [TABLE_LABELS] = {trace->labels.count, put_label},
+        [TABLE_GENERATED] = {trace->generated.count, put_generated},
         [TABLE_STACKS] = {trace->stacks.count, put_stack},
         [TABLE_SAMPLES] = {trace->samples.count, put_sample},
         [TABLE_TEXTS] = {symbols->texts.texts.count, put_pooled_text},

@@ -16,6 +16,7 @@ struct jit_code {
     const char *name;
     uint64_t lines_start; /* where the code was when its lines were written */
     uint32_t first_line, line_count;
+    uint64_t file_offset; /* of its bytes in the jitdump; 0 if they are not there */
 };
 
 struct jit_link {
@@ -39,7 +40,7 @@ struct code_map {
     /* The state of a jitdump. */
     enum dump_state dump;
     bool swap, has_times;
-    uint64_t line_offset, pending_lines_start;
+    uint64_t bytes_read, line_offset, pending_lines_start;
     uint32_t pending_lines;
     struct map code_of_index;
 };

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 enum {
+    LARGEST_CODE = 1 << 20,
     READ_BYTES = 1 << 16,
 };
 
@@ -36,6 +37,7 @@ struct jit {
     struct followed_file perf_map, dump;
     struct code_map from_perf_map, from_dump;
     ARRAY(struct unnamed_address) unnamed;
+    struct map kept; /* the numbers of the codes whose bytes the trace has */
     uint64_t next_read, next_retry;
 };
 
@@ -135,12 +137,34 @@ const struct jit_code *jit_code_of(const struct jit *jit, const struct address *
     return address->copy ? &map->codes.items[(address->copy - 1) / 2] : NULL;
 }
 
+/* Most of a jitdump's code is never sampled, so its bytes stay in the file until then. */
+static void keep_code(struct jit *jit, uint32_t module, uint32_t number) {
+    const struct jit_code *code = jit_code_of(jit, &(struct address){.copy = number});
+    if (!code || !code->file_offset || code->end - code->start > LARGEST_CODE || map_get(&jit->kept, number) != NONE)
+        return;
+    map_put(&jit->kept, number, 0);
+    struct generated_code kept = {module, (uint32_t)(code->end - code->start), code->start, code->name};
+    kept.bytes = memory_allocate(kept.size, 1);
+    if (pread(jit->dump.descriptor, kept.bytes, kept.size, (off_t)code->file_offset) != (ssize_t)kept.size) {
+        free(kept.bytes);
+        return;
+    }
+    for (uint32_t at = 0; at < code->line_count; at++) {
+        const struct jit_line *line = &jit->from_dump.lines.items[code->first_line + at];
+        if (line->address - code->lines_start < kept.size)
+            ARRAY_PUSH(kept.lines, {(uint32_t)(line->address - code->lines_start), line->line, line->file});
+    }
+    trace_add_generated(jit->trace, kept);
+}
+
 /* A JIT may buffer its file, or write it only as it exits. */
 static void retry_unnamed(struct jit *jit) {
     size_t kept = 0;
     ARRAY_EACH (unnamed, jit->unnamed) {
         struct label label;
-        if (find_code(jit, &jit->trace->addresses.items[unnamed->address], unnamed->time, &(uint32_t){0}, &label)) {
+        uint32_t number;
+        if (find_code(jit, &jit->trace->addresses.items[unnamed->address], unnamed->time, &number, &label)) {
+            keep_code(jit, jit->trace->addresses.items[unnamed->address].module, number);
             label.address = unnamed->address;
             trace_add_label(jit->trace, label);
         } else {
@@ -171,6 +195,8 @@ uint32_t jit_address(struct jit *jit, struct address address, uint64_t time) {
     }
     struct label label;
     bool named = find_code(jit, &address, time, &address.copy, &label);
+    if (named)
+        keep_code(jit, address.module, address.copy);
     size_t known = jit->trace->addresses.count;
     label.address = trace_add_address(jit->trace, address);
     if (label.address >= known && named)
@@ -197,6 +223,7 @@ void jit_finish(struct jit *jit) {
     code_map_free(&jit->from_perf_map);
     code_map_free(&jit->from_dump);
     ARRAY_FREE(jit->unnamed);
+    map_free(&jit->kept);
     descriptor_close(&jit->root);
     free(jit);
 }

@@ -62,7 +62,7 @@ static void read_lines(struct code_map *map, struct reader record) {
     }
 }
 
-static void read_load(struct code_map *map, struct reader record, uint64_t time) {
+static void read_load(struct code_map *map, struct reader record, uint64_t time, uint64_t offset) {
     reader_take(&record, 2, 8); /* pid, tid and a second form of the address */
     struct jit_code code = {.start = reader_u64(&record), .time = time};
     code.end = code.start + reader_u64(&record);
@@ -70,6 +70,8 @@ static void read_load(struct code_map *map, struct reader record, uint64_t time)
     code.name = read_text(map, &record);
     if (record.failed)
         return;
+    if (code.end - code.start <= reader_left(&record))
+        code.file_offset = offset + record.at;
     if (map->pending_lines_start == code.start) {
         code.lines_start = code.start;
         code.first_line = (uint32_t)map->lines.count - map->pending_lines;
@@ -106,12 +108,13 @@ size_t code_map_read_jitdump(struct code_map *map, const uint8_t *bytes, size_t 
             break;
         struct reader record = reader_part(&rest, length - RECORD_HEADER_BYTES, 1);
         if (type == RECORD_LOAD)
-            read_load(map, record, time);
+            read_load(map, record, time, map->bytes_read + used + RECORD_HEADER_BYTES);
         else if (type == RECORD_MOVE)
             read_move(map, record, time);
         else if (type == RECORD_LINES)
             read_lines(map, record);
         used += length;
     }
+    map->bytes_read += used;
     return map->dump == DUMP_BAD ? size : used;
 }

@@ -106,8 +106,6 @@ static bool act_on_profile(struct browser *browser, enum action action) {
         enum tab tab = (enum tab)(action - ACTION_FUNCTIONS);
         if (browser->tabs[tab])
             browser_show_tab(browser, tab);
-        else if (browser->summary->compares)
-            browser_warn(browser, "A diff has the function list, the top-down tree and the flame graph");
         else
             comparison_leave_annotation(browser, tab);
     } else if (action == ACTION_ANNOTATE || action == ACTION_WHOLE_NAME) {

@@ -115,7 +115,8 @@ void loop_turn(struct browser *browser, int milliseconds) {
     for (uint64_t start = clock_now(); input.kind != INPUT_NONE; input = terminal_read()) {
         take_input(browser, input);
         browser_sweep(browser);
-        if (browser->quitting || !has_view(browser) || browser->inner || clock_now() > start + BATCH_TIME)
+        if (browser->quitting || !has_view(browser) || browser->inner || browser->turns_to_peer ||
+            clock_now() > start + BATCH_TIME)
             return;
         /* Views learn their size and layout by drawing, so the next key needs that done, though not sent. */
         draw(browser);

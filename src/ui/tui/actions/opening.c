@@ -32,10 +32,8 @@ static void begin(struct browser *browser, char *title) {
     browser->tabs[TAB_FUNCTIONS] = tree_view_create(false);
     browser->tabs[TAB_TOP_DOWN] = tree_view_create(true);
     browser->tabs[TAB_FLAME] = flame_view_create();
-    if (!browser->summary->compares) {
-        browser->tabs[TAB_NEIGHBOURS] = neighbours_view_create();
-        browser->tabs[TAB_THREADS] = threads_view_create();
-    }
+    browser->tabs[TAB_NEIGHBOURS] = neighbours_view_create();
+    browser->tabs[TAB_THREADS] = browser->summary->compares ? compared_threads_view_create() : threads_view_create();
     browser->tab = browser->tabs[browser->settings.view] ? browser->settings.view : TAB_FUNCTIONS;
     live_tell_notices(browser);
 }

@@ -27,7 +27,7 @@ static void draw_columns(const struct annotate_view *view, struct pen pen) {
     if (!row || !row->text)
         return;
     pen_format(&pen, annotate_in_source(view) ? ROLE_HEADING : ROLE_TEXT, "%s  ", file_name_of(row));
-    pen_text(&pen, ROLE_WARNING, source_state_words(row->text->state));
+    pen_text(&pen, ROLE_WARNING, row->text->is_cached ? "as it was recorded" : source_state_words(row->text->state));
 }
 
 static void draw_heading(const struct source_row *row, struct pen *pen, enum role role, const char *name) {

@@ -1,6 +1,7 @@
 /* The view's lifetime, and its place in the browser. */
 #include "ui/tui/annotate/view.h"
 
+#include "ui/tui/actions/comparison.h"
 #include "ui/tui/annotate/state.h"
 
 /* Where the cursors are, in terms that outlive a refresh. */
@@ -151,7 +152,10 @@ static void describe(struct view *view, const struct browser *browser, struct pe
 }
 
 static bool act(struct view *view, struct browser *browser, enum action action) {
-    return annotate_act(own(view), browser, action);
+    if (action != ACTION_OTHER_SIDE)
+        return annotate_act(own(view), browser, action);
+    comparison_turn(browser);
+    return true;
 }
 
 static void moved(struct view *view, struct browser *browser) {

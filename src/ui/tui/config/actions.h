@@ -106,6 +106,7 @@ enum context {
     ACTION(PANES, ANNOTATE, "source-assembly", "s", "Show source, assembly or both")                                   \
     ACTION(LEFT_PANE, ANNOTATE, "left-pane", "Left", "Go to the left pane")                                            \
     ACTION(RIGHT_PANE, ANNOTATE, "right-pane", "Right", "Go to the right pane")                                        \
+    ACTION(OTHER_SIDE, ANNOTATE, "other-side", "b", "In a diff, go to the other side")                                 \
     ACTION(EDITOR, ANNOTATE, "editor", "v", "Open $EDITOR at the line")                                                \
     ACTION(PERCENT_BASE, ANNOTATE, "percent-base", "%", "Percentages of the function or of the profile")               \
     ACTION(SYNTAX, ANNOTATE, "syntax", "M", "AT&T or Intel syntax")                                                    \

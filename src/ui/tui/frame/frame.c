@@ -7,6 +7,7 @@
 
 /* The least height of the screen at which each line is shown. */
 enum {
+    WIDTH_FOR_BOTH_SIDES = 120,
     HEIGHT_FOR_HEADER = 3,
     HEIGHT_FOR_TABS = 7,
     HEIGHT_FOR_DESCRIPTION = 9,
@@ -137,6 +138,32 @@ static void draw_message(struct browser *browser, struct area screen) {
     }
 }
 
+static void draw_side_title(const struct browser *side, struct area *area, const char *hint) {
+    struct pen pen = pen_line(&side->canvas, area_take_top(area, 1), 0, side->peer ? ROLE_TAB_ACTIVE : ROLE_TAB);
+    pen_format(&pen, ROLE_TEXT, " %s  %s", side->title, hint);
+}
+
+/* Draws the other side of a diff where there is room, and leaves this one's part of the area. */
+static void draw_peer(struct browser *browser, struct area *area) {
+    struct browser *peer = browser->peer;
+    OWNED char *hint = text_format("%s goes to %s", keymap_first(&browser->settings.keymap, ACTION_OTHER_SIDE).text,
+                                   peer->side == DIFF_BEFORE ? "BEFORE" : "AFTER");
+    if (area->width < WIDTH_FOR_BOTH_SIDES) {
+        draw_side_title(browser, area, hint);
+        return;
+    }
+    struct area left = area_take_left(area, area->width / 2);
+    area_take_left(area, 1);
+    struct area other = peer->side == DIFF_BEFORE ? left : *area;
+    *area = peer->side == DIFF_BEFORE ? *area : left;
+    peer->canvas = browser->canvas;
+    peer->settings = browser->settings;
+    draw_side_title(peer, &other, hint);
+    draw_side_title(browser, area, "");
+    struct view *view = browser_view(peer);
+    view->type->draw(view, peer, other);
+}
+
 void frame_draw(struct browser *browser, struct view *view) {
     const struct area screen = canvas_begin(&browser->canvas);
     struct area area = screen;
@@ -156,6 +183,8 @@ void frame_draw(struct browser *browser, struct view *view) {
     struct area bottom = area_take_bottom(&area, screen.height > 1 || browser->prompt.handler);
     struct area description = area_take_bottom(&area, screen.height >= HEIGHT_FOR_DESCRIPTION && view->type->describe);
 
+    if (browser->peer && !view->type->page)
+        draw_peer(browser, &area);
     view->type->draw(view, browser, area);
     if (view->type->describe && description.height) {
         pen = pen_line(&browser->canvas, description, 0, ROLE_FOOTER);

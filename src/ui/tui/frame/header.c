@@ -120,6 +120,10 @@ static void add_comparison(const struct browser *browser, part_array *parts) {
     if (totals[DIFF_BEFORE].weight)
         add(parts, RANK_DOUBT, ROLE_TITLE, "%+.1f%%%s", 100 * change.amount / (double)totals[DIFF_BEFORE].weight,
             change.significant ? "" : " (noise)");
+    const uint64_t *elapsed = browser->summary->sides.elapsed;
+    if (elapsed[DIFF_BEFORE] && elapsed[DIFF_AFTER])
+        add(parts, RANK_DOUBT, ROLE_TEXT, "elapsed %s → %s", figure_duration(elapsed[DIFF_BEFORE]).text,
+            figure_duration(elapsed[DIFF_AFTER]).text);
     if (browser->settings.diff_shares)
         add(parts, RANK_ESSENTIAL, ROLE_ALERT, " shares ");
 }

@@ -1,69 +1,20 @@
 #include "ui/tui/views/cells.h"
 
 #include "core/base/text.h"
-#include "sym/code/source_text.h"
 #include "ui/text/words.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
-    PLACE_CELLS = 24,
-    HOLDER_CELLS = 36,
-    NAME_CELLS_BEFORE_NOTE = 36, /* a name that is squeezed below this gets a shorter note on inlining */
+    SIDE_CELLS = 9,
+    CHANGE_CELLS = 10,
+    RATIO_CELLS = 7,
 };
 
 void cells_percent(struct pen *pen, int width, struct cost part, struct cost whole) {
     double percent = cost_percent(part, whole);
     pen_figure(pen, role_of_percent(percent), width, cost_is_zero(part) ? "·" : figure_percent(percent).text);
-}
-
-static enum role role_of_label(const struct browser *browser, const struct row *row) {
-    if (browser_matches(browser, row->label))
-        return ROLE_MATCH;
-    if (row->built_in)
-        return ROLE_DIM;
-    if (row->kernel)
-        return ROLE_KERNEL;
-    return row->frames == FRAME_INLINED && !row->is_group ? ROLE_INLINED : ROLE_TEXT;
-}
-
-/* The place and the function stand in columns, and the source gets the rest. */
-static void draw_source_line(const struct browser *browser, struct pen *pen, const struct row *row) {
-    int room = pen_room(pen);
-    OWNED char *place = words_place(row->place);
-    struct pen cell = pen_take(pen, GREATER(LESSER(room / 4, PLACE_CELLS), pen_width(place)));
-    pen_clipped_start(&cell, browser_matches(browser, row->label) ? ROLE_MATCH : ROLE_PLACE, place);
-    pen_skip(pen, 1);
-    cell = pen_take(pen, LESSER(room / 5, HOLDER_CELLS));
-    pen_name(&cell, ROLE_TEXT, row->holder ? row->holder : "");
-    pen_skip(pen, 1);
-    OWNED char *statement = source_statement(row->source, row->place.line);
-    if (statement)
-        pen_clipped(pen, ROLE_SOURCE, statement);
-    else if (row->source->state != SOURCE_GOOD)
-        pen_format(pen, ROLE_DIM, "(source %s)", source_state_words(row->source->state));
-}
-
-void cells_label(const struct browser *browser, struct pen *pen, const struct row *row) {
-    if (row->source && row->source->state != SOURCE_MISSING) {
-        draw_source_line(browser, pen, row);
-        return;
-    }
-    if (row->is_group) {
-        pen_clipped_start(pen, role_of_label(browser, row), row->label);
-        pen_skip(pen, 2);
-        if (row->holder && row->place.line)
-            pen_name(pen, ROLE_DIM, row->holder);
-        return;
-    }
-    const char *note = words_inlining(row->frames);
-    if (*note && pen_room(pen) - pen_width(note) < LESSER(pen_width(row->label), NAME_CELLS_BEFORE_NOTE))
-        note = row->frames & FRAME_PHYSICAL ? " (±i)" : " (i)";
-    struct pen name = *pen;
-    pen_take_right(&name, pen_width(note));
-    pen_name(&name, role_of_label(browser, row), row->label);
-    pen->x = name.x;
-    pen_text(pen, ROLE_DIM, note);
 }
 
 bool cells_place(struct pen *pen, struct place place) {
@@ -95,6 +46,37 @@ enum role cells_change_role(struct diff_change change) {
     if (!change.significant)
         return ROLE_DIM;
     return change.amount > 0 ? ROLE_GROWN : ROLE_SHRUNK;
+}
+
+/* A function whose self cost has moved into a callee is neither new nor gone, which only its total tells. */
+static struct figure format_ratio(const struct browser *browser, const struct cost costs[DIFF_SIDES],
+                                  const struct cost totals[DIFF_SIDES]) {
+    struct figure figure = {""};
+    if (!totals[DIFF_BEFORE].weight != !totals[DIFF_AFTER].weight)
+        return totals[DIFF_AFTER].weight ? (struct figure){"new"} : (struct figure){"gone"};
+    if (!costs[DIFF_BEFORE].weight || browser->settings.diff_shares)
+        return figure;
+    double ratio = (double)costs[DIFF_AFTER].weight / (double)costs[DIFF_BEFORE].weight;
+    if (ratio < 2)
+        snprintf(figure.text, sizeof figure.text, "%+.0f%%", GREATER(100 * (ratio - 1), ratio > 0 ? -99 : -100));
+    else
+        snprintf(figure.text, sizeof figure.text, "×%.*f", ratio < 99.9, ratio);
+    return figure;
+}
+
+void cells_row_change(const struct browser *browser, struct pen *pen, const struct row *row) {
+    const struct cost *costs = row->by_self ? row->change->self : row->change->total;
+    struct diff_change change = row->by_self ? row->change->self_change : row->change->total_change;
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
+        pen_figure(pen, change.significant ? ROLE_TEXT : ROLE_DIM, SIDE_CELLS, cells_side(browser, costs, side).text);
+    pen_figure(pen, cells_change_role(change), CHANGE_CELLS, cells_change(browser, change).text);
+    pen_figure(pen, cells_change_role(change), RATIO_CELLS, format_ratio(browser, costs, row->change->total).text);
+}
+
+void cells_change_headings(struct pen *pen, const char *change) {
+    pen_figure(pen, ROLE_TEXT, SIDE_CELLS, "Before");
+    pen_figure(pen, ROLE_TEXT, SIDE_CELLS, "After");
+    pen_figure(pen, ROLE_HEADING, CHANGE_CELLS + RATIO_CELLS, change);
 }
 
 struct area cells_take_name_area(struct area *area) {

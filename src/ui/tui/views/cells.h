@@ -9,8 +9,6 @@ enum {
 };
 
 void cells_percent(struct pen *pen, int width, struct cost part, struct cost whole);
-/* A row's label, in the room that is left, marked if it is inlined, in the kernel or a match. */
-void cells_label(const struct browser *browser, struct pen *pen, const struct row *row);
 /* "app.cpp:23", with the number kept where it is too long. Nothing, and false, if the file is unknown. */
 bool cells_place(struct pen *pen, struct place place);
 
@@ -18,6 +16,9 @@ bool cells_place(struct pen *pen, struct place place);
 struct figure cells_side(const struct browser *browser, const struct cost costs[DIFF_SIDES], enum diff_side side);
 struct figure cells_change(const struct browser *browser, struct diff_change change);
 enum role cells_change_role(struct diff_change change);
+/* A diff's four columns for a row, and their headings. */
+void cells_row_change(const struct browser *browser, struct pen *pen, const struct row *row);
+void cells_change_headings(struct pen *pen, const char *change);
 
 /* Cuts lines off the area's bottom for cells_full_name, as many as its height allows. */
 struct area cells_take_name_area(struct area *area);

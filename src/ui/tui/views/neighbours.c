@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "ui/text/words.h"
 #include "ui/tui/views/cells.h"
+#include "ui/tui/views/labels.h"
 #include "ui/tui/views/tabs.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
 struct position {
     uint64_t centre, cursor;
     int side; /* of the cursor: -1 among the callers, 1 among the callees */
+    uint32_t depth;
 };
 
 struct neighbours_view {
@@ -20,6 +22,7 @@ struct neighbours_view {
     struct scroll scroll;
     struct position position;
     ARRAY(struct position) history;
+    size_t height;
     bool chosen, needs_centring;
     const struct result *result; /* its cursor is the centre; NONE if there are no samples */
 };
@@ -48,6 +51,7 @@ static void note_cursor(struct view *view, struct browser *browser) {
         return;
     self->position.side = side_of(self, self->scroll.cursor);
     self->position.cursor = row->identity;
+    self->position.depth = row->depth;
 }
 
 static uint32_t centre_key(const struct neighbours_view *self) {
@@ -57,7 +61,7 @@ static uint32_t centre_key(const struct neighbours_view *self) {
 static void refresh_neighbours(struct view *view, struct browser *browser) {
     struct neighbours_view *self = (struct neighbours_view *)view;
     uint32_t earlier = centre_key(self);
-    struct request request = {REQUEST_NEIGHBOURS, .centre = {&self->position.centre, self->chosen}};
+    struct request request = {REQUEST_NEIGHBOURS, .neighbours = {{&self->position.centre, self->chosen}, self->height}};
     result_replace(&self->result, browser_ask(browser, request));
     const struct result *result = self->result;
     self->needs_centring |= centre_key(self) != earlier;
@@ -67,7 +71,8 @@ static void refresh_neighbours(struct view *view, struct browser *browser) {
     }
     size_t cursor = result->cursor;
     for (size_t row = 0; row < result->rows.count; row++)
-        if (side_of(self, row) == self->position.side && result->rows.items[row].identity == self->position.cursor)
+        if (side_of(self, row) == self->position.side && result->rows.items[row].identity == self->position.cursor &&
+            result->rows.items[row].depth == self->position.depth)
             cursor = row;
     scroll_hold(&self->scroll, result->rows.count, cursor);
 }
@@ -93,28 +98,46 @@ static bool act_on_neighbours(struct view *view, struct browser *browser, enum a
     return false;
 }
 
+/* Whether a direct neighbour lies further from the centre than this row. */
+static bool has_further(const struct neighbours_view *self, size_t row) {
+    size_t step = (size_t)side_of(self, row);
+    for (row += step; row_at(self, row); row += step)
+        if (!row_at(self, row)->depth)
+            return true;
+    return false;
+}
+
+/* On a path, each row calls the one below it. */
 static const char *link_of(const struct neighbours_view *self, size_t row) {
     if (!side_of(self, row))
         return "● ";
+    bool further = has_further(self, row);
+    if (self->result->rows.items[row].depth && side_of(self, row) < 0)
+        return further ? "│  ↓ " : "   ↓ ";
+    if (self->result->rows.items[row].depth)
+        return further ? "│   └ " : "    └ ";
     if (side_of(self, row) < 0)
-        return row ? "├─ " : "┌─ ";
-    return row + 1 < self->scroll.count ? "├─▸ " : "└─▸ ";
+        return further ? "├─ " : "┌─ ";
+    return further ? "├─▸ " : "└─▸ ";
 }
 
 static void draw_neighbour(const struct neighbours_view *self, const struct browser *browser, struct pen *pen,
-                           size_t row) {
+                           size_t row, label_cells *labels) {
     const struct row *neighbour = &self->result->rows.items[row];
     const struct row *centre = &self->result->rows.items[self->result->cursor];
     int side = side_of(self, row);
-    bool roomy = pen_room(pen) >= 110;
+    bool roomy = pen_room(pen) >= (neighbour->change ? 140 : 110);
     struct pen cell = pen_take(pen, SIDE_CELLS);
     if (!side)
         pen_format(&cell, ROLE_HEADING, " %s", words_row_title(browser->query.grouping));
     else if (neighbour + 1 == centre || neighbour == centre + 1)
         pen_text(&cell, ROLE_COLUMNS, side < 0 ? " Callers" : " Callees");
-    cells_percent(pen, PERCENT_CELLS, neighbour->calls, browser_whole(browser));
-    cell = pen_take(pen, SHARE_CELLS + (roomy ? 12 : 0));
-    if (side) {
+    if (neighbour->change)
+        cells_row_change(browser, pen, neighbour);
+    else
+        cells_percent(pen, PERCENT_CELLS, neighbour->calls, browser_whole(browser));
+    cell = pen_take(pen, neighbour->change ? 0 : SHARE_CELLS + (roomy ? 12 : 0));
+    if (side && !neighbour->change) {
         pen_figure(&cell, ROLE_TEXT, SHARE_CELLS, figure_percent(cost_percent(neighbour->calls, centre->total)).text);
         pen_skip(&cell, 2);
         pen_bar(&cell, ROLE_ACTIVITY, 10, cost_percent(neighbour->calls, centre->total) / 100);
@@ -125,19 +148,31 @@ static void draw_neighbour(const struct neighbours_view *self, const struct brow
         pen_clipped(&cell, ROLE_DIM, text_file_name(neighbour->module));
     pen_skip(pen, 2);
     pen_text(pen, side ? ROLE_GUIDE : ROLE_HEADING, link_of(self, row));
-    cell = pen_take_right(pen, !side && pen_room(pen) > 30 ? 13 : 0);
+    cell = pen_take_right(pen, !side && !neighbour->change && pen_room(pen) > 30 ? 13 : 0);
     pen_format(&cell, ROLE_DIM, " self %s", figure_percent(cost_percent(centre->self, browser_whole(browser))).text);
-    cells_label(browser, pen, neighbour);
+    label_cells_place(labels, browser, pen, neighbour);
 }
 
 static void draw_neighbours(struct view *view, const struct browser *browser, struct area area) {
     struct neighbours_view *self = (struct neighbours_view *)view;
     struct area name = cells_take_name_area(&area);
     struct pen pen = pen_line(&browser->canvas, area_take_top(&area, area.height > 2), 0, ROLE_COLUMNS);
-    pen_figure(&pen, ROLE_TEXT, SIDE_CELLS + PERCENT_CELLS, "Cost");
-    pen_figure(&pen, ROLE_TEXT, SHARE_CELLS, "Share");
-    pen_text(&pen, ROLE_DIM,
-             browser->query.grouping == GROUP_BY_FUNCTION ? "  of the function's cost" : "  of the middle row's cost");
+    if (self->height != (size_t)area.height) {
+        self->height = (size_t)area.height;
+        self->needs_centring = true;
+        view->generation = 0;
+        return;
+    }
+    pen_skip(&pen, SIDE_CELLS);
+    if (browser->summary->compares) {
+        cells_change_headings(&pen, "Change");
+    } else {
+        pen_figure(&pen, ROLE_TEXT, PERCENT_CELLS, "Cost");
+        pen_figure(&pen, ROLE_TEXT, SHARE_CELLS, "Share");
+        pen_text(&pen, ROLE_DIM,
+                 browser->query.grouping == GROUP_BY_FUNCTION ? "  of the function's cost"
+                                                              : "  of the middle row's cost");
+    }
     struct area bar = area_take_right(&area, area.width > 20);
     if (self->needs_centring) {
         size_t height = (size_t)area.height;
@@ -151,12 +186,14 @@ static void draw_neighbours(struct view *view, const struct browser *browser, st
         cells_explain_emptiness(browser, area);
         return;
     }
+    label_cells labels = {0};
     for (size_t row = self->scroll.top; row < scroll_end(&self->scroll); row++) {
         enum role base = side_of(self, row) ? ROLE_TEXT : ROLE_LINKED;
         pen = pen_line(&browser->canvas, area, (int)(row - self->scroll.top),
                        row == self->scroll.cursor ? ROLE_SELECTED : base);
-        draw_neighbour(self, browser, &pen, row);
+        draw_neighbour(self, browser, &pen, row, &labels);
     }
+    label_cells_draw(&labels);
     scroll_draw_bar(&self->scroll, &browser->canvas, bar);
     cells_full_name(browser, name, &self->result->rows.items[self->scroll.cursor]);
 }
@@ -166,6 +203,10 @@ static void describe_neighbour(struct view *view, const struct browser *browser,
     const struct row *row = row_at(self, self->scroll.cursor);
     if (!row)
         return;
+    if (row->change) {
+        cells_describe(browser, pen, row);
+        return;
+    }
     if (row->module)
         cells_detail(pen, "%s", text_file_name(row->module));
     if (side_of(self, self->scroll.cursor))

@@ -8,3 +8,4 @@ struct view *tree_view_create(bool top_down);
 struct view *neighbours_view_create(void);
 struct view *flame_view_create(void);
 struct view *threads_view_create(void);
+struct view *compared_threads_view_create(void);

@@ -2,15 +2,11 @@
 #include "core/base/text.h"
 #include "ui/text/words.h"
 #include "ui/tui/views/cells.h"
+#include "ui/tui/views/labels.h"
 #include "ui/tui/views/tree.h"
-
-#include <stdio.h>
 
 enum {
     CHILDREN_CELLS = 10,
-    SIDE_CELLS = 9,
-    CHANGE_CELLS = 10,
-    RATIO_CELLS = 7,
     AMOUNT_CELLS = 10,
     EVENT_CELLS = 14,
     BAR_CELLS = 10,
@@ -50,9 +46,7 @@ static void draw_headings(const struct tree_view *tree, const struct browser *br
                                              [SHAPE_TOP_DOWN] = "from the outermost"};
     bool by_self = tree->order == ORDER_BY_SELF;
     if (browser->summary->compares) {
-        pen_figure(pen, ROLE_TEXT, SIDE_CELLS, "Before");
-        pen_figure(pen, ROLE_TEXT, SIDE_CELLS, "After");
-        pen_figure(pen, ROLE_HEADING, CHANGE_CELLS + RATIO_CELLS, by_self ? "Self change▼" : "Children change▼");
+        cells_change_headings(pen, by_self ? "Self change▼" : "Children change▼");
     } else {
         pen_figure(pen, by_self ? ROLE_HEADING : ROLE_TEXT, PERCENT_CELLS, by_self ? "Self▼" : "Self");
         pen_figure(pen, by_self ? ROLE_TEXT : ROLE_HEADING, CHILDREN_CELLS, by_self ? "Children" : "Children▼");
@@ -100,29 +94,6 @@ static void draw_costs(const struct tree_view *tree, const struct browser *brows
     pen_skip(pen, columns.bar != 0);
     pen_bar(pen, row->listed || tree->top_down ? ROLE_ACTIVITY : ROLE_ACTIVITY_OUTSIDE, columns.bar,
             cost_percent(ranked, whole) / 100);
-}
-
-static struct figure format_ratio(const struct browser *browser, const struct cost costs[DIFF_SIDES]) {
-    struct figure figure = {""};
-    if (!costs[DIFF_BEFORE].weight != !costs[DIFF_AFTER].weight)
-        return costs[DIFF_AFTER].weight ? (struct figure){"new"} : (struct figure){"gone"};
-    if (!costs[DIFF_BEFORE].weight || browser->settings.diff_shares)
-        return figure;
-    double ratio = (double)costs[DIFF_AFTER].weight / (double)costs[DIFF_BEFORE].weight;
-    if (ratio < 2)
-        snprintf(figure.text, sizeof figure.text, "%+.0f%%", GREATER(100 * (ratio - 1), -99));
-    else
-        snprintf(figure.text, sizeof figure.text, "×%.*f", ratio < 99.9, ratio);
-    return figure;
-}
-
-static void draw_change(const struct browser *browser, struct pen *pen, const struct row *row) {
-    const struct cost *costs = row->by_self ? row->change->self : row->change->total;
-    struct diff_change change = row->by_self ? row->change->self_change : row->change->total_change;
-    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
-        pen_figure(pen, change.significant ? ROLE_TEXT : ROLE_DIM, SIDE_CELLS, cells_side(browser, costs, side).text);
-    pen_figure(pen, cells_change_role(change), CHANGE_CELLS, cells_change(browser, change).text);
-    pen_figure(pen, cells_change_role(change), RATIO_CELLS, format_ratio(browser, costs).text);
 }
 
 int tree_mark_x(const struct tree_view *tree, const struct row *row) {
@@ -173,10 +144,10 @@ static void choose_shift(struct tree_view *tree, int room) {
 }
 
 static void draw_row(struct tree_view *tree, const struct browser *browser, struct pen *pen, struct columns columns,
-                     size_t place) {
+                     size_t place, label_cells *labels) {
     const struct row *row = &tree->result->rows.items[place];
     if (row->change)
-        draw_change(browser, pen, row);
+        cells_row_change(browser, pen, row);
     else
         draw_costs(tree, browser, pen, columns, row);
     draw_where(tree, pen, columns, row);
@@ -187,7 +158,7 @@ static void draw_row(struct tree_view *tree, const struct browser *browser, stru
     draw_guides(tree, pen, row);
     if (row->change && !row->by_self && tree->order == ORDER_BY_SELF)
         pen_text(pen, ROLE_DIM, "[children] ");
-    cells_label(browser, pen, row);
+    label_cells_place(labels, browser, pen, row);
 }
 
 void tree_draw(struct view *view, const struct browser *browser, struct area area) {
@@ -211,11 +182,13 @@ void tree_draw(struct view *view, const struct browser *browser, struct area are
         cells_explain_emptiness(browser, area);
         return;
     }
+    label_cells labels = {0};
     for (size_t at = tree->scroll.top; at < scroll_end(&tree->scroll); at++) {
         pen = pen_line(&browser->canvas, area, (int)(at - tree->scroll.top),
                        at == tree->scroll.cursor ? ROLE_SELECTED : ROLE_TEXT);
-        draw_row(tree, browser, &pen, columns, at);
+        draw_row(tree, browser, &pen, columns, at, &labels);
     }
+    label_cells_draw(&labels);
     scroll_draw_bar(&tree->scroll, &browser->canvas, bar);
     cells_full_name(browser, name, &tree->result->rows.items[tree->scroll.cursor]);
 }
