@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import PROGRAMS, Command, environment, measure, median
+from compare import PROGRAMS, Command, environment, measure
 
 SCRIPT = "import json; rows = [{'id': n, 'text': 'x' * (n % 2000)} for n in range(100000)]; json.loads(json.dumps(rows))"
 
@@ -23,10 +23,10 @@ def output(command: Command) -> str:
 def compare_cost(tuiprof: Path) -> None:
     measure(["gcc", "-O2", "-g", "-pthread", PROGRAMS / "heap_target.c", "-o", "target"])
     program: Command = ["./target", "churns"]
-    bare = median(program)
+    pairs = [(measure(program), measure([tuiprof, "record", "--heap", "--", *program])) for _ in range(9)]
+    bare, ours = (sorted(runs, key=lambda run: run.wall)[len(runs) // 2] for runs in zip(*pairs))
     print("30 million allocations of 100 bytes: wall time, CPU time with the profiler's own, and both over the bare run")
-    for name, usage in (("bare", bare), ("tuiprof", median([tuiprof, "record", "--heap", "--", *program], cold=False)),
-                        ("heaptrack", measure(["heaptrack", "-o", "theirs", *program]))):
+    for name, usage in (("bare", bare), ("tuiprof", ours), ("heaptrack", measure(["heaptrack", "-o", "theirs", *program]))):
         print(f"  {name:10} {usage.wall:6.2f} s {usage.cpu:6.2f} s {usage.wall / bare.wall:6.2f}x {usage.cpu / bare.cpu:6.2f}x",
               flush=True)
 
@@ -43,17 +43,21 @@ def heaptrack_costs(cost: str) -> dict[str, float]:
     return costs
 
 
+def own_costs(tuiprof: Path, path: str, event: str) -> dict[str, float]:
+    report = output([tuiprof, "report", "--json", "--percent-limit", 0, "--hide", r"\+0x", "-e", event, path])
+    return {row["name"]: row["self_period"] for row in json.loads(report)["rows"]}
+
+
 def compare_figures(tuiprof: Path, title: str, program: Command) -> None:
     measure(["heaptrack", "-o", "theirs", *program])
-    measure([tuiprof, "record", "--heap", "--", *program])
-    print(f"{title}: tuiprof, heaptrack")
+    measure([tuiprof, "record", "--heap", "-o", "sampled", "--", *program])
+    measure([tuiprof, "record", "--heap", "-c", 1, "-o", "exact", "--", *program])
+    print(f"{title}: tuiprof, the same with -c 1, heaptrack")
     for event, cost in (("alloc-count", "allocations"), ("peak-bytes", "peak")):
-        theirs = heaptrack_costs(cost)
-        rows = json.loads(output([tuiprof, "report", "--json", "--percent-limit", 0, "--hide", r"\+0x", "-e", event]))["rows"]
-        ours = {row["name"]: row["self_period"] for row in rows if row["self_period"]}
-        print(f"  {event + ', in all':34} {sum(ours.values()):14,.0f} {sum(theirs.values()):14,.0f}")
-        for name in list(ours)[:3]:
-            print(f"    {name:32} {ours[name]:14,.0f} {theirs.get(name, 0):14,.0f}", flush=True)
+        columns = [own_costs(tuiprof, "sampled", event), own_costs(tuiprof, "exact", event), heaptrack_costs(cost)]
+        print(f"  {event + ', in all':34}", *(f"{sum(costs.values()):14,.0f}" for costs in columns))
+        for name in list(columns[1])[:3]:
+            print(f"    {name:32}", *(f"{costs.get(name, 0):14,.0f}" for costs in columns), flush=True)
 
 
 def main() -> None:
