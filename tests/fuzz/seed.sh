@@ -49,6 +49,7 @@ remarks)
     done
     rm -f "$folder"/*.o && gzip -d "$folder"/*.gz
     ;;
+heap_records) { printf '\1\0\1\0\0\3\0\2\100\140' && head -c 384 /dev/zero && printf '\4\0\3\2\0'; } >"$folder/seed" ;;
 unwinder) head -c 400 /dev/urandom >"$folder/seed" ;;
 perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;
 names)
