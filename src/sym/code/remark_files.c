@@ -18,6 +18,7 @@ enum {
     QUICK_DEBUG_BYTES = 8 << 20, /* more is read only if there are records near the binary */
     /* Records are written before the object, which the assembler or linker may take this long to make. */
     SLACK_SECONDS = 2,
+    GCC_SLACK_SECONDS = 60, /* it writes them earlier, and its flags in the debug information vouch for them */
     BYTES_A_SECOND = 1 << 20,
 };
 
@@ -116,7 +117,7 @@ static const char *unpack(struct buffer *contents) {
     const uint8_t *last = &ARRAY_LAST(*contents); /* gzip ends in the size */
     size_t size = (size_t)last[0] << 24 | (size_t)last[-1] << 16 | (size_t)last[-2] << 8 | last[-3];
     if (size > LARGEST_RECORDS)
-        return "are damaged, or larger than 256 MB";
+        return "are damaged, or larger than 512 MB";
     struct buffer plain = {memory_allocate(size + 1, 1), size, size + 1};
     struct libdeflate_decompressor *inflater = memory_checked(libdeflate_alloc_decompressor());
     enum libdeflate_result result =
@@ -134,7 +135,7 @@ static void read_records(struct record_file *file) {
         return;
     file->is_read = true;
     if (!file_read(file->path, LARGEST_RECORDS, &contents))
-        file->damage = "cannot be read, or are larger than 256 MB";
+        file->damage = "cannot be read, or are larger than 512 MB";
     else if (is_gcc)
         file->damage = unpack(&contents);
     if (!file->damage &&
@@ -158,8 +159,8 @@ static bool is_of_link(const char *name, const char *binary) {
            (strstr(name, ".ltrans") || strstr(name, ".wpa.") || strstr(name, ".opt.ld."));
 }
 
-static bool is_much_newer(int64_t modified, size_t size, int64_t records) {
-    return modified > records + SLACK_SECONDS + (int64_t)(size / BYTES_A_SECOND);
+static bool is_much_newer(int64_t modified, size_t size, int64_t records, bool is_gcc) {
+    return modified > records + (is_gcc ? GCC_SLACK_SECONDS : SLACK_SECONDS) + (int64_t)(size / BYTES_A_SECOND);
 }
 
 /* Without an object beside them, the compiler went straight on to link, after the last of the records that it wrote. */
@@ -167,20 +168,21 @@ static bool is_older_than_object(const struct remark_shelf *shelf, const struct 
                                  const struct image *image) {
     const char *name = text_file_name(file->path);
     size_t folder = (size_t)(name - file->path);
-    const char *suffix = strstr(name, text_ends_with(name, GCC_SUFFIX) ? GCC_SUFFIX : ".opt.");
+    bool is_gcc = text_ends_with(name, GCC_SUFFIX);
+    const char *suffix = strstr(name, is_gcc ? GCC_SUFFIX : ".opt.");
     OWNED char *base = text_copy_bytes(file->path, (size_t)(suffix - file->path));
     for (char *dot = base + strlen(base); dot; dot = strrchr(base + folder, '.')) {
         *dot = '\0';
         OWNED char *object = text_format("%s.o", base);
         struct stat status;
         if (stat(object, &status) == 0)
-            return is_much_newer(status.st_mtime, (size_t)status.st_size, file->modified);
+            return is_much_newer(status.st_mtime, (size_t)status.st_size, file->modified, is_gcc);
     }
     int64_t last = file->modified;
     ARRAY_EACH (other, shelf->files)
         if (strncmp((*other)->path, file->path, folder) == 0 && (*other)->modified <= image->modified)
             last = GREATER(last, (*other)->modified);
-    return is_much_newer(image->modified, image->size, last);
+    return is_much_newer(image->modified, image->size, last, is_gcc);
 }
 
 /* NULL if they are of this build. GCC names its flags in the debug information. */

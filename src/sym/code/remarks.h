@@ -5,7 +5,7 @@
 #include "core/base/pool.h"
 
 enum {
-    LARGEST_RECORDS = 256 << 20, /* in bytes, unpacked */
+    LARGEST_RECORDS = 512 << 20, /* in bytes, unpacked */
 };
 
 enum remark_kind {

@@ -8,6 +8,29 @@
 
 typedef ARRAY(json_t *) json_list;
 
+static const struct pass {
+    const char *name;
+    enum remark_topic topic;
+    bool tells_success, tells_failure;
+} wanted_passes[] = {
+    {"vect", TOPIC_VECTORIZING, true, true},
+    {"inline", TOPIC_INLINING, false, true},
+    {"slp", TOPIC_OTHER, true},
+    {"ldist", TOPIC_OTHER, true},
+    {"loop2_unroll", TOPIC_OTHER, true},
+};
+
+/* A wanted pass, and what one file's records call it. */
+struct pass_id {
+    const struct pass *pass;
+    const char *id;
+};
+typedef ARRAY(struct pass_id) pass_ids;
+
+struct span {
+    const char *start, *end;
+};
+
 static const char *text_at(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
@@ -16,6 +39,8 @@ static const char *text_at(const json_t *object, const char *key) {
 static json_list flatten(json_t *roots) {
     json_list all = {0};
     json_t *level = roots;
+    if (json_is_object(roots))
+        ARRAY_PUSH(all, roots);
     for (size_t next = 0;; level = json_object_get(all.items[next++], "children")) {
         for (size_t at = 0; at < json_array_size(level); at++)
             ARRAY_PUSH(all, json_array_get(level, at));
@@ -58,18 +83,13 @@ static bool is_verdict(const char *text) {
            text_starts_with(text, "couldn't vectorize") || text_starts_with(text, "statement clobbers memory");
 }
 
-static void read_record(struct remarks *remarks, const json_t *record, const char *pass) {
+static void read_record(struct remarks *remarks, const json_t *record, const struct pass *pass) {
     bool passed = text_equal(text_at(record, "kind"), "success");
     bool missed = text_equal(text_at(record, "kind"), "failure");
     struct remark remark = {passed ? REMARK_PASSED : REMARK_MISSED, .first_place = (uint32_t)remarks->places.count};
-    if (text_equal(pass, "vect") && (passed || missed))
-        remark.topic = TOPIC_VECTORIZING;
-    else if (text_equal(pass, "inline") && missed)
-        remark.topic = TOPIC_INLINING;
-    else if (passed && (text_equal(pass, "slp") || text_equal(pass, "ldist") || text_equal(pass, "loop2_unroll")))
-        remark.topic = TOPIC_OTHER;
-    else
+    if (!(passed && pass->tells_success) && !(missed && pass->tells_failure))
         return;
+    remark.topic = pass->topic;
     read_message(remarks, json_object_get(record, "message"), &remark);
     if (!*remark.text || (remark.topic == TOPIC_INLINING ? !remark.callee : missed && !is_verdict(remark.text)))
         return;
@@ -88,23 +108,86 @@ static void read_record(struct remarks *remarks, const json_t *record, const cha
         ARRAY_PUSH(remarks->all, remark);
 }
 
-bool remarks_read_gcc(struct remarks *remarks, const uint8_t *bytes, size_t size) {
-    /* GCC copies the source's strings as they are, whatever their encoding. */
-    OWNED char *raw = text_copy_bytes((const char *)bytes, size);
+/* Takes the next object or array of a list. Its start is NULL at the list's end, and where it is cut short. */
+static struct span next_element(struct span *list) {
+    const char *at = list->start;
+    while (at < list->end && *at && strchr(", \n", *at))
+        at++;
+    const char *start = list->start = at;
+    if (at == list->end || (*at != '{' && *at != '['))
+        return (struct span){0};
+    for (size_t depth = 0; at < list->end; at++) {
+        if (*at == '"') {
+            while (++at < list->end && *at != '"')
+                at += *at == '\\' && at + 1 < list->end;
+            if (at == list->end)
+                break;
+        } else if (*at == '{' || *at == '[') {
+            depth++;
+        } else if ((*at == '}' || *at == ']') && --depth == 0) {
+            return (struct span){start, list->start = at + 1};
+        }
+    }
+    return (struct span){0};
+}
+
+/* Steps into the array that comes next. */
+static bool enter_list(struct span *list) {
+    while (list->start < list->end && *list->start && strchr(", \n", *list->start))
+        list->start++;
+    return list->start < list->end && *list->start++ == '[';
+}
+
+/* GCC copies the source's strings as they are, whatever their encoding. */
+static json_t *parse(struct span span) {
+    OWNED char *raw = text_copy_bytes(span.start, (size_t)(span.end - span.start));
     OWNED char *valid = text_valid(raw);
-    json_t *root = json_loads(valid, 0, NULL);
-    bool sound = json_is_array(json_array_get(root, 1)) && json_is_array(json_array_get(root, 2));
-    json_t *pass_names = json_object();
-    json_list passes = flatten(json_array_get(root, 1));
-    ARRAY_EACH (pass, passes)
-        json_object_set(pass_names, text_at(*pass, "id"), json_object_get(*pass, "name"));
-    json_list records = flatten(json_array_get(root, 2));
+    return json_loads(valid, 0, NULL);
+}
+
+static bool holds(struct span span, const char *text) {
+    return memmem(span.start, (size_t)(span.end - span.start), text, strlen(text)) != NULL;
+}
+
+static bool may_be_wanted(struct span record, const pass_ids *ids) {
+    bool failed = holds(record, "\"failure\"");
+    bool succeeded = holds(record, "\"success\"");
+    ARRAY_EACH (known, *ids)
+        if (((failed && known->pass->tells_failure) || (succeeded && known->pass->tells_success)) &&
+            holds(record, known->id))
+            return true;
+    return false;
+}
+
+static bool read_tree(struct remarks *remarks, struct span text, const pass_ids *ids) {
+    json_t *root = parse(text);
+    json_list records = flatten(root);
     ARRAY_EACH (record, records)
-        if (text_at(*record, "pass"))
-            read_record(remarks, *record, text_at(pass_names, text_at(*record, "pass")));
-    ARRAY_FREE(passes);
+        ARRAY_EACH (known, *ids)
+            if (text_equal(text_at(*record, "pass"), known->id))
+                read_record(remarks, *record, known->pass);
     ARRAY_FREE(records);
-    json_decref(pass_names);
+    bool sound = root != NULL;
     json_decref(root);
     return sound;
+}
+
+/* One unit's records can take a gigabyte as a tree, and few are wanted. So they are parsed one by one. */
+bool remarks_read_gcc(struct remarks *remarks, const uint8_t *bytes, size_t size) {
+    struct span rest = {(const char *)bytes, (const char *)bytes + size};
+    struct span listed = enter_list(&rest) && next_element(&rest).start ? next_element(&rest) : (struct span){0};
+    json_t *tree = listed.start ? parse(listed) : NULL;
+    json_list passes = flatten(tree);
+    pass_ids ids = {0};
+    ARRAY_EACH (pass, passes)
+        for (size_t at = 0; at < COUNT_OF(wanted_passes); at++)
+            if (text_equal(text_at(*pass, "name"), wanted_passes[at].name) && text_at(*pass, "id"))
+                ARRAY_PUSH(ids, {&wanted_passes[at], text_at(*pass, "id")});
+    bool sound = tree && enter_list(&rest);
+    for (struct span record; sound && (record = next_element(&rest)).start;)
+        sound = !may_be_wanted(record, &ids) || read_tree(remarks, record, &ids);
+    ARRAY_FREE(ids);
+    ARRAY_FREE(passes);
+    json_decref(tree);
+    return sound && rest.start < rest.end && *rest.start == ']';
 }

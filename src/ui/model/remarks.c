@@ -150,6 +150,9 @@ static void add_remark(struct listing *listing, shown_remarks *shown, const stru
     OWNED char *callee = remark->callee ? template_fit(callee_of(match->instruction)->name, CALLEE_CELLS) : NULL;
     OWNED char *text = callee ? text_format("%s not inlined: %s", callee, remark->text) : text_copy(remark->text);
     struct place place = match->instruction->frame->own->place;
+    /* That a library's header calls into the library is nothing that the user can change. */
+    if (callee && match->origin.file != place.file && strstr(remark->text, "available"))
+        return;
     ARRAY_EACH (known, *shown)
         if (known->place.file == place.file && known->place.line == place.line && text_equal(known->text, text))
             return;

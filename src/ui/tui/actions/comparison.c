@@ -39,13 +39,6 @@ void comparison_annotate(struct browser *browser, const struct selection *select
         browser_say(browser->inner, "Only this side has the function");
 }
 
-void comparison_turn(struct browser *inner) {
-    if (inner->peer)
-        inner->turns_to_peer = true;
-    else
-        browser_warn(inner, "There is no other side: that takes a diff, and a function that both recordings have");
-}
-
 static void turn_to_peer(struct browser *browser) {
     struct browser *left = browser->inner;
     browser->inner = left->peer;

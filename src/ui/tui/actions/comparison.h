@@ -9,5 +9,3 @@ void comparison_annotate(struct browser *browser, const struct selection *select
 void comparison_leave_annotation(struct browser *inner, enum tab tab);
 /* The browser that is to draw and take keys: AFTER's while an annotation is open, which this closes once it is left. */
 struct browser *comparison_browser_on_top(struct browser *browser);
-/* Has the keys go to the other side's annotation. */
-void comparison_turn(struct browser *inner);

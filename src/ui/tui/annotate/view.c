@@ -1,7 +1,6 @@
 /* The view's lifetime, and its place in the browser. */
 #include "ui/tui/annotate/view.h"
 
-#include "ui/tui/actions/comparison.h"
 #include "ui/tui/annotate/state.h"
 
 /* Where the cursors are, in terms that outlive a refresh. */
@@ -154,7 +153,9 @@ static void describe(struct view *view, const struct browser *browser, struct pe
 static bool act(struct view *view, struct browser *browser, enum action action) {
     if (action != ACTION_OTHER_SIDE)
         return annotate_act(own(view), browser, action);
-    comparison_turn(browser);
+    browser->turns_to_peer = browser->peer != NULL;
+    if (!browser->peer)
+        browser_warn(browser, "There is no other side: that takes a diff, and a function that both recordings have");
     return true;
 }
 

@@ -182,11 +182,11 @@ static void select_in_tree(struct view *view, struct browser *browser, const str
 static const struct hint list_hints[] = {{ACTION_TOGGLE_FOLD, "unfold"},
                                          {ACTION_ANNOTATE, "annotate"},
                                          {ACTION_CHILDREN, "self/children"},
+                                         {ACTION_MINE, "my code"},
                                          {ACTION_SEARCH, "search"},
                                          {ACTION_DIRECTION, "callers/callees"},
                                          {ACTION_INLINES, "inlines"},
                                          {ACTION_TEMPLATES, "templates"},
-                                         {ACTION_MINE, "my code"},
                                          {ACTION_FOCUS, "focus"},
                                          {ACTION_GROUPING, "lines"},
                                          {0}};
