@@ -49,3 +49,8 @@ struct time_span {
 struct heap_size {
     uint64_t time, bytes;
 };
+
+/* The span, made to hold the time unless that is unknown. */
+static inline struct time_span time_span_hold(struct time_span span, uint64_t time) {
+    return (struct time_span){time && (!span.first || time < span.first) ? time : span.first, GREATER(span.last, time)};
+}

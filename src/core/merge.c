@@ -254,19 +254,12 @@ static void merge_code(struct merger *merger) {
     ARRAY_EACH (code, into->code)
         map_put(&known, hash_code(code), 0);
     ARRAY_EACH (code, merger->from->symbols.code) {
-        struct code copy = *code;
+        struct code copy = code_copy(code, merger->functions, merger->frames);
         copy.module = merger->modules[code->module];
-        copy.function = merger->functions[code->function];
-        if (map_get(&known, hash_code(&copy)) != NONE)
-            continue;
-        copy.bytes = memory_copy(code->bytes, code->size);
-        memset(&copy.spans, 0, sizeof copy.spans);
-        memset(&copy.targets, 0, sizeof copy.targets);
-        ARRAY_EACH (span, code->spans)
-            ARRAY_PUSH(copy.spans, {span->address, merger->frames[span->frame]});
-        ARRAY_EACH (target, code->targets)
-            ARRAY_PUSH(copy.targets, {target->address, mapped(merger->functions, target->function), target->offset});
-        ARRAY_PUSH(into->code, copy);
+        if (map_get(&known, hash_code(&copy)) == NONE)
+            ARRAY_PUSH(into->code, copy);
+        else
+            code_free(&copy);
     }
 }
 

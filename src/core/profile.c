@@ -52,12 +52,8 @@ struct cost *profile_event_costs(const struct profile *profile) {
 }
 
 struct time_span time_span_widen(struct time_span span, const struct trace *trace, size_t first) {
-    for (size_t at = first; at < trace->samples.count; at++) {
-        uint64_t time = trace->samples.items[at].time;
-        if (time && (!span.first || time < span.first))
-            span.first = time;
-        span.last = GREATER(span.last, time);
-    }
+    for (size_t at = first; at < trace->samples.count; at++)
+        span = time_span_hold(span, trace->samples.items[at].time);
     if (span.first && trace->heap_sizes.count) /* a free is no sample */
         span.last = GREATER(span.last, ARRAY_LAST(trace->heap_sizes).time);
     return span;

@@ -11,6 +11,20 @@ void symbols_init(struct symbols *symbols) {
     symbols_resolve(symbols, ADDRESS_TRUNCATED, FUNCTION_TRUNCATED);
 }
 
+struct code code_copy(const struct code *code, const uint32_t *functions, const uint32_t *frames) {
+    struct code copy = *code;
+    copy.function = functions[code->function];
+    copy.bytes = memory_copy(code->bytes, code->size);
+    memset(&copy.spans, 0, sizeof copy.spans);
+    memset(&copy.targets, 0, sizeof copy.targets);
+    ARRAY_EACH (span, code->spans)
+        ARRAY_PUSH(copy.spans, {span->address, frames[span->frame]});
+    ARRAY_EACH (target, code->targets)
+        ARRAY_PUSH(copy.targets,
+                   {target->address, target->function == NONE ? NONE : functions[target->function], target->offset});
+    return copy;
+}
+
 void code_free(struct code *code) {
     free(code->bytes);
     ARRAY_FREE(code->spans);

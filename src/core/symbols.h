@@ -140,4 +140,6 @@ struct module_status symbols_module_status(const struct symbols *symbols, uint32
 const struct code *symbols_code_at(const struct symbols *symbols, uint32_t module, uint64_t address);
 const struct source *symbols_source(const struct symbols *symbols, uint32_t file);
 
+/* A copy for another profile, whose index for each function and frame of this one is in the two tables. */
+struct code code_copy(const struct code *code, const uint32_t *functions, const uint32_t *frames);
 void code_free(struct code *code);

@@ -275,8 +275,7 @@ struct module_status resolver_status(struct resolver *resolver) {
     } else if (resolver->module.kind == MODULE_UNMAPPED) {
         problem = "these addresses lie in no mapping that was recorded";
     } else if (resolver->module.kind == MODULE_ANONYMOUS) {
-        problem = "it is generated code, and no perf map or jitdump names it. Ask the runtime for one, as with node "
-                  "--perf-basic-prof";
+        problem = "it is generated code, and no perf map or jitdump names it. Ask the runtime for one";
     }
     if (resolver->binary.image && resolver->binary.image->lacks_code) {
         origin = resolver->separate ? origin : resolver->binary.image->path;

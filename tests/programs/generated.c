@@ -44,7 +44,7 @@ int main(int count, char **arguments) {
     int dumps = strcmp(arguments[count - 1], "dump") == 0;
     int late = strcmp(arguments[count - 1], "late-map") == 0;
     void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    FILE *file = announce(dumps);
+    FILE *file = strcmp(arguments[count - 1], "unnamed") == 0 ? tmpfile() : announce(dumps);
     if (code == MAP_FAILED || !file)
         return 1;
     memcpy(code, loop, sizeof loop);

@@ -75,6 +75,9 @@ static void take_output(struct terminal *terminal, int milliseconds) {
         buffer_add(&output, bytes, size);
     }
     vterm_input_write(terminal->vterm, buffer_text(&output), output.count);
+    char reply[256];
+    size_t size = vterm_output_read(terminal->vterm, reply, sizeof reply);
+    cr_assert(!size || write(terminal->master, reply, size) == (ssize_t)size);
 }
 
 static void send_bytes(struct terminal *terminal, const char *bytes) {

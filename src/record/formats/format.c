@@ -4,6 +4,8 @@
 #include "core/profile.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 static const struct format *const formats[] = {
     &native_format, &perf_data_format, &pprof_format, &folded_format, &firefox_format, &svg_format,
@@ -26,6 +28,19 @@ const struct format *format_recognize(struct input *input) {
         return format;
     size = input_peek(input, FORMAT_HEAD_BYTES, &head);
     return format_of_head(head, size, false);
+}
+
+/* tee looks into a pipe without taking from it. */
+const struct format *format_of_input_pipe(void) {
+    int copy[2];
+    uint8_t head[FORMAT_MAGIC_BYTES];
+    if (pipe2(copy, O_CLOEXEC) != 0)
+        return NULL;
+    bool whole =
+        tee(STDIN_FILENO, copy[1], sizeof head, 0) == sizeof head && read(copy[0], head, sizeof head) == sizeof head;
+    close(copy[0]);
+    close(copy[1]);
+    return whole ? format_of_head(head, sizeof head, true) : NULL;
 }
 
 char *format_list_writable(void) {

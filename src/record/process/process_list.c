@@ -74,3 +74,33 @@ void process_list_update(struct process_list *list) {
     process_list_free(list);
     *list = fresh;
 }
+
+static bool ends_a_word(const char *command, const char *name) {
+    const char *found = strstr(command, name);
+    return found && strchr(" ", found[strlen(name)]); /* or the NUL */
+}
+
+/* Where the kernel has cut the name short, the whole is in the command: as its program, or as an interpreter's script.
+ */
+static bool has_name(const struct listed_process *process, const char *name) {
+    OWNED char *program = file_read_line("/proc/%d/cmdline", process->pid); /* which ends at the first NUL */
+    if (program && (text_equal(program, name) || text_equal(text_file_name(program), name)))
+        return true;
+    struct procfs_stat stat = procfs_read_stat(process->pid);
+    return text_equal(stat.name, name) || (strlen(stat.name) == COMM_LENGTH && text_starts_with(name, stat.name) &&
+                                           ends_a_word(process->command, name));
+}
+
+bool process_list_find(const char *name, index_array *pids) {
+    SCOPED(process_list_free) struct process_list list = {0};
+    process_list_update(&list);
+    bool found = false;
+    ARRAY_EACH (process, list.processes) {
+        if (!has_name(process, name))
+            continue;
+        found = true;
+        if (!index_array_holds(pids, (uint32_t)process->pid))
+            ARRAY_PUSH(*pids, (uint32_t)process->pid);
+    }
+    return found;
+}

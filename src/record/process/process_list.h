@@ -19,3 +19,9 @@ struct process_list {
 /* Lists the user's own processes, or for root all, but for kernel threads and the caller. */
 void process_list_update(struct process_list *list);
 void process_list_free(struct process_list *list);
+
+enum {
+    COMM_LENGTH = 15, /* the kernel keeps this much of a name */
+};
+/* Adds those of the same processes that have this name, or were started as it. False if there are none. */
+bool process_list_find(const char *name, index_array *pids);

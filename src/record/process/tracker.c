@@ -12,6 +12,7 @@ static void empty_process(struct process *process) {
     jit_finish(process->jit);
     process->jit = NULL;
     process->jit_module = NONE;
+    process->runtime = RUNTIME_UNKNOWN;
     address_space_free(&process->mappings);
     process->program.path = NULL;
     map_free(&process->failed_searches);
@@ -48,6 +49,7 @@ void tracker_free(struct tracker *tracker) {
     ARRAY_EACH (task, tracker->tasks)
         free_task(*task);
     empty_process(&tracker->kernel);
+    runtime_tally_finish(&tracker->runtime_tally, tracker->trace);
     ARRAY_FREE(tracker->processes);
     ARRAY_FREE(tracker->tasks);
     map_free(&tracker->process_of_pid);
@@ -122,6 +124,7 @@ void tracker_fork(struct tracker *tracker, int32_t parent_pid, int32_t parent_ti
         return;
     struct process *process = task->process;
     renew(tracker, process);
+    process->runtime = parent->process->runtime;
     process->mappings = address_space_copy(&parent->process->mappings);
     process->program = parent->process->program;
     process->program_is_header = parent->process->program_is_header;
@@ -202,6 +205,10 @@ void tracker_add_sample(struct tracker *tracker, struct task *task, struct track
     struct sample row = {sample.time, sample.weight, NONE, find_track(tracker, task, sample)};
     tracker->now = sample.time;
     tracker->cpu_weight += sample.event || sample.off_cpu ? 0 : sample.weight;
+    const struct process *process = task->process;
+    tracker->runtime_tally.samples += !sample.off_cpu;
+    if (!sample.off_cpu && (process->runtime || process->jit_module != NONE))
+        runtime_tally_add(&tracker->runtime_tally, tracker->trace, process->runtime, process->jit_module, addresses);
     if (tracker->interner) {
         stack_interner_add(tracker->interner, row, addresses);
     } else {

@@ -6,6 +6,7 @@
 #include "core/stack_interner.h"
 #include "record/process/address_space.h"
 #include "record/process/jit/jit.h"
+#include "record/process/jit/runtimes.h"
 #include "sym/locate/binaries.h"
 
 /* An executable mapping, as a recording or /proc announces it. */
@@ -37,6 +38,7 @@ struct process {
     ARRAY(struct load_bias) load_biases;
     struct intern load_bias_table; /* by module and bias */
     struct map copies_of_module;
+    enum runtime runtime;
     uint32_t jit_module; /* NONE until it has run generated code */
     struct jit *jit;     /* NULL until it maps generated code */
 };
@@ -84,6 +86,7 @@ struct tracker {
     uint64_t cpu_weight; /* of the first event's samples on the CPU */
     uint64_t now;        /* the time of the last sample */
 
+    struct runtime_tally runtime_tally;
     struct pool paths;
     struct map process_of_pid, task_of_tid;
     ARRAY(struct process *) processes;

@@ -70,6 +70,8 @@ void tracker_map(struct tracker *tracker, int32_t pid, struct mapping_report rep
     OWNED char *path = text_copy(report.path);
     report.deleted |= path_take_deleted(path);
     report.path = path;
+    enum runtime runtime = runtime_of_file(report.path);
+    process->runtime = GREATER(process->runtime, runtime); /* a JIT counts before the Python that hosts it */
     if (jit_is_dump(path)) {
         jit_follow_dump(tracker_jit(tracker, process), path);
         return;

@@ -16,6 +16,7 @@ enum {
     COLLECT_MILLISECONDS = 50,
     PUBLISH_MILLISECONDS = 100,
     SWEEP_MILLISECONDS = 500,
+    REPLAY_SLACK_SECONDS = 5,
     KILLED_BY_SIGNAL = 128, /* a shell's status is then above this */
     SYMBOLIZER_TABLES = 1 << TABLE_MODULES | 1 << TABLE_ADDRESSES | 1 << TABLE_LABELS | 1 << TABLE_GENERATED,
 };
@@ -25,7 +26,7 @@ struct recorder {
     struct profile profile;
     struct tracker *tracker; /* while one fills the profile */
     struct section_writer for_all, for_symbolizer;
-    bool has_symbols;         /* a stream of saved chunks brings them, so the symbolizer's thread has nothing to do */
+    bool has_symbols;         /* a stream of saved chunks brings them */
     ARRAY(bool) is_truncated; /* by stack */
     struct time_span span;    /* of the published samples; under --repeat, of this run's */
     uint64_t began, published, swept;
@@ -43,6 +44,9 @@ static void count_samples(struct recorder *recorder, struct session_status *stat
     ARRAY_EACH (sample, trace->samples)
         status->truncated += recorder->is_truncated.items[sample->stack];
     recorder->span = time_span_widen(recorder->span, trace, 0);
+    ARRAY_EACH (holding, trace->holdings)
+        if (!holding->ends)
+            recorder->span = time_span_hold(recorder->span, holding->sample.time);
     status->samples += trace->samples.count;
     status->lost = trace->lost;
     status->throttled = trace->throttled;
@@ -53,19 +57,26 @@ static void publish(struct recorder *recorder) {
     struct session *session = recorder->session;
     SCOPED(buffer_free) struct buffer sections = {0};
     size_t told = recorder->for_all.rows[TABLE_NOTICES];
-    while (section_write(&recorder->for_all, &recorder->profile, recorder->has_symbols ? TABLES_ALL : TABLES_OF_TRACE,
-                         &sections))
+    while (section_write(&recorder->for_all, &recorder->profile, TABLES_OF_TRACE, &sections))
         continue;
     pthread_mutex_lock(&session->lock);
     session_pass_on(session, &sections);
     session->retired = recorder->for_all.dropped;
-    while (!recorder->has_symbols &&
-           section_write(&recorder->for_symbolizer, &recorder->profile, SYMBOLIZER_TABLES, &session->for_symbolizer))
+    unsigned tables = recorder->has_symbols ? SYMBOLIZER_TABLES | TABLES_OF_SYMBOLS : SYMBOLIZER_TABLES;
+    while (section_write(&recorder->for_symbolizer, &recorder->profile, tables, &session->for_symbolizer))
         continue;
     count_samples(recorder, &session->status);
     session->status.is_saved_stream = recorder->has_symbols;
+    /* A file's samples come faster than they were taken. */
+    double length = (double)(recorder->span.last - recorder->span.first) / 1e9;
+    session->status.is_replay = recorder->has_symbols && (length < REPLAY_SLACK_SECONDS ||
+                                                          length > session->status.seconds + REPLAY_SLACK_SECONDS);
     struct trace *trace = &recorder->profile.trace;
+    const char *advice = trace_metadata(trace, METADATA_ADVICE);
+    snprintf(session->status.advice, sizeof session->status.advice, "%s", advice ? advice : "");
     session_tell(session, trace, told);
+    if (session->for_symbolizer.count)
+        session_announce(session);
     pthread_mutex_unlock(&session->lock);
     trace->samples.count = trace->counts.count = recorder->for_all.rows[TABLE_SAMPLES] = 0;
     trace->holdings.count = recorder->for_all.rows[TABLE_HOLDINGS] = 0;
@@ -77,6 +88,8 @@ static void publish(struct recorder *recorder) {
 static bool check_output(struct recorder *recorder) {
     struct writer *writer = recorder->session->writer;
     struct writer_status status = writer ? writer_status(writer) : (struct writer_status){0};
+    if (status.has_lost_reader)
+        recorder->session->stopping = true;
     if (status.failed) {
         recorder->failed = true;
         recorder->failure = status.failure;
@@ -269,21 +282,15 @@ static bool tend_while_reading(void *context, const char *doing, uint64_t done, 
 static enum session_state follow_pipe(struct recorder *recorder) {
     struct session *session = recorder->session;
     SCOPED(input_close) struct input input;
-    trace_set_metadata(&recorder->profile.trace, METADATA_TARGET, "standard input");
+    const char *name = session->options.remote ? remote_name(session->options.remote) : "standard input";
+    trace_set_metadata(&recorder->profile.trace, METADATA_TARGET, "%s", name);
     if (!input_open(&input, "-", (struct progress){tend_while_reading, recorder}, &recorder->failure) ||
         !begin(recorder))
         return SESSION_FAILED;
+    input.name = name;
     struct reading reading = {&input, &recorder->profile, session->options.load, session->binaries, &recorder->tracker};
     recorder->has_symbols = format_recognize(&input) == &native_format;
     bool is_read = format_read_any(&reading, &recorder->failure);
-    if (recorder->has_symbols) { /* a stream that broke off may owe some names */
-        struct load_options options = *session->options.load;
-        options.progress = (struct progress){0};
-        struct symbolizer *symbolizer =
-            symbolizer_create(&recorder->profile, session->binaries, &options, SYMBOLIZE_NAMES);
-        symbolizer_resolve(symbolizer);
-        symbolizer_free(symbolizer);
-    }
     if (is_read)
         return SESSION_TARGET_EXITED;
     return input.failure == ECANCELED ? SESSION_STOPPED : SESSION_FAILED;

@@ -126,7 +126,7 @@ bool session_absorb(struct session *session, struct profile *profile) {
 }
 
 void session_limit_memory(struct session *session, struct trace *trace, const struct sample_filter *chosen) {
-    if (session_status(session).is_saved_stream)
+    if (session_status(session).is_replay)
         return;
     struct thread_extent *dropped = &session->absorbed.dropped;
     struct thread_extent all = session->retired_when_absorbed;
@@ -152,8 +152,10 @@ struct session_status session_status(struct session *session) {
     if (session->writer) {
         struct writer_status output = writer_status(session->writer);
         status.bytes_written = output.bytes;
+        status.has_lost_reader = output.has_lost_reader;
         status.is_output_stalled = output.is_stalled;
-        status.output = status.settled && !output.failed ? writer_path(session->writer) : NULL;
+        status.output =
+            status.settled && !output.failed && !output.has_lost_reader ? writer_path(session->writer) : NULL;
     }
     if (status.launched && status.settled)
         child_poll(&session->child);
@@ -193,5 +195,6 @@ void session_signal_command(struct session *session, int signal) {
 uint64_t session_command_output(struct session *session, struct buffer *output) {
     if (output)
         output->count = 0;
-    return session->console ? console_output(session->console, output) : 0;
+    struct console *console = session->options.remote ? remote_console(session->options.remote) : session->console;
+    return console ? console_output(console, output) : 0;
 }

@@ -2,6 +2,7 @@
 #include "record/session/shared.h"
 
 #include "core/base/text.h"
+#include "record/symbolize/relay.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -24,8 +25,13 @@ static void publish(struct session *session, struct section_writer *writer, cons
     pthread_mutex_unlock(&session->lock);
 }
 
-/* False once there will be no more to do. */
-static bool wait_for_work(struct session *session, struct symbolizer *symbolizer, struct buffer *sections) {
+struct work {
+    struct buffer sections;
+    bool is_stream; /* of saved chunks, which bring their symbols */
+    bool is_last;
+};
+
+static struct work wait_for_work(struct session *session, struct symbolizer *symbolizer) {
     bool downloading = symbolizer_is_downloading(symbolizer);
     if (downloading)
         usleep(DOWNLOAD_POLL_MICROSECONDS);
@@ -36,10 +42,10 @@ static bool wait_for_work(struct session *session, struct symbolizer *symbolizer
     while (!downloading && !session->for_symbolizer.count && !session->trace_is_complete)
         pthread_cond_wait(&session->changed, &session->lock);
     session->idle_symbolizer = NULL;
-    buffer_free(sections);
-    *sections = queue_take(&session->for_symbolizer);
+    struct work work = {queue_take(&session->for_symbolizer), session->status.is_saved_stream};
+    work.is_last = session->trace_is_complete && !downloading && !work.sections.count;
     pthread_mutex_unlock(&session->lock);
-    return downloading || sections->count;
+    return work;
 }
 
 void *session_run_symbolizer(void *context) {
@@ -51,16 +57,24 @@ void *session_run_symbolizer(void *context) {
     SCOPED(section_reader_free) struct section_reader reader = {&profile, TABLES_ALL};
     struct section_writer writer = section_writer_start();
     struct symbolizer *symbolizer = symbolizer_create(&profile, session->binaries, &options, SYMBOLIZE_NAMES_AND_CODE);
-    SCOPED(buffer_free) struct buffer sections = {0};
-    while (wait_for_work(session, symbolizer, &sections)) {
-        sections_read(&reader, sections.items, sections.count);
+    SCOPED(relay_free) struct relay relay;
+    relay_init(&relay);
+    reader.symbols = &relay.received;
+    for (struct work work = {0}; !work.is_last;) {
+        work = wait_for_work(session, symbolizer);
+        sections_read(&reader, work.sections.items, work.sections.count);
+        buffer_free(&work.sections);
         size_t told = profile.trace.notices.count;
-        symbolizer_resolve(symbolizer);
+        if (work.is_stream)
+            relay_update(&relay, &profile, symbolizer, work.is_last);
+        else
+            symbolizer_resolve(symbolizer);
         pthread_mutex_lock(&session->lock);
         session_tell(session, &profile.trace, told);
         pthread_mutex_unlock(&session->lock);
         publish(session, &writer, &profile);
-        symbolizer_capture_new(symbolizer);
+        if (!work.is_stream)
+            symbolizer_capture_new(symbolizer);
         publish(session, &writer, &profile);
     }
     pthread_mutex_lock(&session->lock);

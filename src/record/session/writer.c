@@ -12,6 +12,7 @@
 
 enum {
     FLUSH_MILLISECONDS = 500,
+    STREAM_FLUSH_MILLISECONDS = 150, /* somebody may be watching */
     POLL_MILLISECONDS = 20,
     RESCUE_MILLISECONDS = 3000,
     LONGEST_QUEUE_BYTES = 64 << 20,
@@ -30,6 +31,7 @@ struct writer {
     void *reserve; /* given back when memory has run out, so that the file can be finished */
     pthread_t thread;
     bool has_thread;
+    bool is_stream, has_lost_reader;
 
     pthread_mutex_t lock; /* over what follows. Nothing is allocated under it, since the rescue needs it. */
     pthread_cond_t changed;
@@ -65,8 +67,9 @@ static bool write_chunks(struct writer *writer, struct error *error) {
     for (size_t at = 0, size; at < writer->chunks.count && written; at += size) {
         size = LESSER(writer->chunks.count - at, WRITE_BYTES);
         note_progress(writer, 0, clock_now());
-        written = file_write_all(writer->destination.descriptor, writer->chunks.items + at, size) ||
-                  destination_fail(&writer->destination, error);
+        written = file_write_all(writer->destination.descriptor, writer->chunks.items + at, size);
+        writer->has_lost_reader |= !written && errno == EPIPE;
+        written = written || destination_fail(&writer->destination, error);
         note_progress(writer, written ? size : 0, 0);
     }
     writer->chunks.count = 0;
@@ -128,16 +131,20 @@ static void *keep_writing(void *context) {
     for (bool is_ending = false; written && !is_ending;) {
         pthread_mutex_lock(&writer->lock);
         if (!writer->is_ending)
-            wait_a_while(writer, FLUSH_MILLISECONDS);
+            wait_a_while(writer, writer->is_stream ? STREAM_FLUSH_MILLISECONDS : FLUSH_MILLISECONDS);
         is_ending = writer->is_ending;
+        bool is_idle = !writer->first;
         pthread_mutex_unlock(&writer->lock);
-        written = flush(writer, &error);
+        if (writer->is_stream && is_idle)
+            native_add_heartbeat(&writer->chunks);
+        written = write_chunks(writer, &error) && flush(writer, &error);
     }
     if (!written)
         error_set(&error, ERROR_FAILURE, "%s. What was recorded until then is in the file", error.text);
-    if (!written || !write_end(writer, &error))
+    if ((!written || !write_end(writer, &error)) && !writer->has_lost_reader)
         fail(writer, &error);
     pthread_mutex_lock(&writer->lock);
+    writer->status.has_lost_reader = writer->has_lost_reader;
     writer->has_ended = true;
     pthread_cond_broadcast(&writer->changed);
     pthread_mutex_unlock(&writer->lock);
@@ -217,6 +224,9 @@ void writer_add(struct writer *writer, const struct buffer *sections) {
 bool writer_begin(struct writer *writer, struct error *error) {
     if (writer->destination.temporary && !(flush(writer, error) && destination_commit(&writer->destination, error)))
         return false;
+    struct stat status;
+    writer->is_stream =
+        fstat(writer->destination.descriptor, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
     errno = pthread_create(&writer->thread, NULL, keep_writing, writer);
     if (errno)
         return FAIL(error, "cannot start a thread: %s", strerror(errno));

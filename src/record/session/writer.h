@@ -11,8 +11,9 @@ struct writer;
 
 struct writer_status {
     uint64_t bytes;
-    bool is_full;    /* its queue is; what can be dropped should be */
-    bool is_stalled; /* a write has been waiting for a second or more */
+    bool is_full;         /* its queue is; what can be dropped should be */
+    bool is_stalled;      /* a write has been waiting for a second or more */
+    bool has_lost_reader; /* its pipe was closed, which is how a viewer asks for the end */
     bool failed;
     struct error failure;
 };
@@ -23,7 +24,8 @@ struct writer *writer_open(const char *path, struct error *error);
 void writer_free(struct writer *writer);
 
 void writer_add(struct writer *writer, const struct buffer *sections);
-/* Gives the file its name, with what was added so far in it. From now on it is written twice a second. */
+/* Gives the file its name, with what was added so far in it. From now on it is written twice a second, and a pipe more
+ * often. */
 bool writer_begin(struct writer *writer, struct error *error);
 /* Writes the rest. It fails, and leaves the thread behind, once a write has waited for *patience nanoseconds. */
 void writer_finish(struct writer *writer, const _Atomic uint64_t *patience);

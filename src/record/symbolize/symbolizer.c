@@ -29,6 +29,7 @@ struct symbolizer {
     const struct load_options *options;
     enum symbolizer_use use;
     bool came_with_code; /* else each module's capture knows what is done */
+    bool awaits_names;
     struct downloads *downloads;
     ARRAY(struct module_work) modules;
     size_t modules_read, addresses_read, labels_read, generated_read, resolutions_captured;
@@ -112,16 +113,23 @@ static bool can_improve(struct symbolizer *symbolizer, uint32_t module) {
 
 static void gather_pending(struct symbolizer *symbolizer) {
     const struct profile *profile = symbolizer->profile;
-    for (uint32_t address = (uint32_t)symbolizer->addresses_read; address < profile->trace.addresses.count; address++) {
+    for (; symbolizer->addresses_read < profile->trace.addresses.count; symbolizer->addresses_read++) {
+        uint32_t address = (uint32_t)symbolizer->addresses_read;
+        bool is_pending = symbols_frame_of(&profile->symbols, address) == FUNCTION_PENDING;
+        if (is_pending && symbolizer->awaits_names)
+            return;
         uint32_t module = profile->trace.addresses.items[address].module;
         struct module_work *work = &symbolizer->modules.items[module];
         if (!work->met)
             work->improves = can_improve(symbolizer, module);
         work->met = true;
-        if (work->improves || symbols_frame_of(&profile->symbols, address) == FUNCTION_PENDING)
+        if (work->improves || is_pending)
             ARRAY_PUSH(work->pending, address);
     }
-    symbolizer->addresses_read = profile->trace.addresses.count;
+}
+
+void symbolizer_await_names(struct symbolizer *symbolizer, bool awaits) {
+    symbolizer->awaits_names = awaits;
 }
 
 static void set_status(struct symbols *symbols, struct module_status status) {
@@ -345,21 +353,25 @@ void symbolizer_capture(struct symbolizer *symbolizer, uint32_t address) {
         symbolizer->came_with_code ? symbols_code_at(&profile->symbols, row->module, value) : NULL;
     bool is_current = code && code->spans.items[ARRAY_COUNT_UP_TO(code->spans, address, value) - 1].frame ==
                                   symbols_frame_of(&profile->symbols, address);
-    if (is_current && (kind == MODULE_KERNEL || !symbolizer->options->embed_source))
-        return;
+    if (!is_current || (kind != MODULE_KERNEL && symbolizer->options->embed_source))
+        symbolizer_capture_function(symbolizer, row->module, value);
+}
+
+void symbolizer_capture_function(struct symbolizer *symbolizer, uint32_t module, uint64_t value) {
+    struct profile *profile = symbolizer->profile;
     ARRAY_RESIZE(symbolizer->modules, profile->trace.modules.count, 0);
-    struct resolver *resolver = resolver_of(symbolizer, row->module);
-    struct module_status status = symbols_module_status(&profile->symbols, row->module);
+    struct resolver *resolver = resolver_of(symbolizer, module);
+    struct module_status status = symbols_module_status(&profile->symbols, module);
     /* A debug file that a server gave is in none of the places that the resolver looks. */
     if (status.level == SYMBOLS_DEBUG_INFO && status.origin != NONE && resolver_lacks(resolver))
         resolver_supply(resolver, symbols_text(&profile->symbols, status.origin));
     resolver_load(resolver);
-    if (kind == MODULE_KERNEL)
-        capture_kernel_function(&symbolizer->modules.items[row->module].capture,
-                                &profile->trace.modules.items[row->module], row->module, value);
+    const struct module *row = &profile->trace.modules.items[module];
+    if (row->kind == MODULE_KERNEL)
+        capture_kernel_function(&symbolizer->modules.items[module].capture, row, module, value);
     /* Code from less debug information than the addresses had would contradict them. */
     else if (resolver_status(resolver).level >= status.level)
-        capture_function(&symbolizer->modules.items[row->module].capture, row->module, value);
+        capture_function(&symbolizer->modules.items[module].capture, module, value);
     if (!resolver_verify(resolver))
         take_status(&profile->symbols, resolver_status(resolver), false);
 }

@@ -23,6 +23,8 @@ void symbolizer_close_module(struct symbolizer *symbolizer, uint32_t module);
 
 /* While a trace is still being read: starts loading, in the background, the slow modules that it has met so far. */
 void symbolizer_prefetch(struct symbolizer *symbolizer);
+/* While it awaits, symbolizer_resolve goes no further than the first address that nobody else has named yet. */
+void symbolizer_await_names(struct symbolizer *symbolizer, bool awaits);
 /* Resolves the addresses that are new since the last call and have no frames, and those of a module for which there is
  * now better information than when they were resolved. False if it was cancelled. */
 bool symbolizer_resolve(struct symbolizer *symbolizer);
@@ -35,5 +37,7 @@ bool symbolizer_is_downloading(struct symbolizer *symbolizer);
 
 /* Captures the code of the function at a resolved address, unless the symbols have it. */
 void symbolizer_capture(struct symbolizer *symbolizer, uint32_t address);
-/* The same for each address that has been resolved since the last call. */
+/* The same for any address in a module, whether or not the symbols have its code from elsewhere. */
+void symbolizer_capture_function(struct symbolizer *symbolizer, uint32_t module, uint64_t value);
+/* symbolizer_capture for each address that has been resolved since the last call. */
 void symbolizer_capture_new(struct symbolizer *symbolizer);

@@ -1,17 +1,22 @@
 /* tuiprof without a command: the browser, or without a terminal the report. */
 #include "core/base/text.h"
 #include "record/formats/format.h"
+#include "record/process/process_list.h"
 #include "ui/cli/commands.h"
 #include "ui/cli/recording.h"
 #include "ui/cli/values.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
-/* A file whose name is a number wins; -p says the other. */
-static bool names_processes(const char *operand) {
-    return operand[0] && !operand[strspn(operand, "0123456789,")] && access(operand, F_OK) != 0;
+/* A file wins over a process of its name or number; -p says the other. */
+static bool names_processes(const struct invocation *invocation, const char *operand) {
+    if (invocation->host)
+        return true;
+    if (!operand[0] || text_equal(operand, "-") || access(operand, F_OK) == 0)
+        return false;
+    SCOPED(index_array_free) index_array pids = {0};
+    return !operand[strspn(operand, "0123456789,")] || process_list_find(operand, &pids);
 }
 
 static void move_ids(index_array *from, index_array *to) {
@@ -23,15 +28,18 @@ static bool sort_operands(struct invocation *invocation, struct error *error) {
     text_array *operands = &invocation->operands;
     bool are_processes = operands->count != 0;
     ARRAY_EACH (operand, *operands)
-        are_processes &= names_processes(*operand);
+        are_processes &= names_processes(invocation, *operand);
     if (are_processes) {
-        ARRAY_EACH (operand, *operands)
-            if (!read_ids(invocation, &invocation->record.pids, *operand, error))
+        ARRAY_EACH (operand, *operands) {
+            if (!read_processes(invocation, &invocation->record.pids, *operand, error))
                 return false;
+            ARRAY_PUSH(invocation->sampling_options, text_format("--pid=%s", *operand));
+        }
         text_array_free(operands);
     } else if (operands->count) { /* beside files, --pid and --tid are filters */
         move_ids(&invocation->record.pids, &invocation->query.filter.pids);
         move_ids(&invocation->record.tids, &invocation->query.filter.tids);
+        SWAP(invocation->target_names, invocation->filter_names);
     }
     if (operands->count && recording_has_target(invocation))
         return FAIL_AS(error, ERROR_USAGE, "%s is taken for a recording, so there cannot be a target too",
@@ -54,19 +62,6 @@ static bool record_and_report(struct invocation *invocation, struct error *error
     return true;
 }
 
-/* Only a recording can be shown as it arrives. tee looks into a pipe without taking from it. */
-static bool input_pipe_holds_recording(void) {
-    int copy[2];
-    uint8_t head[FORMAT_MAGIC_BYTES];
-    if (pipe2(copy, O_CLOEXEC) != 0)
-        return false;
-    bool whole =
-        tee(STDIN_FILENO, copy[1], sizeof head, 0) == sizeof head && read(copy[0], head, sizeof head) == sizeof head;
-    close(copy[0]);
-    close(copy[1]);
-    return whole && format_of_head(head, sizeof head, true);
-}
-
 bool command_browse(struct invocation *invocation, struct error *error) {
     if (!sort_operands(invocation, error))
         return false;
@@ -84,9 +79,17 @@ bool command_browse(struct invocation *invocation, struct error *error) {
     if (text_equal(invocation->output, "-")) /* which has the screen */
         invocation->output = NULL;
     struct browser_request request = invocation_browser_request(invocation);
+    if (invocation->host) {
+        request.follow = true;
+        request.remote = recording_start_remote(invocation, true, error);
+        bool succeeded = request.remote && browser_run(&request, error);
+        if (request.remote)
+            remote_finish(request.remote);
+        return succeeded;
+    }
     request.record = live ? &invocation->record : NULL;
     bool reads_input = files->count == 1 && text_equal(files->items[0], "-");
-    request.follow = reads_input && input_pipe_holds_recording();
+    request.follow = reads_input && format_of_input_pipe(); /* only a recording can be shown as it arrives */
     if (reads_input && isatty(STDIN_FILENO))
         return FAIL_AS(
             error, ERROR_USAGE,

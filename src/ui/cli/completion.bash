@@ -3,7 +3,9 @@
 # Prints the words that an option of a command takes. It fails for an option that takes a path.
 _tuiprof_values() {
     case $2 in
-    -p | --pid | -t | --tid) (cd /proc && echo [0-9]*) ;;
+    -p | --pid) (cd /proc && echo [0-9]* && cat [0-9]*/comm 2>/dev/null | grep -x '[[:alnum:]_.+-]*' | sort -u) ;;
+    --ssh) compgen -A hostname; sed -n 's/^Host //p' ~/.ssh/config 2>/dev/null | tr ' ' '\n' | grep -x '[[:alnum:]_.-]*'; return 0 ;;
+    -t | --tid) (cd /proc && echo [0-9]*) ;;
     -e | --event) echo cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches alloc-bytes alloc-count peak-bytes live-bytes ;;
     --call-graph) [[ $1 == report || $1 == diff ]] && echo none caller callee || echo dwarf fp lbr ;;
     -g) echo none caller callee ;;

@@ -6,7 +6,8 @@ local program=${(Q)words[1]} command line action summary spelling
 local curcontext=$curcontext state state_descr
 local -a match mbegin mend subcommands specs
 local -A opt_args actions=(
-    --pid _pids
+    --pid '_alternative pids:process:_pids names:name:_process_names'
+    --ssh _hosts
     --tid _pids
     --event '_sequence compadd - cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches alloc-bytes alloc-count peak-bytes live-bytes'
     --sort '(function module file line thread comm)'

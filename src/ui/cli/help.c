@@ -19,7 +19,7 @@ static void print_option(const struct option_row *row, FILE *out) {
 
 void help_print(const struct command *command, FILE *out) {
     if (command->bit == FOR_BROWSE) {
-        fputs("Usage: tuiprof [OPTIONS] PID           attach, and browse live\n"
+        fputs("Usage: tuiprof [OPTIONS] PID|NAME      attach, and browse live\n"
               "       tuiprof [OPTIONS] -- COMMAND... launch, and browse live\n"
               "       tuiprof [OPTIONS] FILE...       browse recordings, merged\n"
               "       tuiprof                         pick a recording or a process\n\nCommands:\n",

@@ -3,11 +3,15 @@
 #include "core/base/buffer.h"
 #include "core/base/clock.h"
 #include "core/base/text.h"
+#include "record/process/process_list.h"
 
 #include <math.h>
 
 void invocation_free(struct invocation *invocation) {
     text_array_free(&invocation->operands);
+    text_array_free(&invocation->target_names);
+    text_array_free(&invocation->filter_names);
+    text_array_free(&invocation->sampling_options);
     text_array_free(&invocation->events);
     text_array_free(&invocation->load.paths.debug_folders);
     text_array_free(&invocation->load.paths.source_maps);
@@ -77,11 +81,27 @@ static bool choose_run(const struct invocation *invocation, const struct trace *
     return true;
 }
 
+static bool choose_processes(const text_array *names, const struct trace *trace, index_array *pids,
+                             struct error *error) {
+    ARRAY_EACH (name, *names) {
+        size_t known = pids->count;
+        ARRAY_EACH (thread, trace->threads)
+            if (thread->pid >= 0 && thread->pid == thread->tid && thread->name &&
+                strncmp(thread->name, *name, COMM_LENGTH) == 0)
+                ARRAY_PUSH(*pids, (uint32_t)thread->pid);
+        if (pids->count == known)
+            return FAIL(error, "--pid: the recording has no process named %s. `report --sort comm` lists the names",
+                        *name);
+    }
+    return true;
+}
+
 bool invocation_query(const struct invocation *invocation, const struct profile *profile, struct query *query,
                       struct error *error) {
     *query = query_copy(&invocation->query);
     query->no_inlines = invocation->inlines == CHOICE_NO;
     if (choose_event(invocation, profile, query, error) &&
+        choose_processes(&invocation->filter_names, &profile->trace, &query->filter.pids, error) &&
         (!invocation->run || choose_run(invocation, &profile->trace, &query->filter, error)) &&
         (!invocation->time_range || choose_times(invocation->time_range, profile, &query->filter, error)))
         return true;

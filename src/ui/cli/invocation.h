@@ -16,6 +16,9 @@ enum tree_choice {
 struct invocation {
     text_array operands; /* files given with -i come first */
     struct record_options record;
+    text_array target_names, filter_names; /* of processes, where a PID might have been */
+    const char *host;                      /* to record on, through ssh */
+    text_array sampling_options;           /* as they are passed on to that host */
     struct load_options load;
     const char *output, *format, *theme;
 

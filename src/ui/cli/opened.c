@@ -40,6 +40,8 @@ void opened_warn(const struct analysis *analysis, const struct health *health, c
                            module_name(&profile->trace.modules.items[module->module]), share,
                            symbols_text(&profile->symbols, module->status.problem));
     }
+    if (trace_metadata(&profile->trace, METADATA_ADVICE))
+        output_message("%s", trace_metadata(&profile->trace, METADATA_ADVICE));
     if (cost_is_zero(analysis_total(analysis)))
         output_message("%s%s", lead,
                        cost_is_zero(analysis->costs.whole) ? "There are no samples." : "No samples pass the filters.");

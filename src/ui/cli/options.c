@@ -21,10 +21,11 @@ enum {
 
 // clang-format off
 const struct option_row option_rows[] = {
-    {"pid", 'p', "PID,...", RECORDING, "attach to these processes", read_ids, AT(record.pids)},
+    {"pid", 'p', "PID,...", RECORDING, "attach to these processes, by number or name", read_processes, AT(record.pids)},
     {"tid", 't', "TID,...", RECORDING, "attach to these threads", read_ids, AT(record.tids)},
     {"cgroup", 'G', "PATH", RECORDING, "sample every process in a cgroup", read_text, AT(record.cgroup)},
     {"all-cpus", 'a', NULL, RECORDING, "sample the whole system", read_flag, AT(record.whole_system)},
+    {"ssh", 0, "HOST", RECORDING, "record on this machine, through ssh", read_host, 0},
     {"event", 'e', "EVENT,...", RECORDING, "what to sample (cycles, or else cpu-clock)", read_list, AT(events)},
     {"freq", 'F', "HZ", RECORDING, "samples a second (999), or max", read_frequency, 0},
     {"count", 'c', "PERIOD", RECORDING, "sample once in this many events instead", read_count, AT(record.period)},
@@ -62,7 +63,7 @@ const struct option_row option_rows[] = {
     {"input", 'i', "FILE", FILTERING, "a recording; - is standard input", read_input, 0},
 
     {"event", 'e', "EVENT", READING, "only this event", read_list, AT(events)},
-    {"pid", 0, "PID,...", READING, "only these processes", read_ids, AT(query.filter.pids)},
+    {"pid", 0, "PID,...", READING, "only these processes, by number or name", read_processes, AT(query.filter.pids)},
     {"tid", 0, "TID,...", READING, "only these threads", read_ids, AT(query.filter.tids)},
     {"comms", 0, "NAME,...", FILTERING, "only threads of these names", read_list, AT(query.filter.thread_names)},
     {"dsos", 'd', "NAME,...", FILTERING, "only samples in these modules", read_list, AT(query.modules)},
@@ -114,6 +115,13 @@ static bool refuse_option(const char *spelling, struct error *error) {
     return FAIL_AS(error, ERROR_USAGE, "there is no option %s here%s", spelling, buffer_text(&list));
 }
 
+/* Whether it says what to sample or how, rather than where to save it or where files are. */
+static bool is_for_sampler(const struct option_row *row) {
+    if (!row->name || !(row->commands & FOR_RECORD) || row->apply == read_host || row->offset == AT(output))
+        return false;
+    return !(row->commands & FOR_REPORT) || row->offset == AT(load.stitch_lbr);
+}
+
 static bool apply(const struct command *command, int code, const char *word, struct invocation *invocation,
                   struct error *error) {
     const struct option_row *row = find_row(command, code == '?' || code == ':' ? optopt : code);
@@ -127,6 +135,9 @@ static bool apply(const struct command *command, int code, const char *word, str
         return FAIL_AS(error, ERROR_USAGE, "%s needs a value: %s", spelling, row->value);
     if (code == '?')
         return FAIL_AS(error, ERROR_USAGE, "%s takes no value", spelling);
+    if (is_for_sampler(row))
+        ARRAY_PUSH(invocation->sampling_options,
+                   row->value ? text_format("--%s=%s", row->name, optarg) : text_format("--%s", row->name));
     return row->apply(invocation, (char *)invocation + row->offset, optarg, error) ||
            FAIL_AS(error, error->kind, "%s: %s", spelling, error->text);
 }

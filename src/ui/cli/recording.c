@@ -1,6 +1,7 @@
 #include "ui/cli/recording.h"
 
 #include "core/base/text.h"
+#include "record/process/process_list.h"
 #include "record/sampler/ptrace/stops.h"
 #include "sym/locate/files.h"
 #include "ui/text/figures.h"
@@ -21,14 +22,15 @@ enum {
 
 bool recording_has_target(const struct invocation *invocation) {
     const struct record_options *record = &invocation->record;
-    return record->command || record->pids.count || record->tids.count || record->cgroup || record->whole_system;
+    return record->command || invocation->target_names.count || record->pids.count || record->tids.count ||
+           record->cgroup || record->whole_system;
 }
 
 bool recording_prepare(struct invocation *invocation, struct error *error) {
     struct record_options *record = &invocation->record;
     record->events = invocation->events;
-    if ((record->command != NULL) + (record->pids.count || record->tids.count) + (record->cgroup != NULL) +
-            record->whole_system >
+    if ((record->command != NULL) + (record->pids.count || record->tids.count || invocation->target_names.count) +
+            (record->cgroup != NULL) + record->whole_system >
         1)
         return FAIL_AS(
             error, ERROR_USAGE,
@@ -39,7 +41,22 @@ bool recording_prepare(struct invocation *invocation, struct error *error) {
         return FAIL_AS(error, ERROR_USAGE, "--repeat runs a command again and again: name one after --");
     if (invocation->time_range)
         return FAIL_AS(error, ERROR_USAGE, "--time is for recordings. To stop after a time, use --duration");
+    if (invocation->host)
+        return recording_has_target(invocation) ||
+               FAIL_AS(error, ERROR_USAGE, "--ssh: say what to record there: -p PID, -p NAME, or -- COMMAND");
+    ARRAY_EACH (name, invocation->target_names)
+        if (!process_list_find(*name, &record->pids))
+            return FAIL(error, "no process %sis named %s. `tuiprof` alone lists those that run",
+                        geteuid() ? "of yours " : "", *name);
     return true;
+}
+
+struct remote *recording_start_remote(const struct invocation *invocation, bool browsed, struct error *error) {
+    SCOPED(text_array_free) text_array arguments = text_array_copy(&invocation->sampling_options);
+    ARRAY_PUSH(arguments, text_copy("--"));
+    for (char *const *word = invocation->record.command; word && *word; word++)
+        ARRAY_PUSH(arguments, text_copy(*word));
+    return remote_start(invocation->host, &arguments, browsed, error);
 }
 
 static void show_progress(struct meter *meter, const struct session_status *status) {
@@ -109,7 +126,8 @@ static int wait_until_settled(struct session *session, int signals, bool quiet, 
     return received;
 }
 
-bool recording_run(struct invocation *invocation, const char *output, struct profile *profile, struct error *error) {
+static bool run_session(struct invocation *invocation, struct remote *remote, const char *output,
+                        struct profile *profile, struct error *error) {
     sigset_t stoppers;
     sigemptyset(&stoppers);
     sigaddset(&stoppers, SIGINT);
@@ -122,7 +140,8 @@ bool recording_run(struct invocation *invocation, const char *output, struct pro
     sigaddset(&stoppers, SIGPIPE); /* standard error may go away before the file is finished */
     sigprocmask(SIG_BLOCK, &stoppers, NULL);
 
-    struct session_options options = {&invocation->record, &invocation->load, output, .absorbed = profile != NULL};
+    struct session_options options = {remote ? NULL : &invocation->record, &invocation->load, output, remote,
+                                      .absorbed = profile != NULL};
     struct session *session = session_start(&options, error);
     if (!session)
         return false;
@@ -152,5 +171,19 @@ bool recording_run(struct invocation *invocation, const char *output, struct pro
         output_message("%s was removed or replaced meanwhile, so this recording is in %s", output, written);
     if (written && !invocation->quiet)
         summarize(&status, written);
+    if (written && *status.advice && !invocation->quiet)
+        output_message("%s", status.advice);
+    if (status.has_lost_reader && !invocation->quiet)
+        output_message("the recording has ended, since its reader closed the pipe");
     return true;
+}
+
+bool recording_run(struct invocation *invocation, const char *output, struct profile *profile, struct error *error) {
+    if (!invocation->host)
+        return run_session(invocation, NULL, output, profile, error);
+    struct remote *remote = recording_start_remote(invocation, false, error);
+    bool succeeded = remote && run_session(invocation, remote, output, profile, error);
+    if (remote)
+        invocation->exit_status = remote_finish(remote);
+    return succeeded;
 }

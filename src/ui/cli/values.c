@@ -109,6 +109,26 @@ READER(read_ids) {
     return ids->count > before || REFUSE("its value is empty");
 }
 
+/* A name may hold spaces, so only commas part names. They are looked up later, perhaps on another machine. */
+READER(read_processes) {
+    SCOPED(text_array_free) text_array words = {0};
+    if (!read_list(invocation, &words, value, error))
+        return false;
+    text_array *names = field == &invocation->record.pids ? &invocation->target_names : &invocation->filter_names;
+    ARRAY_EACH (word, words) {
+        if ((*word)[strspn(*word, "-0123456789 \t\r\n")])
+            ARRAY_PUSH(*names, text_copy(*word));
+        else if (!read_ids(invocation, field, *word, error))
+            return false;
+    }
+    return true;
+}
+
+READER(read_host) {
+    invocation->host = value;
+    return (*value && *value != '-') || REFUSE("'%s' is not a host. Options for ssh go in ~/.ssh/config", value);
+}
+
 READER(read_count) {
     return parse_count(value, INT64_MAX, field) || REFUSE("'%s' is not a whole number above 0", value);
 }

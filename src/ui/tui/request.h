@@ -16,7 +16,8 @@ struct browser_request {
     const text_array *files;             /* may be empty; a lone "-" with `follow` is shown as it arrives */
     const struct record_options *record; /* NULL unless there is a target */
     bool follow;
-    bool diff; /* `files` are BEFORE and AFTER */
+    struct remote *remote; /* what feeds standard input, or NULL */
+    bool diff;             /* `files` are BEFORE and AFTER */
 
     const struct load_options *load;       /* the browser supplies its own `progress` */
     const struct record_options *defaults; /* for a process that the user picks */

@@ -18,6 +18,7 @@ enum {
     CHUNK_HEADER_BYTES = 20,
     CHUNK_SECTIONS = 1,
     CHUNK_END = 2,
+    CHUNK_HEARTBEAT = 3,
     COMPRESSION_LEVEL = 6,
     /* Real recordings shrink about threefold. A file may expand by this much, once it is past one largest chunk. */
     MOST_EXPANSION = 200,
@@ -64,6 +65,10 @@ void native_add_sections(struct buffer *out, const struct buffer *sections) {
 
 void native_add_end(struct buffer *out) {
     add_chunk(out, CHUNK_END, 0, "", 0);
+}
+
+void native_add_heartbeat(struct buffer *out) {
+    add_chunk(out, CHUNK_HEARTBEAT, 0, "", 0);
 }
 
 bool native_write_profile(const struct profile *profile, int descriptor) {
@@ -179,7 +184,7 @@ static bool read_file(struct reading *reading, struct error *error) {
     if (outcome == CHUNK_DAMAGED)
         trace_notice(trace, "%s is damaged at offset %" PRIu64 ". What comes before that is shown.", input->name,
                      offset);
-    else if (outcome == CHUNK_MISSING)
+    else if (outcome == CHUNK_MISSING && input->failure != ECANCELED)
         trace_notice(trace,
                      "%s ends early, at offset %" PRIu64
                      ": it was cut short, or its recorder was killed or still runs. What comes before that is shown.",

@@ -11,6 +11,8 @@ enum {
 void native_add_header(struct buffer *out);
 void native_add_sections(struct buffer *out, const struct buffer *sections);
 void native_add_end(struct buffer *out);
+/* A chunk that readers skip. Through ssh, only a write shows that the reader has gone. */
+void native_add_heartbeat(struct buffer *out);
 
 /* Writes a whole file. False, with errno set, on failure. */
 bool native_write_profile(const struct profile *profile, int descriptor);

@@ -66,7 +66,7 @@ void live_refresh(struct browser *browser) {
     else
         live_absorb(browser);
     /* At the other end of the pipe, perf and its command write to our terminal. */
-    if (browser->request->follow)
+    if (browser->request->follow && !browser->request->remote)
         canvas_overwrite();
     browser_view(browser);
     uint64_t expense = clock_now() - start + browser->drawing_time;

@@ -7,6 +7,8 @@
 #include "ui/tui/screen/terminal.h"
 #include "ui/tui/views/tabs.h"
 
+#define IDLE_STREAM_SECONDS 0.5
+
 /* Left to itself, perf sends nothing until its buffer is half full. */
 static const char awaiting_samples[] = "Waiting for samples. `perf record --no-buffering` sends them at once";
 
@@ -64,17 +66,24 @@ bool opening_load(struct browser *browser, char *const *files, size_t count, str
     return true;
 }
 
-/* A pipe's events have their names only once its samples begin. */
+/* perf's events have their names only once its samples begin. Our own stream's target may be idle for long. */
+static bool can_show(const struct browser *browser, bool piped) {
+    const struct session_status *status = &browser->live.status;
+    bool has_waited = status->is_saved_stream && status->seconds >= IDLE_STREAM_SECONDS;
+    return piped && !has_waited ? model_has_samples(browser->model) : model_has_events(browser->model);
+}
+
 static bool await_events(struct browser *browser, bool piped, struct error *error) {
     waiting_progress(browser);
-    for (live_absorb(browser); !(piped ? model_has_samples : model_has_events)(browser->model); live_absorb(browser)) {
+    for (live_absorb(browser); !can_show(browser, piped); live_absorb(browser)) {
         if (browser->live.finished && browser->live.status.state == SESSION_FAILED) {
             *error = browser->live.status.failure;
             return false;
         }
         if (browser->live.finished)
             break;
-        if (!waiting_show(browser, piped ? awaiting_samples : "Starting", 0, 0, "cancels"))
+        if (!waiting_show(browser, piped && !browser->live.status.is_saved_stream ? awaiting_samples : "Starting", 0, 0,
+                          "cancels"))
             return FAIL_AS(error, ERROR_CANCELLED, "cancelled");
         terminal_wait(session_descriptor(browser->session), 50);
     }
@@ -85,6 +94,7 @@ bool opening_start(struct browser *browser, const struct record_options *record,
     browser->live.options = (struct session_options){.record = record,
                                                      .load = browser->request->load,
                                                      .output = saving_live_output(browser->request),
+                                                     .remote = browser->request->remote,
                                                      .browsed = true};
     browser->session = session_start(&browser->live.options, error);
     if (!browser->session || !await_events(browser, !record, error) || !make_query(browser, error))

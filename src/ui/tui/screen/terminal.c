@@ -2,6 +2,7 @@
 
 #include "core/base/retry.h"
 #include "core/base/text.h"
+#include "ui/tui/screen/keyboard.h"
 #include "ui/tui/screen/signals.h"
 
 #include <curses.h>
@@ -66,6 +67,8 @@ bool terminal_open(bool mouse, struct error *error) {
         return FAIL(error, "cannot read keys from /dev/tty: %s. Use `tuiprof report` without a terminal",
                     strerror(errno));
     signals_catch();
+    if (terminal.keys != stdin)
+        keyboard_claim(fileno(terminal.keys));
     use_tioctl(true);
     if (!start_curses(error)) {
         terminal_close();

@@ -71,7 +71,7 @@ static uint64_t count_written(const struct browser *browser) {
 
 void output_page_toggle(struct browser *browser) {
     static const struct page_kind kind = {"Output", write_output, count_written};
-    if (browser->live.status.launched)
+    if (browser->live.status.launched || browser->request->remote)
         page_toggle(browser, &kind, 0);
     else
         browser_warn(browser, "Only the output of a command that tuiprof launched can be read here");
