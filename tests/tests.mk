@@ -21,6 +21,10 @@ $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 	@echo "  CC $<"
 	@$(COMPILE) $(TEST_CPPFLAGS) -Wno-conversion -Wno-format-nonliteral $(if $(filter $<,$(TEST_SOURCES)),-O0) -c $< -o $@
 
+.PHONY: test-svg
+test-svg: $(BUILD)/tuiprof
+	python3 tests/browser/flame_graph.py $<
+
 .PHONY: lint
 C_FILES = $(sort $(shell find src tests -name '*.[ch]' -o -name '*.[ch]pp'))
 TIDIED = $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))

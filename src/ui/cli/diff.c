@@ -2,6 +2,8 @@
 #include "ui/text/diff.h"
 
 #include "core/base/text.h"
+#include "record/formats/format.h"
+#include "record/formats/save.h"
 #include "ui/cli/commands.h"
 #include "ui/text/output.h"
 #include "ui/text/verdict.h"
@@ -65,7 +67,7 @@ static bool print_with_verdict(struct invocation *invocation, const struct diff 
     return true;
 }
 
-bool command_diff(struct invocation *invocation, struct error *error) {
+static bool check_options(struct invocation *invocation, struct error *error) {
     bool is_gate = invocation->growth_limit >= 0;
     if (invocation->thread_grouping)
         return FAIL_AS(error, ERROR_USAGE,
@@ -75,7 +77,36 @@ bool command_diff(struct invocation *invocation, struct error *error) {
     if (is_gate && invocation->diff_shares == CHOICE_YES)
         return FAIL_AS(error, ERROR_USAGE,
                        "--fail-above judges the cost of a run, which --shares leaves out: give one of them");
-    if (!is_gate && !invocation->markdown && !invocation->json && !invocation->stdio && isatty(STDOUT_FILENO)) {
+    if (invocation->format && !invocation->output)
+        invocation->output = "-";
+    const char *output = invocation->output;
+    if (!output)
+        return true;
+    bool is_piped = text_equal(output, "-");
+    if (invocation->format ? !text_equal(invocation->format, svg_format.name)
+                           : !is_piped && format_by_ending(output) != &svg_format)
+        return FAIL_AS(
+            error, ERROR_USAGE,
+            "diff writes only SVG to a file: name one that ends in .svg, or add --format svg. For text, use >");
+    if (is_piped && (is_gate || invocation->json || invocation->markdown))
+        return FAIL_AS(error, ERROR_USAGE, "standard output has the text, so give the picture a file with -o");
+    return is_piped || !load_format(output) ||
+           FAIL(error, "%s is a recording, and would be lost. Choose another file", output);
+}
+
+static bool draw_diff(const struct invocation *invocation, const struct diff *diff, struct error *error) {
+    OWNED char *title = text_format("%s → %s", text_file_name(invocation->operands.items[0]),
+                                    text_file_name(invocation->operands.items[1]));
+    return save_diff(diff, invocation->diff_shares == CHOICE_YES ? DIFF_SHARES : DIFF_ABSOLUTE, title,
+                     invocation->output, error);
+}
+
+bool command_diff(struct invocation *invocation, struct error *error) {
+    bool is_gate = invocation->growth_limit >= 0;
+    if (!check_options(invocation, error))
+        return false;
+    bool asks_for_text = is_gate || invocation->markdown || invocation->json;
+    if (!asks_for_text && !invocation->output && !invocation->stdio && isatty(STDOUT_FILENO)) {
         struct browser_request request = invocation_browser_request(invocation);
         request.diff = true;
         return browser_run(&request, error);
@@ -95,8 +126,11 @@ bool command_diff(struct invocation *invocation, struct error *error) {
         OWNED char *lead = text_format("%s: ", invocation->operands.items[side]);
         opened_warn(&diff.sides[side], &health, lead);
     }
+    if (invocation->output && !draw_diff(invocation, &diff, error))
+        return false;
     if (is_gate)
         return print_with_verdict(invocation, &diff, error);
-    print_diff(invocation, &diff, NULL, NULL);
+    if (asks_for_text || !invocation->output)
+        print_diff(invocation, &diff, NULL, NULL);
     return true;
 }

@@ -56,6 +56,8 @@ const struct option_row option_rows[] = {
     {"shares", 0, NULL, FOR_DIFF, "compare shares of the whole, not absolute cost", read_yes, AT(diff_shares)},
     {"fail-above", 0, "PERCENT", FOR_DIFF, "exit with 3 if a run's cost grew by more, as in 10%", read_growth, AT(growth_limit)},
     {"markdown", 0, NULL, FOR_DIFF, "print a short table for a pull request", read_flag, AT(markdown)},
+    {"output", 'o', "FILE", FOR_DIFF, "write a differential flame graph as SVG", read_text, AT(output)},
+    {"format", 0, "FORMAT", FOR_DIFF, "svg", read_text, AT(format)},
     {"disassembler-style", 'M', "STYLE", FOR_BROWSE | FOR_ANNOTATE, "att (the default) or intel", read_syntax, 0},
     {"theme", 0, "NAME|FILE", FOR_BROWSE | FOR_DIFF, "the browser's colours", read_text, AT(theme)},
     {"json", 0, NULL, (READING & ~FOR_EXPORT) | FOR_DOCTOR, "print JSON", read_flag, AT(json)},

@@ -57,7 +57,7 @@ static void take_path(struct browser *browser, enum prompt_event event, const ch
 
 void saving_ask(struct browser *browser) {
     if (browser->summary->compares)
-        browser_warn(browser, "A diff cannot be saved. `tuiprof diff --stdio` or `--json` prints it");
+        browser_warn(browser, "A diff cannot be saved. `tuiprof diff --stdio` prints it, and `-o FILE.svg` draws it");
     else
         prompt_open(&browser->prompt, "Save to: ", browser->request->save_path, take_path);
 }
