@@ -62,7 +62,8 @@ static void publish(struct recorder *recorder) {
     pthread_mutex_lock(&session->lock);
     session_pass_on(session, &sections);
     session->retired = recorder->for_all.dropped;
-    unsigned tables = recorder->has_symbols ? SYMBOLIZER_TABLES | TABLES_OF_SYMBOLS : SYMBOLIZER_TABLES;
+    unsigned tables =
+        recorder->has_symbols ? (SYMBOLIZER_TABLES & ~(1U << TABLE_GENERATED)) | TABLES_OF_SYMBOLS : SYMBOLIZER_TABLES;
     while (section_write(&recorder->for_symbolizer, &recorder->profile, tables, &session->for_symbolizer))
         continue;
     count_samples(recorder, &session->status);

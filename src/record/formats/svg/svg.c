@@ -147,6 +147,8 @@ static void write_box(const struct picture *picture, const struct box *box) {
     struct branch row = tree_model_row(picture->tree, box->row);
     if (box->row == ROOT_ROW)
         row.key = NONE;
+    else if (picture->tree->diff && tree_model_change(picture->tree, box->row)->frames[DIFF_AFTER])
+        row.frames = tree_model_change(picture->tree, box->row)->frames[DIFF_AFTER];
     const char *name = row.key == NONE ? "all" : picture->names->items[row.key];
     enum fill fill = fill_of(picture->analysis, &row);
     double x = MARGIN + box->start * graph_width;
