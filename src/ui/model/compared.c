@@ -78,6 +78,7 @@ void answer_compared_threads(struct model *model, const struct request *request,
     ARRAY_EACH (sum, sums)
         ARRAY_PUSH(rows, {.label = sum->name ? sum->name : "(no name)",
                           .name = sum->name,
+                          .is_absent = {cost_is_zero(sum->costs[DIFF_BEFORE]), cost_is_zero(sum->costs[DIFF_AFTER])},
                           .change = model_change(model, sum->costs, request->measure, result)});
     ARRAY_SORT(rows, compare_changes);
     RESULT_TAKE(result, result->rows, rows);

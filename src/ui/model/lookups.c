@@ -39,6 +39,8 @@ static struct row neighbour_row(const struct model *model, const struct request 
     row.total = total->total;
     row.frames = neighbour.frames;
     row.depth = neighbour.depth;
+    for (enum diff_side side = DIFF_BEFORE; model->after && side < DIFF_SIDES; side++)
+        row.is_absent[side] = cost_is_zero(model->diff.sides[side].tree.totals.items[neighbour.key].total);
     row.calls = neighbour.costs[DIFF_AFTER];
     row.change = model->after ? model_change(model, neighbour.costs, request->measure, result) : NULL;
     return row;

@@ -25,6 +25,13 @@ static void advise(struct listing *listing, const struct site_code *code, const 
     }
 }
 
+static int compare_loops(const void *first, const void *second) {
+    const struct loop *a = first;
+    const struct loop *b = second;
+    int order = COMPARE(b->tally.total.weight, a->tally.total.weight);
+    return order ? order : COMPARE(a->start, b->start);
+}
+
 void listing_add_reasons(struct listing *listing, struct source_shelf *shelf, struct annotated *annotated) {
     ARRAY(struct loop) loops = {0};
     shown_remarks remarks = {0};
@@ -42,6 +49,7 @@ void listing_add_reasons(struct listing *listing, struct source_shelf *shelf, st
         listing_add_remarks(listing, opened->site, unit, &remarks);
         advise(listing, opened->site, unit, annotated);
     }
+    ARRAY_SORT(loops, compare_loops);
     RESULT_TAKE(listing->owner, annotated->loops, loops);
     RESULT_TAKE(listing->owner, annotated->remarks, remarks);
 }

@@ -48,9 +48,10 @@ struct row {
     uint8_t frames;         /* FRAME_ flags */
     bool is_group;          /* a line, file or module */
     bool merged, built_in, kernel;
-    bool listed, has_children; /* as in struct branch */
-    bool is_caller;            /* its costs are not its own, but the listed function's by this path */
-    bool by_self;              /* it is ranked by its self cost */
+    bool is_absent[DIFF_SIDES]; /* in a diff: that side has no sample in or below it, on any path */
+    bool listed, has_children;  /* as in struct branch */
+    bool is_caller;             /* its costs are not its own, but the listed function's by this path */
+    bool by_self;               /* it is ranked by its self cost */
     union {
         struct {
             const struct cost *events; /* its cost in each event column */

@@ -69,6 +69,11 @@ struct row row_of_tree(const struct tree_model *tree, uint32_t row, struct resul
     made.is_caller = row != ROOT_ROW && tree->shape == SHAPE_CALLERS && !at.listed;
     made.by_self = tree_model_by_self(tree, row);
     made.change = tree->diff ? RESULT_COPY(result, tree->diff_rows.items[row].change) : NULL;
+    for (enum diff_side side = DIFF_BEFORE; tree->diff && row != ROOT_ROW && side < DIFF_SIDES; side++) {
+        const struct analysis *analysis = &tree->diff->sides[side];
+        made.is_absent[side] =
+            cost_is_zero((at.instance ? &analysis->instances : &analysis->tree)->totals.items[at.key].total);
+    }
     return made;
 }
 

@@ -1,6 +1,7 @@
 /* The rows of an annotation's source. */
 #include "core/base/text.h"
 #include "sym/code/excerpts.h"
+#include "sym/code/source_paths.h"
 #include "ui/model/listing_state.h"
 
 /* A callee that takes less of the subject's cost than this gets no row of its own. */
@@ -79,16 +80,18 @@ static void add_reasons_of(source_rows *rows, const struct annotated *annotated,
         ARRAY_PUSH(*rows, {ROW_ADVICE, line->place, line->text, .title = annotated->advice});
 }
 
-/* Also keeps only the first of a file's problems. */
+/* Also keeps only the first of a file's problems. Rust's standard library is missing as a whole, so it is one file. */
 static source_rows add_reasons(const source_rows *plain, const struct annotated *annotated) {
     source_rows rows = {0};
     SCOPED(map_free) struct map told = {0};
     ARRAY_EACH (row, *plain) {
-        if (row->kind == ROW_PROBLEM && map_get(&told, row->place.file) != NONE)
+        uint32_t file =
+            row->place.path && text_starts_with(row->place.path, RUST_SOURCE_PREFIX) ? NONE : row->place.file;
+        if (row->kind == ROW_PROBLEM && map_get(&told, file) != NONE)
             continue;
         ARRAY_PUSH(rows, *row);
         if (row->kind == ROW_PROBLEM)
-            map_put(&told, row->place.file, 0);
+            map_put(&told, file, 0);
         if (row->kind == ROW_LINE && row->place.line)
             add_reasons_of(&rows, annotated, row);
         if (row == plain->items && annotated->advice && !annotated->advice_place.line)

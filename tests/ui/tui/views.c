@@ -223,3 +223,12 @@ Test(browser_views, shortened_rows_keep_what_differs) {
     SCREEN_SHOWS(terminal, "fold<…> ‹int, long›");
     SCREEN_SHOWS(terminal, "fold<…> ‹float›");
 }
+
+Test(browser_views, a_function_whose_cost_moved_into_a_callee_is_not_gone) {
+    static const char *const stacks[][2] = {{"main;moved", "main;removed"}, {"main;moved;inner", "main"}};
+    for (size_t side = 0; side < COUNT_OF(stacks); side++)
+        write_text(side ? "after" : "before", kept(text_format("%s 90\n%s 50\n", stacks[side][0], stacks[side][1])));
+    struct terminal *terminal = terminal_start(100, 24, "tuiprof diff before after");
+    SCREEN_SHOWS(terminal, "-100% ▸ moved");
+    SCREEN_SHOWS(terminal, "gone ▸ removed");
+}

@@ -48,12 +48,12 @@ enum role cells_change_role(struct diff_change change) {
     return change.amount > 0 ? ROLE_GROWN : ROLE_SHRUNK;
 }
 
-/* A function whose self cost has moved into a callee is neither new nor gone, which only its total tells. */
+/* A function whose cost has only moved, into a callee or to another path, is neither new nor gone. */
 static struct figure format_ratio(const struct browser *browser, const struct cost costs[DIFF_SIDES],
-                                  const struct cost totals[DIFF_SIDES]) {
+                                  const bool is_absent[DIFF_SIDES]) {
     struct figure figure = {""};
-    if (!totals[DIFF_BEFORE].weight != !totals[DIFF_AFTER].weight)
-        return totals[DIFF_AFTER].weight ? (struct figure){"new"} : (struct figure){"gone"};
+    if (is_absent[DIFF_BEFORE] != is_absent[DIFF_AFTER])
+        return is_absent[DIFF_BEFORE] ? (struct figure){"new"} : (struct figure){"gone"};
     if (!costs[DIFF_BEFORE].weight || browser->settings.diff_shares)
         return figure;
     double ratio = (double)costs[DIFF_AFTER].weight / (double)costs[DIFF_BEFORE].weight;
@@ -70,7 +70,7 @@ void cells_row_change(const struct browser *browser, struct pen *pen, const stru
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
         pen_figure(pen, change.significant ? ROLE_TEXT : ROLE_DIM, SIDE_CELLS, cells_side(browser, costs, side).text);
     pen_figure(pen, cells_change_role(change), CHANGE_CELLS, cells_change(browser, change).text);
-    pen_figure(pen, cells_change_role(change), RATIO_CELLS, format_ratio(browser, costs, row->change->total).text);
+    pen_figure(pen, cells_change_role(change), RATIO_CELLS, format_ratio(browser, costs, row->is_absent).text);
 }
 
 void cells_change_headings(struct pen *pen, const char *change) {
