@@ -38,7 +38,7 @@ static void make_calls(void) {
 
 APART void left_leaf(void) {
     if (is("asleep"))
-        usleep(10000);
+        usleep(600000);
     for (long step = 0; step < 6000000 && !is("asleep"); step++)
         KEEP(step);
 }

@@ -10,7 +10,8 @@ void (*volatile taken)(void);
 static void chosen(void) {}
 
 static void (*choose(void))(void) {
-    return chosen;
+    void (*volatile unforeseen)(void) = chosen;
+    return unforeseen;
 }
 
 __attribute__((ifunc("choose"))) void third(void);
