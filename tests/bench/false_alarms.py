@@ -7,8 +7,9 @@ import random
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
-RUNS = 60
+RUNS = 40
 SIZES = [(3, 3), (5, 5), (3, 9), (9, 3)]
 
 
@@ -26,13 +27,13 @@ def main(tuiprof: str, trials: int, command: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = [f"{folder}/{run}" for run in range(RUNS)]
         for file in files:
-            subprocess.run([tuiprof, "record", "-q", "--repeat", "1", "-o", file, "--", *command], check=True,
-                           stdout=subprocess.DEVNULL)
-        verdicts = []
-        for trial in range(trials):
-            before, after = SIZES[trial % len(SIZES)]
-            chosen = chance.sample(files, before + after)
-            verdicts.append(judge(tuiprof, folder, chosen[:before], chosen[before:]))
+            subprocess.run([tuiprof, "record", "-q", "-e", "cpu-clock:u", "--repeat", "1", "-o", file, "--", *command],
+                           check=True, stdout=subprocess.DEVNULL)
+        sizes = [SIZES[trial % len(SIZES)] for trial in range(trials)]
+        draws = [(chance.sample(files, before + after), before) for before, after in sizes]
+        with ThreadPoolExecutor() as pool:
+            jobs = [pool.submit(judge, tuiprof, tempfile.mkdtemp(dir=folder), runs[:cut], runs[cut:]) for runs, cut in draws]
+        verdicts = [job.result() for job in jobs]
     for limit in (0, 5, 10):
         print(f"--fail-above {limit}%: {sum(failed and growth > limit for growth, failed in verdicts)} of {trials}")
 

@@ -98,3 +98,12 @@ struct gate gate_judge(const struct tree_model *tree, double limit_percent) {
 void gate_free(struct gate *gate) {
     ARRAY_FREE(gate->grown);
 }
+
+uint32_t gate_main_caller(struct tree_model *tree, uint32_t row) {
+    struct branch opened = tree_model_open(tree, row);
+    double whole = tree_model_change(tree, row)->self_change.amount;
+    for (uint32_t caller = opened.first_child; caller < opened.first_child + opened.child_count; caller++)
+        if (whole != 0 && tree_model_change(tree, caller)->self_change.amount / whole > 0.5)
+            return caller;
+    return NONE;
+}

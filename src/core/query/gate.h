@@ -16,3 +16,6 @@ struct gate {
 /* `tree` is in absolute costs, ordered by self, and both its sides have some cost. */
 struct gate gate_judge(const struct tree_model *tree, double limit_percent);
 void gate_free(struct gate *gate);
+
+/* In a caller tree: the caller through which most of a row's change in self cost came, or NONE. */
+uint32_t gate_main_caller(struct tree_model *tree, uint32_t row);

@@ -62,7 +62,7 @@ void process_list_update(struct process_list *list) {
         struct listed_process process = {pid, command, .started = stat.start_tick,
                                          .cpu = stat.own.user + stat.own.system};
         uint32_t at = map_get(&earlier, (uint64_t)process.pid);
-        bool known = at != NONE && list->processes.items[at].started == process.started;
+        bool known = at < list->processes.count && list->processes.items[at].started == process.started;
         double seconds = fresh.uptime - (known ? list->uptime : (double)process.started * tick);
         uint64_t cpu = process.cpu - (known ? LESSER(list->processes.items[at].cpu, process.cpu) : 0);
         process.cpu_percent = 100 * (double)cpu / 1e9 / GREATER(seconds, 10 * tick);

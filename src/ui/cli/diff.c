@@ -29,7 +29,7 @@ static bool load_joined(const struct invocation *invocation, struct profile *joi
     return true;
 }
 
-static void print_diff(const struct invocation *invocation, const struct diff *diff, const struct tree_model *judged,
+static void print_diff(const struct invocation *invocation, const struct diff *diff, struct tree_model *judged,
                        const struct gate *gate) {
     SCOPED(tree_model_free) struct tree_model tree;
     tree_model_init(&tree, NULL, diff, invocation->tree == TREE_CALLEES ? SHAPE_CALLEES : SHAPE_CALLERS,

@@ -9,6 +9,7 @@
 enum {
     TABLE_ROWS = 10,
     NAME_CELLS = 100,
+    MOST_CALLERS = 6,
 };
 
 static struct figure side_figure(const struct tree_model *tree, const struct cost *costs, enum diff_side side) {
@@ -28,6 +29,15 @@ static char *describe_totals(const struct tree_model *tree) {
     if (totals->sides[DIFF_BEFORE].weight)
         buffer_format(&text, ", %+.1f%%", cost_percent(totals->sides[DIFF_AFTER], totals->sides[DIFF_BEFORE]) - 100);
     return buffer_take_text(&text);
+}
+
+/* What grew is often a helper, and what changed is its caller. None above main says anything. */
+static index_array list_callers(struct tree_model *tree, uint32_t row) {
+    index_array callers = {0};
+    while (tree->shape == SHAPE_CALLERS && callers.count < MOST_CALLERS &&
+           !text_equal(tree_model_label(tree, row), "main") && (row = gate_main_caller(tree, row)) != NONE)
+        ARRAY_PUSH(callers, row);
+    return callers;
 }
 
 /* A sentence to a line. None holds a name. */
@@ -50,7 +60,7 @@ static void print_reasons(FILE *out, const struct gate *gate) {
               out);
 }
 
-void verdict_print_text(FILE *out, const struct tree_model *tree, const struct gate *gate) {
+void verdict_print_text(FILE *out, struct tree_model *tree, const struct gate *gate) {
     OWNED char *totals = describe_totals(tree);
     output_line(out, "%s went from %s.", tree->diff->totals.event.name, totals);
     print_reasons(out, gate);
@@ -62,6 +72,10 @@ void verdict_print_text(FILE *out, const struct tree_model *tree, const struct g
                                           side_figure(tree, row->self, DIFF_AFTER).text,
                                           figure_change(&tree->diff->totals, DIFF_ABSOLUTE, row->self_change).text);
         output_row(out, output_width(out), figures, tree_model_label(tree, *index), "");
+        SCOPED(index_array_free) index_array callers = list_callers(tree, *index);
+        OWNED char *lead = text_format("%*s  <- ", (int)strlen(figures), "");
+        ARRAY_EACH (caller, callers)
+            output_row(out, output_width(out), lead, tree_model_label(tree, *caller), "");
     }
 }
 
@@ -93,7 +107,7 @@ static void print_code(FILE *out, const char *name, bool in_table) {
     fprintf(out, "%s%s", padding, fence);
 }
 
-void verdict_print_markdown(FILE *out, const struct tree_model *tree, const struct gate *gate, double percent_limit) {
+void verdict_print_markdown(FILE *out, struct tree_model *tree, const struct gate *gate, double percent_limit) {
     const struct diff_totals *totals = &tree->diff->totals;
     OWNED char *summary = describe_totals(tree);
     print_code(out, totals->event.name, false);
@@ -101,7 +115,7 @@ void verdict_print_markdown(FILE *out, const struct tree_model *tree, const stru
     if (gate)
         print_reasons(out, gate);
     bool by_self = tree->order == ORDER_BY_SELF;
-    fprintf(out, "\n| %s | Before | After | Change |\n|---|--:|--:|--:|\n",
+    fprintf(out, "\n| %s | Before | After | Change | Mostly through |\n|---|--:|--:|--:|---|\n",
             words_row_title(tree->diff->sides[DIFF_AFTER].query.grouping));
     struct branch root = tree_model_row(tree, ROOT_ROW);
     size_t count = 0;
@@ -115,9 +129,17 @@ void verdict_print_markdown(FILE *out, const struct tree_model *tree, const stru
             continue;
         fputs("| ", out);
         print_code(out, tree_model_label(tree, index), true);
-        fprintf(out, " | %s | %s | %s%s |\n", side_figure(tree, costs, DIFF_BEFORE).text,
+        fprintf(out, " | %s | %s | %s%s | ", side_figure(tree, costs, DIFF_BEFORE).text,
                 side_figure(tree, costs, DIFF_AFTER).text, change.significant ? "" : "≈ ",
                 figure_change(totals, tree->measure, change).text);
+        SCOPED(index_array_free)
+        index_array callers = by_self && change.significant ? list_callers(tree, index) : (index_array){0};
+        ARRAY_EACH (caller, callers) {
+            fputs(caller == callers.items ? "" : "← ", out);
+            print_code(out, tree_model_label(tree, *caller), true);
+            fputc(' ', out);
+        }
+        fputs("|\n", out);
     }
     fprintf(out, "\n%s costs, the largest change first; ≈ marks one within sampling noise.",
             by_self ? "Self" : "Children's");

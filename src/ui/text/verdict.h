@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* `tree` is the one that the gate judged. */
-void verdict_print_text(FILE *out, const struct tree_model *tree, const struct gate *gate);
+void verdict_print_text(FILE *out, struct tree_model *tree, const struct gate *gate);
 json_t *verdict_json(const struct tree_model *tree, const struct gate *gate);
 /* `gate` may be NULL. Rows below `percent_limit` on both sides are left out. */
-void verdict_print_markdown(FILE *out, const struct tree_model *tree, const struct gate *gate, double percent_limit);
+void verdict_print_markdown(FILE *out, struct tree_model *tree, const struct gate *gate, double percent_limit);

@@ -10,12 +10,12 @@ SCRATCH_SUITE(gate);
 
 /* In samples. */
 struct work {
-    int parse, draw;
+    uint32_t parse, draw;
 };
 
 static void add_run(struct profile *profile, struct work work) {
     size_t first = profile->trace.samples.count;
-    for (int at = 0; at < work.parse + work.draw; at++)
+    for (uint32_t at = 0; at < work.parse + work.draw; at++)
         sketch_sample(profile, at < work.parse ? "main;parse" : "main;draw", 1000000, 1);
     struct time_span span = time_span_widen((struct time_span){0, 0}, &profile->trace, first);
     ARRAY_PUSH(profile->trace.runs, {span.first, span.last + 1});
@@ -52,7 +52,7 @@ Test(gate, fails_only_beyond_both_the_limit_and_the_spread) {
     WRITE_RUNS("erratic", {100, 200}, {300, 200}, {90, 200});
     struct outcome outcome = run("tuiprof diff --fail-above 10%% steady slower");
     cr_assert_eq(outcome.status, 3);
-    ASSERT_MATCHES(outcome.out, "\\+19.8%.*FAILED.*101 ms +162 ms +\\+60.5 ms +parse");
+    ASSERT_MATCHES(outcome.out, "\\+19.8%.*FAILED.*101 ms +162 ms +\\+60.5 ms +parse\n +<- main\n");
     ASSERT_LACKS(outcome.out, "draw|alike|unknown");
     run_ok("tuiprof diff --fail-above 20 steady slower && tuiprof diff --fail-above 10%% slower steady");
     ASSERT_MATCHES(run_ok("tuiprof diff --fail-above 10%% steady erratic"), "within the noise");
@@ -103,8 +103,8 @@ Test(gate, names_stay_text_in_markdown) {
     write_text("before", "main;operator| 100\nmain;<b>``x`\\|[a](b)@you 10\n");
     write_text("after", "main;operator| 900\nmain;<b>``x`\\|[a](b)@you 11\n");
     const char *table = run_ok("tuiprof diff --markdown before after");
-    cr_assert(strstr(table, "\n| `operator\\|` | 100 | 900 | +800 |\n"), "%s", table);
-    cr_assert(strstr(table, "\n| ``` <b>``x`\\\\\\|[a](b)@you ``` | 10 | 11 | ≈ +1 |\n"), "%s", table);
+    cr_assert(strstr(table, "\n| `operator\\|` | 100 | 900 | +800 | `main` |\n"), "%s", table);
+    cr_assert(strstr(table, "\n| ``` <b>``x`\\\\\\|[a](b)@you ``` | 10 | 11 | ≈ +1 | |\n"), "%s", table);
     run_ok("seq 30 | sed 's/.*/f& &/' > many");
     ASSERT_MATCHES(run_ok("tuiprof diff --markdown before many"), "22 more");
 }
