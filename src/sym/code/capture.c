@@ -119,7 +119,7 @@ static void capture_piece(struct capture *capture, struct code code, uint64_t en
         available = recorded->size - (code.start - recorded->start);
     }
     uint64_t size = LESSER(end - code.start, available);
-    if (!bytes || size > LARGEST_PIECE || map_get(&capture->pieces, code.start) != NONE)
+    if (!image || !bytes || size > LARGEST_PIECE || map_get(&capture->pieces, code.start) != NONE)
         return;
     map_put(&capture->pieces, code.start, 0);
     struct symbols *symbols = capture->symbols;
