@@ -113,7 +113,7 @@ static void capture_piece(struct capture *capture, struct code code, uint64_t en
     size_t available = 0;
     const uint8_t *bytes = image ? image_bytes_at(image, code.start, &available) : NULL;
     /* A debug file has no instructions, but the recording may have them from the stripped binary. */
-    const struct code *recorded = bytes ? NULL : symbols_code_at(capture->symbols, code.module, code.start);
+    const struct code *recorded = bytes || !image ? NULL : symbols_code_at(capture->symbols, code.module, code.start);
     if (recorded) {
         bytes = recorded->bytes + (code.start - recorded->start);
         available = recorded->size - (code.start - recorded->start);
