@@ -89,7 +89,8 @@ struct thread_extent trace_coarsen_threads(struct trace *trace, struct thread_ex
     OWNED uint32_t *tracks = memory_allocate(old.tracks.count, sizeof *tracks);
     for (size_t row = 0; row < old.tracks.count; row++) {
         struct track track = old.tracks.items[row];
-        tracks[row] = trace_add_track(trace, (struct track){threads[track.thread], track.event, track.off_cpu});
+        track.thread = threads[track.thread];
+        tracks[row] = trace_add_track(trace, track);
     }
     for (size_t row = retired.load_biases; row < old.load_biases.count; row++)
         trace_add_load_bias(trace, old.load_biases.items[row]);

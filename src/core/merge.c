@@ -223,13 +223,14 @@ static void merge_samples(struct merger *merger) {
         uint32_t space = thread->space == NONE ? NONE : thread->space + merger->space_shift;
         threads[thread - from->threads.items] = trace_add_thread(into, thread->pid, thread->tid, space, thread->name);
     }
-    ARRAY_EACH (track, from->tracks) {
-        struct track copy = {threads[track->thread], merger->events[track->event], track->off_cpu};
-        tracks[track - from->tracks.items] = trace_add_track(into, copy);
-    }
     ARRAY_EACH (stack, from->stacks)
         stacks[stack - from->stacks.items] =
             trace_add_stack(into, mapped(stacks, stack->parent), merger->addresses[stack->address]);
+    ARRAY_EACH (track, from->tracks) {
+        struct track copy = {threads[track->thread], merger->events[track->event], track->state,
+                             wait_renumbered(track->wait, stacks)};
+        tracks[track - from->tracks.items] = trace_add_track(into, copy);
+    }
     size_t known = into->samples.count;
     for (size_t at = 0; at < from->samples.count; at++) {
         struct sample sample = from->samples.items[at];

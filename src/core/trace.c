@@ -91,10 +91,12 @@ uint32_t trace_add_thread(struct trace *trace, int32_t pid, int32_t tid, uint32_
 }
 
 uint32_t trace_add_track(struct trace *trace, struct track track) {
-    uint32_t hash = hash_pair(key_pair(track.thread, track.event), track.off_cpu);
+    uint32_t hash =
+        hash_pair(key_pair(track.thread, track.event), key_pair(track.wait.stacks[CHARGE_FLAGS - 1], track.state));
     INTERN_EACH (id, &trace->track_table, hash) {
         const struct track *known = &trace->tracks.items[id];
-        if (known->thread == track.thread && known->event == track.event && known->off_cpu == track.off_cpu)
+        if (known->thread == track.thread && known->event == track.event && known->state == track.state &&
+            wait_equal(&known->wait, &track.wait))
             return id;
     }
     uint32_t id = ARRAY_PUSH(trace->tracks, track);
@@ -227,6 +229,13 @@ void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count)
         ARRAY_PUSH(trace->counts, count);
     }
     ARRAY_PUSH(trace->samples, sample);
+}
+
+bool trace_has_states(const struct trace *trace, uint32_t event) {
+    ARRAY_EACH (track, trace->tracks)
+        if (track->event == event && track->state > STATE_OFF_CPU)
+            return true;
+    return false;
 }
 
 void trace_keep_samples(struct trace *trace, bool (*keeps)(const struct trace *, const struct sample *, const void *),

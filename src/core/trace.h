@@ -5,6 +5,7 @@
 
 #include "core/base/pool.h"
 #include "core/cost.h"
+#include "core/wait.h"
 
 /* Saved recordings hold the values of the enums in this file: add new ones at the end. */
 enum architecture {
@@ -28,7 +29,8 @@ struct thread {
 /* What the samples of one thread and event have in common. */
 struct track {
     uint32_t thread, event;
-    bool off_cpu; /* the thread was waiting */
+    enum run_state state;
+    struct wait wait;
 };
 
 struct build_id {
@@ -214,6 +216,15 @@ static inline uint64_t trace_sample_count(const struct trace *trace, size_t samp
 
 /* Which of `count` runs in time order holds the time; or NONE. */
 uint32_t runs_find(const struct run *runs, size_t count, uint64_t time);
+
+/* Whether an event tells runnable time from blocked time. */
+bool trace_has_states(const struct trace *trace, uint32_t event);
+
+/* The stack that a sample counts under, given CHARGE_ flags. */
+static inline uint32_t trace_charged_stack(const struct trace *trace, const struct sample *sample, unsigned charge) {
+    const struct wait *wait = charge ? &trace->tracks.items[sample->track].wait : NULL;
+    return wait && wait->kind ? wait->stacks[charge - 1] : sample->stack;
+}
 
 /* The address as it was recorded in this thread. False if that is unknown. */
 bool trace_recorded_address(const struct trace *trace, uint32_t thread, uint32_t address, uint64_t *recorded);

@@ -1,6 +1,7 @@
 #include "core/query/analysis.h"
 
 #include "core/base/parallel.h"
+#include "core/query/idle.h"
 
 void analysis_init(struct analysis *analysis, const struct profile *profile) {
     *analysis = (struct analysis){.profile = profile};
@@ -21,6 +22,7 @@ static void build_tree(void *context, size_t of_instances) {
 
 void analysis_update(struct analysis *analysis, const struct query *query) {
     struct query copy = query_copy(query); /* `query` may be our own */
+    analysis->idle_count = idle_threads_find(&copy.filter, &analysis->profile->trace);
     query_free(&analysis->query);
     analysis->query = copy;
     stack_costs_update(&analysis->costs, &analysis->profile->trace, &copy.filter);
@@ -47,6 +49,17 @@ struct sample_walk sample_walk_start(const struct analysis *analysis) {
 
 void sample_walk_free(struct sample_walk *walk) {
     free(walk->passes);
+}
+
+struct state_costs analysis_states(const struct analysis *analysis) {
+    const struct trace *trace = &analysis->profile->trace;
+    struct state_costs costs = {0};
+    if (!trace_has_states(trace, analysis->query.filter.event))
+        return costs;
+    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
+    while (sample_walk_next(&walk))
+        cost_add(&costs.of[trace->tracks.items[walk.sample->track].state], walk.cost);
+    return costs;
 }
 
 static void mark_samples(const struct analysis *analysis, bool *counts) {

@@ -6,6 +6,7 @@
 struct analysis {
     const struct profile *profile;
     struct query query;
+    size_t idle_count; /* the threads that it leaves out as idle */
     struct stack_costs costs;
     struct call_tree tree;
     struct call_tree instances; /* while templates are merged: the same query with them apart */
@@ -20,6 +21,13 @@ void analysis_update(struct analysis *analysis, const struct query *query);
 /* The cost of the samples that count. */
 static inline struct cost analysis_total(const struct analysis *analysis) {
     return analysis->tree.nodes.items[CALL_TREE_ROOT].total;
+}
+
+/* The same by state. Zeros unless trace_has_states. */
+struct state_costs analysis_states(const struct analysis *analysis);
+
+static inline uint32_t analysis_stack_of(const struct analysis *analysis, const struct sample *sample) {
+    return trace_charged_stack(&analysis->profile->trace, sample, analysis->query.filter.charge);
 }
 
 /* The node that a stack's own samples go to, or NONE if the query leaves them out. */
@@ -64,7 +72,7 @@ static inline bool sample_walk_next(struct sample_walk *walk) {
         const struct sample *sample = walk->sample = &trace->samples.items[walk->next++];
         if (!walk->passes[sample->track] || !sample_filter_holds_time(&analysis->query.filter, sample->time))
             continue;
-        walk->node = analysis_stack_node(analysis, sample->stack);
+        walk->node = analysis_stack_node(analysis, analysis_stack_of(analysis, sample));
         walk->cost = (struct cost){sample->weight, trace_sample_count(trace, walk->next - 1)};
         if (walk->node != NONE)
             return true;

@@ -190,6 +190,7 @@ static void add_samples(struct profile *joined, const struct side *side) {
         const struct thread *thread = &from->threads.items[track.thread];
         track.thread = trace_add_thread(into, thread->pid, thread->tid, NONE, thread->name);
         track.event = side->events.items[track.event];
+        track.wait = wait_renumbered(track.wait, stacks);
         tracks[at] = track.event == NONE ? NONE : trace_add_track(into, track);
     }
     uint64_t start = profile_time_span(side->profile).first;

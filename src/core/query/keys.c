@@ -22,6 +22,9 @@ struct matcher {
 static bool selects(struct keys *keys, const struct profile *profile, const struct transform *transform,
                     const struct matcher *matcher, uint32_t function) {
     const struct module *module = profile_function_module(profile, function);
+    /* What names a wait is no code, and so is not hidden with the library that waited. */
+    if (transform->kind == TRANSFORM_MERGE && module && text_equal(module->path, WAIT_MODULE_NAME))
+        return false;
     switch (transform->selector) {
     case SELECT_FUNCTION:
         return function == transform->function;

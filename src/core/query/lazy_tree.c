@@ -62,7 +62,7 @@ static void list_function(struct lazy_tree *lazy, uint32_t parent, uint32_t key,
     struct branch branch = {.key = key, .parent = parent, .listed = true, .instance = instance};
     const struct call_tree *tree = tree_of(lazy, &branch);
     const struct key_total *total = &tree->totals.items[key];
-    if (cost_is_zero(total->total))
+    if (cost_is_zero(lazy->analysis->query.filter.charge & CHARGE_TO_WAIT ? total->self : total->total))
         return;
     branch.self = total->self;
     branch.total = total->total;

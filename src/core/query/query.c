@@ -8,12 +8,14 @@
 void sample_filter_free(struct sample_filter *filter) {
     ARRAY_FREE(filter->pids);
     ARRAY_FREE(filter->tids);
+    ARRAY_FREE(filter->idle_threads);
     text_array_free(&filter->thread_names);
 }
 
 struct sample_filter sample_filter_copy(const struct sample_filter *filter) {
     struct sample_filter copy = *filter;
     copy.pids = index_array_copy(&filter->pids);
+    copy.idle_threads = index_array_copy(&filter->idle_threads);
     copy.tids = index_array_copy(&filter->tids);
     copy.thread_names = text_array_copy(&filter->thread_names);
     return copy;
@@ -21,8 +23,9 @@ struct sample_filter sample_filter_copy(const struct sample_filter *filter) {
 
 bool sample_filter_equal(const struct sample_filter *first, const struct sample_filter *second) {
     return first->event == second->event && first->state == second->state && first->from == second->from &&
-           first->until == second->until && index_array_equal(&first->pids, &second->pids) &&
-           index_array_equal(&first->tids, &second->tids) &&
+           first->until == second->until && first->charge == second->charge &&
+           index_array_equal(&first->idle_threads, &second->idle_threads) &&
+           index_array_equal(&first->pids, &second->pids) && index_array_equal(&first->tids, &second->tids) &&
            text_array_equal(&first->thread_names, &second->thread_names);
 }
 
@@ -32,12 +35,24 @@ static bool admits_thread(const struct sample_filter *filter, const struct threa
            (!filter->thread_names.count || text_array_holds(&filter->thread_names, thread->name));
 }
 
+bool sample_filter_admits_state(const struct sample_filter *filter, enum run_state state) {
+    static const unsigned states[] = {[CPU_ON_AND_OFF] = ~0U,
+                                      [CPU_ON] = 1U << STATE_RUNNING,
+                                      [CPU_OFF] = ~(1U << STATE_RUNNING),
+                                      [CPU_RUNNABLE] = 1U << STATE_RUNNABLE,
+                                      [CPU_BLOCKED] = 1U << STATE_BLOCKED};
+    return (states[filter->state] >> state & 1) && (state == STATE_BLOCKED || !(filter->charge & CHARGE_TO_WAIT));
+}
+
 bool *sample_filter_tracks(const struct sample_filter *filter, const struct trace *trace) {
+    OWNED bool *is_idle = memory_zeroed(trace->threads.count, sizeof *is_idle);
+    ARRAY_EACH (row, filter->idle_threads)
+        is_idle[*row] = true;
     bool *passes = memory_allocate(trace->tracks.count, sizeof *passes);
     for (size_t at = 0; at < trace->tracks.count; at++) {
         const struct track *track = &trace->tracks.items[at];
-        passes[at] = track->event == filter->event && filter->state != (track->off_cpu ? CPU_ON : CPU_OFF) &&
-                     admits_thread(filter, &trace->threads.items[track->thread]);
+        passes[at] = track->event == filter->event && sample_filter_admits_state(filter, track->state) &&
+                     !is_idle[track->thread] && admits_thread(filter, &trace->threads.items[track->thread]);
     }
     return passes;
 }

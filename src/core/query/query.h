@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/names/templates.h"
+#include "core/wait.h"
 
 struct module;
 struct trace;
@@ -11,6 +12,20 @@ enum cpu_state {
     CPU_ON_AND_OFF,
     CPU_ON,
     CPU_OFF,
+    CPU_RUNNABLE,
+    CPU_BLOCKED,
+};
+
+static inline enum cpu_state cpu_state_of(enum run_state state) {
+    static const enum cpu_state choices[STATE_COUNT] = {CPU_ON, CPU_OFF, CPU_RUNNABLE, CPU_BLOCKED};
+    return choices[state];
+}
+
+/* What becomes of the threads that idle.h describes. */
+enum idle_choice {
+    IDLE_SHOWN,
+    IDLE_HIDDEN,
+    IDLE_SET_ASIDE, /* hidden, unless all are idle or the filter names threads */
 };
 
 /* Which samples count. An empty list lets everything through. */
@@ -20,6 +35,9 @@ struct sample_filter {
     uint64_t from, until; /* from <= time < until; an `until` of 0 is no end */
     index_array pids, tids;
     text_array thread_names;
+    unsigned charge; /* CHARGE_ flags. With CHARGE_TO_WAIT, only blocked time counts, and only waits are listed. */
+    enum idle_choice idle;
+    index_array idle_threads; /* the rows that `idle` comes to, which idle_threads_find fills in */
 };
 
 /* What a row stands for. */
@@ -76,6 +94,7 @@ bool query_add_transform(struct query *query, enum transform_kind kind, enum sel
 void sample_filter_free(struct sample_filter *filter);
 struct sample_filter sample_filter_copy(const struct sample_filter *filter);
 bool sample_filter_equal(const struct sample_filter *first, const struct sample_filter *second);
+bool sample_filter_admits_state(const struct sample_filter *filter, enum run_state state);
 /* For each track, whether its samples pass, time aside. The caller frees it. */
 bool *sample_filter_tracks(const struct sample_filter *filter, const struct trace *trace);
 

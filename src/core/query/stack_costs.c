@@ -76,15 +76,16 @@ static void read_part(void *context, size_t part) {
         uint32_t positions[BATCH];
         size_t count = 0;
         for (; count < BATCH && next < end; next++) {
-            uint32_t stack = samples[next].stack;
+            uint32_t stack = trace_charged_stack(scan.trace, &samples[next], filter.charge);
             bool passes = scan.passes[samples[next].track] & ((stack >> PART_SHIFT & scan.part_mask) == part) &
                           sample_filter_holds_time(&filter, samples[next].time);
             __builtin_prefetch(&position_of[stack * passes]);
             rows[count] = next;
+            positions[count] = stack;
             count += passes;
         }
         for (size_t at = 0; at < count; at++)
-            positions[at] = position_of[samples[rows[at]].stack];
+            positions[at] = position_of[positions[at]];
         for (size_t at = 0; at < count; at++)
             __builtin_prefetch(&self[positions[at]], 1);
         for (size_t at = 0; at < count; at++)

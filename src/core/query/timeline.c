@@ -1,6 +1,7 @@
 #include "core/query/timeline.h"
 
 #include "core/base/text.h"
+#include "core/query/idle.h"
 
 void timeline_init(struct timeline *timeline, const struct profile *profile) {
     *timeline = (struct timeline){0};
@@ -9,6 +10,9 @@ void timeline_init(struct timeline *timeline, const struct profile *profile) {
 
 static void forget_samples(struct timeline *timeline) {
     ARRAY_EACH (lane, timeline->lanes) {
+        for (size_t state = 0; lane->states && state < STATE_COUNT; state++)
+            ARRAY_FREE(lane->states[state].bins);
+        free(lane->states);
         ARRAY_FREE(lane->bins);
         *lane = (struct lane){.thread = lane->thread};
     }
@@ -87,7 +91,7 @@ static inline void add_to_bin(struct lane *lane, size_t bin, double weight) {
 }
 
 static void halve_bins(struct lane *lane) {
-    struct lane halved = {lane->thread, lane->cost};
+    struct lane halved = {lane->thread, lane->cost, .states = lane->states};
     for (size_t at = 0; at < lane->bins.count; at++)
         add_to_bin(&halved, (lane->first_bin + at) / 2, lane->bins.items[at]);
     ARRAY_FREE(lane->bins);
@@ -100,8 +104,11 @@ static void widen_span(struct timeline *timeline, size_t first_new) {
         forget_samples(timeline);
     timeline->span = span;
     for (; (span.last - span.first) >> timeline->bin_shift >= TIMELINE_BINS; timeline->bin_shift++)
-        ARRAY_EACH (lane, timeline->lanes)
+        ARRAY_EACH (lane, timeline->lanes) {
             halve_bins(lane);
+            for (size_t state = 0; lane->states && state < STATE_COUNT; state++)
+                halve_bins(&lane->states[state]);
+        }
 }
 
 /* By track; NONE where its samples do not count. */
@@ -138,15 +145,23 @@ static void read_samples(struct timeline *timeline, const struct analysis *known
         return;
     mark_counting_stacks(timeline, known);
     const bool *counting = timeline->counting;
+    bool has_states = trace_has_states(trace, timeline->query.filter.event);
     for (size_t at = timeline->samples_read; at < trace->samples.count; at++) {
         const struct sample *sample = &trace->samples.items[at];
         if (lanes[sample->track] == NONE)
             continue;
         struct lane *lane = &timeline->lanes.items[lanes[sample->track]];
-        struct cost cost = cost_if(!counting || counting[sample->stack], trace, at);
+        struct cost cost = cost_if(
+            !counting || counting[trace_charged_stack(trace, sample, timeline->query.filter.charge)], trace, at);
         cost_add(&lane->cost, cost);
-        if (sample->time)
-            add_to_bin(lane, (sample->time - timeline->span.first) >> timeline->bin_shift, (double)cost.weight);
+        if (!sample->time)
+            continue;
+        size_t bin = (sample->time - timeline->span.first) >> timeline->bin_shift;
+        add_to_bin(lane, bin, (double)cost.weight);
+        if (has_states && !lane->states)
+            lane->states = memory_zeroed(STATE_COUNT, sizeof *lane->states);
+        if (has_states)
+            add_to_bin(&lane->states[trace->tracks.items[sample->track].state], bin, (double)cost.weight);
     }
     timeline->samples_read = trace->samples.count;
 }
@@ -154,6 +169,7 @@ static void read_samples(struct timeline *timeline, const struct analysis *known
 void timeline_update(struct timeline *timeline, const struct query *query, const struct analysis *known) {
     const struct profile *profile = timeline->analysis.profile;
     struct query wide = query_copy(query);
+    idle_threads_find(&wide.filter, &profile->trace);
     wide.filter.from = wide.filter.until = wide.filter.tids.count = 0;
     text_array_free(&wide.filter.thread_names);
     wide.templates = TEMPLATES_FULL;
@@ -194,7 +210,8 @@ struct cost *timeline_lane_costs(const struct timeline *timeline, const struct s
     for (size_t at = 0; at < timeline->samples_read; at++) {
         const struct sample *sample = &trace->samples.items[at];
         if (lanes[sample->track] != NONE && sample_filter_holds_time(filter, sample->time))
-            cost_add(&costs[lanes[sample->track]], cost_if(!stacks || stacks[sample->stack], trace, at));
+            cost_add(&costs[lanes[sample->track]],
+                     cost_if(!stacks || stacks[trace_charged_stack(trace, sample, filter->charge)], trace, at));
     }
     return costs;
 }

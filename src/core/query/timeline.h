@@ -15,6 +15,7 @@ struct lane {
     /* Only those from its first sample to its last, since there may be thousands of short-lived threads. */
     size_t first_bin;
     ARRAY(double) bins;
+    struct lane *states; /* where the event has states: the bins of each, by enum run_state; else NULL */
 };
 
 struct timeline {

@@ -72,7 +72,7 @@ static bool apply_sample(struct perf_decoder *decoder, const struct perf_record 
         return false;
     if (sample.time < TIME_OF_TOTALS)
         decoder->latest_time = sample.time;
-    struct tracked_sample cost = {source->event, false, decoder->latest_time, sample.period};
+    struct tracked_sample cost = {source->event, STATE_RUNNING, decoder->latest_time, sample.period};
     bool has_stack = false;
     if (source->value != VALUE_COUNTER_GROWTH) {
         charge(decoder, source, &sample, cost, &has_stack);

@@ -25,5 +25,6 @@ void shown_stacks_free(struct shown_stacks *stacks);
 
 /* The innermost frame of a sample that the analysis counts. */
 static inline uint32_t shown_node_of(const struct shown_stacks *stacks, const struct sample *sample) {
-    return stacks->of_position.items[stacks->analysis->costs.position.items[sample->stack]];
+    return stacks->of_position
+        .items[stacks->analysis->costs.position.items[analysis_stack_of(stacks->analysis, sample)]];
 }

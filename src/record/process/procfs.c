@@ -21,6 +21,7 @@ enum {
     FIELD_START_TICK = 22,
     FIELD_CODE_START = 26,
     FIELD_STACK_START = 28,
+    FIELD_CPU = 39,
 
     BEFORE_EXEC_FLAG = 0x40,
     KERNEL_THREAD_FLAG = 0x200000,
@@ -40,7 +41,7 @@ struct procfs_stat procfs_parse_stat(const char *text) {
         return (struct procfs_stat){0};
     struct procfs_stat stat = {.state = at[2]};
     snprintf(stat.name, sizeof stat.name, "%.*s", (int)(at - name - 1), name + 1);
-    uint64_t fields[FIELD_STACK_START + 1] = {0};
+    uint64_t fields[FIELD_CPU + 1] = {0};
     at += 3;
     for (size_t field = FIELD_STATE + 1; field < COUNT_OF(fields); field++)
         fields[field] = strtoull(at, &at, 10);
@@ -49,6 +50,7 @@ struct procfs_stat procfs_parse_stat(const char *text) {
     stat.is_before_exec = fields[FIELD_FLAGS] & BEFORE_EXEC_FLAG;
     stat.own = time_of_ticks(&fields[FIELD_USER_TICKS]);
     stat.reaped = time_of_ticks(&fields[FIELD_REAPED_USER_TICKS]);
+    stat.cpu = (int)fields[FIELD_CPU];
     stat.start_tick = fields[FIELD_START_TICK];
     stat.code_start = fields[FIELD_CODE_START];
     if (fields[FIELD_CODE_START] && fields[FIELD_STACK_START])
@@ -80,6 +82,13 @@ void procfs_list_children(int32_t pid, int32_t tid, index_array *children) {
     char *at = list;
     for (uint32_t child; at && (child = (uint32_t)strtoul(at, &at, 10));)
         ARRAY_PUSH(*children, child);
+}
+
+void procfs_list_all_children(int32_t pid, index_array *children) {
+    SCOPED(index_array_free) index_array tids = {0};
+    procfs_list_threads(pid, &tids);
+    ARRAY_EACH (tid, tids)
+        procfs_list_children(pid, (int32_t)*tid, children);
 }
 
 static uint64_t read_status(int32_t tid, const char *field, int base, uint64_t otherwise) {

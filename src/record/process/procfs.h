@@ -23,6 +23,7 @@ struct procfs_stat {
     char name[THREAD_NAME_BYTES];
     bool is_kernel_thread;
     bool is_before_exec; /* it has been forked, and runs its parent's program */
+    int cpu;             /* that it last ran on */
     uint64_t thread_count;
     struct cpu_time own, reaped; /* the second is of the children that it has waited for */
     uint64_t start_tick;
@@ -41,6 +42,8 @@ index_array procfs_read_list(const char *path);
 bool procfs_list_threads(int32_t pid, index_array *tids);
 /* Appends the processes that a thread has started, and that have not been waited for. */
 void procfs_list_children(int32_t pid, int32_t tid, index_array *children);
+/* The same for all of a process's threads. */
+void procfs_list_all_children(int32_t pid, index_array *children);
 /* A number from /proc/TID/status, such as "Tgid"; or -1. Of several on the line, the last. */
 int64_t procfs_status_number(int32_t tid, const char *field);
 /* The same for a set of signals, such as "SigCgt"; or 0. */

@@ -162,8 +162,9 @@ static inline bool tracker_is_unmapped(const struct tracker *tracker, uint32_t a
 
 struct tracked_sample {
     uint32_t event;
-    bool off_cpu;
+    enum run_state state;
     uint64_t time, weight;
+    struct wait wait;
 };
 
 /* `addresses` is innermost first, not empty, and ends in ADDRESS_TRUNCATED if the stack was cut short. */

@@ -25,13 +25,6 @@ static struct cpu_time time_beyond(struct cpu_time time, struct cpu_time other) 
     return (struct cpu_time){excess(time.user, other.user), excess(time.system, other.system)};
 }
 
-static void list_children(uint32_t pid, index_array *children) {
-    SCOPED(index_array_free) index_array tids = {0};
-    procfs_list_threads((int32_t)pid, &tids);
-    ARRAY_EACH (tid, tids)
-        procfs_list_children((int32_t)pid, (int32_t)*tid, children);
-}
-
 /* A parent is read before its children, so one that it reaps meanwhile is not counted twice. */
 static struct cpu_time time_of_tree(uint32_t root) {
     struct cpu_time sum = {0};
@@ -41,7 +34,7 @@ static struct cpu_time time_of_tree(uint32_t root) {
         struct procfs_stat stat = procfs_read_stat((int32_t)pids.items[at]);
         cpu_time_add(&sum, stat.own);
         cpu_time_add(&sum, stat.reaped);
-        list_children(pids.items[at], &pids);
+        procfs_list_all_children((int32_t)pids.items[at], &pids);
     }
     return sum;
 }
@@ -98,7 +91,7 @@ void coverage_init(struct coverage *coverage, const struct sampling *sampling, s
     *coverage = (struct coverage){sampling, sampler, .told_percent = -1};
     SCOPED(index_array_free) index_array children = {0};
     ARRAY_EACH (pid, sampling->options->pids)
-        list_children(*pid, &children);
+        procfs_list_all_children((int32_t)*pid, &children);
     ARRAY_EACH (child, children)
         ARRAY_PUSH(coverage->earlier_children, {*child});
     coverage->is_counted = read_time(coverage, &coverage->at_start);

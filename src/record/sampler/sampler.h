@@ -15,6 +15,11 @@ struct sampling {
     bool stitches_branches;
 };
 
+/* Not so when a second sampler takes over a launched command, and is given its processes. */
+static inline bool sampling_awaits_exec(const struct sampling *sampling) {
+    return sampling->child && !sampling->options->pids.count;
+}
+
 /* What a sampler's first event is meant to cover, and what it is known to miss. */
 struct sampler_reach {
     bool excludes_user, excludes_kernel; /* as the user asked */
@@ -32,4 +37,6 @@ struct sampler {
     /* The kernel's own count of the first event so far. NULL where there is none. */
     uint64_t (*count)(struct sampler *sampler);
     struct sampler_reach reach;
+    /* Called once before the first `collect`, when nothing slow is left to do. It may be NULL. */
+    void (*begin)(struct sampler *sampler);
 };

@@ -167,6 +167,48 @@ static bool begin(struct recorder *recorder) {
     return true;
 }
 
+static bool turns_to_wall_clock(struct session *session, const struct sampling *sampling, struct record_options *wall) {
+    struct error refusal;
+    if (!atomic_exchange(&session->wants_waits, false) || sampling->options->wall)
+        return false;
+    if (sampler_plan_wall(sampling, wall, &refusal))
+        return true;
+    ARRAY_FREE(wall->pids);
+    trace_notice(sampling->trace, "Waiting time cannot be turned on: %s.", refusal.text);
+    return false;
+}
+
+/* Until the recording is over; or until it is to go on with `wall`, and is still running. `coverage` may be NULL. */
+static enum session_state collect(struct recorder *recorder, const struct sampling *sampling, struct sampler *sampler,
+                                  struct coverage *coverage, struct record_options *wall) {
+    do {
+        bool lives = sampler->collect(sampler, COLLECT_MILLISECONDS);
+        if (coverage)
+            coverage_update(coverage);
+        close_unused_binaries(recorder, sampling);
+        if (!lives)
+            return SESSION_TARGET_EXITED;
+        if (!tend(recorder))
+            return SESSION_STOPPED;
+    } while (!turns_to_wall_clock(recorder->session, sampling, wall));
+    return SESSION_RUNNING;
+}
+
+static enum session_state sample_wall_clock(struct recorder *recorder, struct sampling sampling,
+                                            struct record_options *wall) {
+    sampling.options = wall;
+    struct sampler *sampler = sampler_start_again(&sampling, &recorder->failure);
+    if (!sampler)
+        return SESSION_FAILED;
+    if (sampler->begin)
+        sampler->begin(sampler);
+    trace_set_metadata(sampling.trace, METADATA_DEFAULT_EVENT, WALL_EVENT_NAME);
+    enum session_state state = collect(recorder, &sampling, sampler, NULL, wall);
+    sampler->finish(sampler);
+    sampler->free(sampler);
+    return state;
+}
+
 static struct sampler *start_run(struct recorder *recorder, const struct sampling *sampling) {
     struct session *session = recorder->session;
     pthread_mutex_lock(&session->lock); /* the caller may be signalling the run before */
@@ -208,20 +250,14 @@ static bool end_run(struct recorder *recorder, const struct sampling *sampling, 
 }
 
 static enum session_state sample_run(struct recorder *recorder, const struct sampling *sampling,
-                                     struct coverage *coverage) {
+                                     struct coverage *coverage, struct record_options *wall) {
     struct sampler *sampler = coverage->sampler;
+    if (sampler->begin)
+        sampler->begin(sampler);
     if ((sampling->child && !child_release(sampling->child, &recorder->failure)) ||
         (!recorder->began && !begin(recorder)))
         return SESSION_FAILED;
-    for (;;) {
-        bool lives = sampler->collect(sampler, COLLECT_MILLISECONDS);
-        coverage_update(coverage);
-        close_unused_binaries(recorder, sampling);
-        if (!lives)
-            return SESSION_TARGET_EXITED;
-        if (!tend(recorder))
-            return SESSION_STOPPED;
-    }
+    return collect(recorder, sampling, sampler, coverage, wall);
 }
 
 static enum session_state sample(struct recorder *recorder, const struct sampling *sampling) {
@@ -232,9 +268,10 @@ static enum session_state sample(struct recorder *recorder, const struct samplin
     coverage_init(&coverage, sampling, sampler);
     /* Every run is to read the same input. A pipe cannot be wound back. */
     off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    struct record_options wall = {0};
     enum session_state state;
     for (;;) {
-        state = sample_run(recorder, sampling, &coverage);
+        state = sample_run(recorder, sampling, &coverage, &wall);
         coverage_stop(&coverage);
         sampler->finish(sampler);
         bool runs_again = end_run(recorder, sampling, state);
@@ -250,6 +287,9 @@ static enum session_state sample(struct recorder *recorder, const struct samplin
         if (!(sampler = coverage.sampler = start_run(recorder, sampling)))
             return SESSION_FAILED;
     }
+    if (state == SESSION_RUNNING)
+        state = sample_wall_clock(recorder, *sampling, &wall);
+    ARRAY_FREE(wall.pids);
     trace_set_metadata(&recorder->profile.trace, "duration", "%.3f s", (double)(clock_now() - recorder->began) / 1e9);
     return state;
 }

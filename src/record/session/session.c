@@ -173,6 +173,10 @@ text_array session_take_notices(struct session *session) {
     return notices;
 }
 
+void session_count_waits(struct session *session) {
+    session->wants_waits = true;
+}
+
 void session_stop(struct session *session) {
     session->stopping = true;
 }

@@ -27,6 +27,8 @@ struct session_status session_status(struct session *session);
  * frees them. */
 text_array session_take_notices(struct session *session);
 
+/* Goes on as with --wall, under a new event. Where that cannot be, a notice says why, and nothing changes. */
+void session_count_waits(struct session *session);
 /* Ends the sampling, and returns at once; the status says when all has settled. A launched command runs on. */
 void session_stop(struct session *session);
 /* At its end it waits for a stalled output for as long as that takes, unless this sets a limit. */

@@ -20,7 +20,7 @@ struct session {
     struct console *console;
     pthread_t recorder, symbolizer;
     int news; /* an eventfd */
-    atomic_bool stopping, cancel_downloads;
+    atomic_bool stopping, wants_waits, cancel_downloads;
     _Atomic uint64_t patience; /* with a stalled output */
 
     pthread_mutex_t lock; /* over what follows */

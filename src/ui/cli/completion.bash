@@ -9,12 +9,12 @@ _tuiprof_values() {
     -e | --event) echo cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches alloc-bytes alloc-count peak-bytes live-bytes ;;
     --call-graph) [[ $1 == report || $1 == diff ]] && echo none caller callee || echo dwarf fp lbr ;;
     -g) echo none caller callee ;;
-    -s | --sort) echo function module file line thread comm ;;
+    -s | --sort) echo function module file line thread comm wait ;;
     -M | --disassembler-style) echo att intel ;;
     --backend) echo auto perf ptrace ;;
     --format) sed -n 's/,//g; s/^ *--format FORMAT//p' <<<"$help" ;;
     --percentage) echo relative absolute ;;
-    --state) echo on-cpu off-cpu both ;;
+    --state) echo running runnable blocked on-cpu off-cpu both ;;
     --templates) echo full short merge ;;
     --theme) echo dark light high-contrast colour-blind mono ;;
     -o | --output | -i | --input | -G | --cgroup | --symfs | --debug-dir | --kallsyms | --source-map) return 1 ;;

@@ -10,11 +10,11 @@ local -A opt_args actions=(
     --ssh _hosts
     --tid _pids
     --event '_sequence compadd - cycles instructions cache-misses branch-misses cpu-clock task-clock page-faults context-switches alloc-bytes alloc-count peak-bytes live-bytes'
-    --sort '(function module file line thread comm)'
+    --sort '(function module file line thread comm wait)'
     --disassembler-style '(att intel)'
     --backend '(auto perf ptrace)'
     --percentage '(relative absolute)'
-    --state '(on-cpu off-cpu both)'
+    --state '(running runnable blocked on-cpu off-cpu both)'
     --templates '(full short merge)'
     --theme '{compadd dark light high-contrast colour-blind mono || _files}'
     --cgroup '_files -/'

@@ -96,12 +96,28 @@ static bool choose_processes(const text_array *names, const struct trace *trace,
     return true;
 }
 
+/* A live profile's states are still to come. */
+static bool check_states(const struct invocation *invocation, const struct trace *trace,
+                         const struct sample_filter *filter, struct error *error) {
+    if (!(filter->charge || filter->state > CPU_OFF || invocation->shows_states) || invocation->record.wall ||
+        !trace->samples.count || trace_has_states(trace, filter->event))
+        return true;
+    ARRAY_EACH (track, trace->tracks)
+        if (track->event == filter->event && track->state == STATE_OFF_CPU)
+            return FAIL(
+                error,
+                "this recording does not say why threads were off the CPU. Use --state off-cpu, or record it again");
+    return text_equal(trace->events.items[filter->event].name, WALL_EVENT_NAME) ||
+           FAIL(error, "%s has no waiting time. Record with --wall", trace->events.items[filter->event].name);
+}
+
 bool invocation_query(const struct invocation *invocation, const struct profile *profile, struct query *query,
                       struct error *error) {
     *query = query_copy(&invocation->query);
     query->no_inlines = invocation->inlines == CHOICE_NO;
     if (choose_event(invocation, profile, query, error) &&
         choose_processes(&invocation->filter_names, &profile->trace, &query->filter.pids, error) &&
+        check_states(invocation, &profile->trace, &query->filter, error) &&
         (!invocation->run || choose_run(invocation, &profile->trace, &query->filter, error)) &&
         (!invocation->time_range || choose_times(invocation->time_range, profile, &query->filter, error)))
         return true;

@@ -27,7 +27,7 @@ struct invocation {
     const char *time_range;
     uint64_t run; /* from 1; 0 for all */
     enum thread_grouping thread_grouping;
-    bool templates_chosen;
+    bool templates_chosen, shows_states;
     enum choice children, inlines, absolute_percent, intel_syntax, diff_shares;
     enum tree_choice tree;
     double percent_limit; /* negative if not given */

@@ -10,6 +10,7 @@ void command_report_on(const struct invocation *invocation, const struct opened 
         .thread_grouping = invocation->thread_grouping,
         .absolute = invocation->absolute_percent == CHOICE_YES,
         .paths = &invocation->load.paths,
+        .states = invocation->shows_states || invocation->json,
         .percent_limit = invocation->percent_limit,
     };
     if (invocation->json)

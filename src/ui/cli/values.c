@@ -252,18 +252,19 @@ READER(read_sort) {
     enum {
         BY_THREAD = GROUP_BY_LINE + 1,
         BY_NAME,
+        BY_WAIT,
     };
     SCOPED(text_array_free) text_array words = {0};
     if (!read_list(invocation, &words, value, error))
         return false;
-    int least = BY_NAME;
+    int least = BY_WAIT;
     ARRAY_EACH (word, words) {
         int key = 0;
         if (!CHOOSE(key, *word, {"function", GROUP_BY_FUNCTION}, {"sym", GROUP_BY_FUNCTION},
                     {"symbol", GROUP_BY_FUNCTION}, {"module", GROUP_BY_MODULE}, {"dso", GROUP_BY_MODULE},
                     {"file", GROUP_BY_FILE}, {"srcfile", GROUP_BY_FILE}, {"line", GROUP_BY_LINE},
                     {"srcline", GROUP_BY_LINE}, {"thread", BY_THREAD}, {"tid", BY_THREAD}, {"pid", BY_THREAD},
-                    {"comm", BY_NAME}))
+                    {"comm", BY_NAME}, {"wait", BY_WAIT}))
             return false;
         if (words.count > 1 && key > GROUP_BY_MODULE)
             return REFUSE("'%s' has several keys, and a row stands for one thing. Give one of them; --comms, --tid and "
@@ -274,7 +275,9 @@ READER(read_sort) {
     invocation->thread_grouping = least == BY_THREAD ? THREADS_BY_ID
                                   : least == BY_NAME ? THREADS_BY_NAME
                                                      : THREADS_UNLISTED;
-    invocation->query.grouping = invocation->thread_grouping ? GROUP_BY_FUNCTION : (enum grouping)least;
+    invocation->query.grouping = least >= BY_THREAD ? GROUP_BY_FUNCTION : (enum grouping)least;
+    invocation->query.filter.charge &= ~(unsigned)CHARGE_TO_WAIT;
+    invocation->query.filter.charge |= least == BY_WAIT ? CHARGE_TO_WAIT : 0;
     return true;
 }
 
@@ -293,8 +296,18 @@ READER(read_percentage) {
 }
 
 READER(read_state) {
-    return CHOOSE(invocation->query.filter.state, value, {"on-cpu", CPU_ON}, {"off-cpu", CPU_OFF},
-                  {"both", CPU_ON_AND_OFF});
+    return CHOOSE(invocation->query.filter.state, value, {"running", CPU_ON}, {"runnable", CPU_RUNNABLE},
+                  {"blocked", CPU_BLOCKED}, {"on-cpu", CPU_ON}, {"off-cpu", CPU_OFF}, {"both", CPU_ON_AND_OFF});
+}
+
+READER(read_blame) {
+    invocation->query.filter.charge |= CHARGE_TO_HOLDER;
+    return true;
+}
+
+READER(read_hide_idle) {
+    invocation->query.filter.idle = IDLE_HIDDEN;
+    return true;
 }
 
 READER(read_focus) {

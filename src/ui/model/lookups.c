@@ -2,13 +2,9 @@
 #include "core/query/neighbours.h"
 #include "ui/model/state.h"
 
-const struct analysis *model_variant(const struct model *model, struct variant *variant, uint32_t event,
-                                     enum grouping grouping) {
-    struct query query = model->analysis.query;
-    query.filter.event = event;
-    query.grouping = grouping;
+const struct analysis *model_variant(struct variant *variant, const struct query *query) {
     if (!variant->is_current)
-        analysis_update(&variant->analysis, &query);
+        analysis_update(&variant->analysis, query);
     variant->is_current = true;
     return &variant->analysis;
 }

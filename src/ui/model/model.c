@@ -44,9 +44,10 @@ void model_free(struct model *model) {
 static const struct result *annotate(struct model *model, const struct request *request) {
     /* Only a tree of functions knows which frames are hidden, and so whose self cost a sample is. */
     const struct analysis *analysis = &model->analysis;
+    struct query by_function = analysis->query;
+    by_function.grouping = GROUP_BY_FUNCTION;
     if (analysis->query.grouping != GROUP_BY_FUNCTION)
-        analysis = model_variant(model, &model->variants[VARIANT_BY_FUNCTION], analysis->query.filter.event,
-                                 GROUP_BY_FUNCTION);
+        analysis = model_variant(&model->variants[VARIANT_BY_FUNCTION], &by_function);
     const struct selection *selection = request->annotation.selection;
     const struct call_tree *tree;
     OWNED uint8_t *scope = model_scope(selection, analysis, &tree);

@@ -47,6 +47,7 @@ struct tree_request {
     tree_path cursor;             /* the nearest row is taken, and unfolded to */
     size_t cursor_row;            /* where the cursor stays if no row is near */
     size_t event_columns;         /* for the events that follow the chosen one */
+    bool by_state;                /* those columns are for known_states instead */
     uint32_t height;              /* the rows that a screen shows */
     const struct selection *selection;
     const char *search;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/query/terms.h"
+#include "core/wait.h"
 
 /* A read-only array. The ARRAY_ macros that only read work on it. */
 #define SLICE(type)                                                                                                    \
@@ -65,7 +66,8 @@ struct row {
             uint64_t weight;
             uint32_t x, width;
         } box;
-        struct cost calls; /* of a neighbour: the cost of the calls between it and the centre */
+        const struct state_costs *states; /* in a report: its total by state, or NULL */
+        struct cost calls;                /* of a neighbour: the cost of the calls between it and the centre */
     };
 };
 
@@ -78,6 +80,7 @@ struct thread_row {
     bool chosen;      /* the query's thread filter lets it through */
     size_t first_bin; /* as in struct lane */
     SLICE(double) bins;
+    const struct thread_row *states; /* the bins of each, by enum run_state; NULL if the event has none */
 };
 
 struct threads {
@@ -99,7 +102,10 @@ struct summary {
     struct threads chosen;        /* those that the thread filter lets through, without `cost` and `chosen` */
     text_slice breadcrumbs, notices;
     const char *target, *rate; /* or NULL */
-    bool has_call_graph, is_of_heap, has_waits;
+    bool has_call_graph, is_of_heap;
+    bool has_waits, has_states; /* it has time off the CPU; and tells runnable from blocked */
+    struct state_costs states;  /* of `total` */
+    size_t idle_count;          /* the threads that are left out as idle */
 
     /* As in struct health. */
     double coverage_percent, complete_percent, unnamed_percent, lineless_percent;

@@ -45,9 +45,8 @@ static inline const struct analysis *model_analysis(const struct model *model) {
 
 /* lookups.c */
 
-/* The variant's analysis, under the model's query with this event and grouping. */
-const struct analysis *model_variant(const struct model *model, struct variant *variant, uint32_t event,
-                                     enum grouping grouping);
+/* The variant's analysis, under a query that is the same until the next update. */
+const struct analysis *model_variant(struct variant *variant, const struct query *query);
 /* The tree of the model's analysis or diff; or of `other`, if that is not NULL. It is built in `cache`, unless
  * that has it already. */
 struct tree_model *model_tree(const struct model *model, struct tree_model *cache, const struct analysis *other,

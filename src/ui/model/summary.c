@@ -66,10 +66,13 @@ void answer_summary(struct model *model, const struct request *request, struct r
         .covers_cpu_time = coverage && strstr(coverage, "CPU time"),
         .lost = trace->lost,
         .throttled = trace->throttled,
+        .has_states = trace_has_states(trace, analysis->query.filter.event),
+        .states = analysis_states(analysis),
+        .idle_count = analysis->idle_count,
         .compares = model->after != NULL,
     };
     ARRAY_EACH (track, trace->tracks)
-        summary->has_waits |= track->off_cpu;
+        summary->has_waits |= track->state != STATE_RUNNING && track->event == analysis->query.filter.event;
     ARRAY(const char *) names = {0};
     for (size_t at = 0; at < (model->after ? diff_event_count(&model->profile) : trace->events.count); at++)
         ARRAY_PUSH(names, trace->events.items[at].name);

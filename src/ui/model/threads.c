@@ -3,16 +3,22 @@
 
 typedef ARRAY(struct thread_row) thread_rows;
 
+static struct thread_row row_of_bins(const struct thread *thread, const struct lane *lane, struct result *result) {
+    double *bins = lane->bins.count ? memory_copy(lane->bins.items, lane->bins.count * sizeof *bins) : NULL;
+    return (struct thread_row){thread_identity(thread), thread->pid, thread->tid, .first_bin = lane->first_bin,
+                               .bins = {result_own(result, bins), lane->bins.count}};
+}
+
 static struct thread_row row_of_lane(const struct model *model, uint32_t id, struct result *result) {
     const struct lane *lane = &model->timeline.lanes.items[id];
     const struct thread *thread = &model->profile.trace.threads.items[lane->thread];
-    double *bins = lane->bins.count ? memory_copy(lane->bins.items, lane->bins.count * sizeof *bins) : NULL;
-    return (struct thread_row){thread_identity(thread),
-                               thread->pid,
-                               thread->tid,
-                               result_text(result, thread->name),
-                               .first_bin = lane->first_bin,
-                               .bins = {result_own(result, bins), lane->bins.count}};
+    struct thread_row row = row_of_bins(thread, lane, result);
+    struct thread_row *states = lane->states ? result_own(result, memory_allocate(STATE_COUNT, sizeof *states)) : NULL;
+    for (size_t state = 0; states && state < STATE_COUNT; state++)
+        states[state] = row_of_bins(thread, &lane->states[state], result);
+    row.name = result_text(result, thread->name);
+    row.states = states;
+    return row;
 }
 
 static struct threads take_rows(const struct model *model, thread_rows rows, struct result *result) {

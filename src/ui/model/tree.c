@@ -191,15 +191,18 @@ static uint32_t act(struct lister *lister, const struct request *request) {
 }
 
 static void add_columns(struct lister *lister, struct model *model, const struct tree_request *asked) {
-    const struct query *query = &model->analysis.query;
     for (size_t at = 0; at < asked->event_columns; at++) {
-        uint32_t event = (uint32_t)((query->filter.event + 1 + at) % model->profile.trace.events.count);
-        const struct analysis *analysis = model_variant(model, &model->variants[at], event, query->grouping);
+        struct query query = model->analysis.query;
+        if (asked->by_state)
+            query.filter.state = cpu_state_of(known_states[at]);
+        else
+            query.filter.event = (uint32_t)((query.filter.event + 1 + at) % model->profile.trace.events.count);
+        const struct analysis *analysis = model_variant(&model->variants[at], &query);
         struct event_column column = {
             model_tree(model, &model->variants[at].tree, analysis, asked->shape, ORDER_BY_CHILDREN, DIFF_ABSOLUTE)};
         map_put(&column.rows, lister->folds.seed, ROOT_ROW);
         ARRAY_PUSH(lister->columns, column);
-        lister->result->tree.events[at].total = analysis_total(analysis);
+        lister->result->tree.events[at].total = analysis_total(asked->by_state ? &model->analysis : analysis);
         lister->result->tree.events[at].whole = analysis->costs.whole;
     }
 }

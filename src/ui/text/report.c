@@ -22,7 +22,7 @@ struct printer {
     struct cost base;
     size_t width;        /* of the terminal, or 0 */
     size_t module_cells; /* 0 without that column */
-    bool by_function;
+    bool by_function, shows_states;
     const struct event *weighed; /* whose weight is shown instead of samples, or NULL */
     uint32_t last_depth;
 };
@@ -59,6 +59,11 @@ static void print_row(void *context, const struct row *row, const struct thread 
         buffer_format(&lead, "%9s  ", figure_weight(printer->weighed, row->self.weight).text);
     else
         buffer_format(&lead, "%9" PRIu64 "  ", row->self.samples);
+    for (size_t at = 0; printer->shows_states && at < COUNT_OF(known_states); at++)
+        if (row->states)
+            buffer_format(&lead, "%7.2f%%  ", cost_percent(row->states->of[known_states[at]], printer->base));
+        else
+            buffer_format(&lead, "%10s", "");
     if (printer->module_cells) {
         const char *module = row->module ? text_file_name(row->module) : "";
         size_t bytes = strlen(module);
@@ -97,6 +102,15 @@ static void print_heading(const struct analysis *analysis, const struct health *
                 figure_samples(total.samples).text, event->name, rate ? ", " : "", rate ? rate : "",
                 figure_weight(event, total.weight).text, figure_count(trace->lost).text,
                 figure_count(analysis->tree.truncated.samples).text);
+    struct state_costs states = analysis_states(analysis);
+    OWNED char *split = words_states(&states, total);
+    if (*split)
+        output_line(out, "# %s", split);
+    if (analysis->idle_count)
+        output_line(out, "# %zu idle %s left out.", analysis->idle_count,
+                    analysis->idle_count == 1 ? "thread is" : "threads are");
+    if (analysis->query.filter.charge & CHARGE_TO_HOLDER)
+        output_line(out, "# Time spent waiting for a mutex is charged to the stack that held it.");
     if (total.samples != analysis->costs.whole.samples)
         output_line(out, "# The filters leave %s of the whole. Percentages are of %s.",
                     figure_percent(cost_percent(total, analysis->costs.whole)).text,
@@ -119,14 +133,15 @@ void report_print(const struct analysis *analysis, const struct health *health, 
                   FILE *out) {
     enum grouping grouping = analysis->query.grouping;
     struct printer printer = {out, report_base(analysis, style), output_width(out),
-                              .by_function = grouping == GROUP_BY_FUNCTION};
-    if (grouping != GROUP_BY_MODULE && !style->thread_grouping)
+                              .by_function = grouping == GROUP_BY_FUNCTION, .shows_states = style->states};
+    if (grouping != GROUP_BY_MODULE && !style->thread_grouping && !(analysis->query.filter.charge & CHARGE_TO_WAIT))
         printer.module_cells = printer.width && printer.width < NARROW_WIDTH ? NARROW_MODULE_CELLS : MODULE_CELLS;
     print_heading(analysis, health, style, out);
     const struct trace *trace = &analysis->profile->trace;
     printer.weighed = trace_is_of_heap(trace) ? &trace->events.items[analysis->query.filter.event] : NULL;
-    fprintf(out, "#\n#   Self  Children %9s  %-*s%s\n", printer.weighed ? words_amount(printer.weighed) : "Samples",
+    fprintf(out, "#\n#   Self  Children %9s  %s%-*s%s\n", printer.weighed ? words_amount(printer.weighed) : "Samples",
+            style->states ? " Running  Runnable   Blocked  " : "",
             printer.module_cells ? (int)printer.module_cells + 1 : 0, printer.module_cells ? "Module" : "",
-            style->thread_grouping ? "Thread" : words_row_title(grouping));
+            style->thread_grouping ? "Thread" : words_row_title(&analysis->query));
     report_each_row(analysis, style, print_row, &printer);
 }

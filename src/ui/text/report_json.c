@@ -10,6 +10,13 @@ struct collector {
     const char *tree_field;
 };
 
+static json_t *describe_states(const struct state_costs *costs, struct cost base) {
+    json_t *object = json_object();
+    for (const enum run_state *state = known_states; state < known_states + COUNT_OF(known_states); state++)
+        json_object_set_new(object, run_state_name(*state), json_real(cost_percent(costs->of[*state], base)));
+    return object;
+}
+
 /* A tree is a flat list with depths, since its nesting could be deeper than any reader of JSON goes. */
 static void add_row(void *context, const struct row *row, const struct thread *thread) {
     struct collector *collector = context;
@@ -26,6 +33,8 @@ static void add_row(void *context, const struct row *row, const struct thread *t
         json_object_set_new(object, "function", output_json_text(row->holder));
         json_object_set_new(object, "source", output_json_text(source));
     }
+    if (row->states)
+        json_object_set_new(object, "states", describe_states(row->states, collector->base));
     if (thread) {
         json_object_set_new(object, "pid", output_json_id(thread->pid));
         json_object_set_new(object, "tid", output_json_id(thread->tid));
@@ -48,12 +57,17 @@ void report_print_json(const struct analysis *analysis, const struct health *hea
     if (style->trees)
         collector.tree_field = style->shape == SHAPE_CALLERS ? "callers" : "callees";
     report_each_row(analysis, style, add_row, &collector);
-    output_json(out, json_pack("{so so so so so so so so so so}", "event", output_json_text(collector.event->name),
-                               "samples", output_json_count(collector.base.samples), "period",
-                               output_json_weight(collector.event, collector.base.weight), "whole_period",
-                               output_json_weight(collector.event, analysis->costs.whole.weight), "lost",
-                               output_json_count(trace->lost), "throttled", output_json_count(trace->throttled),
-                               "truncated", output_json_count(analysis->tree.truncated.samples), "coverage",
-                               health->coverage_percent < 0 ? json_null() : json_real(health->coverage_percent),
-                               "events", output_json_events(analysis->profile), "rows", collector.rows));
+    struct state_costs states = analysis_states(analysis);
+    bool has_states = trace_has_states(trace, analysis->query.filter.event);
+    output_json(out,
+                json_pack("{so so so so so so so so so so so so}", "event", output_json_text(collector.event->name),
+                          "samples", output_json_count(collector.base.samples), "period",
+                          output_json_weight(collector.event, collector.base.weight), "whole_period",
+                          output_json_weight(collector.event, analysis->costs.whole.weight), "lost",
+                          output_json_count(trace->lost), "throttled", output_json_count(trace->throttled), "truncated",
+                          output_json_count(analysis->tree.truncated.samples), "coverage",
+                          health->coverage_percent < 0 ? json_null() : json_real(health->coverage_percent), "states",
+                          has_states ? describe_states(&states, collector.base) : json_null(), "idle_threads",
+                          output_json_count(analysis->idle_count), "events", output_json_events(analysis->profile),
+                          "rows", collector.rows));
 }

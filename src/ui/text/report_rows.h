@@ -16,6 +16,7 @@ struct report_style {
     enum thread_grouping thread_grouping;
     const struct search_paths *paths; /* for the text of rows that are source lines */
     bool trees;                       /* unfold each row */
+    bool states;                      /* split each row of the list by state, where the event has states */
     bool absolute;                    /* percentages are of the whole event, not of what the filters leave */
     double percent_limit;             /* negative for every row, and trees down to half a percent */
 };

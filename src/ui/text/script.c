@@ -59,11 +59,12 @@ static void print_json(const struct printer *printer, const struct event *event,
     }
     const struct sample *sample = printer->sample;
     output_json(printer->out,
-                json_pack("{so so so so so so so sb so}", "pid", output_json_id(printer->thread->pid), "tid",
+                json_pack("{so so so so so so so sb ss so}", "pid", output_json_id(printer->thread->pid), "tid",
                           output_json_id(printer->thread->tid), "comm", output_json_text(printer->thread->name), "time",
                           sample->time ? output_json_count(sample->time) : json_null(), "event",
                           output_json_text(event->name), "period", output_json_weight(event, sample->weight), "samples",
-                          output_json_count(count), "off_cpu", printer->track->off_cpu, "frames", frames));
+                          output_json_count(count), "off_cpu", printer->track->state != STATE_RUNNING, "state",
+                          run_state_name(printer->track->state), "frames", frames));
 }
 
 static void print_text(const struct printer *printer, const struct event *event) {
@@ -76,7 +77,7 @@ static void print_text(const struct printer *printer, const struct event *event)
     if (sample->time)
         fprintf(out, " %" PRIu64 ".%06" PRIu64, sample->time / SECOND, sample->time % SECOND / 1000);
     output_line(out, ": %.15g %s:%s", (double)sample->weight / (double)event->divisor, event->name,
-                printer->track->off_cpu ? " off-cpu" : "");
+                printer->track->state != STATE_RUNNING ? " off-cpu" : "");
     ARRAY_EACH (shown, printer->frames) {
         struct frame_details details = describe(printer, shown);
         if (details.has_ip)
@@ -111,7 +112,7 @@ void script_print(const struct analysis *analysis, bool all_events, bool json, F
         printer.sample = &trace->samples.items[rows.items[at]];
         printer.track = &trace->tracks.items[printer.sample->track];
         printer.thread = &trace->threads.items[printer.track->thread];
-        shown_frames_list(analysis, printer.sample->stack, &printer.frames);
+        shown_frames_list(analysis, analysis_stack_of(analysis, printer.sample), &printer.frames);
         const struct event *event = &trace->events.items[printer.track->event];
         if (json)
             print_json(&printer, event, trace_sample_count(trace, rows.items[at]));

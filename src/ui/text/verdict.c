@@ -116,7 +116,7 @@ void verdict_print_markdown(FILE *out, struct tree_model *tree, const struct gat
         print_reasons(out, gate);
     bool by_self = tree->order == ORDER_BY_SELF;
     fprintf(out, "\n| %s | Before | After | Change | Mostly through |\n|---|--:|--:|--:|---|\n",
-            words_row_title(tree->diff->sides[DIFF_AFTER].query.grouping));
+            words_row_title(&tree->diff->sides[DIFF_AFTER].query));
     struct branch root = tree_model_row(tree, ROOT_ROW);
     size_t count = 0;
     for (uint32_t index = root.first_child; index < root.first_child + root.child_count; index++) {

@@ -1,13 +1,24 @@
 #include "ui/text/words.h"
 
+#include "core/base/buffer.h"
 #include "core/base/text.h"
 
-const char *words_row_title(enum grouping grouping) {
+const char *words_row_title(const struct query *query) {
     static const char *const titles[] = {[GROUP_BY_FUNCTION] = "Function",
                                          [GROUP_BY_MODULE] = "Module",
                                          [GROUP_BY_FILE] = "File",
                                          [GROUP_BY_LINE] = "Line"};
-    return titles[grouping];
+    return query->filter.charge & CHARGE_TO_WAIT ? "Waited for" : titles[query->grouping];
+}
+
+char *words_states(const struct state_costs *costs, struct cost total) {
+    struct buffer text = {0};
+    for (enum run_state state = STATE_RUNNING; state < STATE_COUNT; state++) {
+        double percent = cost_percent(costs->of[state], total);
+        if (percent >= 0.5)
+            buffer_format(&text, "%s%.0f%% %s", text.count ? ", " : "", percent, run_state_name(state));
+    }
+    return buffer_take_text(&text);
 }
 
 const char *words_inlining(uint8_t frames) {

@@ -16,8 +16,9 @@ struct live {
     struct session_options options;
     struct session_status status;
     bool paused, unsaved, saved_on_quitting;
-    bool finished; /* the session has settled, and all of it is absorbed */
-    uint64_t due;  /* the time of the next refresh, by clock_now */
+    bool awaits_wall; /* the event is to be shown once the session has it */
+    bool finished;    /* the session has settled, and all of it is absorbed */
+    uint64_t due;     /* the time of the next refresh, by clock_now */
     size_t notices_told;
 };
 
@@ -46,6 +47,7 @@ struct browser {
     struct session *session; /* NULL unless it is, or was, live */
     struct live live;
     uint64_t recent; /* only the last so many nanoseconds count; or 0 */
+    bool wants_state_columns;
     ARRAY(struct undo_step) undo;
     uint64_t generation; /* counts browser_update's calls, from 1 */
 
@@ -82,6 +84,12 @@ void browser_load_code(struct browser *browser, const struct annotation_step *st
 /* What percentages of the profile are of: what the filters leave, or the whole event. */
 static inline struct cost browser_whole(const struct browser *browser) {
     return browser->settings.absolute_percent ? browser->summary->whole : browser->summary->total;
+}
+
+/* Each is a share of the total, so they add up only while no state is chosen. */
+static inline bool browser_has_state_columns(const struct browser *browser) {
+    return browser->wants_state_columns && browser->summary->has_states && !browser->summary->compares &&
+           browser->query.filter.state == CPU_ON_AND_OFF;
 }
 
 static inline enum diff_measure browser_diff_measure(const struct browser *browser) {

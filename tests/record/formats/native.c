@@ -169,14 +169,15 @@ Test(native, states_and_kinds_of_a_later_release_are_read_as_the_nearest) {
     } sections[] = {
         {TABLE_EVENTS, 4, {'e', 0, 99, 1}},
         {TABLE_THREADS, 4, {2, 2, 0, 0}},
-        {TABLE_TRACKS, 9, {0, 0, 1, 0, 0, 2, 0, 0, 0}},
+        {TABLE_TRACKS, 9, {0, 0, 1, 0, 0, 99, 0, 0, 0}},
         {TABLE_MODULES, 7, {'m', 0, 0, 99, 99, 0, 0}},
         {TABLE_STATUSES, 4, {1, 99, 0, 0}},
     };
     for (size_t at = 0; at < COUNT_OF(sections); at++)
         cr_assert(sections_read(&reader, &sections[at], 2U + sections[at].size), "section %zu", at);
     const struct track *tracks = profile.trace.tracks.items;
-    cr_assert(profile.trace.tracks.count == 3 && tracks[0].off_cpu && tracks[1].off_cpu && !tracks[2].off_cpu);
+    cr_assert(profile.trace.tracks.count == 3 && tracks[0].state == STATE_OFF_CPU && tracks[1].state == STATE_OFF_CPU &&
+              tracks[2].state == STATE_RUNNING);
     cr_assert_eq(profile.trace.events.items[0].unit, UNIT_COUNT);
     cr_assert_eq(profile.trace.modules.items[1].kind, MODULE_ANONYMOUS);
     cr_assert_eq(symbols_module_status(&profile.symbols, 1).level, SYMBOL_LEVEL_COUNT - 1);

@@ -100,6 +100,23 @@ Test(browser_live, wall_time_splits_into_on_and_off_the_cpu) {
     cr_assert_eq(terminal_finish(terminal), 0);
 }
 
+Test(browser_live, a_key_turns_waiting_time_on) {
+    build_program("waiter", "live_waits.c", NULL, "-pthread");
+    struct terminal *terminal = terminal_start(120, 24, "tuiprof -- ./waiter causes");
+    SCREEN_SHOWS(terminal, "LIVE");
+    EVENTUALLY(access("ready", F_OK) == 0);
+    terminal_press(terminal, "W");
+    SCREEN_SHOWS(terminal, "wall-clock \\(2/2\\).*% blocked.* 6 idle");
+    terminal_press(terminal, "y");
+    ASSERT_LACKS(SCREEN_SHOWS(terminal, "Waited for.*lock table_lock"), "has_work");
+    terminal_press(terminal, "Z");
+    SCREEN_SHOWS(terminal, "condition has_work");
+    terminal_press(terminal, "y b Y");
+    SCREEN_SHOWS(terminal, " blame .*running +runnable +blocked.*holder unknown");
+    terminal_press(terminal, "q n");
+    cr_assert_eq(terminal_finish(terminal), 0);
+}
+
 Test(browser_live, the_picker_attaches_and_w_saves_and_exports) {
     build_program("app", "annotated.cpp", NULL, "");
     const char *mark = kept(text_format("picked%dx", getpid()));

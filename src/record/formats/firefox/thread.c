@@ -178,8 +178,8 @@ static void add_samples(struct thread_writer *thread, const struct timed_sample 
     double time = 0; /* samples without times follow one another */
     for (size_t at = 0; at < count; at++) {
         const struct sample *sample = &trace->samples.items[samples[at].index];
-        uint32_t stack =
-            stack_of(thread, shown_node_of(&writer->stacks, sample), trace->tracks.items[sample->track].off_cpu);
+        uint32_t stack = stack_of(thread, shown_node_of(&writer->stacks, sample),
+                                  trace->tracks.items[sample->track].state != STATE_RUNNING);
         if (writer->start)
             time = (double)(GREATER(sample->time, writer->start) - writer->start) / 1e6;
         json_t *values[] = {json_integer(stack), json_real(time),

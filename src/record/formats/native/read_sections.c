@@ -120,11 +120,20 @@ static void get_thread(struct row_reader *reader) {
 static void get_track(struct row_reader *reader) {
     struct track track = {.thread = get_kept(reader, reader->owner->dropped.threads, reader->trace->threads.count)};
     track.event = get_below(reader, reader->trace->events.count);
-    track.off_cpu = get(reader) != 0;
-    /* A later release may tell apart states that are one here, and rows are known by their place. */
+    track.state = get_kind(reader, STATE_COUNT, STATE_OFF_CPU);
+    /* Tracks may differ only in their waits, or in states that are one here, and rows are known by their place. */
     size_t count = reader->trace->tracks.count;
     if (!reader->in.failed && trace_add_track(reader->trace, track) != count)
         ARRAY_PUSH(reader->trace->tracks, track);
+}
+
+static void get_wait(struct row_reader *reader) {
+    uint32_t track = get_kept(reader, reader->owner->dropped.tracks, reader->trace->tracks.count);
+    struct wait wait = {get_kind(reader, WAIT_KIND_COUNT, WAIT_UNKNOWN)};
+    for (size_t at = 0; at < CHARGE_FLAGS; at++)
+        wait.stacks[at] = get_below(reader, reader->trace->stacks.count);
+    if (!reader->in.failed)
+        reader->trace->tracks.items[track].wait = wait;
 }
 
 static void get_module(struct row_reader *reader) {
@@ -363,6 +372,7 @@ bool sections_read(struct section_reader *reader, const void *bytes, size_t size
         [TABLE_HOLDINGS] = get_holding,
         [TABLE_HEAP_SIZES] = get_heap_size,
         [TABLE_RUNS] = get_run,
+        [TABLE_WAITS] = get_wait,
     };
     for (struct reader sections = reader_over(bytes, size, false); reader_left(&sections) && !reader->failed;) {
         uint64_t table = reader_varint(&sections);

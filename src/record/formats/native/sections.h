@@ -31,14 +31,15 @@ enum table {
     TABLE_HEAP_SIZES,
     TABLE_RUNS,
     TABLE_GENERATED,
+    TABLE_WAITS, /* of the trace: it completes rows of TABLE_TRACKS, and is written before their samples */
     TABLE_COUNT,
 };
 
 /* Sets of tables, a bit for each. */
 enum {
     TABLES_ALL = (1 << TABLE_COUNT) - 1,
-    TABLES_OF_TRACE =
-        ((1 << TABLE_TEXTS) - 1) | 1 << TABLE_HOLDINGS | 1 << TABLE_HEAP_SIZES | 1 << TABLE_RUNS | 1 << TABLE_GENERATED,
+    TABLES_OF_TRACE = ((1 << TABLE_TEXTS) - 1) | 1 << TABLE_HOLDINGS | 1 << TABLE_HEAP_SIZES | 1 << TABLE_RUNS |
+                      1 << TABLE_GENERATED | 1 << TABLE_WAITS,
     TABLES_OF_SYMBOLS = TABLES_ALL - TABLES_OF_TRACE,
 };
 

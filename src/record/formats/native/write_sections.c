@@ -27,7 +27,7 @@ void section_writer_drop_threads(struct section_writer *writer) {
     size_t *rows = writer->rows;
     thread_extent_add(&writer->dropped,
                       (struct thread_extent){rows[TABLE_THREADS], rows[TABLE_TRACKS], rows[TABLE_LOAD_BIASES]});
-    rows[TABLE_THREADS] = rows[TABLE_TRACKS] = rows[TABLE_LOAD_BIASES] = 0;
+    rows[TABLE_THREADS] = rows[TABLE_TRACKS] = rows[TABLE_WAITS] = rows[TABLE_LOAD_BIASES] = 0;
 }
 
 static void put(struct row_writer *writer, uint64_t number) {
@@ -84,7 +84,17 @@ static void put_track(struct row_writer *writer, size_t row) {
     const struct track *track = &writer->trace->tracks.items[row];
     put(writer, writer->dropped.threads + track->thread);
     put(writer, track->event);
-    put(writer, track->off_cpu);
+    put(writer, track->state);
+}
+
+static void put_wait(struct row_writer *writer, size_t row) {
+    const struct wait *wait = &writer->trace->tracks.items[row].wait;
+    if (!wait->kind)
+        return;
+    put(writer, writer->dropped.tracks + row);
+    put(writer, wait->kind);
+    for (size_t at = 0; at < CHARGE_FLAGS; at++)
+        put(writer, wait->stacks[at]);
 }
 
 static void put_module(struct row_writer *writer, size_t row) {
@@ -248,6 +258,11 @@ static void put_run(struct row_writer *writer, size_t row) {
     put(writer, run->exit_status);
 }
 
+/* The order of writing. */
+static unsigned table_in_place(unsigned place) {
+    return place == TABLE_SAMPLES ? TABLE_WAITS : place - (place > TABLE_SAMPLES && place <= TABLE_WAITS);
+}
+
 bool section_write(struct section_writer *writer, const struct profile *profile, unsigned tables, struct buffer *out) {
     const struct trace *trace = &profile->trace;
     const struct symbols *symbols = &profile->symbols;
@@ -266,6 +281,7 @@ bool section_write(struct section_writer *writer, const struct profile *profile,
         [TABLE_LABELS] = {trace->labels.count, put_label},
         [TABLE_GENERATED] = {trace->generated.count, put_generated},
         [TABLE_STACKS] = {trace->stacks.count, put_stack},
+        [TABLE_WAITS] = {trace->tracks.count, put_wait},
         [TABLE_SAMPLES] = {trace->samples.count, put_sample},
         [TABLE_TEXTS] = {symbols->texts.texts.count, put_pooled_text},
         [TABLE_FUNCTIONS] = {symbols->functions.count, put_function},
@@ -280,7 +296,8 @@ bool section_write(struct section_writer *writer, const struct profile *profile,
     };
     SCOPED(buffer_free) struct buffer body = {0};
     struct row_writer rows = {trace, symbols, writer->dropped, &body};
-    for (unsigned table = 0; table < TABLE_COUNT; table++) {
+    for (unsigned place = 0; place < TABLE_COUNT; place++) {
+        unsigned table = table_in_place(place);
         if (!(tables >> table & 1))
             continue;
         while (writer->rows[table] < contents[table].count && body.count < SECTION_BYTES)

@@ -74,7 +74,8 @@ static struct track track_of(struct trace *trace, const struct pprof_message *me
     int32_t tid = label_id(message, find_label(message, sample, tid_labels));
     const char *name = label_text(message, find_label(message, sample, name_labels));
     const char *state = label_text(message, find_label(message, sample, state_labels));
-    return (struct track){trace_add_thread(trace, pid, tid, NONE, name), 0, text_equal(state, PPROF_STATE_OFF)};
+    return (struct track){trace_add_thread(trace, pid, tid, NONE, name), 0,
+                          text_equal(state, PPROF_STATE_OFF) ? STATE_OFF_CPU : STATE_RUNNING};
 }
 
 /* A row's value of `measure`, over `period`, is how many samples it stands for. */

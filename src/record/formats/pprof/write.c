@@ -13,7 +13,7 @@ enum {
 
 struct row {
     uint32_t stack, thread;
-    bool off_cpu;
+    enum run_state state;
 };
 
 struct writer {
@@ -29,11 +29,11 @@ struct writer {
 };
 
 static int64_t *values_of(struct writer *writer, uint32_t stack, const struct track *track) {
-    uint32_t identity[] = {stack, track->thread, track->off_cpu, writer->adds_counts ? track->event : 0};
+    uint32_t identity[] = {stack, track->thread, track->state, writer->adds_counts ? track->event : 0};
     uint64_t key = hash_bytes(identity, sizeof identity, 0);
     uint32_t row = map_get(&writer->known_rows, key);
     if (row == NONE) {
-        map_put(&writer->known_rows, key, row = ARRAY_PUSH(writer->rows, {stack, track->thread, track->off_cpu}));
+        map_put(&writer->known_rows, key, row = ARRAY_PUSH(writer->rows, {stack, track->thread, track->state}));
         ARRAY_RESIZE(writer->values, writer->rows.count * writer->measures, 0);
     }
     return writer->values.items + row * writer->measures;
@@ -147,7 +147,7 @@ static void write_rows(struct writer *writer) {
             add_label(encoder, &sample, PPROF_LABEL_TID, NULL, thread->tid);
         if (thread->name)
             add_label(encoder, &sample, PPROF_LABEL_THREAD, thread->name, 0);
-        if (row->off_cpu)
+        if (row->state != STATE_RUNNING)
             add_label(encoder, &sample, PPROF_LABEL_STATE, PPROF_STATE_OFF, 0);
         Pprof__Profile part = PPROF__PROFILE__INIT;
         part.n_samples = 1;

@@ -182,7 +182,7 @@ static void apply_stack(struct deep_stacks *deep, struct deep_thread *thread) {
     thread->stopped_state = hash_registers(&capture->copy.registers);
     thread->stopped_at = capture->time;
     thread->period = capture->period;
-    struct tracked_sample cost = {deep->decoder->sources.items[0].event, false, capture->time,
+    struct tracked_sample cost = {deep->decoder->sources.items[0].event, STATE_RUNNING, capture->time,
                                   capture->period ? capture->period : thread->withheld_weight};
     /* An interrupt stands for deep samples alone, so a shallow stack cannot take their place. */
     bool counts = cost.weight && (capture->period || is_deep);

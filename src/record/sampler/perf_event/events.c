@@ -20,6 +20,7 @@
 
 enum {
     MOST_RESCANS = 4,
+    EVENTS_A_DRAIN = 64,
     SPARE_DESCRIPTORS = 64,
     LEAVER_MILLISECONDS = 20, /* of CPU time outside the cgroup, between two checks */
 };
@@ -108,8 +109,9 @@ static bool open_events(struct events *events, event_set *set, int target, bool 
             source < request->events.count ? request->events.items[source].attributes : request->side_band;
         if (!source && !events->has_own_side_band)
             request_add_side_band(&attributes, request->side_band.build_id);
+        attributes.context_switch = attributes.task && events->sampling->options->wall;
         attributes.inherit = is_thread;
-        attributes.enable_on_exec = is_thread && events->sampling->child && set == &events->active;
+        attributes.enable_on_exec = is_thread && sampling_awaits_exec(events->sampling) && set == &events->active;
         if (!open_source(events, set, source, attributes, target, error))
             return false;
     }
@@ -125,6 +127,14 @@ static bool open_cgroup(struct events *events, const char *path, struct error *e
 static void set_enable(const event_set *set, bool enabled) {
     ARRAY_EACH (event, *set)
         ioctl(event->descriptor, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static void switch_active(struct events *events, bool enabled) {
+    for (size_t at = 0; at < events->active.count; at += EVENTS_A_DRAIN) {
+        set_enable(&(event_set){events->active.items + at, LESSER(events->active.count - at, EVENTS_A_DRAIN)}, enabled);
+        if (at)
+            events->drain(events);
+    }
 }
 
 static void set_close(event_set *set) {
@@ -177,7 +187,10 @@ static void enable(struct events *events, const index_array *tids) {
         if (pid > 0)
             tracker_task(tracker, (int32_t)pid, (int32_t)*tid);
     }
-    set_enable(&events->active, true);
+    if (events->opened_threads.entries.count)
+        switch_active(events, true);
+    else
+        set_enable(&events->active, true);
     for (size_t at = 0; at < tracker->processes.count; at++)
         inspector_read_mappings(events->sampling->inspector, tracker->processes.items[at]->pid);
 }
@@ -224,20 +237,23 @@ static bool attach(struct events *events, struct error *error) {
         events->may_have_duplicates = scan > 0;
         known = events->opened_threads.entries.count;
     }
-    if (!events->active.count)
-        return FAIL(error, "%s has exited already", trace_metadata(events->decoder->tracker->trace, METADATA_TARGET));
+    return events->active.count ||
+           FAIL(error, "%s has exited already", trace_metadata(events->decoder->tracker->trace, METADATA_TARGET));
+}
+
+void events_enable(struct events *events) {
     SCOPED(index_array_free) index_array tids = {0};
     ARRAY_EACH (thread, events->opened_threads.entries)
         ARRAY_PUSH(tids, (uint32_t)thread->key);
-    enable(events, &tids);
-    return true;
+    if (tids.count && !sampling_awaits_exec(events->sampling))
+        enable(events, &tids);
 }
 
 bool events_open(struct events *events, struct error *error) {
     const struct sampling *sampling = events->sampling;
     events->cores = cores_read("/sys/bus/event_source/devices");
     events->has_own_side_band = true;
-    if (sampling->child)
+    if (sampling_awaits_exec(sampling))
         return launch_in_cgroup(events, sampling->child->pid) || open_thread(events, sampling->child->pid, error);
     return sampling->options->cgroup || sampling->options->whole_system ? watch_cpus(events, error)
                                                                         : attach(events, error);
@@ -255,7 +271,7 @@ int events_first_living(struct events *events) {
 }
 
 void events_disable(struct events *events) {
-    set_enable(&events->active, false);
+    switch_active(events, false);
 }
 
 struct reading {

@@ -12,12 +12,14 @@ struct open_event {
 };
 typedef ARRAY(struct open_event) event_set;
 
-/* The caller fills in the first four, and zeros the rest. */
+/* The caller fills in the first five, and zeros the rest. */
 struct events {
     const struct sampling *sampling;
     const struct request *request;
     const struct rings *rings;
     struct perf_decoder *decoder;
+    void (*drain)(
+        struct events *events); /* called now and then while the events of many threads are turned on or off */
 
     struct cores cores;
     char *cgroup;             /* the folder of the one that the user named, or NULL */
@@ -35,8 +37,10 @@ struct events {
     uint64_t time_outside;
 };
 
-/* They count from now on, or from a launched command's exec. Whether it succeeds or not, they are to be closed. */
+/* Whether it succeeds or not, they are to be closed. They count from a launched command's exec; or else from
+ * events_enable at the latest. */
 bool events_open(struct events *events, struct error *error);
+void events_enable(struct events *events);
 void events_close(struct events *events);
 
 /* An event hangs up when its thread, and all that inherited from it, have ended. -1 once all have. */

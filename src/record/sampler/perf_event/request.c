@@ -174,7 +174,7 @@ static bool add_event(struct request *request, const struct record_options *opti
         trace_notice(trace,
                      "Only user space is sampled, so time in the kernel %s: perf_event_paranoid is %" PRId64
                      ". To see the kernel: sudo sysctl kernel.perf_event_paranoid=1",
-                     options->wall ? "has no stack, and counts under [truncated]" : "is not counted",
+                     options->wall ? "has no stack, and counts as [unattributed]" : "is not counted",
                      procfs_kernel_setting("perf_event_paranoid", 2));
     if (attributes.precise_ip < wanted_precision && !strchr(strchr(name, ':'), 'P'))
         trace_notice(trace, "%s is sampled at precision %u, the most that this CPU has for it. :P asks for that.", name,

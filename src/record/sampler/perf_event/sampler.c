@@ -5,7 +5,7 @@
 #include "record/process/procfs.h"
 #include "record/sampler/perf_event/deep_stacks.h"
 #include "record/sampler/perf_event/events.h"
-#include "record/sampler/proc/waits.h"
+#include "record/sampler/perf_event/switches.h"
 #include "record/sampler/target.h"
 
 #include <errno.h>
@@ -19,7 +19,6 @@ enum {
     SMALLEST_USUAL_RING = 1 << 19,
     LARGEST_RING = 1 << 25,
     ALL_RINGS_BYTES = 1 << 29,
-    MOST_POLLS_A_SECOND = 250, /* for blocked threads */
     RECOVERY_MILLISECONDS = 100,
     RECOVERY_SHARE = 4,
     EXIT_MILLISECONDS = 200, /* from a process's last event hanging up to its end */
@@ -43,10 +42,7 @@ struct perf_sampler {
     uint64_t idle_weight; /* of the first event */
     uint64_t hung_up_at;  /* when the last event did, or 0 */
 
-    /* For --wall. */
-    struct thread_poller poller;
-    struct snapshots snapshots;
-    struct waits waits;
+    struct switches switches; /* for --wall */
 };
 
 static uint64_t duplicate_key(int32_t tid, int cpu, size_t source) {
@@ -78,42 +74,66 @@ static bool drop_if_idle(struct perf_sampler *sampler, const struct perf_record 
     return true;
 }
 
+/* A deep thread's samples are added later than they are taken, so the trace is where all their stacks are found. */
+static void tell_stacks(struct perf_sampler *sampler, size_t first) {
+    const struct trace *trace = sampler->sampling.trace;
+    for (size_t at = first, end = trace->samples.count; sampler->sampling.options->wall && at < end; at++) {
+        struct sample sample = trace->samples.items[at];
+        struct track track = trace->tracks.items[sample.track];
+        if (track.state == STATE_RUNNING)
+            switches_note_sample(&sampler->switches, trace->threads.items[track.thread].tid, sample.stack, sample.time,
+                                 0);
+    }
+}
+
 static void consume(void *context, const struct perf_record *record, int cpu) {
     struct perf_sampler *sampler = context;
     if (sampler->events.may_have_duplicates && is_duplicate(sampler, record, cpu))
         return;
     sampler->is_before_exec &= record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_LOST;
     if (record->type == PERF_RECORD_SAMPLE &&
-        (sampler->is_before_exec || (sampler->drops_idle && drop_if_idle(sampler, record))))
+        (sampler->is_before_exec || (sampler->sampling.options->wall && !sampler->switches.is_on) ||
+         (sampler->drops_idle && drop_if_idle(sampler, record))))
         return;
+    if (sampler->sampling.options->wall)
+        switches_apply(&sampler->switches, record);
     if (record->type == PERF_RECORD_LOST) {
         struct reader body = record->body;
         reader_u64(&body); /* an id */
         sampler->lost_records += reader_u64(&body);
         return;
     }
+    size_t first = sampler->sampling.trace->samples.count;
     deep_stacks_precede(&sampler->deep, record);
     perf_decoder_apply(&sampler->decoder, record);
+    tell_stacks(sampler, first);
 }
 
 static bool divert(void *context, const struct perf_sample *sample, struct tracked_sample cost) {
     struct perf_sampler *sampler = context;
     if (sampler->sampling.options->wall)
-        waits_note_sample(&sampler->waits, sample->tid, NONE, cost.weight);
+        switches_note_sample(&sampler->switches, sample->tid, NONE, cost.time, cost.weight);
     return deep_stacks_withhold(&sampler->deep, sample, cost);
 }
 
-static void drain(struct perf_sampler *sampler) {
-    const struct trace *trace = sampler->sampling.trace;
-    size_t first = trace->samples.count;
+/* Returns the time up to which all records have been applied. */
+static uint64_t drain(struct perf_sampler *sampler) {
     uint64_t began = clock_now();
     rings_drain(&sampler->rings, &sampler->request.events.items[0].attributes, consume, sampler);
+    size_t first = sampler->sampling.trace->samples.count;
     deep_stacks_catch_up(&sampler->deep, began);
-    for (size_t at = first; sampler->sampling.options->wall && at < trace->samples.count; at++) {
-        struct sample sample = trace->samples.items[at];
-        waits_note_sample(&sampler->waits, trace->threads.items[trace->tracks.items[sample.track].thread].tid,
-                          sample.stack, 0);
-    }
+    tell_stacks(sampler, first);
+    return began;
+}
+
+static void drain_events(struct events *events) {
+    drain((struct perf_sampler *)((char *)events - offsetof(struct perf_sampler, events)));
+}
+
+static void begin(struct sampler *base) {
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    events_enable(&sampler->events);
+    switches_begin(&sampler->switches);
 }
 
 /* True if more of the side band may have been lost. */
@@ -174,14 +194,12 @@ static bool collect(struct sampler *base, int milliseconds) {
     uint64_t now = clock_now();
     uint64_t wake = now + LESSER((uint64_t)milliseconds * MILLISECOND, deep_stacks_patience(&sampler->deep));
     if (is_wall)
-        wake = LESSER(wake, GREATER(sampler->poller.due, now));
+        wake = LESSER(wake, GREATER(sampler->switches.poller.due, now));
     rings_wait(&sampler->rings, living, wake - now);
     drain(sampler);
     recover_side_band(sampler);
-    if (is_wall && clock_now() >= sampler->poller.due) {
-        poller_poll(&sampler->poller, false);
-        waits_account(&sampler->waits);
-    }
+    if (is_wall && clock_now() >= sampler->switches.poller.due)
+        switches_poll(&sampler->switches, drain(sampler));
     if (sampler->events.cgroup)
         return access(sampler->events.cgroup, F_OK) == 0;
     return sampler->sampling.child ? !child_poll(sampler->sampling.child) : living >= 0;
@@ -195,23 +213,20 @@ static void release(struct sampler *base) {
     deep_stacks_free(&sampler->deep);
     perf_decoder_free(&sampler->decoder);
     map_free(&sampler->counted_ids);
-    waits_free(&sampler->waits);
-    snapshots_free(&sampler->snapshots);
-    poller_free(&sampler->poller);
+    switches_free(&sampler->switches);
     free(sampler);
 }
 
 static void finish(struct sampler *base) {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
+    drain(sampler);
+    switches_poll_last(&sampler->switches);
+    switches_finish(&sampler->switches, drain(sampler));
     events_disable(&sampler->events);
     drain(sampler);
     drain(sampler);
     deep_stacks_finish(&sampler->deep);
     perf_decoder_finish(&sampler->decoder);
-    if (sampler->sampling.options->wall) {
-        waits_finish(&sampler->waits);
-        poller_note_lateness(&sampler->poller);
-    }
     /* A loss is reported only with the next record that fits, so the last one is known to the counters alone. */
     count_losses(sampler);
 }
@@ -236,17 +251,6 @@ static struct sampler_reach find_reach(const struct perf_sampler *sampler) {
                                   first->kernel_is_refused && !options->wall,
                                   is_cycles || event_describe(attributes, first->name).unit == UNIT_NANOSECONDS,
                                   blind_spot};
-}
-
-static bool watch_waits(struct perf_sampler *sampler, struct error *error) {
-    const struct perf_event_attr *clock = &sampler->request.events.items[0].attributes;
-    uint64_t interval = clock->freq ? SECOND / clock->sample_freq : LESSER(clock->sample_period, SECOND);
-    snapshots_init(&sampler->snapshots, &sampler->poller, &sampler->sampling, &sampler->decoder.truncations);
-    sampler->waits =
-        (struct waits){&sampler->snapshots, sampler->decoder.sources.items[0].event, clock->exclude_kernel};
-    return target_check_readable(&sampler->sampling, false, error) &&
-           poller_init(&sampler->poller, &sampler->sampling, GREATER(interval, SECOND / MOST_POLLS_A_SECOND), false,
-                       error);
 }
 
 static size_t power_of_two_above(uint64_t size) {
@@ -300,14 +304,17 @@ static void describe_events(struct perf_sampler *sampler, struct trace *trace) {
 
 struct sampler *perf_sampler_start(const struct sampling *sampling, struct error *error) {
     struct perf_sampler *sampler = memory_zeroed(1, sizeof *sampler);
-    *sampler = (struct perf_sampler){.base = {collect, finish, release, count}, .sampling = *sampling};
+    *sampler = (struct perf_sampler){.base = {collect, finish, release, count, .begin = begin}, .sampling = *sampling};
     perf_decoder_init(&sampler->decoder, sampling->unwinder);
     struct trace *trace = sampler->decoder.tracker->trace;
-    sampler->events = (struct events){&sampler->sampling, &sampler->request, &sampler->rings, &sampler->decoder};
+    sampler->events =
+        (struct events){&sampler->sampling, &sampler->request, &sampler->rings, &sampler->decoder, drain_events};
     if (request_make(&sampler->request, sampling->options, trace, error) && open_rings(sampler, trace, error) &&
         events_open(&sampler->events, error)) {
         describe_events(sampler, trace);
-        if (!sampling->options->wall || watch_waits(sampler, error))
+        if (!sampling->options->wall ||
+            (target_check_readable(sampling, false, error) &&
+             switches_init(&sampler->switches, &sampler->sampling, &sampler->decoder, error)))
             return &sampler->base;
     }
     release(&sampler->base);

@@ -6,7 +6,10 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -16,6 +19,7 @@ enum {
     LONGEST_LAG_MILLISECONDS = 50, /* of the scheduler's totals */
     /* Reading a process's mappings takes its memory lock, and may take this part of the time at most. */
     MAPPINGS_SHARE = 50,
+    SHORTEST_SLICE_NANOSECONDS = 100000,
 };
 
 static int open_thread_file(int32_t pid, int32_t tid, const char *name) {
@@ -91,6 +95,7 @@ void poller_read_state(struct thread_poller *poller, struct polled_thread *threa
     }
     memcpy(thread->name, stat.name, sizeof thread->name);
     thread->is_before_exec = stat.is_before_exec;
+    thread->cpu = stat.cpu;
     thread->state = stat.state == 'R' ? THREAD_RUNNABLE : strchr("ZX", stat.state) ? THREAD_ZOMBIE : THREAD_BLOCKED;
     struct polled_process *process = thread->process;
     process->has_new_threads |= process->whole && stat.thread_count != process->thread_count;
@@ -102,12 +107,15 @@ static void start_accounts(struct polled_thread *thread, uint64_t now, bool is_n
     struct schedstat before = is_newborn ? (struct schedstat){0} : thread->schedstat;
     thread->stop = (struct stop_account){0};
     thread->attribution = cpu_attribution_start(&before, now, is_newborn);
-    before.cpu = thread->schedstat.cpu; /* which samples that we did not hear of may stand for */
-    thread->wait =
-        (struct wait_account){.settled_at = now, .settled = before, .blocked_stack = NONE, .running_stack = NONE};
+    thread->wait.seen_at = 0;
+    uint64_t age = is_newborn ? thread->schedstat.cpu + thread->schedstat.queued : 0; /* at least */
+    thread->polls = (struct poll_account){now - age, now, now, before};
 }
 
 static void free_thread(struct polled_thread *thread) {
+    imputation_free(&thread->wait.unseen);
+    ARRAY_FREE(thread->switches.ended);
+    known_sites_free(&thread->switches.known);
     descriptor_close(&thread->schedstat_file);
     descriptor_close(&thread->state_file);
     if (--thread->process->thread_count == 0)
@@ -115,23 +123,44 @@ static void free_thread(struct polled_thread *thread) {
     free(thread);
 }
 
-static void add_thread(struct thread_poller *poller, struct polled_process *process, int32_t tid) {
-    if (poller_find(poller, tid))
-        return;
-    struct polled_thread thread = {tid,
-                                   process,
-                                   keep_thread_file(poller, process->pid, tid, "schedstat"),
-                                   keep_thread_file(poller, process->pid, tid, "stat"),
-                                   .polled_at = poller->polled_at,
-                                   .ran_at = poller->polled_at};
-    if (!poller_read_schedstat(&thread, &thread.schedstat)) {
-        descriptor_close(&thread.schedstat_file);
-        descriptor_close(&thread.state_file);
-        return;
-    }
-    start_accounts(&thread, poller->polled_at, poller->polls > 0);
+/* One that has gone has that state. */
+static struct polled_thread *insert_thread(struct thread_poller *poller, struct polled_process *process, int32_t tid) {
+    struct polled_thread *thread = memory_zeroed(1, sizeof *thread);
+    *thread = (struct polled_thread){tid,
+                                     process,
+                                     keep_thread_file(poller, process->pid, tid, "schedstat"),
+                                     poller->tells_tracker ? keep_thread_file(poller, process->pid, tid, "stat") : -1,
+                                     .polled_at = poller->polled_at,
+                                     .ran_at = poller->polled_at};
+    if (!poller_read_schedstat(thread, &thread->schedstat))
+        thread->state = THREAD_GONE;
+    start_accounts(thread, poller->polled_at, poller->polls > 0);
     process->thread_count++;
-    map_put(&poller->thread_of_tid, (uint32_t)tid, ARRAY_PUSH(poller->threads, memory_copy(&thread, sizeof thread)));
+    map_put(&poller->thread_of_tid, (uint32_t)tid, ARRAY_PUSH(poller->threads, thread));
+    return thread;
+}
+
+struct polled_thread *poller_add(struct thread_poller *poller, int32_t pid, int32_t tid) {
+    const struct polled_thread *leader = poller_find(poller, pid);
+    return insert_thread(
+        poller, leader ? leader->process : memory_copy(&(struct polled_process){pid}, sizeof *leader->process), tid);
+}
+
+void poller_remove(struct thread_poller *poller, struct polled_thread *thread) {
+    uint32_t at = map_get(&poller->thread_of_tid, (uint32_t)thread->tid);
+    poller->threads.items[at] = poller->threads.items[--poller->threads.count];
+    map_put(&poller->thread_of_tid, (uint32_t)poller->threads.items[at]->tid, at);
+    map_remove(&poller->thread_of_tid, (uint32_t)thread->tid);
+    free_thread(thread);
+}
+
+static void add_thread(struct thread_poller *poller, struct polled_process *process, int32_t tid) {
+    struct polled_thread *thread = poller_find(poller, tid) ? NULL : insert_thread(poller, process, tid);
+    if (thread && thread->state == THREAD_GONE) {
+        process->thread_count++; /* the caller still has it */
+        poller_remove(poller, thread);
+        process->thread_count--;
+    }
 }
 
 static void add_threads(struct thread_poller *poller, struct polled_process *process) {
@@ -170,11 +199,8 @@ static void remove_gone_threads(struct thread_poller *poller) {
         struct polled_thread *thread = poller->threads.items[at];
         if (thread->state != THREAD_GONE)
             continue;
-        poller->threads.items[at] = poller->threads.items[--poller->threads.count];
-        map_put(&poller->thread_of_tid, (uint32_t)poller->threads.items[at]->tid, at);
-        map_remove(&poller->thread_of_tid, (uint32_t)thread->tid);
         tracker_exit(poller->inspector->tracker, thread->tid);
-        free_thread(thread);
+        poller_remove(poller, thread);
     }
 }
 
@@ -208,8 +234,7 @@ static bool has_more_threads(const struct polled_process *process) {
     return process->whole && stat(folder, &status) == 0 && status.st_nlink > process->thread_count + 2;
 }
 
-bool poller_poll(struct thread_poller *poller, bool at_idle_ones_too) {
-    remove_gone_threads(poller);
+void poller_schedule(struct thread_poller *poller) {
     poller->gap = clock_now() - poller->polled_at;
     poller->polled_at += poller->gap;
     if (!poller->polls++)
@@ -217,6 +242,11 @@ bool poller_poll(struct thread_poller *poller, bool at_idle_ones_too) {
     /* Uneven steps keep us from falling into step with a periodic target. */
     poller->due =
         poller->polled_at + poller->interval * 3 / 4 + poller->interval * (hash_pair(poller->polls, 1) >> 24) / 512;
+}
+
+bool poller_poll(struct thread_poller *poller, bool at_idle_ones_too) {
+    remove_gone_threads(poller);
+    poller_schedule(poller);
     size_t stride = at_idle_ones_too ? 1 : poller->threads.count / IDLE_THREADS_A_POLL + 1;
     bool any_lives = false;
     for (size_t at = 0; at < poller->threads.count; at++) { /* it grows meanwhile */
@@ -249,6 +279,23 @@ void poller_note_lateness(const struct thread_poller *poller) {
                      poller->polls * SECOND / span, SECOND / poller->interval);
 }
 
+/* A poll that queues for a CPU, or shares a timer with the target, sees only certain moments of it. From Linux 6.12 on,
+ * a thread that asks for short time slices runs sooner after it wakes, and gets no more time for that. */
+static void ask_for_prompt_wakeups(void) {
+    struct { /* as in sched_setattr(2); not every C library has it */
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } scheduling = {0};
+    prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL);
+    if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof scheduling, 0) != 0 || scheduling.policy != SCHED_OTHER)
+        return;
+    scheduling.runtime = SHORTEST_SLICE_NANOSECONDS;
+    syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
 bool poller_init(struct thread_poller *poller, const struct sampling *sampling, uint64_t interval, bool tells_tracker,
                  struct error *error) {
     *poller =
@@ -261,14 +308,16 @@ bool poller_init(struct thread_poller *poller, const struct sampling *sampling, 
     if (access("/proc/thread-self/children", R_OK) != 0)
         trace_notice(sampling->trace,
                      "Child processes cannot be found through /proc, since the kernel lacks CONFIG_PROC_CHILDREN.");
+    if (sampling->options->wall)
+        ask_for_prompt_wakeups();
     if (sampling->child)
         add_process(poller, sampling->child->pid, 0);
     ARRAY_EACH (pid, sampling->options->pids)
         add_process(poller, (int32_t)procfs_status_number((int32_t)*pid, "Tgid"), 0);
     ARRAY_EACH (tid, sampling->options->tids)
         add_process(poller, (int32_t)procfs_status_number((int32_t)*tid, "Tgid"), (int32_t)*tid);
-    ARRAY_EACH (thread, poller->threads)
-        add_children(poller, *thread, true);
+    for (size_t at = 0; tells_tracker && at < poller->threads.count; at++)
+        add_children(poller, poller->threads.items[at], true);
     return poller->threads.count ||
            FAIL(error, "%s has exited already", trace_metadata(sampling->trace, METADATA_TARGET));
 }

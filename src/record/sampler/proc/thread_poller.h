@@ -3,8 +3,8 @@
 #pragma once
 
 #include "record/process/procfs.h"
-#include "record/sampler/proc/cpu_attribution.h"
 #include "record/sampler/proc/stack_copy.h"
+#include "record/sampler/proc/wait_account.h"
 #include "record/sampler/sampler.h"
 
 enum thread_state {
@@ -25,19 +25,11 @@ struct polled_process {
 
 /* The ptrace sampler's notes on a thread. */
 struct stop_account {
-    uint64_t asked_at, timeslices_when_asked, preemptions;
+    uint64_t asked_at, preemptions;
+    struct schedstat when_asked;
     uint64_t not_before; /* a deep stack is taken less often */
     uint32_t refusals;   /* in a row */
     bool is_asked;
-};
-
-/* The notes that waits.h keeps on a thread. */
-struct wait_account {
-    uint64_t settled_at;
-    struct schedstat settled;
-    uint32_t blocked_stack, running_stack; /* NONE if it is not blocked, and before its first sample */
-    uint64_t blocked, preempted;           /* not in the trace yet */
-    int64_t unsampled_cpu;
 };
 
 struct polled_thread {
@@ -47,6 +39,7 @@ struct polled_thread {
     bool is_before_exec;
     char name[THREAD_NAME_BYTES];
     enum thread_state state;
+    int cpu; /* that it last ran on */
     struct schedstat schedstat;
     uint64_t polled_at; /* where many threads are idle, a poll reads only some of them */
     bool has_run;       /* it ran between its last two polls, or is new */
@@ -54,7 +47,10 @@ struct polled_thread {
     struct stack_extent extent;
     struct stop_account stop;
     struct cpu_attribution attribution;
+    int32_t inner_tid; /* in its own PID namespace; 0 until that is needed */
     struct wait_account wait;
+    struct switch_account switches;
+    struct poll_account polls;
 };
 
 struct thread_poller {
@@ -75,6 +71,11 @@ void poller_free(struct thread_poller *poller);
 
 /* Brings the threads up to date, and sets when the next poll is due. False once all have ended. */
 bool poller_poll(struct thread_poller *poller, bool at_idle_ones_too);
+/* For a caller that learns of threads in another way, in place of poller_poll. The first only starts a poll and sets
+ * when the next is due. A thread may be added though it has gone. */
+void poller_schedule(struct thread_poller *poller);
+struct polled_thread *poller_add(struct thread_poller *poller, int32_t pid, int32_t tid);
+void poller_remove(struct thread_poller *poller, struct polled_thread *thread);
 /* Adds a notice if the polls came much more seldom than they were meant to. */
 void poller_note_lateness(const struct thread_poller *poller);
 /* Reads again one thread's state. */

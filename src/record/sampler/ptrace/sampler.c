@@ -3,7 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "record/process/procfs.h"
-#include "record/sampler/proc/waits.h"
+#include "record/sampler/ptrace/off_cpu.h"
 #include "record/sampler/ptrace/stops.h"
 #include "record/sampler/target.h"
 
@@ -26,7 +26,7 @@ struct capture {
     struct polled_thread *thread;
     struct snapshot snapshot;
     struct schedstat schedstat;
-    uint64_t time;
+    uint64_t time, queued;
     bool was_queued_in_call, is_in_wait;
 };
 
@@ -54,7 +54,10 @@ static void capture_thread(struct ptrace_sampler *sampler, struct polled_thread 
     capture->thread = thread;
     capture->time = clock_now();
     capture->was_queued_in_call = stop->place != STOP_AT_CALL && stop->thread.call.number != NO_SYSTEM_CALL &&
-                                  capture->schedstat.timeslices != thread->stop.timeslices_when_asked;
+                                  capture->schedstat.timeslices != thread->stop.when_asked.timeslices;
+    capture->queued = capture->schedstat.queued - thread->stop.when_asked.queued;
+    if (sampler->sampling.options->wall)
+        off_cpu_note_owner(&sampler->waits, thread);
     capture->is_in_wait = call_is_wait(stop->thread.call.number);
     capture->snapshot.copy.registers = stop->thread.registers;
     uint64_t began = clock_thread_time();
@@ -97,11 +100,12 @@ static void ask_to_stop(struct ptrace_sampler *sampler, struct polled_thread *th
     if (repair && !repair_allows_stop(repair)) { /* it is sampled as it leaves the call, which nobody waits for */
         thread->stop.is_asked = true;
         thread->stop.asked_at = 0;
+        thread->stop.when_asked = schedstat;
     } else if (stops_request(&sampler->stops, thread->tid)) {
         thread->stop.refusals = 0;
         thread->stop.is_asked = true;
         thread->stop.asked_at = sampler->poller.polled_at;
-        thread->stop.timeslices_when_asked = schedstat.timeslices;
+        thread->stop.when_asked = schedstat;
         sampler->awaited++;
     } else if (errno == EPERM && ++thread->stop.refusals > 1) { /* one that is ending refuses too, but only once */
         trace_notice(sampler->sampling.trace, "Some of %s's time is not counted: a debugger traces it, or we may not.",
@@ -127,12 +131,15 @@ static void add_samples(struct ptrace_sampler *sampler) {
                               ? 0
                               : cpu_attribution_take(&capture->thread->attribution, &capture->schedstat, capture->time,
                                                      sampler->poller.gap);
-        if (!weight)
+        if (!weight && !sampler->sampling.options->wall)
             continue;
         uint32_t stack = snapshots_unwind(&sampler->snapshots, capture->thread, &capture->snapshot);
-        snapshots_add_sample(&sampler->snapshots, capture->thread, stack,
-                             (struct tracked_sample){sampler->event, false, capture->time, weight});
-        waits_note_sample(&sampler->waits, capture->thread->tid, stack, weight);
+        if (weight)
+            snapshots_add_sample(&sampler->snapshots, capture->thread, stack,
+                                 (struct tracked_sample){sampler->event, STATE_RUNNING, capture->time, weight});
+        if (sampler->sampling.options->wall)
+            off_cpu_note_stop(&sampler->waits, capture->thread,
+                              &(struct stop_report){stack, capture->schedstat, capture->time, weight, capture->queued});
     }
     sampler->caught = 0;
 }
@@ -142,7 +149,7 @@ static bool sample_once(struct ptrace_sampler *sampler) {
     struct thread_poller *poller = &sampler->poller;
     bool any_lives = poller_poll(poller, false);
     if (sampler->sampling.options->wall)
-        waits_account(&sampler->waits);
+        off_cpu_account(&sampler->waits);
     ARRAY_EACH (thread, poller->threads)
         if ((*thread)->state == THREAD_RUNNABLE)
             poller_read_mappings(poller, (*thread)->process, false);
@@ -209,7 +216,7 @@ static void finish(struct sampler *base) {
     struct ptrace_sampler *sampler = (struct ptrace_sampler *)base;
     let_all_go(sampler);
     if (sampler->sampling.options->wall)
-        waits_finish(&sampler->waits);
+        off_cpu_finish(&sampler->waits);
     poller_note_lateness(&sampler->poller);
     stops_close(&sampler->stops);
     stops_allow_suspension();
@@ -275,7 +282,7 @@ struct sampler *ptrace_sampler_start(const struct sampling *sampling, struct err
     const char *name = options->events.count ? options->events.items[0] : "cpu-clock";
     sampler->event = trace_add_event(trace, options->wall ? WALL_EVENT_NAME : name, UNIT_NANOSECONDS, 1);
     snapshots_init(&sampler->snapshots, &sampler->poller, sampling, &sampler->truncations);
-    sampler->waits = (struct waits){&sampler->snapshots, sampler->event};
+    waits_init(&sampler->waits, &sampler->snapshots, sampler->event);
     trace_set_metadata(trace, METADATA_RATE, "%" PRIu64 " Hz", SECOND / interval);
     trace_set_metadata(trace, METADATA_CALL_GRAPH, "dwarf");
     trace_set_metadata(trace, METADATA_BACKEND, "ptrace");

@@ -11,6 +11,8 @@ static void replace_filters(struct browser *browser, struct undo_step step) {
     const struct query *now = &browser->query;
     step.query.filter.event = now->filter.event;
     step.query.filter.state = now->filter.state;
+    step.query.filter.charge = now->filter.charge;
+    step.query.filter.idle = now->filter.idle;
     step.query.no_inlines = now->no_inlines;
     step.query.grouping = now->grouping;
     step.query.templates = now->templates;

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "ui/tui/actions/filters.h"
+#include "ui/tui/actions/wall.h"
 #include "ui/tui/views/pages.h"
 
 #define REFRESH_TIME (250 * MILLISECOND)
@@ -48,6 +49,7 @@ void live_absorb(struct browser *browser) {
     if (!grew || !browser->title)
         return;
     browser_update(browser);
+    wall_follow_session(browser);
     if (live->status.state != SESSION_FAILED)
         live_tell_notices(browser);
 }

@@ -18,6 +18,8 @@ static bool make_query(struct browser *browser, struct error *error) {
     if (!model_make_query(browser->model, request->make_query, request->query_context, &query, error))
         return false;
     query.no_inlines = !browser->settings.inlines;
+    if (query.filter.idle == IDLE_SHOWN && !request->diff)
+        query.filter.idle = IDLE_SET_ASIDE;
     if (!request->templates_chosen)
         query.templates = browser->settings.templates;
     bool hides = !browser->settings.hide_standard_library;

@@ -1,4 +1,5 @@
 #include "ui/tui/actions/toggles.h"
+#include "ui/tui/actions/wall.h"
 
 /* These two belong to the function list, so elsewhere they lead to it. */
 static void toggle_order(struct browser *browser, enum action action) {
@@ -27,6 +28,7 @@ static void next_grouping(struct browser *browser) {
                                          [GROUP_BY_FILE] = GROUP_BY_MODULE,
                                          [GROUP_BY_MODULE] = GROUP_BY_FUNCTION};
     browser->query.grouping = next[browser->query.grouping];
+    browser->query.filter.charge &= ~(unsigned)CHARGE_TO_WAIT;
     browser_update(browser);
 }
 
@@ -50,20 +52,14 @@ static void next_event(struct browser *browser) {
         browser_say(browser, "There is only one event");
         return;
     }
-    browser->query.filter.event = (browser->query.filter.event + 1) % count;
+    struct sample_filter *filter = &browser->query.filter;
+    filter->event = (filter->event + 1) % count;
     browser_update(browser);
-}
-
-static void next_cpu_state(struct browser *browser) {
-    static const char *const sentences[] = {"Counting time on and off the CPU", "Counting only time on the CPU",
-                                            "Counting only time off the CPU: blocked, or waiting for a CPU"};
-    if (browser->query.filter.state == CPU_ON_AND_OFF && !browser->summary->has_waits) {
-        browser_warn(browser, "This profile has no time off the CPU. Record with --wall for that");
-        return;
+    if (!browser->summary->has_waits && (filter->state || filter->charge)) { /* they would leave nothing of it */
+        filter->state = CPU_ON_AND_OFF;
+        filter->charge = 0;
+        browser_update(browser);
     }
-    browser->query.filter.state = (browser->query.filter.state + 1) % COUNT_OF(sentences);
-    browser_say(browser, "%s", sentences[browser->query.filter.state]);
-    browser_update(browser);
 }
 
 bool toggles_act(struct browser *browser, enum action action) {
@@ -88,10 +84,7 @@ bool toggles_act(struct browser *browser, enum action action) {
     case ACTION_NEXT_EVENT:
         next_event(browser);
         return true;
-    case ACTION_CPU_STATE:
-        next_cpu_state(browser);
-        return true;
     default:
-        return false;
+        return wall_act(browser, action);
     }
 }

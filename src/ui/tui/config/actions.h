@@ -51,7 +51,11 @@ enum context {
     ACTION(GROUPING, PROFILE, "rows", "s", "Rows are functions, lines, files or modules")                              \
     ACTION(PERCENT, PROFILE, "percent", "%", "Percentages of what is left or of the whole; in a diff, shares")         \
     ACTION(NEXT_EVENT, PROFILE, "next-event", "Tab", "Switch to the next event")                                       \
-    ACTION(CPU_STATE, PROFILE, "on-off-cpu", "W", "Count time on the CPU, off it, or both")                            \
+    ACTION(CPU_STATE, PROFILE, "on-off-cpu", "W", "Count one state of the threads, or all; live, turn --wall on")      \
+    ACTION(STATE_COLUMNS, PROFILE, "state-columns", "Y", "Split the rows into running, runnable and blocked")          \
+    ACTION(WAITS, PROFILE, "waits", "y", "List what the threads waited for")                                           \
+    ACTION(BLAME, PROFILE, "blame", "b", "Charge waits for a mutex to the stack that held it")                         \
+    ACTION(IDLE, PROFILE, "idle-threads", "Z", "Show or hide the idle threads")                                        \
     ACTION(INFORMATION, PROFILE, "information", "i", "Show what was recorded, and how far to trust it")                \
     ACTION(SAVE, PROFILE, "save", "w", "Save the profile")                                                             \
     ACTION(FOCUS, FILTER, "focus", "f", "Focus on the function and what it calls")                                     \

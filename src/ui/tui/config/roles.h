@@ -23,6 +23,8 @@
     ROLE(GUIDE, "guide")                                                                                               \
     ROLE(ACTIVITY, "activity")                                                                                         \
     ROLE(ACTIVITY_OUTSIDE, "activity-outside")                                                                         \
+    ROLE(RUNNABLE, "runnable")                                                                                         \
+    ROLE(BLOCKED, "blocked")                                                                                           \
     ROLE(HOT, "hot")                                                                                                   \
     ROLE(WARM, "warm")                                                                                                 \
     ROLE(INLINED, "inlined")                                                                                           \

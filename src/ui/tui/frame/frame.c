@@ -40,8 +40,10 @@ static void draw_strip(struct browser *browser, struct pen *pen) {
         activity_set_heap(threads, columns, count);
     for (size_t at = 0; !peak && at < threads->rows.count; at++)
         activity_add_thread(threads, &threads->rows.items[at], columns, count);
-    activity_draw(browser, pen,
-                  &(struct activity){threads->span, columns, count, activity_peak(columns, count), SIZE_MAX, true});
+    OWNED enum role *roles = activity_state_roles(threads, threads->rows.items, threads->rows.count, count);
+    activity_draw(
+        browser, pen,
+        &(struct activity){threads->span, columns, count, activity_peak(columns, count), SIZE_MAX, true, roles});
 }
 
 static void draw_tabs(struct browser *browser, struct pen *pen) {

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "ui/text/figures.h"
+#include "ui/text/words.h"
 
 /* On a narrow screen, the parts are dropped in this order. */
 enum rank {
@@ -63,8 +64,17 @@ static void add_event(const struct browser *browser, part_array *parts) {
         add(parts, RANK_CONTEXT, ROLE_TEXT, "%s", browser->summary->event.name);
     if (summary->rate)
         add(parts, RANK_DETAIL, ROLE_TEXT, "%s", summary->rate);
-    if (query->filter.state != CPU_ON_AND_OFF)
-        add(parts, RANK_ESSENTIAL, ROLE_ALERT, query->filter.state == CPU_ON ? " on-CPU " : " off-CPU ");
+    static const char *const states[] = {
+        [CPU_ON] = "on-CPU", [CPU_OFF] = "off-CPU", [CPU_RUNNABLE] = "runnable", [CPU_BLOCKED] = "blocked"};
+    OWNED char *split = words_states(&summary->states, summary->total);
+    if (query->filter.state != CPU_ON_AND_OFF || (query->filter.charge & CHARGE_TO_WAIT))
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " %s ", states[query->filter.state ? query->filter.state : CPU_BLOCKED]);
+    else if (*split)
+        add(parts, RANK_DOUBT, ROLE_TEXT, "%s", split);
+    if (query->filter.charge & CHARGE_TO_HOLDER)
+        add(parts, RANK_ESSENTIAL, ROLE_ALERT, " blame ");
+    if (summary->idle_count)
+        add(parts, RANK_ESSENTIAL, ROLE_TITLE, "%zu idle", summary->idle_count);
     if (query->no_inlines)
         add(parts, RANK_DOUBT, ROLE_TITLE, "inlines off");
 }
@@ -73,7 +83,8 @@ static void add_amount(const struct browser *browser, part_array *parts) {
     struct cost total = browser->summary->total;
     struct cost whole = browser->summary->whole;
     bool filtered = total.weight != whole.weight || total.samples != whole.samples;
-    add(parts, filtered ? RANK_CONTEXT : RANK_ESSENTIAL, ROLE_TEXT, "%s", figure_samples(total.samples).text);
+    add(parts, filtered || browser->summary->has_states ? RANK_CONTEXT : RANK_ESSENTIAL, ROLE_TEXT, "%s",
+        figure_samples(total.samples).text);
     if (browser->summary->event.unit != UNIT_COUNT)
         add(parts, RANK_DETAIL, ROLE_TEXT, "%s", figure_weight(&browser->summary->event, total.weight).text);
     if (filtered)

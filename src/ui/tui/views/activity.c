@@ -61,6 +61,25 @@ void activity_set_heap(const struct threads *threads, double *columns, size_t co
     }
 }
 
+enum role *activity_state_roles(const struct threads *threads, const struct thread_row *first, size_t thread_count,
+                                size_t count) {
+    static const enum role role_of_state[STATE_COUNT] = {ROLE_ACTIVITY, ROLE_BLOCKED, ROLE_RUNNABLE, ROLE_BLOCKED};
+    if (!thread_count || !first->states)
+        return NULL;
+    OWNED double *columns = memory_zeroed(STATE_COUNT * count, sizeof *columns);
+    for (const struct thread_row *thread = first; thread < first + thread_count; thread++)
+        for (size_t state = 0; thread->states && state < STATE_COUNT; state++)
+            activity_add_thread(threads, &thread->states[state], &columns[state * count], count);
+    enum role *roles = memory_allocate(count, sizeof *roles);
+    for (size_t at = 0; at < count; at++) {
+        size_t most = 0;
+        for (size_t state = 0; state < STATE_COUNT; state++)
+            most = columns[state * count + at] > columns[most * count + at] ? state : most;
+        roles[at] = role_of_state[most];
+    }
+    return roles;
+}
+
 double activity_peak(const double *columns, size_t count) {
     double peak = 0;
     for (size_t at = 0; at < count; at++)
@@ -81,7 +100,8 @@ void activity_draw(const struct browser *browser, struct pen *pen, const struct 
             cell.base = ROLE_MATCH;
         else if (ranged && inside && cell.base == ROLE_TEXT)
             cell.base = ROLE_LINKED;
-        enum role role = inside && activity->counts ? ROLE_ACTIVITY : ROLE_ACTIVITY_OUTSIDE;
+        enum role own = activity->roles ? activity->roles[at] : ROLE_ACTIVITY;
+        enum role role = inside && activity->counts ? own : ROLE_ACTIVITY_OUTSIDE;
         size_t level = activity->columns[at] > 0 ? (size_t)(activity->columns[at] / activity->peak * 7 + 0.5) : 0;
         pen_text(&cell, at == activity->cursor ? ROLE_TEXT : role,
                  activity->columns[at] > 0 ? bars[LESSER(GREATER(level, 1), 7) - 1] : " ");

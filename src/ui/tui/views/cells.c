@@ -170,7 +170,8 @@ void cells_explain_emptiness(const struct browser *browser, struct area area) {
         pen_format(&pen, ROLE_DIM, "No sample passes the filters. %s removes them.",
                    keymap_first(keymap, ACTION_UNDO_ALL).text);
     else if (browser->session && browser->live.status.state == SESSION_RUNNING && !browser->summary->is_of_heap)
-        pen_text(&pen, ROLE_DIM, "No samples yet. If the target is waiting, --wall shows where.");
+        pen_format(&pen, ROLE_DIM, "No samples yet. If the target is waiting, %s shows where.",
+                   keymap_first(keymap, ACTION_CPU_STATE).text);
     else
         pen_text(&pen, ROLE_DIM, "There are no samples of this event.");
 }

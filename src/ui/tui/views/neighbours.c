@@ -129,7 +129,7 @@ static void draw_neighbour(const struct neighbours_view *self, const struct brow
     bool roomy = pen_room(pen) >= (neighbour->change ? 140 : 110);
     struct pen cell = pen_take(pen, SIDE_CELLS);
     if (!side)
-        pen_format(&cell, ROLE_HEADING, " %s", words_row_title(browser->query.grouping));
+        pen_format(&cell, ROLE_HEADING, " %s", words_row_title(&browser->query));
     else if (neighbour + 1 == centre || neighbour == centre + 1)
         pen_text(&cell, ROLE_COLUMNS, side < 0 ? " Callers" : " Callees");
     if (neighbour->change)

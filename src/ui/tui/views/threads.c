@@ -160,10 +160,11 @@ static void draw_thread(const struct threads_view *self, const struct browser *b
         return;
     OWNED double *columns = columns_of(self, at);
     size_t cursor = self->time ? activity_column_at(self->threads->span, self->time, column_count(self)) : SIZE_MAX;
+    OWNED enum role *roles = activity_state_roles(self->threads, thread, 1, column_count(self));
     pen->base = ROLE_TEXT; /* the cursor's colours would hide the time range */
-    activity_draw(
-        browser, pen,
-        &(struct activity){self->threads->span, columns, column_count(self), self->peak, cursor, thread->chosen});
+    activity_draw(browser, pen,
+                  &(struct activity){self->threads->span, columns, column_count(self), self->peak, cursor,
+                                     thread->chosen, roles});
 }
 
 static void place_graph(struct threads_view *self, struct area area) {
@@ -209,6 +210,11 @@ static void describe_thread(struct view *view, const struct browser *browser, st
     if (!self->threads->rows.count)
         return;
     const struct thread_row *thread = selected(self);
+    if (thread->states) { /* the strips' legend */
+        pen_text(pen, ROLE_ACTIVITY, " ▇ running");
+        pen_text(pen, ROLE_RUNNABLE, " ▇ runnable");
+        pen_text(pen, ROLE_BLOCKED, " ▇ blocked");
+    }
     if (self->time >= self->threads->span.first && self->time)
         cells_detail(pen, "cursor at %.3f s", (double)(self->time - self->threads->span.first) / 1e9);
     if (self->time && self->threads->heap_sizes.count) {

@@ -28,6 +28,7 @@ static void ask(struct tree_view *tree, struct browser *browser, struct tree_req
     request.shape = tree->shape;
     request.order = tree->order;
     request.earlier = tree->result;
+    request.by_state = browser_has_state_columns(browser);
     request.event_columns = tree->event_columns;
     request.height = (uint32_t)tree->scroll.area.height;
     request.cursor_row = tree->scroll.cursor;

@@ -9,6 +9,7 @@ enum {
     CHILDREN_CELLS = 10,
     AMOUNT_CELLS = 10,
     EVENT_CELLS = 14,
+    STATE_CELLS = 9,
     BAR_CELLS = 10,
     INDENT_CELLS = 2,
     NAME_CELLS = 30, /* that deep rows are shifted left to keep */
@@ -17,17 +18,19 @@ enum {
 /* The widths of the columns that come and go with the room. */
 struct columns {
     size_t events;
-    int amount, bar, place, module;
+    int amount, event, bar, place, module;
 };
 
 static struct columns plan_columns(const struct browser *browser, int width) {
-    struct columns columns = {0};
+    struct columns columns = {.event = browser_has_state_columns(browser) ? STATE_CELLS : EVENT_CELLS};
     size_t events = browser->summary->compares ? 0 : browser->summary->event_names.count;
     if (browser->summary->is_of_heap && !browser->summary->compares && width >= 50)
         width -= columns.amount = AMOUNT_CELLS;
-    if (events > 1 && width >= 78)
+    if (browser_has_state_columns(browser))
+        columns.events = COUNT_OF(known_states);
+    else if (events > 1 && width >= 78)
         columns.events = LESSER(LESSER(events - 1, EVENT_COLUMNS), 1 + (size_t)(width - 78) / 30);
-    width -= (int)columns.events * EVENT_CELLS + (browser->summary->compares ? 18 : 0);
+    width -= (int)columns.events * columns.event + (browser->summary->compares ? 18 : 0);
     bool by_function = browser->query.grouping == GROUP_BY_FUNCTION;
     if (width >= 110 && !browser->summary->compares)
         columns.bar = BAR_CELLS;
@@ -55,9 +58,11 @@ static void draw_headings(const struct tree_view *tree, const struct browser *br
         pen_figure(pen, ROLE_TEXT, columns.amount, words_amount(&browser->summary->event));
     for (size_t at = 0; at < columns.events; at++) {
         text_slice names = browser->summary->event_names;
-        const char *name = names.items[(browser->query.filter.event + 1 + at) % names.count];
-        struct pen cell = pen_take(pen, EVENT_CELLS);
-        pen_skip(&cell, GREATER(EVENT_CELLS - pen_width(name), 1));
+        const char *name = browser_has_state_columns(browser)
+                               ? run_state_name(known_states[at])
+                               : names.items[(browser->query.filter.event + 1 + at) % names.count];
+        struct pen cell = pen_take(pen, columns.event);
+        pen_skip(&cell, GREATER(columns.event - pen_width(name), 1));
         pen_clipped(&cell, ROLE_TEXT, name);
     }
     pen_skip(pen, (columns.bar ? columns.bar + 1 : 0) + 3);
@@ -65,7 +70,7 @@ static void draw_headings(const struct tree_view *tree, const struct browser *br
     struct pen place = pen_take_right(pen, columns.place);
     pen_text(&module, ROLE_TEXT, " Module");
     pen_text(&place, ROLE_TEXT, " Where");
-    pen_text(pen, ROLE_TEXT, words_row_title(browser->query.grouping));
+    pen_text(pen, ROLE_TEXT, words_row_title(&browser->query));
     /* The cursor holds its line while a live list moves, which can push heavier rows out of sight. */
     if (tree->scroll.top)
         pen_format(pen, ROLE_BREADCRUMBS, "  ↑ %s above", figure_count(tree->scroll.top).text);
@@ -88,7 +93,7 @@ static void draw_costs(const struct tree_view *tree, const struct browser *brows
         pen_figure(pen, ROLE_TEXT, columns.amount,
                    ranked.weight ? figure_weight(&browser->summary->event, ranked.weight).text : "");
     for (size_t at = 0; at < columns.events; at++)
-        cells_percent(pen, EVENT_CELLS, row->tree.events[at],
+        cells_percent(pen, columns.event, row->tree.events[at],
                       browser->settings.absolute_percent ? tree->result->tree.events[at].whole
                                                          : tree->result->tree.events[at].total);
     pen_skip(pen, columns.bar != 0);
