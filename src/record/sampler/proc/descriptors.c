@@ -14,6 +14,11 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+/* musl has statx only from 1.2.5 on. */
+#ifndef STATX_TYPE
+#include <linux/stat.h>
+#endif
+
 /* Taking a copy of a socket gives it the taker's traffic class and priority, where cgroup v1 sets those. */
 static bool has_our_traffic_class(int32_t pid) {
     uint64_t hashes[2] = {0};
@@ -67,7 +72,7 @@ char *descriptor_describe(int32_t pid, int32_t tid, int descriptor, enum wait_ki
     struct statx status;
     /* The file's server may be the very thing that does not answer. */
     if (readlink(link, path, sizeof path - 1) <= 0 ||
-        statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0)
+        syscall(SYS_statx, AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0)
         return NULL;
     *kind = WAIT_EVENT;
     if (S_ISSOCK(status.stx_mode))
