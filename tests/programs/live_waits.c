@@ -115,7 +115,8 @@ static void *spins(void *unused) {
 
 /* Each thread is named for what it waits for. Writes the port of the socket's peer to the file "ready". */
 static void causes(void) {
-    static int ends[2], client;
+    static int ends[2];
+    static int client;
     static char path[] = "odd\033name";
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int server = socket(AF_INET, SOCK_STREAM, 0);
