@@ -20,13 +20,12 @@ ifneq ($(filter deps,$(MAKECMDGOALS)),)
 GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PERF := linux-perf|linux-tools-generic
 GOLD := $(if $(shell command -v ld.gold),,binutils-gold)
-NO_SSHD := /etc/ssh/sshd_not_to_be_run
 FOR_BUILD := gcc g++ pkgconf protobuf-c-compiler $(LIBRARY_PACKAGES)
 FOR_static := ncurses-bin ncurses-base zlib1g-dev libbz2-dev
 FOR_test := libcriterion-dev libvterm-dev ncurses-base procps strace mount zsh python3 binutils xz-utils zstd dwz mandoc $(PERF) \
 	$(GOLD) clang lld mold llvm debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu \
 	libc6-dev-ppc64el-cross gcc-i686-linux-gnu libc6-dev-i386-cross musl-tools libc6-i386 \
-	libjemalloc2 libtcmalloc-minimal4t64|libtcmalloc-minimal4 openssh-client openssh-server
+	libjemalloc2 libtcmalloc-minimal4t64|libtcmalloc-minimal4 openssh-client
 FOR_lint := $(FOR_test) $(FOR_static) clang-format clang-tidy musl-dev
 FOR_fuzz := clang libclang-rt-dev
 FOR_sanitize := $(FOR_test) libclang-rt-dev
@@ -36,6 +35,7 @@ FOR_test-debian-13 := debootstrap
 FOR_test-aarch64 := gcc-aarch64-linux-gnu qemu-system-arm cpio
 FOR_test-svg := chromium python3
 FOR_bench := $(PERF) time python3 heaptrack
+FOR_ssh := openssh-server # apart, since installing it starts a service
 FOR_deb := dpkg-dev file
 PACKAGES := $(foreach package,$(sort $(FOR_BUILD) $(foreach goal,$(GOALS) $(FOR),$(FOR_$(goal)))),'$(package)')
 
@@ -49,8 +49,6 @@ ifneq ($(shell command -v apt-get),)
 		chosen=$$(for names in $$missing; do for name in $$(echo $$names | tr '|' ' '); do \
 			LC_ALL=C apt-cache policy $$name | grep -q 'Candidate: [0-9]' && break; done; echo $$name; done); \
 		echo Installing $$chosen; \
-		case $$chosen in *openssh-server*) $$as_root install -D -m 644 /dev/null $(NO_SSHD); \
-			echo "The tests start their own sshd. $(NO_SSHD) keeps the system's from starting.";; esac; \
 		$$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$chosen </dev/null >/dev/null; }
 else
 	@has() { for header; do echo "#include <$$header>" | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 && return; done; false; }; \

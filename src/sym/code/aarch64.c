@@ -7,11 +7,11 @@
 #define CS_ARCH_AARCH64 CS_ARCH_ARM64
 #endif
 
-static struct step direct(enum flow flow, struct machine_code code, uint64_t words) {
+static struct step direct(enum flow flow, struct code_bytes code, uint64_t words) {
     return (struct step){4, flow, AIM_DIRECT, code.address + 4 * words};
 }
 
-static struct step step_aarch64(struct machine_code code) {
+static struct step step_aarch64(struct code_bytes code) {
     uint32_t word = little_endian_word(code.bytes);
     if ((word & 0x7c000000) == 0x14000000) /* b, bl */
         return direct(word >> 31 ? FLOW_CALL : FLOW_JUMP, code, signed_field(word, 0, 26));
@@ -39,7 +39,7 @@ static bool serves_scalars(uint32_t word) {
             ((word & 0xbffffc00) == 0x0e205800 || (word & 0x9f3e0c00) == 0x0e300800)); /* cnt; addv and its kin */
 }
 
-static struct traits traits_aarch64(struct machine_code code) {
+static struct traits traits_aarch64(struct code_bytes code) {
     uint32_t word = little_endian_word(code.bytes);
     uint16_t bits = word >> 30 & 1 ? 128 : 64;
     bool on_stack = (word >> 5 & 31) == 31;

@@ -66,7 +66,7 @@ static struct step step_wide_thumb(uint32_t first, uint32_t second, uint64_t pc)
     return direct(4, links ? FLOW_CALL : FLOW_JUMP, base + 2 * signed_field(field, 0, 24));
 }
 
-static struct step step_arm(struct machine_code code) {
+static struct step step_arm(struct code_bytes code) {
     uint32_t first = code.bytes[0] | (uint32_t)code.bytes[1] << 8;
     if (code.thumb && first < 0xe800)
         return step_narrow_thumb(first, code.address + 4);

@@ -31,7 +31,7 @@ static void open_capstone(struct disassembler *disassembler, const struct isa *i
                   disassembler->syntax == SYNTAX_INTEL ? CS_OPT_SYNTAX_INTEL : CS_OPT_SYNTAX_ATT);
 }
 
-static bool format_by_capstone(struct disassembler *disassembler, struct machine_code code) {
+static bool format_by_capstone(struct disassembler *disassembler, struct code_bytes code) {
     cs_insn *decoded;
     if (!disassembler->capstone || !cs_disasm(disassembler->capstone, code.bytes, code.size, code.address, 1, &decoded))
         return false;
@@ -42,14 +42,14 @@ static bool format_by_capstone(struct disassembler *disassembler, struct machine
     return whole;
 }
 
-static void format_as_data(struct buffer *text, struct machine_code code) {
+static void format_as_data(struct buffer *text, struct code_bytes code) {
     buffer_add_text(text, ".byte\t");
     for (size_t at = 0; at < code.size; at++)
         buffer_format(text, "%s0x%02x", at ? ", " : "", code.bytes[at]);
 }
 
 struct instruction_text disassembler_format(struct disassembler *disassembler, const struct isa *isa,
-                                            struct machine_code bytes, struct step step) {
+                                            struct code_bytes bytes, struct step step) {
     struct buffer *text = &disassembler->text;
     text->count = 0;
     open_capstone(disassembler, isa, bytes.thumb);

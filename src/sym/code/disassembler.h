@@ -27,4 +27,4 @@ struct instruction_text {
 /* `bytes` are the instruction's own; if nothing decodes them, they are formatted as data. The result is good until the
  * next call. */
 struct instruction_text disassembler_format(struct disassembler *disassembler, const struct isa *isa,
-                                            struct machine_code bytes, struct step step);
+                                            struct code_bytes bytes, struct step step);

@@ -13,6 +13,6 @@ struct step isa_step(const struct isa *isa, const struct code *code, uint32_t of
     uint32_t left = code->size - offset;
     struct step step = {.size = isa->least_size};
     if (left >= step.size)
-        step = isa->step((struct machine_code){code->bytes + offset, left, code->start + offset, code->thumb});
+        step = isa->step((struct code_bytes){code->bytes + offset, left, code->start + offset, code->thumb});
     return step.size <= left ? step : (struct step){.size = left, .flow = FLOW_UNDECODED};
 }

@@ -16,19 +16,19 @@ struct register_use {
 
 struct isa {
     uint32_t least_size; /* of an instruction; `step` is given at least this much */
-    struct step (*step)(struct machine_code code);
+    struct step (*step)(struct code_bytes code);
     /* For following a pointer through a register; or NULL. Each is given one whole instruction. The first is quick: it
      * gives the fixed address from which that loads a pointer, or 0. */
-    uint64_t (*loaded_slot)(struct machine_code code);
-    struct register_use (*register_use)(struct machine_code code);
-    struct traits (*traits)(struct machine_code code); /* of one whole instruction; or NULL */
+    uint64_t (*loaded_slot)(struct code_bytes code);
+    struct register_use (*register_use)(struct code_bytes code);
+    struct traits (*traits)(struct code_bytes code); /* of one whole instruction; or NULL */
 
     unsigned capstone_architecture, capstone_mode, capstone_thumb_mode;
     bool has_syntaxes;
     /* These may be NULL. The first says whether Capstone is known to get the instruction wrong. The second appends the
      * mnemonic, a tab and the operands of such a one, or of one that Capstone refuses; it may fail. */
-    bool (*misread)(struct machine_code code);
-    bool (*format)(struct machine_code code, enum syntax syntax, struct buffer *text);
+    bool (*misread)(struct code_bytes code);
+    bool (*format)(struct code_bytes code, enum syntax syntax, struct buffer *text);
 };
 
 extern const struct isa isa_x86_64, isa_i386, isa_aarch64, isa_arm, isa_ppc64le, isa_ppc64be;

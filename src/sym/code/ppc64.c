@@ -31,11 +31,11 @@ static struct step step_word(uint32_t word, uint64_t address) {
     return (struct step){.size = opcode == OPCODE_PREFIX ? 8 : 4};
 }
 
-static struct step step_little(struct machine_code code) {
+static struct step step_little(struct code_bytes code) {
     return step_word(little_endian_word(code.bytes), code.address);
 }
 
-static struct step step_big(struct machine_code code) {
+static struct step step_big(struct code_bytes code) {
     return step_word(__builtin_bswap32(little_endian_word(code.bytes)), code.address);
 }
 

@@ -7,7 +7,7 @@ reference_array code_find_references(enum architecture architecture, const struc
     reference_array references = {0};
     for (uint32_t offset = 0; isa && offset < code->size;) {
         struct step step = isa_step(isa, code, offset);
-        struct machine_code bytes = {code->bytes + offset, step.size, code->start + offset};
+        struct code_bytes bytes = {code->bytes + offset, step.size, code->start + offset};
         uint64_t loaded = isa->loaded_slot ? isa->loaded_slot(bytes) : 0;
         bool outside = step.target - code->start >= code->size;
         if (loaded)

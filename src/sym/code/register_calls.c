@@ -37,7 +37,7 @@ static bool build_graph(struct graph *graph, const struct isa *isa, const struct
         struct step step = steps->items[graph->nodes.count];
         if (step.flow == FLOW_UNDECODED)
             return false;
-        struct machine_code bytes = {code->bytes + offset, step.size, code->start + offset};
+        struct code_bytes bytes = {code->bytes + offset, step.size, code->start + offset};
         bool follows_epilogue = offset && ARRAY_LAST(graph->nodes).use.moves_stack;
         ARRAY_PUSH(graph->nodes, {bytes.address, step, isa->register_use(bytes), isa->loaded_slot(bytes), NONE,
                                   step.flow == FLOW_RETURN ||
@@ -140,7 +140,7 @@ step_array register_calls_decode(const struct isa *isa, const struct code *code)
     bool has_unknown_call = false;
     for (uint32_t offset = 0; offset < code->size; offset += ARRAY_LAST(steps).size) {
         struct step step = isa_step(isa, code, offset);
-        struct machine_code bytes = {code->bytes + offset, step.size, code->start + offset};
+        struct code_bytes bytes = {code->bytes + offset, step.size, code->start + offset};
         loads_slot |= isa->loaded_slot && isa->loaded_slot(bytes);
         has_unknown_call |= step.aim == AIM_UNKNOWN && (step.flow == FLOW_CALL || step.flow == FLOW_JUMP);
         ARRAY_PUSH(steps, step);

@@ -34,7 +34,7 @@ struct traits {
 };
 
 /* The bytes from one instruction on. */
-struct machine_code {
+struct code_bytes {
     const uint8_t *bytes;
     size_t size;
     uint64_t address;

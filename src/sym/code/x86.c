@@ -21,7 +21,7 @@ static ZydisDecoder make_decoder(bool wide) {
 }
 
 /* Assemblers and objdump take a wait and the x87 instruction after it as one, such as fstcw. */
-static uint32_t wait_prefix(struct machine_code code) {
+static uint32_t wait_prefix(struct code_bytes code) {
     return code.size > 2 && code.bytes[0] == OPCODE_WAIT && code.bytes[1] >= OPCODE_FIRST_X87 &&
            code.bytes[1] <= OPCODE_LAST_X87;
 }
@@ -39,7 +39,7 @@ static enum flow flow_of(const ZydisDecodedInstruction *instruction) {
     }
 }
 
-static struct step step_x86(struct machine_code code, bool wide) {
+static struct step step_x86(struct code_bytes code, bool wide) {
     ZydisDecoder decoder = make_decoder(wide);
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     ZydisDecodedInstruction instruction;
@@ -64,7 +64,7 @@ static struct step step_x86(struct machine_code code, bool wide) {
 }
 
 /* mov SLOT(%rip), %REGISTER */
-static uint64_t loaded_slot_64(struct machine_code code) {
+static uint64_t loaded_slot_64(struct code_bytes code) {
     if (code.size != 7 || (code.bytes[0] & 0xf8) != 0x48 || code.bytes[1] != 0x8b || (code.bytes[2] & 0xc7) != 5)
         return 0;
     return code.address + code.size + signed_field(little_endian_word(code.bytes + 3), 0, 32);
@@ -75,7 +75,7 @@ static uint32_t register_bit(ZydisRegister part) {
     return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? 1U << (whole - ZYDIS_REGISTER_RAX) : 0;
 }
 
-static struct register_use register_use_64(struct machine_code code) {
+static struct register_use register_use_64(struct code_bytes code) {
     ZydisDecoder decoder = make_decoder(true);
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -124,7 +124,7 @@ static void classify_vector(const char *mnemonic, uint16_t bits, bool streams, b
         traits->packed_bits = bits;
 }
 
-static struct traits traits_x86(struct machine_code code, bool wide) {
+static struct traits traits_x86(struct code_bytes code, bool wide) {
     ZydisDecoder decoder = make_decoder(wide);
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -160,15 +160,15 @@ static struct traits traits_x86(struct machine_code code, bool wide) {
     return traits;
 }
 
-static struct traits traits_64(struct machine_code code) {
+static struct traits traits_64(struct code_bytes code) {
     return traits_x86(code, true);
 }
 
-static struct traits traits_32(struct machine_code code) {
+static struct traits traits_32(struct code_bytes code) {
     return traits_x86(code, false);
 }
 
-static bool format_x86(struct machine_code code, enum syntax syntax, bool wide, struct buffer *text) {
+static bool format_x86(struct code_bytes code, enum syntax syntax, bool wide, struct buffer *text) {
     ZydisDecoder decoder = make_decoder(wide);
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -196,23 +196,23 @@ static bool format_x86(struct machine_code code, enum syntax syntax, bool wide, 
 }
 
 /* Capstone 4 takes some AVX-512 instructions with the wrong index register, rather than refuse them. */
-static bool misread_x86(struct machine_code code) {
+static bool misread_x86(struct code_bytes code) {
     return code.bytes[0] == PREFIX_EVEX;
 }
 
-static struct step step_64(struct machine_code code) {
+static struct step step_64(struct code_bytes code) {
     return step_x86(code, true);
 }
 
-static struct step step_32(struct machine_code code) {
+static struct step step_32(struct code_bytes code) {
     return step_x86(code, false);
 }
 
-static bool format_64(struct machine_code code, enum syntax syntax, struct buffer *text) {
+static bool format_64(struct code_bytes code, enum syntax syntax, struct buffer *text) {
     return format_x86(code, syntax, true, text);
 }
 
-static bool format_32(struct machine_code code, enum syntax syntax, struct buffer *text) {
+static bool format_32(struct code_bytes code, enum syntax syntax, struct buffer *text) {
     return format_x86(code, syntax, false, text);
 }
 

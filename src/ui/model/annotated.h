@@ -106,7 +106,7 @@ struct annotated {
 /* A contiguous piece of a site's machine code. */
 struct piece {
     const struct isa *isa;
-    struct machine_code code;
+    struct code_bytes code;
 };
 
 /* A function that a call or jump leads into, or reads its target from. */

@@ -12,7 +12,7 @@ static struct flow_node node_of(const struct site_code *code, size_t at) {
                              .is_computed = step.flow == FLOW_JUMP && step.aim == AIM_UNKNOWN};
     if (piece->isa->traits && step.flow == FLOW_ONWARD)
         node.traits = piece->isa->traits(
-            (struct machine_code){piece->code.bytes + (instruction->address - piece->code.address), step.size});
+            (struct code_bytes){piece->code.bytes + (instruction->address - piece->code.address), step.size});
     bool leaves =
         step.flow == FLOW_CALL && instruction->target && function_never_returns(instruction->target->function->name);
     node.falls_through = step.flow != FLOW_JUMP && step.flow != FLOW_RETURN && !node.traits.traps && !leaves &&

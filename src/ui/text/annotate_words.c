@@ -16,8 +16,8 @@ struct instruction_words words_instruction(struct disassembler *disassembler, co
     struct instruction_words words = {"", ""};
     struct step step = instruction->step;
     if (piece) {
-        struct machine_code bytes = {piece->code.bytes + (instruction->address - piece->code.address), step.size,
-                                     instruction->address, piece->code.thumb};
+        struct code_bytes bytes = {piece->code.bytes + (instruction->address - piece->code.address), step.size,
+                                   instruction->address, piece->code.thumb};
         struct instruction_text formatted = disassembler_format(disassembler, piece->isa, bytes, step);
         const struct named_target *target = instruction->target;
         bool named = target && !target->function->built_in;

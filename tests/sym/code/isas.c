@@ -71,7 +71,7 @@ static struct counts compare(enum architecture architecture, const char *objdump
             cr_assert_fail("%lx: %s leads to %lx", address, text, target);
         counts.instructions++;
         counts.targets += target != 0;
-        struct machine_code bytes = {code.bytes + (address - code.start), step.size, address, code.thumb};
+        struct code_bytes bytes = {code.bytes + (address - code.start), step.size, address, code.thumb};
         counts.unspelled += text_equal(disassembler_format(&disassembler, isa, bytes, step).mnemonic, ".byte");
     }
     return counts;
@@ -146,7 +146,7 @@ Test(isas, references_are_what_lies_outside) {
 static const char *formatted(uint32_t offset, enum syntax syntax) {
     SCOPED(disassembler_free) struct disassembler disassembler = {syntax};
     struct step step = isa_step(&isa_x86_64, &sample_code, offset);
-    struct machine_code bytes = {sample_code.bytes + offset, step.size, sample_code.start + offset};
+    struct code_bytes bytes = {sample_code.bytes + offset, step.size, sample_code.start + offset};
     struct instruction_text spelling = disassembler_format(&disassembler, &isa_x86_64, bytes, step);
     return kept(text_format("%s|%s", spelling.mnemonic, spelling.operands));
 }

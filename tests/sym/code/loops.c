@@ -42,7 +42,7 @@ static unsigned packed_bits(const struct isa *isa, const char *target, const cha
            target);
     size_t size;
     const char *bytes = read_file("one", &size);
-    return isa->traits((struct machine_code){(const uint8_t *)bytes, size}).packed_bits;
+    return isa->traits((struct code_bytes){(const uint8_t *)bytes, size}).packed_bits;
 }
 
 Test(loops, tell_packed_arithmetic_from_scalar_use_of_vector_registers) {
