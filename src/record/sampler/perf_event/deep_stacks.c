@@ -169,7 +169,7 @@ static void pace(const struct deep_stacks *deep, struct deep_thread *thread, uin
 }
 
 static void apply_stack(struct deep_stacks *deep, struct deep_thread *thread) {
-    const struct capture *capture = &deep->capture;
+    const struct stack_capture *capture = &deep->capture;
     struct unwinder *unwinder = deep->decoder->unwinder;
     uint64_t began = clock_thread_time();
     struct stack_memory stack = stack_copy_memory(&capture->copy);

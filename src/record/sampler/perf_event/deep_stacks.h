@@ -19,7 +19,7 @@ struct deep_stacks {
     struct map thread_of_tid;
     uint64_t last_deep_time; /* or when we began */
     bool has_seen_deep;
-    struct capture capture;
+    struct stack_capture capture;
     index_array addresses;
 };
 

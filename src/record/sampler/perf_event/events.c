@@ -103,7 +103,7 @@ static bool open_source(struct events *events, event_set *set, uint32_t source, 
 }
 
 static bool open_events(struct events *events, event_set *set, int target, bool is_thread, struct error *error) {
-    const struct request *request = events->request;
+    const struct perf_request *request = events->request;
     for (uint32_t source = 0; source < request->events.count + events->has_own_side_band; source++) {
         struct perf_event_attr attributes =
             source < request->events.count ? request->events.items[source].attributes : request->side_band;

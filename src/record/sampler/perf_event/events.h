@@ -15,7 +15,7 @@ typedef ARRAY(struct open_event) event_set;
 /* The caller fills in the first five, and zeros the rest. */
 struct events {
     const struct sampling *sampling;
-    const struct request *request;
+    const struct perf_request *request;
     const struct rings *rings;
     struct perf_decoder *decoder;
     void (*drain)(

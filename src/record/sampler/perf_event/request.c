@@ -154,7 +154,7 @@ static bool explain(const char *name, const struct perf_event_attr *attributes, 
     return FAIL(error, "the kernel will not sample %s: %s. Try -e cpu-clock", name, strerror(reason));
 }
 
-static bool add_event(struct request *request, const struct record_options *options, const char *name,
+static bool add_event(struct perf_request *request, const struct record_options *options, const char *name,
                       struct trace *trace, struct error *error) {
     struct perf_event_attr attributes;
     if (!request_describe(options, name, &attributes, error))
@@ -183,9 +183,9 @@ static bool add_event(struct request *request, const struct record_options *opti
     return true;
 }
 
-bool request_make(struct request *request, const struct record_options *options, struct trace *trace,
+bool request_make(struct perf_request *request, const struct record_options *options, struct trace *trace,
                   struct error *error) {
-    *request = (struct request){0};
+    *request = (struct perf_request){0};
     request_describe(&(struct record_options){.period = 1, .call_graph = CALL_GRAPH_FRAME_POINTERS}, "dummy:u",
                      &request->side_band, error);
     request_add_side_band(&request->side_band, true);
@@ -209,7 +209,7 @@ bool request_make(struct request *request, const struct record_options *options,
     return add_event(request, &allowed, "cpu-clock", trace, error);
 }
 
-void request_free(struct request *request) {
+void request_free(struct perf_request *request) {
     ARRAY_EACH (event, request->events)
         free(event->name);
     ARRAY_FREE(request->events);

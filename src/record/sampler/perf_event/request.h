@@ -18,7 +18,7 @@ struct requested_event {
     bool kernel_is_refused;
 };
 
-struct request {
+struct perf_request {
     ARRAY(struct requested_event) events;
     struct perf_event_attr side_band; /* it takes no samples, but brings the mappings, names, forks and exits */
 };
@@ -33,9 +33,9 @@ static inline void request_add_side_band(struct perf_event_attr *attributes, boo
 bool request_describe(const struct record_options *options, const char *name, struct perf_event_attr *attributes,
                       struct error *error);
 /* Tries each event on ourselves. What had to give way becomes a notice in the trace. It is to be freed either way. */
-bool request_make(struct request *request, const struct record_options *options, struct trace *trace,
+bool request_make(struct perf_request *request, const struct record_options *options, struct trace *trace,
                   struct error *error);
-void request_free(struct request *request);
+void request_free(struct perf_request *request);
 
 /* 0 if we may sample ourselves with this event and kind of stack, or else the kernel's reason. */
 int request_try(const char *name, enum call_graph call_graph);

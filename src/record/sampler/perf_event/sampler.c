@@ -27,7 +27,7 @@ enum {
 struct perf_sampler {
     struct sampler base;
     struct sampling sampling;
-    struct request request;
+    struct perf_request request;
     struct rings rings;
     struct perf_decoder decoder;
     struct events events;

@@ -43,13 +43,13 @@ struct tracer {
 
     pthread_mutex_t lock; /* over what follows */
     order_array orders;
-    ARRAY(struct capture) captures;
+    ARRAY(struct stack_capture) captures;
     ARRAY(struct buffer) spare_buffers;
     size_t waiting_bytes;
     bool is_ending;
 };
 
-static void report(struct tracer *tracer, struct capture capture) {
+static void report(struct tracer *tracer, struct stack_capture capture) {
     capture.resumed_at = clock_now();
     capture.time = capture.time ? capture.time : capture.resumed_at;
     pthread_mutex_lock(&tracer->lock);
@@ -137,7 +137,7 @@ static void obey(struct tracer *tracer, struct order order) {
     else if (order.kind == ORDER_HOLD)
         outcome = tracee ? CAPTURE_UNSUITABLE : hold(tracer, order);
     if (outcome != CAPTURE_STACK)
-        report(tracer, (struct capture){order.tid, outcome});
+        report(tracer, (struct stack_capture){order.tid, outcome});
 }
 
 static bool is_by_trigger(const struct tracee *tracee, const struct stop *stop) {
@@ -147,7 +147,7 @@ static bool is_by_trigger(const struct tracee *tracee, const struct stop *stop) 
 }
 
 static void copy_stack(struct tracer *tracer, const struct tracee *tracee, const struct stop *stop,
-                       struct capture *capture) {
+                       struct stack_capture *capture) {
     pthread_mutex_lock(&tracer->lock);
     bool is_wanted =
         stop->is_read && stop->thread.call.number == NO_SYSTEM_CALL && tracer->waiting_bytes < MOST_WAITING_BYTES;
@@ -191,7 +191,7 @@ static void serve(struct tracer *tracer, struct stop *stop) {
         stops_release(&tracer->stops, stop);
         return;
     }
-    struct capture capture = {stop->tid, .time = clock_now()};
+    struct stack_capture capture = {stop->tid, .time = clock_now()};
     bool is_ours = is_by_trigger(tracee, stop);
     if (is_ours) {
         /* Once the stop is collected, the kernel drops its signal even if we are killed. */
@@ -216,8 +216,9 @@ static void serve(struct tracer *tracer, struct stop *stop) {
     if (stays)
         return;
     if (tracee->order.kind != ORDER_INTERRUPT)
-        report(tracer, (struct capture){stop->tid, is_held_by(tracee->order) && !stop->has_ended ? CAPTURE_UNSUITABLE
-                                                                                                 : CAPTURE_LET_GO});
+        report(tracer,
+               (struct stack_capture){stop->tid, is_held_by(tracee->order) && !stop->has_ended ? CAPTURE_UNSUITABLE
+                                                                                               : CAPTURE_LET_GO});
     forget(tracer, tracee);
 }
 
@@ -270,7 +271,7 @@ static void *run(void *context) {
             if (is_open && !is_ending)
                 obey(tracer, *order);
             else if (!is_open)
-                report(tracer, (struct capture){order->tid, CAPTURE_REFUSED});
+                report(tracer, (struct stack_capture){order->tid, CAPTURE_REFUSED});
         }
         if (!is_ending)
             serve_until(tracer, clock_now() + WAIT_MILLISECONDS * MILLISECOND);
@@ -332,9 +333,9 @@ void tracer_order(struct tracer *tracer, struct order order) {
         stops_wake(tracer->thread);
 }
 
-bool tracer_take(struct tracer *tracer, uint64_t time, struct capture *capture) {
+bool tracer_take(struct tracer *tracer, uint64_t time, struct stack_capture *capture) {
     pthread_mutex_lock(&tracer->lock);
-    struct capture *oldest = tracer->captures.items;
+    struct stack_capture *oldest = tracer->captures.items;
     bool is_due = tracer->captures.count && oldest->time < time;
     if (is_due) {
         capture->copy.bytes.count = 0;

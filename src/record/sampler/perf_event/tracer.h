@@ -33,7 +33,7 @@ enum capture_kind {
     CAPTURE_REFUSED,    /* ptrace is not allowed */
 };
 
-struct capture {
+struct stack_capture {
     int32_t tid;
     enum capture_kind kind;
     uint64_t time, resumed_at;
@@ -51,4 +51,4 @@ void tracer_free(struct tracer *tracer);
 
 void tracer_order(struct tracer *tracer, struct order order);
 /* Replaces `capture` with the oldest one, if that is from before `time`. Its memory is kept to serve again. */
-bool tracer_take(struct tracer *tracer, uint64_t time, struct capture *capture);
+bool tracer_take(struct tracer *tracer, uint64_t time, struct stack_capture *capture);
