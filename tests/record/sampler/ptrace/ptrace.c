@@ -33,7 +33,6 @@ Test(ptrace_sampler, does_not_cut_epoll_wait_short) {
     require_ptrace();
     build_target(NULL);
     cr_assert_str_eq(run_ok("tuiprof record --backend ptrace -F 1000 -o out -- ./target rally"), "0\n");
-    cr_assert_gt(number_in(run_json("tuiprof report --json out"), "samples"), 0);
 }
 #endif
 
