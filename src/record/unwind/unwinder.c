@@ -174,7 +174,8 @@ static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t add
     default:
         if (unwinder->always_libunwind)
             return rule->is_generated ? STEP_FAILED : step_by_libunwind(unwinder, walk, row);
-        return rule->kind == RULE_SIGNAL_RETURN ? step_out_of_signal(walk, rule) : step_by_complex_rule(unwinder, walk, row);
+        return rule->kind == RULE_SIGNAL_RETURN ? step_out_of_signal(walk, rule)
+                                                : step_by_complex_rule(unwinder, walk, row);
     }
 }
 

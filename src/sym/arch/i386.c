@@ -37,7 +37,8 @@ const struct arch arch_i386 = {
     .narrow = &arch_i386,
     /* For sigreturn, the registers lie past the signal's number and four segment registers. For rt_sigreturn, two
      * pointers, siginfo and the start of ucontext come between those. */
-    .signal_trampolines = {{"\x58\xb8\x77\x00\x00\x00\xcd\x80", 8, 4 + 16}, {"\xb8\xad\x00\x00\x00\xcd\x80", 7, 4 + 8 + 128 + 20 + 16}},
+    .signal_trampolines = {{"\x58\xb8\x77\x00\x00\x00\xcd\x80", 8, 4 + 16},
+                           {"\xb8\xad\x00\x00\x00\xcd\x80", 7, 4 + 8 + 128 + 20 + 16}},
     .signal_registers = signal_registers,
     .signal_register_count = COUNT_OF(signal_registers),
 };

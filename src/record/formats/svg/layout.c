@@ -33,10 +33,10 @@ static int compare_last_name_first(const void *first, const void *second, void *
                   naming->names->items[tree_model_row(naming->tree, ((const struct box *)first)->row).key]);
 }
 
-struct layout layout_make(struct tree_model *tree, const text_array *names, double least_width) {
+struct svg_layout layout_make(struct tree_model *tree, const text_array *names, double least_width) {
     double whole = (double)tree_model_weight(tree, ROOT_ROW);
     double least_weight = choose_least_weight(tree, least_width * whole);
-    struct layout layout = {0};
+    struct svg_layout layout = {0};
     ARRAY(struct box) pending = {0};
     ARRAY_PUSH(pending, {ROOT_ROW, 0, 0, 1});
     while (pending.count) {
@@ -61,6 +61,6 @@ struct layout layout_make(struct tree_model *tree, const text_array *names, doub
     return layout;
 }
 
-void layout_free(struct layout *layout) {
+void layout_free(struct svg_layout *layout) {
     ARRAY_FREE(layout->boxes);
 }

@@ -237,7 +237,7 @@ static void write_header(const struct picture *picture, const char *title) {
 }
 
 /* The script fills them in, so that without it nothing is offered that would not work. */
-static void write_controls(const struct picture *picture, const struct layout *layout) {
+static void write_controls(const struct picture *picture, const struct svg_layout *layout) {
     fprintf(picture->out,
             "<text id=\"search\" class=\"button\" x=\"%d\" y=\"62\"/><text id=\"unzoom\" class=\"button\" x=\"%d\" "
             "y=\"62\"/>"
@@ -253,7 +253,7 @@ static bool write_tree(struct tree_model *tree, const char *title, FILE *out, st
         return FAIL(error, "there are no samples to draw. Check the filters, and the event that -e names");
     const struct analysis *analysis = tree->sides[DIFF_AFTER].analysis;
     SCOPED(text_array_free) text_array names = shown_names(analysis, true);
-    SCOPED(layout_free) struct layout layout = layout_make(tree, &names, least_width / graph_width);
+    SCOPED(layout_free) struct svg_layout layout = layout_make(tree, &names, least_width / graph_width);
     struct picture picture = {tree, analysis, &names, out,
                               HEADER_HEIGHT + ((uint64_t)layout.deepest + 1) * ROW_HEIGHT + FOOTER_HEIGHT};
     write_header(&picture, title);
