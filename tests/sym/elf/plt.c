@@ -39,7 +39,7 @@ static void expect_names(const char *path, const char *targets, const char *want
 static void check_names(const char *linker) {
     link_with(linker);
     const char *targets = run_ok("llvm-objdump -d -j .text stubs | "
-                                 "sed -nE 's/.*\t(call[lq]|bl)\t(0x[0-9a-f]+) .*/\\2/p'");
+                                 "sed -nE 's/.*\t(call[lq]|bl)\t(0x[0-9a-f]+).*/\\2/p'");
     bool is_static = strstr(linker, "-static");
     expect_names("stubs", targets, is_static ? "third " : "first second third ", linker);
     if (strstr(linker, "-pie")) {
