@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 enum {
-    STOP_SHARE = 12,        /* a thread is stopped for at most one part in this many of its time */
+    STOP_SHARE = 16,        /* a thread is stopped for at most one part in this many of its time */
     OWN_SHARE = 3,          /* and deep stacks take at most one part in this many of a CPU of ours */
-    WAKE_MICROSECONDS = 30, /* what a stop costs beyond the time that the tracer sees */
+    WAKE_MICROSECONDS = 60, /* what a stop costs beyond the time that the tracer sees */
     DEPTH_SLACK_BYTES = 1024,
     STALE_MILLISECONDS = 50,
     SMOOTHING_STOPS = 8,

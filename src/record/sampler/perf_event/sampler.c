@@ -130,22 +130,28 @@ static void drain_events(struct events *events) {
     drain((struct perf_sampler *)((char *)events - offsetof(struct perf_sampler, events)));
 }
 
-static void begin(struct sampler *base) {
-    struct perf_sampler *sampler = (struct perf_sampler *)base;
-    events_enable(&sampler->events);
-    switches_begin(&sampler->switches);
-}
-
 /* True if more of the side band may have been lost. */
 static bool count_losses(struct perf_sampler *sampler) {
     struct event_counts counts = events_count(&sampler->events);
     if (!counts.knows_losses)
         counts.lost_samples = counts.lost_side_band = sampler->lost_records;
-    sampler->sampling.trace->lost += counts.lost_samples - sampler->lost_samples;
+    if (!sampler->sampling.options->wall || sampler->switches.is_on) /* else they would have been dropped */
+        sampler->sampling.trace->lost += counts.lost_samples - sampler->lost_samples;
     sampler->lost_samples = counts.lost_samples;
     sampler->lost_records_when_counted = sampler->lost_records;
     SWAP(counts.lost_side_band, sampler->lost_side_band);
     return counts.lost_side_band != sampler->lost_side_band;
+}
+
+static void begin(struct sampler *base) {
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    events_enable(&sampler->events);
+    if (!sampler->sampling.options->wall)
+        return;
+    count_losses(sampler);
+    drain(sampler);
+    switches_begin(&sampler->switches);
+    drain(sampler);
 }
 
 /* Looks up the mappings and exits that we were not told of. That takes time, in which more may be lost. */
@@ -220,8 +226,11 @@ static void release(struct sampler *base) {
 static void finish(struct sampler *base) {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     drain(sampler);
-    switches_poll_last(&sampler->switches);
-    switches_finish(&sampler->switches, drain(sampler));
+    for (size_t next = 0; switches_poll_last(&sampler->switches, &next);)
+        drain(sampler);
+    uint64_t end = drain(sampler);
+    count_losses(sampler);
+    switches_finish(&sampler->switches, end);
     events_disable(&sampler->events);
     drain(sampler);
     drain(sampler);

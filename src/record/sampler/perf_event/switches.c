@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 
 enum {
+    LAST_POLLS_A_DRAIN = 64,
     MOST_POLLS_A_SECOND = 250,
     POLL_MICROSECONDS =
         1000,       /* after this long, a poll leaves the other threads to the next, so as to lose no samples */
@@ -421,10 +422,11 @@ void switches_poll(struct switches *switches, uint64_t horizon) {
     poller->due = GREATER(poller->due, poller->polled_at + LESSER(POLL_SHARE * spent, LAG_MILLISECONDS * MILLISECOND));
 }
 
-void switches_poll_last(struct switches *switches) {
-    ARRAY_EACH (thread, switches->poller.threads)
-        if (is_to_be_polled(switches, *thread))
-            poll_thread(switches, *thread);
+bool switches_poll_last(struct switches *switches, size_t *next) {
+    for (size_t end = *next + LAST_POLLS_A_DRAIN; *next < LESSER(end, switches->poller.threads.count); ++*next)
+        if (is_to_be_polled(switches, switches->poller.threads.items[*next]))
+            poll_thread(switches, switches->poller.threads.items[*next]);
+    return *next < switches->poller.threads.count;
 }
 
 void switches_finish(struct switches *switches, uint64_t end) {

@@ -31,7 +31,8 @@ void switches_apply(struct switches *switches, const struct perf_record *record)
 void switches_note_sample(struct switches *switches, int32_t tid, uint32_t stack, uint64_t time, uint64_t weight);
 /* Call it at poller.due, with the rings drained up to `horizon`. */
 void switches_poll(struct switches *switches, uint64_t horizon);
-/* Before the events are disabled: polls the threads whose waits have not been seen, however long that takes. */
-void switches_poll_last(struct switches *switches);
+/* Before the events are disabled: polls the threads whose waits have not been seen, a few at a time from *next
+ * on. True while more are left. */
+bool switches_poll_last(struct switches *switches, size_t *next);
 /* After that: accounts for each thread's time up to `end`. */
 void switches_finish(struct switches *switches, uint64_t end);
