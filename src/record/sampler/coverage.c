@@ -14,6 +14,7 @@ enum {
     /* Less may be missing for no reason but the kernel's ticks, and the last period of each thread. */
     SLACK_MILLISECONDS = 100,
     SLACK_EVENTS = 1000,
+    THREADS_A_COLLECTION = 256,
     NOTABLE_POINTS = 5,
 };
 
@@ -25,8 +26,19 @@ static struct cpu_time time_beyond(struct cpu_time time, struct cpu_time other) 
     return (struct cpu_time){excess(time.user, other.user), excess(time.system, other.system)};
 }
 
+/* With thousands of threads this outlasts the sampler's buffers, so once that runs, it collects in between. */
+static void list_children(const struct coverage *coverage, int32_t pid, index_array *children) {
+    SCOPED(index_array_free) index_array tids = {0};
+    procfs_list_threads(pid, &tids);
+    for (size_t at = 0; at < tids.count; at++) {
+        procfs_list_children(pid, (int32_t)tids.items[at], children);
+        if (coverage->is_counted && (at + 1) % THREADS_A_COLLECTION == 0)
+            coverage->sampler->collect(coverage->sampler, 0);
+    }
+}
+
 /* A parent is read before its children, so one that it reaps meanwhile is not counted twice. */
-static struct cpu_time time_of_tree(uint32_t root) {
+static struct cpu_time time_of_tree(const struct coverage *coverage, uint32_t root) {
     struct cpu_time sum = {0};
     SCOPED(index_array_free) index_array pids = {0};
     ARRAY_PUSH(pids, root);
@@ -34,7 +46,7 @@ static struct cpu_time time_of_tree(uint32_t root) {
         struct procfs_stat stat = procfs_read_stat((int32_t)pids.items[at]);
         cpu_time_add(&sum, stat.own);
         cpu_time_add(&sum, stat.reaped);
-        procfs_list_all_children((int32_t)pids.items[at], &pids);
+        list_children(coverage, (int32_t)pids.items[at], &pids);
     }
     return sum;
 }
@@ -47,7 +59,7 @@ static struct cpu_time time_of_attached(struct coverage *coverage) {
     ARRAY_EACH (id, options->pids) {
         uint32_t pid = (uint32_t)procfs_status_number((int32_t)*id, "Tgid");
         if (map_get(&counted, pid) == NONE)
-            cpu_time_add(&sum, time_of_tree(pid));
+            cpu_time_add(&sum, time_of_tree(coverage, pid));
         map_put(&counted, pid, 0);
     }
     ARRAY_EACH (tid, options->tids) {
@@ -56,7 +68,7 @@ static struct cpu_time time_of_attached(struct coverage *coverage) {
             cpu_time_add(&sum, procfs_parse_stat(line).own);
     }
     ARRAY_EACH (child, coverage->earlier_children) {
-        cpu_time_add(&child->spent, time_beyond(time_of_tree(child->pid), child->spent));
+        cpu_time_add(&child->spent, time_beyond(time_of_tree(coverage, child->pid), child->spent));
         cpu_time_add(&unsampled, child->spent);
     }
     return time_beyond(sum, unsampled);
@@ -81,7 +93,7 @@ static bool read_time(struct coverage *coverage, struct cpu_time *time) {
     if (sampling->options->cgroup)
         return cgroup_read_time(sampling->options->cgroup, time);
     if (child)
-        *time = child->status >= 0 ? child->spent : time_of_tree((uint32_t)child->pid);
+        *time = child->status >= 0 ? child->spent : time_of_tree(coverage, (uint32_t)child->pid);
     else
         *time = time_of_attached(coverage);
     return true;
@@ -95,6 +107,11 @@ void coverage_init(struct coverage *coverage, const struct sampling *sampling, s
     ARRAY_EACH (child, children)
         ARRAY_PUSH(coverage->earlier_children, {*child});
     coverage->is_counted = read_time(coverage, &coverage->at_start);
+}
+
+void coverage_begin(struct coverage *coverage) {
+    if (!coverage->sampling->child && coverage->sampling->options->wall)
+        read_time(coverage, &coverage->at_start);
 }
 
 void coverage_free(struct coverage *coverage) {

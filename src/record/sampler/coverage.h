@@ -22,6 +22,8 @@ struct coverage {
 
 /* Call it once the sampler has started. */
 void coverage_init(struct coverage *coverage, const struct sampling *sampling, struct sampler *sampler);
+/* Call it once the sampler has begun. With many threads that takes a while, of which --wall holds nothing. */
+void coverage_begin(struct coverage *coverage);
 void coverage_free(struct coverage *coverage);
 /* Keeps METADATA_COVERAGE up to date, as often as that stays cheap. */
 void coverage_update(struct coverage *coverage);

@@ -254,6 +254,7 @@ static enum session_state sample_run(struct recorder *recorder, const struct sam
     struct sampler *sampler = coverage->sampler;
     if (sampler->begin)
         sampler->begin(sampler);
+    coverage_begin(coverage);
     if ((sampling->child && !child_release(sampling->child, &recorder->failure)) ||
         (!recorder->began && !begin(recorder)))
         return SESSION_FAILED;
