@@ -12,8 +12,8 @@ import json, sys
 report = json.load(sys.stdin)
 print("tuiprof: %.2f%% of %d" % (100 - 100 * report["truncated"] / report["samples"], report["samples"]))'
 
-# perf does not say whether a stack is whole, so this goes by its outermost function.
-env -i PATH="$PATH" HOME="$work" perf record -q -N -e cpu-clock:u -F 199 --call-graph dwarf,65528 -o "$work/perf" -- "$@" >/dev/null
+# perf does not say whether a stack is whole, so this goes by the functions in which stacks begin.
+env -i PATH="$PATH" HOME="$work" perf record -q -N --user-callchains -e cpu-clock:u -F 199 --call-graph dwarf,65528 -o "$work/perf" -- "$@" >/dev/null
 perf script -i "$work/perf" -F ip,sym --no-inline --max-stack 100000 2>/dev/null | awk -v RS= '
-    $NF ~ /^(_start|_dl_start_user|(__GI_)?(__)?clone3?|runtime\.(goexit|mstart|mcall|morestack|rt0_go)(\.abi0)?)$/ { whole++ }
+    / (__libc_start_[a-z_]*main|_dl_start|start_thread|runtime\.(goexit|mstart|mcall|morestack|systemstack))/ { whole++ }
     END { printf "perf: %.2f%% of %d\n", 100 * whole / NR, NR }'
