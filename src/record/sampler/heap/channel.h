@@ -44,12 +44,12 @@ struct heap_allocation {
     uint64_t interval; /* the mean that was in force */
     char thread_name[HEAP_THREAD_NAME_BYTES];
     struct registers registers;
-    bool is_cut;      /* the kernel refused to copy the stack */
+    uint8_t is_cut;   /* the kernel refused to copy the stack */
     uint64_t stack[]; /* from the stack pointer up */
 };
 
 struct heap_exec {
-    bool keeps_variables;
+    uint8_t keeps_variables;
     char path[255];
 };
 
