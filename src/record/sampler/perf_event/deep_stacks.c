@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    STOP_SHARE = 16,        /* a thread is stopped for at most one part in this many of its time */
+    STOP_SHARE = 20,        /* a thread is stopped for at most one part in this many of its time */
     OWN_SHARE = 3,          /* and deep stacks take at most one part in this many of a CPU of ours */
     WAKE_MICROSECONDS = 60, /* what a stop costs beyond the time that the tracer sees */
     DEPTH_SLACK_BYTES = 1024,
