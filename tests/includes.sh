@@ -8,7 +8,7 @@ wrong=$(
     grep -rnE '#include "(record|ui)/' sym
     grep -rnE '#include "ui/' record
     grep -rnE '#include "ui/(cli|text|tui)/' ui/model
-    grep -rnE '#include <.*curses' . | grep -vE '^\./ui/(tui|standalone)/'
+    grep -rnE '#include <.*curses' . | grep -vE '^\./ui/tui/'
 )
 [ -z "$wrong" ] || { printf 'These includes go against the layers:\n%s\n' "$wrong"; exit 1; }
 

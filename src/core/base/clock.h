@@ -4,7 +4,8 @@
 #include <stdint.h>
 #include <time.h>
 
-#define MILLISECOND UINT64_C(1000000)
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND (1000 * MICROSECOND)
 #define SECOND (1000 * MILLISECOND)
 
 static inline uint64_t clock_nanoseconds(struct timespec time) {

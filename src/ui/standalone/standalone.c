@@ -3,17 +3,19 @@
 #include "core/base/text.h"
 #include "sym/locate/files.h"
 
-#include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <perfmon/pfmlib_perf_event.h>
+#include <stdio.h>
 #include <sys/mman.h>
+
+struct screen; /* curses' SCREEN, which is only passed on */
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 int __real___open_nocancel(const char *path, int flags, mode_t mode);
 int __wrap___open_nocancel(const char *path, int flags, mode_t mode);
-SCREEN *__real_newterm(const char *name, FILE *out, FILE *in);
-SCREEN *__wrap_newterm(const char *name, FILE *out, FILE *in);
+struct screen *__real_newterm(const char *name, FILE *out, FILE *in);
+struct screen *__wrap_newterm(const char *name, FILE *out, FILE *in);
 void *__wrap_dlopen(const char *path, int flags);
 void *__wrap_dlsym(void *library, const char *name);
 
@@ -35,13 +37,13 @@ int __wrap___open_nocancel(const char *path, int flags, mode_t mode) {
 }
 
 /* ncurses takes a whole description from TERMINFO, as infocmp -Q writes it. */
-SCREEN *__wrap_newterm(const char *name, FILE *out, FILE *in) {
+struct screen *__wrap_newterm(const char *name, FILE *out, FILE *in) {
     static const struct {
         const char *name, *description;
     } terminals[] = {
 #include "terminals.inc"
     };
-    SCREEN *screen = __real_newterm(name, out, in);
+    struct screen *screen = __real_newterm(name, out, in);
     for (size_t at = 0; !screen && at < COUNT_OF(terminals); at++) {
         if (!text_equal(terminals[at].name, name))
             continue;

@@ -162,7 +162,7 @@ static void smooth(uint64_t *mean, uint64_t value) {
 /* Sets how often it is stopped, by what this stop cost the thread and us. */
 static void pace(const struct deep_stacks *deep, struct deep_thread *thread, uint64_t unwinding) {
     uint64_t stop = deep->capture.resumed_at - deep->capture.time;
-    smooth(&thread->stop_cost, stop + WAKE_MICROSECONDS * UINT64_C(1000));
+    smooth(&thread->stop_cost, stop + WAKE_MICROSECONDS * MICROSECOND);
     smooth(&thread->own_cost, stop + unwinding);
     uint64_t rivals = LESSER(deep->threads.count, deep->cpu_count);
     thread->order.least_interval = GREATER(STOP_SHARE * thread->stop_cost, OWN_SHARE * rivals * thread->own_cost);

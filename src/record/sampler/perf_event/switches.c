@@ -18,8 +18,6 @@ enum {
     MOST_HOLDERS = 1 << 16,
 };
 
-#define MICROSECOND UINT64_C(1000)
-
 static void start_account(struct polled_thread *thread, enum switch_phase phase, uint64_t time,
                           struct schedstat before) {
     thread->switches = (struct switch_account){phase,
