@@ -52,6 +52,8 @@ static void sandboxed(void) {
         else
             syscall(SYS_futex, &(int){0}, FUTEX_WAIT, 0, &(struct timespec){0, 20000});
     }
+    FOR_A_WHILE /* bursts as short as those above may never be sampled */
+        continue;
 }
 
 static void devices(void) {
