@@ -20,15 +20,18 @@ static void build_tree(void *context, size_t of_instances) {
                     &analysis->query, of_instances ? TEMPLATES_FULL : analysis->query.templates);
 }
 
-void analysis_update(struct analysis *analysis, const struct query *query) {
+bool analysis_update(struct analysis *analysis, const struct query *query) {
     struct query copy = query_copy(query); /* `query` may be our own */
     analysis->idle_count = idle_threads_find(&copy.filter, &analysis->profile->trace);
     query_free(&analysis->query);
     analysis->query = copy;
     stack_costs_update(&analysis->costs, &analysis->profile->trace, &copy.filter);
+    if (!progress_report(&analysis->progress, "Building the tree", 0, 0))
+        return false;
     analysis->instances.nodes.count = 0;
     bool merges = copy.templates == TEMPLATES_MERGE && copy.grouping == GROUP_BY_FUNCTION;
     parallel_each(merges ? 2 : 1, build_tree, analysis);
+    return true;
 }
 
 bool *analysis_charged_stacks(const struct analysis *analysis, const uint8_t *marks, uint8_t mask) {

@@ -1,10 +1,12 @@
 /* A query applied to a profile. Every result, report and export is made from one. */
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/query/call_tree.h"
 
 struct analysis {
     const struct profile *profile;
+    struct progress progress; /* its owner may set this, to watch and cancel updates */
     struct query query;
     size_t idle_count; /* the threads that it leaves out as idle */
     struct stack_costs costs;
@@ -15,8 +17,9 @@ struct analysis {
 void analysis_init(struct analysis *analysis, const struct profile *profile);
 void analysis_free(struct analysis *analysis);
 /* Brings it up to date with the profile and with `query`, which is copied. Node indices do not survive this, and once
- * the profile has grown nothing else may be asked of the analysis before it. */
-void analysis_update(struct analysis *analysis, const struct query *query);
+ * the profile has grown nothing else may be asked of the analysis before it. False if it was cancelled; the same
+ * then holds. */
+bool analysis_update(struct analysis *analysis, const struct query *query);
 
 /* The cost of the samples that count. */
 static inline struct cost analysis_total(const struct analysis *analysis) {
