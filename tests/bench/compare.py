@@ -173,6 +173,7 @@ def main() -> None:
         time_browser(tuiprof, "saved.tuiprof")
     subprocess.run([build / "bench-annotate"], check=True)
     subprocess.run(["python3", Path(__file__).with_name("heap.py"), build], check=True)
+    subprocess.run(["python3", Path(__file__).with_name("growth.py"), build], check=True)
     subprocess.run(["sh", Path(__file__).with_name("overhead.sh"), build], check=True)
 
 

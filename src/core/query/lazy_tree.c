@@ -30,18 +30,6 @@ static int compare_branches(const void *first, const void *second, void *context
     return order ? order : COMPARE(a->key, b->key);
 }
 
-/* These two iterate over a node's neighbours in the tree's direction: its parent, or its children. */
-static uint32_t first_step(const struct lazy_tree *lazy, const struct call_tree *tree, uint32_t from) {
-    if (lazy->shape != SHAPE_CALLERS)
-        return tree->nodes.items[from].first_child;
-    uint32_t parent = tree->nodes.items[from].parent;
-    return parent == CALL_TREE_ROOT ? NONE : parent;
-}
-
-static uint32_t next_step(const struct lazy_tree *lazy, const struct call_tree *tree, uint32_t node) {
-    return lazy->shape == SHAPE_CALLERS ? NONE : tree->nodes.items[node].next_sibling;
-}
-
 static bool has_next(const struct lazy_tree *lazy, const struct call_tree *tree, uint32_t node) {
     const struct call_node *at = &tree->nodes.items[node];
     if (lazy->shape == SHAPE_CALLERS)
@@ -103,10 +91,7 @@ static void subtract_nested(struct lazy_tree *lazy, const struct call_tree *tree
 }
 
 static void gather_members(struct lazy_tree *lazy, struct branch *branch) {
-    if (!branch->listed || branch->member_count)
-        return;
     const struct call_tree *tree = tree_of(lazy, branch);
-    branch->first_member = (uint32_t)lazy->members.count;
     for (uint32_t node = tree->totals.items[branch->key].first_node; node != NONE;) {
         const struct call_node *at = &tree->nodes.items[node];
         if (lazy->shape == SHAPE_CALLERS || at->outermost)
@@ -118,63 +103,103 @@ static void gather_members(struct lazy_tree *lazy, struct branch *branch) {
         subtract_nested(lazy, tree, branch);
 }
 
-/* Calls `visit` for each caller or callee of the branch's members. `callee` is the called end of that step. */
-static void each_step(struct lazy_tree *lazy, uint32_t parent,
-                      void (*visit)(struct lazy_tree *, uint32_t parent, struct branch_member, uint32_t callee)) {
-    struct branch branch = lazy->branches.items[parent];
-    const struct call_tree *tree = tree_of(lazy, &branch);
-    for (uint32_t at = 0; at < branch.member_count; at++) {
-        struct branch_member member = lazy->members.items[branch.first_member + at];
-        for (uint32_t node = first_step(lazy, tree, member.node); node != NONE; node = next_step(lazy, tree, node)) {
-            struct branch_member step = {node, node, tree->nodes.items[node].total};
-            if (lazy->shape == SHAPE_CALLERS)
-                step = (struct branch_member){node, member.origin, member.total};
-            if (!cost_is_zero(step.total))
-                visit(lazy, parent, step, lazy->shape == SHAPE_CALLERS ? member.node : node);
-        }
-    }
-}
-
-static void count_step(struct lazy_tree *lazy, uint32_t parent, struct branch_member step, uint32_t callee) {
-    (void)callee;
-    const struct branch above = lazy->branches.items[parent];
-    const struct call_tree *tree = tree_of(lazy, &above);
+/* Adds a caller or callee to the child of `parent` that has its key. `callee` is the called end of that step. */
+static inline void count_step(struct lazy_tree *lazy, uint32_t parent, const struct call_tree *tree,
+                              struct branch_member step, uint32_t callee) {
     const struct call_node *node = &tree->nodes.items[step.node];
     uint32_t *slot = &lazy->slot_of_key.items[node->key];
-    if (*slot == NONE)
-        *slot = ARRAY_PUSH(lazy->branches, {.key = node->key, .parent = parent, .instance = above.instance});
+    if (*slot == NONE) {
+        bool instance = lazy->branches.items[parent].instance;
+        *slot = ARRAY_PUSH(lazy->branches, {.key = node->key, .parent = parent, .instance = instance});
+    }
+    lazy->step_count++;
     struct branch *child = &lazy->branches.items[*slot];
     struct cost self = tree->nodes.items[step.origin].self;
     cost_add(&child->self, self);
     cost_add(&child->total, step.total);
     child->frames |= node->frames;
-    child->member_count++;
-    child->has_children |= has_next(lazy, tree, step.node) && !(follows_self_cost(lazy, &above) && cost_is_zero(self));
-}
-
-static void store_step(struct lazy_tree *lazy, uint32_t parent, struct branch_member step, uint32_t callee) {
-    uint32_t key = lazy_tree_call_tree(lazy, parent)->nodes.items[step.node].key;
-    struct branch *child = &lazy->branches.items[lazy->slot_of_key.items[key]];
-    if (!child->member_count || step.total.weight > child->call_weight) {
+    if (!child->member_count++ || step.total.weight > child->call_weight) {
         child->call_node = callee;
         child->call_weight = step.total.weight;
     }
-    lazy->members.items[child->first_member + child->member_count++] = step;
+    if (!child->has_children)
+        child->has_children = has_next(lazy, tree, step.node) &&
+                              !(follows_self_cost(lazy, &lazy->branches.items[parent]) && cost_is_zero(self));
+}
+
+/* Moves each member to its caller. One that has none, or no cost, is left with NONE. */
+static void step_to_callers(struct lazy_tree *lazy, uint32_t parent, const struct call_tree *tree) {
+    struct branch branch = lazy->branches.items[parent];
+    for (uint32_t at = 0; at < branch.member_count; at++) {
+        struct branch_member *member = &lazy->members.items[branch.first_member + at];
+        uint32_t callee = member->node;
+        member->node = tree->nodes.items[callee].parent;
+        if (member->node == CALL_TREE_ROOT || cost_is_zero(member->total))
+            member->node = NONE;
+        else
+            count_step(lazy, parent, tree, *member, callee);
+    }
+}
+
+/* Appends a member for each callee. */
+static void step_to_callees(struct lazy_tree *lazy, uint32_t parent, const struct call_tree *tree) {
+    struct branch branch = lazy->branches.items[parent];
+    const struct call_node *nodes = tree->nodes.items;
+    for (uint32_t at = 0; at < branch.member_count; at++) {
+        uint32_t caller = lazy->members.items[branch.first_member + at].node;
+        for (uint32_t node = nodes[caller].first_child; node != NONE; node = nodes[node].next_sibling) {
+            struct branch_member step = {node, node, nodes[node].total};
+            if (cost_is_zero(step.total))
+                continue;
+            ARRAY_PUSH(lazy->members, step);
+            count_step(lazy, parent, tree, step, node);
+        }
+    }
+}
+
+/* A stable counting sort of the members from `start` to `end`, by their child. Those without one come last. */
+static void group_members(struct lazy_tree *lazy, const struct call_tree *tree, size_t first_child, uint32_t start,
+                          uint32_t end) {
+    uint32_t rest = start;
+    for (size_t at = first_child; at < lazy->branches.count; at++) {
+        struct branch *child = &lazy->branches.items[at];
+        child->first_member = rest;
+        rest += child->member_count;
+        if (child->member_count == end - start)
+            return;
+        child->member_count = 0;
+    }
+    size_t copy = lazy->members.count;
+    ARRAY_RESIZE(lazy->members, copy + (end - start), 0);
+    struct branch_member *members = lazy->members.items;
+    memcpy(members + copy, members + start, (end - start) * sizeof *members);
+    for (size_t at = copy; at < lazy->members.count; at++) {
+        if (members[at].node == NONE) {
+            members[rest++] = members[at];
+            continue;
+        }
+        struct branch *child = &lazy->branches.items[lazy->slot_of_key.items[tree->nodes.items[members[at].node].key]];
+        members[child->first_member + child->member_count++] = members[at];
+    }
+    lazy->members.count = copy;
 }
 
 static void open_steps(struct lazy_tree *lazy, uint32_t parent) {
     size_t first = lazy->branches.count;
-    gather_members(lazy, &lazy->branches.items[parent]);
-    each_step(lazy, parent, count_step);
-    size_t members = lazy->members.count;
-    for (size_t at = first; at < lazy->branches.count; at++) {
-        struct branch *child = &lazy->branches.items[at];
-        child->first_member = (uint32_t)members;
-        members += child->member_count;
-        child->member_count = 0;
+    struct branch *branch = &lazy->branches.items[parent];
+    const struct call_tree *tree = tree_of(lazy, branch);
+    if (branch->listed)
+        gather_members(lazy, branch);
+    if (lazy->shape == SHAPE_CALLERS) {
+        uint32_t start = branch->first_member;
+        uint32_t end = start + branch->member_count;
+        step_to_callers(lazy, parent, tree);
+        group_members(lazy, tree, first, start, end);
+    } else {
+        uint32_t start = (uint32_t)lazy->members.count;
+        step_to_callees(lazy, parent, tree);
+        group_members(lazy, tree, first, start, (uint32_t)lazy->members.count);
     }
-    ARRAY_RESIZE(lazy->members, members, 0);
-    each_step(lazy, parent, store_step);
 
     bool needs_self = follows_self_cost(lazy, &lazy->branches.items[parent]);
     size_t kept = first;
@@ -193,6 +218,8 @@ void lazy_tree_open(struct lazy_tree *lazy, uint32_t branch) {
     if (opening.opened)
         return;
     uint32_t first = (uint32_t)lazy->branches.count;
+    if (opening.listed)
+        lazy->branches.items[branch].first_member = (uint32_t)lazy->members.count;
     if (branch == ROOT_ROW && lazy->shape != SHAPE_TOP_DOWN) {
         for (uint32_t key = 0; key < analysis->tree.totals.count; key++)
             list_function(lazy, branch, key, false);
@@ -209,6 +236,13 @@ void lazy_tree_open(struct lazy_tree *lazy, uint32_t branch) {
     opened->child_count = (uint32_t)lazy->branches.count - first;
     opened->has_children = opened->child_count != 0;
     qsort_r(lazy->branches.items + first, opened->child_count, sizeof *opened, compare_branches, lazy);
+}
+
+void lazy_tree_close(struct lazy_tree *lazy, uint32_t branch) {
+    struct branch *closing = &lazy->branches.items[branch];
+    lazy->branches.count = closing->first_child;
+    lazy->members.count = closing->first_member;
+    closing->opened = false;
 }
 
 uint32_t lazy_tree_child(struct lazy_tree *lazy, uint32_t branch, uint32_t key) {
@@ -273,12 +307,17 @@ uint8_t *lazy_tree_scope(struct lazy_tree *lazy, uint32_t branch) {
         for (uint32_t node = tree->totals.items[row->key].first_node; node != NONE; node = nodes[node].next_of_key)
             scope[node] = SCOPE_HERE | SCOPE_COUNTED;
     } else {
+        uint32_t steps = 0; /* from a member's origin up to the node that it has in this row */
+        for (const struct branch *at = row; lazy->shape == SHAPE_CALLERS && at->key != NONE && !at->listed; steps++)
+            at = &lazy->branches.items[at->parent];
         for (uint32_t at = 0; at < row->member_count; at++) {
-            const struct branch_member *member = &lazy->members.items[row->first_member + at];
-            scope[member->node] |= SCOPE_HERE;
-            scope[member->origin] |= SCOPE_COUNTED;
+            uint32_t node = lazy->members.items[row->first_member + at].origin;
+            scope[node] |= SCOPE_COUNTED;
             if (lazy->shape == SHAPE_CALLERS)
-                listed_key = nodes[member->origin].key;
+                listed_key = nodes[node].key;
+            for (uint32_t step = 0; step < steps; step++)
+                node = nodes[node].parent;
+            scope[node] |= SCOPE_HERE;
         }
     }
     for (size_t node = 1; node < tree->nodes.count; node++)

@@ -27,7 +27,8 @@ enum {
     ROOT_ROW = 0,
 };
 
-/* One of the call tree's nodes that a branch merges. */
+/* One of the call tree's nodes that a branch merges. In a caller tree, opening a branch shares its members out among
+ * its children in place, and moves each one's `node` up. So a deep path takes no more members than a shallow one. */
 struct branch_member {
     uint32_t node;
     uint32_t origin; /* in a caller tree: the node of the listed function that `node` is an ancestor of */
@@ -41,6 +42,7 @@ struct lazy_tree {
     ARRAY(struct branch) branches; /* opening a branch may move them */
     ARRAY(struct branch_member) members;
     index_array slot_of_key;
+    size_t step_count; /* of members to a caller or callee so far, which is what the time goes by */
 };
 
 /* The top rows are ready. Caller trees by self leave out paths that have no self cost. */
@@ -49,6 +51,8 @@ void lazy_tree_init(struct lazy_tree *lazy, const struct analysis *analysis, enu
 void lazy_tree_free(struct lazy_tree *lazy);
 /* Builds the branch's children, once. A merged template opens into its instantiations. */
 void lazy_tree_open(struct lazy_tree *lazy, uint32_t branch);
+/* Drops all that was built under a row of the function list. No other such row may have been opened since it was. */
+void lazy_tree_close(struct lazy_tree *lazy, uint32_t branch);
 /* Opens the branch, and finds its child with this key. NONE if there is none. */
 uint32_t lazy_tree_child(struct lazy_tree *lazy, uint32_t branch, uint32_t key);
 

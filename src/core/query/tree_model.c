@@ -119,6 +119,19 @@ struct branch tree_model_open(struct tree_model *model, uint32_t row) {
     return tree_model_row(model, row);
 }
 
+void tree_model_close(struct tree_model *model, uint32_t row) {
+    if (!model->diff) {
+        lazy_tree_close(&model->sides[DIFF_AFTER], row);
+        return;
+    }
+    struct diff_row *closing = &model->diff_rows.items[row];
+    for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)
+        if (closing->sides[side] != NONE)
+            lazy_tree_close(&model->sides[side], closing->sides[side]);
+    model->diff_rows.count = closing->branch.first_child;
+    closing->branch.opened = false;
+}
+
 void tree_model_init(struct tree_model *model, const struct analysis *analysis, const struct diff *diff,
                      enum tree_shape shape, enum tree_order order, enum diff_measure measure) {
     *model = (struct tree_model){diff, shape, order, measure};

@@ -38,6 +38,8 @@ static inline const struct row_change *tree_model_change(const struct tree_model
 
 /* Builds the row's children, once, and returns the row. */
 struct branch tree_model_open(struct tree_model *model, uint32_t row);
+/* Drops all that was built under a row of the function list. No other such row may have been opened since it was. */
+void tree_model_close(struct tree_model *model, uint32_t row);
 /* Whether the row is ranked, and best shown, by its self cost rather than its total. */
 bool tree_model_by_self(const struct tree_model *model, uint32_t row);
 /* Its width in a flame graph: self in a caller tree by self, else total. In a diff, of both sides together. */

@@ -41,9 +41,7 @@ static void print_diff(const struct invocation *invocation, const struct diff *d
         .percent_limit = invocation->percent_limit,
     };
     if (invocation->json) {
-        json_t *result = diff_json(&tree, &printing);
-        json_object_set_new(result, "gate", gate ? verdict_json(judged, gate) : json_null());
-        output_json(stdout, result);
+        diff_print_json(stdout, &tree, &printing, gate ? verdict_json(judged, gate) : json_null());
     } else if (invocation->markdown) {
         verdict_print_markdown(stdout, &tree, gate, invocation->percent_limit);
     } else if (gate) {

@@ -4,7 +4,7 @@
 
 enum {
     UNFOLDED_ROWS = 20000,    /* that unfolding all adds at most */
-    UNFOLDING_WORK = 2000000, /* branch members, which is what the time goes by */
+    UNFOLDING_WORK = 2000000, /* as a lazy tree's step_count */
     CARRIED_FOLDS = 300,
     REVEALED_MATCHES = 40,
     DESCRIBED_MARGIN = 200, /* rows beyond a screenful on each side of the cursor */
@@ -95,8 +95,8 @@ static uint32_t add_children(struct folds *folds, closed_rows *closed, struct cl
     return opened.child_count;
 }
 
-static size_t count_members(const struct tree_model *tree) {
-    return tree->sides[DIFF_BEFORE].members.count + tree->sides[DIFF_AFTER].members.count;
+static size_t count_steps(const struct tree_model *tree) {
+    return tree->sides[DIFF_BEFORE].step_count + tree->sides[DIFF_AFTER].step_count;
 }
 
 /* Heaviest first: each pass halves the weight that a row needs to be opened. False if a limit stopped it. */
@@ -109,7 +109,7 @@ static bool unfold_all(struct folds *folds) {
         size_t kept = 0;
         for (size_t at = 0; at < closed.count; at++) {
             struct closed_row next = closed.items[at];
-            within_budget = added < UNFOLDED_ROWS && count_members(folds->tree) < UNFOLDING_WORK;
+            within_budget = added < UNFOLDED_ROWS && count_steps(folds->tree) < UNFOLDING_WORK;
             if (within_budget && tree_model_weight(folds->tree, next.row) >= least) {
                 map_put(&folds->open, next.path, 1);
                 added += add_children(folds, &closed, next);

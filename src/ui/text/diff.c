@@ -3,6 +3,7 @@
 #include "core/base/buffer.h"
 #include "core/base/text.h"
 #include "ui/text/figures.h"
+#include "ui/text/json_rows.h"
 #include "ui/text/output.h"
 #include "ui/text/report.h"
 #include "ui/text/words.h"
@@ -15,7 +16,15 @@ enum {
 struct placed_row {
     uint32_t row, depth;
 };
-typedef ARRAY(struct placed_row) placed_rows;
+
+/* Goes through the rows to print, in order. Functions have depth 0. */
+struct row_walk {
+    struct tree_model *tree;
+    const struct diff_printing *printing;
+    struct placed_row at;
+    uint32_t open_top; /* the top row whose tree is being walked, or ROOT_ROW */
+    ARRAY(struct placed_row) pending;
+};
 
 static bool reaches(const struct tree_model *tree, uint32_t row, double limit) {
     const struct cost *costs =
@@ -25,27 +34,37 @@ static bool reaches(const struct tree_model *tree, uint32_t row, double limit) {
            cost_percent(costs[DIFF_AFTER], totals[DIFF_AFTER]) >= limit;
 }
 
-/* The rows to print, in order. Functions have depth 0. */
-static placed_rows place_rows(struct tree_model *tree, const struct diff_printing *printing) {
-    double tree_limit = report_tree_limit(printing->percent_limit);
-    placed_rows placed = {0};
-    placed_rows pending = {0};
-    ARRAY_PUSH(pending, {ROOT_ROW, NONE});
-    while (pending.count) {
-        struct placed_row next = pending.items[--pending.count];
-        if (next.row != ROOT_ROW) {
-            ARRAY_PUSH(placed, next);
-            if (!printing->unfolded || !reaches(tree, next.row, tree_limit))
-                continue;
-        }
-        struct branch row = tree_model_open(tree, next.row);
-        double limit = next.row == ROOT_ROW ? printing->percent_limit : tree_limit;
-        for (uint32_t child = row.first_child + row.child_count; child-- > row.first_child;)
-            if (reaches(tree, child, limit))
-                ARRAY_PUSH(pending, {child, next.depth + 1});
+static void add_children(struct row_walk *walk, double limit) {
+    struct branch row = tree_model_open(walk->tree, walk->at.row);
+    for (uint32_t child = row.first_child + row.child_count; child-- > row.first_child;)
+        if (reaches(walk->tree, child, limit))
+            ARRAY_PUSH(walk->pending, {child, walk->at.depth + 1});
+}
+
+static struct row_walk row_walk_start(struct tree_model *tree, const struct diff_printing *printing) {
+    struct row_walk walk = {tree, printing, {ROOT_ROW, NONE}, ROOT_ROW};
+    add_children(&walk, printing->percent_limit);
+    return walk;
+}
+
+static void row_walk_free(struct row_walk *walk) {
+    ARRAY_FREE(walk->pending);
+}
+
+static bool row_walk_next(struct row_walk *walk) {
+    if (!walk->pending.count)
+        return false;
+    walk->at = walk->pending.items[--walk->pending.count];
+    double tree_limit = report_tree_limit(walk->printing->percent_limit);
+    if (!walk->printing->unfolded || !reaches(walk->tree, walk->at.row, tree_limit))
+        return true;
+    if (!walk->at.depth) {
+        if (walk->open_top != ROOT_ROW)
+            tree_model_close(walk->tree, walk->open_top);
+        walk->open_top = walk->at.row;
     }
-    ARRAY_FREE(pending);
-    return placed;
+    add_children(walk, tree_limit);
+    return true;
 }
 
 static const char *module_of(const struct tree_model *tree, uint32_t row) {
@@ -108,8 +127,9 @@ void diff_print_text(FILE *out, struct tree_model *tree, const struct diff_print
     size_t width = output_width(out);
     size_t most_indented = width ? width / CELLS_FOR_A_LEVEL : MOST_INDENTED;
     print_heading(out, tree, printing);
-    placed_rows placed = place_rows(tree, printing);
-    ARRAY_EACH (at, placed) {
+    SCOPED(row_walk_free) struct row_walk walk = row_walk_start(tree, printing);
+    while (row_walk_next(&walk)) {
+        const struct placed_row *at = &walk.at;
         const struct row_change *row = tree_model_change(tree, at->row);
         const char *module = module_of(tree, at->row);
         SCOPED(buffer_free) struct buffer lead = {0};
@@ -125,7 +145,6 @@ void diff_print_text(FILE *out, struct tree_model *tree, const struct diff_print
                                        names_module ? "  " : "", names_module ? module : "");
         output_row(out, width, buffer_text(&lead), tree_model_label(tree, at->row), tail);
     }
-    ARRAY_FREE(placed);
 }
 
 static void set_sides(json_t *object, const char *field, json_t *before, json_t *after) {
@@ -164,7 +183,7 @@ static json_t *describe_row(const struct tree_model *tree, uint32_t index) {
     return object;
 }
 
-json_t *diff_json(struct tree_model *tree, const struct diff_printing *printing) {
+void diff_print_json(FILE *out, struct tree_model *tree, const struct diff_printing *printing, json_t *gate) {
     json_t *result = json_pack("{so}", "event", output_json_text(tree->diff->totals.event.name));
     set_costs(result, tree, "period", "samples", tree->diff->totals.sides);
     const struct profile *joined = tree->diff->sides[DIFF_AFTER].profile;
@@ -173,19 +192,13 @@ json_t *diff_json(struct tree_model *tree, const struct diff_printing *printing)
     const uint64_t *elapsed = tree->diff->totals.elapsed;
     set_sides(result, "elapsed", elapsed[DIFF_BEFORE] ? output_json_count(elapsed[DIFF_BEFORE]) : json_null(),
               elapsed[DIFF_AFTER] ? output_json_count(elapsed[DIFF_AFTER]) : json_null());
-    json_t *rows = json_array();
-    json_t *branches = NULL;
-    placed_rows placed = place_rows(tree, printing);
-    ARRAY_EACH (at, placed) {
-        json_t *object = describe_row(tree, at->row);
-        json_array_append_new(at->depth ? branches : rows, object);
-        /* A tree is a flat list, because parsers recurse and stacks can be very deep. */
-        if (at->depth)
-            json_object_set_new(object, "depth", json_integer(at->depth));
-        else if (printing->unfolded)
-            json_object_set_new(object, tree->shape == SHAPE_CALLERS ? "callers" : "callees", branches = json_array());
+    struct json_rows rows = json_rows_begin(out, result, printing->unfolded, tree->shape);
+    SCOPED(row_walk_free) struct row_walk walk = row_walk_start(tree, printing);
+    while (row_walk_next(&walk)) {
+        json_t *object = describe_row(tree, walk.at.row);
+        if (walk.at.depth)
+            json_object_set_new(object, "depth", json_integer(walk.at.depth));
+        json_rows_add(&rows, object, !walk.at.depth);
     }
-    ARRAY_FREE(placed);
-    json_object_set_new(result, "rows", rows);
-    return result;
+    json_rows_end(&rows, json_pack("{so}", "gate", gate));
 }

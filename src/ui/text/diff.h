@@ -13,4 +13,5 @@ struct diff_printing {
 };
 
 void diff_print_text(FILE *out, struct tree_model *tree, const struct diff_printing *printing);
-json_t *diff_json(struct tree_model *tree, const struct diff_printing *printing);
+/* Releases `gate`, which is the value of that field. */
+void diff_print_json(FILE *out, struct tree_model *tree, const struct diff_printing *printing, json_t *gate);

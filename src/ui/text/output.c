@@ -67,14 +67,20 @@ void output_message(const char *format, ...) {
     fputc('\n', stderr);
 }
 
-void output_json(FILE *out, json_t *value) {
+void output_json_fields(FILE *out, json_t *object) {
     /* JSON needs only the C0 controls escaped, but terminals obey C1 too. */
-    OWNED char *text = json_dumps(value, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    OWNED char *text = json_dumps(object, JSON_EMBED | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     for (char *rest = text; rest;) { /* jansson leaves DEL as it is */
         fputs(strsep(&rest, "\x7f"), out);
-        fputs(rest ? "\\u007F" : "\n", out);
+        fputs(rest ? "\\u007F" : "", out);
     }
-    json_decref(value);
+    json_decref(object);
+}
+
+void output_json(FILE *out, json_t *object) {
+    fputc('{', out);
+    output_json_fields(out, object);
+    fputs("}\n", out);
 }
 
 json_t *output_json_text(const char *text) {

@@ -19,8 +19,10 @@ void output_row(FILE *out, size_t width, const char *lead, const char *name, con
 /* "tuiprof: " and a line, on standard error. */
 PRINTF_LIKE(1, 2) void output_message(const char *format, ...);
 
-/* Writes the value as one line, and releases it. */
-void output_json(FILE *out, json_t *value);
+/* Writes the object as one line, and releases it. */
+void output_json(FILE *out, json_t *object);
+/* The same, without the braces and the line's end. */
+void output_json_fields(FILE *out, json_t *object);
 /* null for NULL. */
 json_t *output_json_text(const char *text);
 /* "0x10c5" */

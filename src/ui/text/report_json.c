@@ -1,13 +1,13 @@
 /* A report as JSON. */
 #include "core/base/text.h"
+#include "ui/text/json_rows.h"
 #include "ui/text/output.h"
 #include "ui/text/report.h"
 
 struct collector {
     const struct event *event;
     struct cost base;
-    json_t *rows, *tree; /* the second belongs to the last of the first */
-    const char *tree_field;
+    struct json_rows rows;
 };
 
 static json_t *describe_states(const struct state_costs *costs, struct cost base) {
@@ -17,7 +17,6 @@ static json_t *describe_states(const struct state_costs *costs, struct cost base
     return object;
 }
 
-/* A tree is a flat list with depths, since its nesting could be deeper than any reader of JSON goes. */
 static void add_row(void *context, const struct row *row, const struct thread *thread) {
     struct collector *collector = context;
     json_t *object = json_pack(
@@ -43,31 +42,26 @@ static void add_row(void *context, const struct row *row, const struct thread *t
     if (row->depth) {
         json_object_set_new(object, "depth", json_integer(row->depth));
         json_object_set_new(object, "address", row->call ? output_json_address(row->call->address) : json_null());
-    } else if (collector->tree_field) {
-        json_object_set_new(object, collector->tree_field, collector->tree = json_array());
     }
-    json_array_append_new(row->depth ? collector->tree : collector->rows, object);
+    json_rows_add(&collector->rows, object, !row->depth);
 }
 
 void report_print_json(const struct analysis *analysis, const struct health *health, const struct report_style *style,
                        FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
-    struct collector collector = {&trace->events.items[analysis->query.filter.event], report_base(analysis, style),
-                                  json_array()};
-    if (style->trees)
-        collector.tree_field = style->shape == SHAPE_CALLERS ? "callers" : "callees";
-    report_each_row(analysis, style, add_row, &collector);
+    struct collector collector = {&trace->events.items[analysis->query.filter.event], report_base(analysis, style)};
     struct state_costs states = analysis_states(analysis);
     bool has_states = trace_has_states(trace, analysis->query.filter.event);
-    output_json(out,
-                json_pack("{so so so so so so so so so so so so}", "event", output_json_text(collector.event->name),
-                          "samples", output_json_count(collector.base.samples), "period",
-                          output_json_weight(collector.event, collector.base.weight), "whole_period",
-                          output_json_weight(collector.event, analysis->costs.whole.weight), "lost",
-                          output_json_count(trace->lost), "throttled", output_json_count(trace->throttled), "truncated",
-                          output_json_count(analysis->tree.truncated.samples), "coverage",
-                          health->coverage_percent < 0 ? json_null() : json_real(health->coverage_percent), "states",
-                          has_states ? describe_states(&states, collector.base) : json_null(), "idle_threads",
-                          output_json_count(analysis->idle_count), "events", output_json_events(analysis->profile),
-                          "rows", collector.rows));
+    json_t *head = json_pack("{so so so so so so so so so so so}", "event", output_json_text(collector.event->name),
+                             "samples", output_json_count(collector.base.samples), "period",
+                             output_json_weight(collector.event, collector.base.weight), "whole_period",
+                             output_json_weight(collector.event, analysis->costs.whole.weight), "lost",
+                             output_json_count(trace->lost), "throttled", output_json_count(trace->throttled),
+                             "truncated", output_json_count(analysis->tree.truncated.samples), "coverage",
+                             health->coverage_percent < 0 ? json_null() : json_real(health->coverage_percent), "states",
+                             has_states ? describe_states(&states, collector.base) : json_null(), "idle_threads",
+                             output_json_count(analysis->idle_count), "events", output_json_events(analysis->profile));
+    collector.rows = json_rows_begin(out, head, style->trees, style->shape);
+    report_each_row(analysis, style, add_row, &collector);
+    json_rows_end(&collector.rows, NULL);
 }

@@ -80,7 +80,8 @@ void report_each_row(const struct analysis *analysis, const struct report_style 
     ARRAY_PUSH(levels, {ROOT_ROW + 1, ROOT_ROW + 1 + tree_model_row(&tree, ROOT_ROW).child_count});
     while (levels.count) {
         if (ARRAY_LAST(levels).next == ARRAY_LAST(levels).end) {
-            levels.count--;
+            if (--levels.count == 1)
+                tree_model_close(&tree, ARRAY_LAST(levels).next - 1);
             continue;
         }
         uint32_t id = ARRAY_LAST(levels).next++;

@@ -182,3 +182,43 @@ Test(call_tree, the_scope_of_any_row_holds_its_total) {
         }
     }
 }
+
+Test(call_tree, opening_a_caller_leaves_its_scope_as_it_was) {
+    sketch_random(&profile, 7, 300);
+    analysis_update(&analysis, &query);
+    SCOPED(lazy_tree_free) struct lazy_tree lazy;
+    lazy_tree_init(&lazy, &analysis, SHAPE_CALLERS, ORDER_BY_SELF);
+    ARRAY(uint8_t *) scopes = {0};
+    for (uint32_t branch = 0; branch < lazy.branches.count; branch++) {
+        ARRAY_PUSH(scopes, kept(lazy_tree_scope(&lazy, branch)));
+        lazy_tree_open(&lazy, branch);
+    }
+    for (uint32_t branch = 1; branch < lazy.branches.count; branch++) {
+        const uint8_t *scope = kept(lazy_tree_scope(&lazy, branch));
+        cr_assert(memcmp(scope, scopes.items[branch], analysis.tree.nodes.count) == 0);
+        for (size_t node = 0; node < analysis.tree.nodes.count; node++)
+            if (scope[node] & SCOPE_HERE && analysis.tree.nodes.items[node].key != lazy.branches.items[branch].key)
+                cr_assert_fail("branch %u stands for a node of another function", branch);
+    }
+    ARRAY_FREE(scopes);
+}
+
+Test(call_tree, a_recursion_sampled_at_every_depth_takes_a_member_for_each) {
+    const char *stack = "main";
+    for (int depth = 0; depth < 100; depth++)
+        sketch_sample(&profile, stack = kept(text_format("%s;f", stack)), 1, 1);
+    analysis_update(&analysis, &query);
+    SCOPED(lazy_tree_free) struct lazy_tree lazy;
+    lazy_tree_init(&lazy, &analysis, SHAPE_CALLERS, ORDER_BY_SELF);
+    size_t listed = lazy.branches.count;
+    uint32_t key = sketch_function(&profile, "f");
+    for (int turn = 0; turn < 2; turn++) {
+        uint32_t top = lazy_tree_child(&lazy, ROOT_ROW, key);
+        uint64_t left = 100;
+        for (uint32_t branch = top; branch != NONE; branch = lazy_tree_child(&lazy, branch, key))
+            cr_assert_eq(lazy.branches.items[branch].self.weight, left--);
+        cr_assert(left == 0 && lazy.members.count == 1 + 100);
+        lazy_tree_close(&lazy, top);
+        cr_assert(lazy.branches.count == listed && lazy.members.count == 1);
+    }
+}

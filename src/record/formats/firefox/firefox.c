@@ -7,6 +7,7 @@
 enum {
     PROCESSED_VERSION = 48,
     GECKO_VERSION = 29,
+    JSON_FLAGS = JSON_COMPACT | JSON_REAL_PRECISION(12),
 };
 
 static int compare_samples(const void *first, const void *second) {
@@ -17,7 +18,13 @@ static int compare_samples(const void *first, const void *second) {
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->index, b->index);
 }
 
-static json_t *describe_threads(struct firefox_writer *writer) {
+static void write_json(json_t *value, size_t flags, FILE *out) {
+    json_dumpf(value, out, JSON_FLAGS | flags);
+    json_decref(value);
+}
+
+/* One at a time, since even an idle thread's tables take kilobytes. */
+static void write_threads(struct firefox_writer *writer, FILE *out) {
     const struct trace *trace = &writer->profile->trace;
     ARRAY(struct timed_sample) samples = {0};
     SCOPED(map_free) struct map first_of_tid = {0};
@@ -31,14 +38,13 @@ static json_t *describe_threads(struct firefox_writer *writer) {
                    {map_get(&first_of_tid, key), (uint32_t)(walk.sample - trace->samples.items), walk.sample->time});
     }
     ARRAY_SORT(samples, compare_samples);
-    json_t *threads = json_array();
     for (size_t first = 0, end = 0; first < samples.count; first = end) {
         while (end < samples.count && samples.items[end].thread == samples.items[first].thread)
             end++;
-        json_array_append_new(threads, firefox_describe_thread(writer, samples.items + first, end - first));
+        fputs(first ? "," : "", out);
+        write_json(firefox_describe_thread(writer, samples.items + first, end - first), 0, out);
     }
     ARRAY_FREE(samples);
-    return threads;
 }
 
 static json_t *describe_libraries(const struct trace *trace) {
@@ -91,11 +97,13 @@ static bool firefox_write(const struct analysis *analysis, FILE *out, struct err
     if (event->unit == UNIT_NANOSECONDS)
         writer.interval = mean / writer.weight_unit;
 
-    json_t *profile = json_pack("{so so so}", "meta", describe_recording(&writer), "libs",
-                                describe_libraries(&analysis->profile->trace), "threads", describe_threads(&writer));
-    json_dumpf(profile, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    fputc('\n', out);
-    json_decref(profile);
+    fputc('{', out);
+    write_json(json_pack("{so so}", "meta", describe_recording(&writer), "libs",
+                         describe_libraries(&analysis->profile->trace)),
+               JSON_EMBED, out);
+    fputs(",\"threads\":[", out);
+    write_threads(&writer, out);
+    fputs("]}\n", out);
     shown_stacks_free(&writer.stacks);
     text_array_free(&writer.names);
     ARRAY_FREE(writer.path);
