@@ -8,6 +8,10 @@
 #include "sym/kernel/kernel.h"
 #include "sym/locate/debug_files.h"
 
+enum {
+    USUAL_KALLSYMS_BYTES = 8 << 20,
+};
+
 struct resolver {
     struct module module;
     uint32_t index;
@@ -21,6 +25,7 @@ struct resolver {
     char *refusal; /* why a debug file that was met is not used */
     struct go_table *go_table;
     char *go_problem;
+    uint64_t kernel_fingerprint;
     bool is_overwritten;
 
     /* What resolver_load makes. */
@@ -58,6 +63,8 @@ struct resolver *resolver_create(const struct module *module, uint32_t index, st
                                   .paths = binaries_search_paths(binaries)};
     resolver->module.path = text_copy(module->path);
     resolver->symtab = (struct symtab){&resolver->module, index, symbols};
+    if (module->kind == MODULE_KERNEL && !resolver->paths->kallsyms)
+        resolver->kernel_fingerprint = kernel_fingerprint(module);
     if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)
         return resolver;
     resolver->binary = binaries_find(binaries, module->path, &module->build_id, 0);
@@ -147,16 +154,20 @@ static uint64_t hash_image(const struct image *image, uint64_t seed) {
 uint64_t resolver_fingerprint(const struct resolver *resolver) {
     const struct module *module = &resolver->module;
     uint64_t hash = hash_text(module->path, hash_bytes(module->build_id.bytes, module->build_id.size, module->base));
+    hash += resolver->kernel_fingerprint;
     return hash_image(resolver->shared, hash_image(resolver->separate, hash_image(resolver->binary.image, hash)));
 }
 
 uint64_t resolver_load_size(const struct resolver *resolver) {
     if (resolver->is_loaded)
         return 0;
+    if (resolver->kernel_fingerprint)
+        return USUAL_KALLSYMS_BYTES;
     return resolver->dwarf ? resolver->dwarf->size : resolver->go_table != NULL; /* that is read in place */
 }
 
-static char *load_dwarf(struct resolver *resolver) {
+/* Returns its problem, or NULL. */
+static char *load_dwarf(struct resolver *resolver, const struct progress *progress, struct error *error) {
     static const char remedy[] = "Build with -g, install its debug package, or set DEBUGINFOD_URLS";
     const char *refusal = resolver->refusal ? resolver->refusal : resolver->symtab.refusal;
     if (!resolver->dwarf && refusal)
@@ -173,10 +184,9 @@ static char *load_dwarf(struct resolver *resolver) {
         return text_format("its debug information needs the dwz file with build-id %s. Install it, or name its folder "
                            "with --debug-dir",
                            build_id_format(&resolver->shared_id).text);
-    struct error error;
     struct debug_sources sources = {resolver->binary.image, resolver->dwarf, resolver->shared};
-    resolver->debug_info = debug_info_open(sources, resolver->symbols, resolver->index, &error);
-    return resolver->debug_info ? NULL : text_copy(error.text);
+    resolver->debug_info = debug_info_open(sources, resolver->symbols, resolver->index, progress, error);
+    return resolver->debug_info ? NULL : text_copy(error->text);
 }
 
 static bool find_go_function(const struct resolver *resolver, uint64_t address, struct go_function *function) {
@@ -211,10 +221,10 @@ static void load_go(struct resolver *resolver) {
         resolver->problem = NULL;
 }
 
-void resolver_load(struct resolver *resolver) {
-    struct error error;
+bool resolver_load(struct resolver *resolver, const struct progress *progress) {
+    struct error error = {ERROR_FAILURE};
     if (!resolver_verify(resolver) || resolver->is_loaded)
-        return;
+        return true;
     resolver->is_loaded = true;
     if (resolver->module.kind == MODULE_KERNEL) {
         if (!kernel_read_symbols(&resolver->module, resolver->binaries, &resolver->symtab.table, &error))
@@ -222,12 +232,21 @@ void resolver_load(struct resolver *resolver) {
     } else if (resolver->binary.image) {
         symtab_read(&resolver->symtab, resolver->binary.image, resolver->separate);
         resolver->pointers.image = resolver->binary.image;
-        resolver->problem = load_dwarf(resolver);
+        resolver->problem = load_dwarf(resolver, progress, &error);
+        if (error.kind == ERROR_CANCELLED) {
+            unload(resolver);
+            return false;
+        }
         load_go(resolver);
         resolver_verify(resolver);
     } else {
         resolver->problem = text_copy(resolver->binary.problem);
     }
+    return true;
+}
+
+bool resolver_is_loaded(const struct resolver *resolver) {
+    return resolver->is_loaded;
 }
 
 static uint32_t function_without_dwarf(void *symtab, uint64_t address) {
@@ -255,6 +274,11 @@ uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *u
     return debug_info_frame(resolver->debug_info, address, &fallback, until);
 }
 
+bool resolver_is_lasting(const struct resolver *resolver, uint64_t address) {
+    const struct symbol *symbol = symtab_symbol(&resolver->symtab, address);
+    return resolver->module.kind != MODULE_KERNEL || (symbol && !symbol->is_transient);
+}
+
 struct module_status resolver_status(struct resolver *resolver) {
     struct module_status status = {resolver->index, SYMBOLS_MISSING, NONE, NONE};
     const char *origin = NULL;
@@ -266,7 +290,8 @@ struct module_status resolver_status(struct resolver *resolver) {
     } else if (resolver->go.table) {
         status.level = SYMBOLS_DEBUG_INFO;
         origin = resolver->module.path;
-    } else if (resolver->module.kind == MODULE_KERNEL && resolver->symtab.table.symbols.count) {
+    } else if (resolver->module.kind == MODULE_KERNEL &&
+               (resolver->is_loaded ? resolver->symtab.table.symbols.count : resolver->kernel_fingerprint)) {
         status.level = SYMBOLS_NAMES;
         origin = resolver->paths->kallsyms ? resolver->paths->kallsyms : "/proc/kallsyms";
     } else if (resolver->symtab.table.symbols.count) {

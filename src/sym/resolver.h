@@ -23,8 +23,9 @@ uint64_t resolver_fingerprint(const struct resolver *resolver);
 uint64_t resolver_load_size(const struct resolver *resolver);
 
 /* The slow part, needed before all that follows. It does not touch `symbols`, so several may run side by side.
- * Called again, it only verifies. */
-void resolver_load(struct resolver *resolver);
+ * Called again, it only verifies. False if it was cancelled, and is then as it was before. */
+bool resolver_load(struct resolver *resolver, const struct progress *progress);
+bool resolver_is_loaded(const struct resolver *resolver);
 
 /* Whether its files are still as it found them. An answer from the functions below holds only if this is true before
  * and after. Once it is false, the resolver knows no more than of a missing binary, and its status says why. */
@@ -32,7 +33,9 @@ bool resolver_verify(struct resolver *resolver);
 
 /* The innermost frame at an address. Lowers *until, which may be NULL, to where the answer may change. */
 uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *until);
-/* Before resolver_load, what that will give if the DWARF that it has found is sound. */
+/* Whether that frame depends on nothing but the fingerprint. */
+bool resolver_is_lasting(const struct resolver *resolver, uint64_t address);
+/* Before resolver_load, what that will give if the DWARF that it has found is sound, or kallsyms readable. */
 struct module_status resolver_status(struct resolver *resolver);
 
 /* NULL without the binary. */

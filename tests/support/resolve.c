@@ -15,7 +15,7 @@ void resolve_addresses(struct profile *profile, const char *path) {
         trace_add_module(&profile->trace, path, (struct module){.build_id = image->build_id, .kind = MODULE_FILE});
     struct resolver *resolver =
         resolver_create(&profile->trace.modules.items[module], module, binaries, &profile->symbols);
-    resolver_load(resolver);
+    resolver_load(resolver, &(struct progress){0});
     for (char *line = read_file("addresses", NULL); *line; line++) {
         uint64_t value = strtoull(line, &line, 16);
         symbols_resolve(&profile->symbols, trace_add_address(&profile->trace, (struct address){value, module, 0, true}),

@@ -98,6 +98,7 @@ void session_free(struct session *session) {
         return;
     session_stop(session);
     session_cancel_downloads(session);
+    session->is_abandoned = !session->writer;
     session_limit_wait(session, 1);
     pthread_join(session->recorder, NULL);
     pthread_join(session->symbolizer, NULL);

@@ -21,6 +21,7 @@ struct session {
     pthread_t recorder, symbolizer;
     int news; /* an eventfd */
     atomic_bool stopping, wants_waits, cancel_downloads;
+    atomic_bool is_abandoned;  /* nobody will read any more symbols */
     _Atomic uint64_t patience; /* with a stalled output */
 
     pthread_mutex_t lock; /* over what follows */

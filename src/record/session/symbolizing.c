@@ -13,7 +13,7 @@ static bool show_activity(void *context, const char *doing, uint64_t done, uint6
     snprintf(session->status.symbolizing, sizeof session->status.symbolizing, total ? "%s: %.0f%%" : "%s", doing,
              100 * (double)done / (double)GREATER(total, 1));
     pthread_mutex_unlock(&session->lock);
-    return !session->cancel_downloads || !text_starts_with(doing, PROGRESS_DOWNLOADING);
+    return !session->is_abandoned && !(session->cancel_downloads && text_starts_with(doing, PROGRESS_DOWNLOADING));
 }
 
 static void publish(struct session *session, struct section_writer *writer, const struct profile *profile) {

@@ -130,6 +130,7 @@ static void write_kept(const struct cache *cache) {
     if (cache->kept.trace.addresses.count > MOST_ADDRESSES || file_is_special(cache->path))
         unlink(cache->path);
     else if (cache_folder_make(cache->folder) && destination_open(&destination, cache->path, false, &ignored) &&
+             fchmod(destination.descriptor, 0600) == 0 && /* the kernel's addresses are a secret */
              native_write_profile(&cache->kept, destination.descriptor) && destination_commit(&destination, &ignored))
         cache_folder_trim(cache->folder, FOLDER_BYTES);
 }

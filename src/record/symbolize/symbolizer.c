@@ -1,18 +1,16 @@
 #include "record/symbolize/symbolizer.h"
 
-#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "record/symbolize/cache.h"
+#include "record/symbolize/loaders.h"
 #include "sym/code/capture.h"
 #include "sym/kernel/kernel.h"
 #include "sym/locate/debuginfod.h"
 
-#include <pthread.h>
-
 enum {
     /* Less debug information than this is read faster than the cache is. */
     SMALLEST_CACHED_BYTES = 1 << 19,
-    MOST_EARLY_LOADS = 4,
+    ADDRESSES_IN_A_REPORT = 16,
 };
 
 struct module_work {
@@ -33,8 +31,7 @@ struct symbolizer {
     struct downloads *downloads;
     ARRAY(struct module_work) modules;
     size_t modules_read, addresses_read, labels_read, generated_read, resolutions_captured;
-    pthread_t loaders[MOST_EARLY_LOADS];
-    size_t loader_count;
+    struct loaders *loaders;
 };
 
 struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *binaries,
@@ -42,18 +39,14 @@ struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *b
     struct symbolizer *symbolizer = memory_zeroed(1, sizeof *symbolizer);
     *symbolizer = (struct symbolizer){
         profile, binaries, options, use, profile->symbols.code.count != 0, .addresses_read = ADDRESS_TRUNCATED + 1};
+    symbolizer->loaders = loaders_create();
     return symbolizer;
-}
-
-static void wait_for_loaders(struct symbolizer *symbolizer) {
-    while (symbolizer->loader_count)
-        pthread_join(symbolizer->loaders[--symbolizer->loader_count], NULL);
 }
 
 void symbolizer_free(struct symbolizer *symbolizer) {
     if (!symbolizer)
         return;
-    wait_for_loaders(symbolizer);
+    loaders_free(symbolizer->loaders);
     downloads_free(symbolizer->downloads);
     ARRAY_EACH (work, symbolizer->modules) {
         cache_close(work->cache);
@@ -120,7 +113,7 @@ static void gather_pending(struct symbolizer *symbolizer) {
             return;
         uint32_t module = profile->trace.addresses.items[address].module;
         struct module_work *work = &symbolizer->modules.items[module];
-        if (!work->met)
+        if (!work->met && !loaders_hold(symbolizer->loaders, work->resolver))
             work->improves = can_improve(symbolizer, module);
         work->met = true;
         if (work->improves || is_pending)
@@ -209,22 +202,16 @@ static struct cache *cache_of(struct symbolizer *symbolizer, uint32_t module) {
     return work->cache;
 }
 
-static void *load_early(void *resolver) {
-    resolver_load(resolver);
-    return NULL;
-}
-
 void symbolizer_prefetch(struct symbolizer *symbolizer) {
     const struct trace *trace = &symbolizer->profile->trace;
     ARRAY_RESIZE(symbolizer->modules, trace->modules.count, 0);
-    while (symbolizer->modules_read < trace->modules.count && symbolizer->loader_count < MOST_EARLY_LOADS) {
+    while (symbolizer->modules_read < trace->modules.count) {
         uint32_t module = (uint32_t)symbolizer->modules_read++;
         const struct cache *cache = cache_of(symbolizer, module);
         bool is_slow =
             cache ? cache_is_empty(cache) : text_equal(trace->modules.items[module].path, KERNEL_MODULE_NAME);
-        if (is_slow && pthread_create(&symbolizer->loaders[symbolizer->loader_count], NULL, load_early,
-                                      resolver_of(symbolizer, module)) == 0)
-            symbolizer->loader_count++;
+        if (is_slow)
+            loaders_add(symbolizer->loaders, resolver_of(symbolizer, module));
     }
 }
 
@@ -243,12 +230,16 @@ static void take_status(struct symbols *symbols, struct module_status status, bo
     set_status(symbols, is_intact || known.level == SYMBOLS_UNTRIED ? status : known);
 }
 
-static void resolve_pending(struct symbolizer *symbolizer, uint32_t module) {
+/* False if it was cancelled. */
+static bool resolve_pending(struct symbolizer *symbolizer, uint32_t module, const char *doing) {
     struct symbols *symbols = &symbolizer->profile->symbols;
     struct module_work *work = &symbolizer->modules.items[module];
     bool is_intact = resolver_verify(work->resolver);
     bool is_worse = resolver_status(work->resolver).level < symbols_module_status(symbols, module).level;
     ARRAY_EACH (address, work->pending) {
+        size_t done = (size_t)(address - work->pending.items);
+        if (done % ADDRESSES_IN_A_REPORT == 0 && !progress_report(&symbolizer->options->progress, doing, 0, 0))
+            return false;
         bool has_frame = symbols_frame_of(symbols, *address) != FUNCTION_PENDING;
         if (work->cache && cache_holds(work->cache, lookup_value(symbolizer, *address))) {
             symbols_resolve(symbols, *address, cache_find(work->cache, lookup_value(symbolizer, *address)));
@@ -270,63 +261,51 @@ static void resolve_pending(struct symbolizer *symbolizer, uint32_t module) {
     /* What lacks something, such as a .dwo file, is not kept: that may be there next time. */
     if (work->cache && status.problem == NONE && !is_worse)
         ARRAY_EACH (address, work->pending)
-            if (!cache_holds(work->cache, lookup_value(symbolizer, *address)))
+            if (!cache_holds(work->cache, lookup_value(symbolizer, *address)) &&
+                resolver_is_lasting(work->resolver, lookup_value(symbolizer, *address)))
                 cache_add(work->cache, lookup_value(symbolizer, *address), symbols_frame_of(symbols, *address));
     work->pending.count = 0;
+    return true;
 }
 
-struct load_job {
-    struct resolver *resolver;
-    uint64_t size;
-    uint32_t module;
-};
-
-static int compare_jobs(const void *first, const void *second) {
-    const struct load_job *a = first;
-    const struct load_job *b = second;
-    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->module, b->module);
+static void start_loading(struct symbolizer *symbolizer, uint32_t module) {
+    const struct module_work *work = &symbolizer->modules.items[module];
+    if (!work->pending.count || loaders_hold(symbolizer->loaders, work->resolver))
+        return;
+    ask_server(symbolizer, module);
+    if (!resolver_is_loaded(work->resolver) && !is_all_cached(symbolizer, module))
+        loaders_add(symbolizer->loaders, work->resolver);
 }
 
-static void run_job(void *jobs, size_t index) {
-    resolver_load(((struct load_job *)jobs)[index].resolver);
-}
-
-static bool report_reading(const struct symbolizer *symbolizer, uint32_t module) {
+static bool finish_module(struct symbolizer *symbolizer, uint32_t module) {
+    const struct module_work *work = &symbolizer->modules.items[module];
+    if (!work->pending.count && !loaders_hold(symbolizer->loaders, work->resolver))
+        return true;
     OWNED char *doing =
         text_format("Reading the symbols of %s", module_name(&symbolizer->profile->trace.modules.items[module]));
-    return progress_report(&symbolizer->options->progress, doing, 0, 0);
+    return loaders_await(symbolizer->loaders, work->resolver, &symbolizer->options->progress, doing) &&
+           (!work->pending.count || resolve_pending(symbolizer, module, doing));
 }
 
 bool symbolizer_resolve(struct symbolizer *symbolizer) {
     const struct trace *trace = &symbolizer->profile->trace;
     ARRAY_RESIZE(symbolizer->modules, trace->modules.count, 0);
-    if (symbolizer->loader_count && !progress_report(&symbolizer->options->progress, "Reading symbols", 0, 0))
-        return false;
-    wait_for_loaders(symbolizer);
     take_downloads(symbolizer);
     apply_labels(symbolizer);
     while (!symbolizer->came_with_code && symbolizer->generated_read < trace->generated.count)
         add_generated_code(&symbolizer->profile->symbols, &trace->generated.items[symbolizer->generated_read++]);
     gather_pending(symbolizer);
-    ARRAY(struct load_job) jobs = {0};
+    for (uint32_t module = 0; module < symbolizer->modules.count; module++)
+        start_loading(symbolizer, module);
+    /* Rows that tie are ordered by their functions' indices, so those must not depend on what the cache holds, or on
+     * which module is loaded first. */
     for (uint32_t module = 0; module < symbolizer->modules.count; module++) {
-        const struct module_work *work = &symbolizer->modules.items[module];
-        if (!work->pending.count)
-            continue;
-        ask_server(symbolizer, module);
-        if (!is_all_cached(symbolizer, module))
-            ARRAY_PUSH(jobs, {work->resolver, resolver_load_size(work->resolver), module});
+        if (!finish_module(symbolizer, module)) {
+            loaders_cancel(symbolizer->loaders);
+            return false;
+        }
     }
-    ARRAY_SORT(jobs, compare_jobs);
-    bool going = !jobs.count || report_reading(symbolizer, jobs.items[0].module);
-    if (going)
-        parallel_each(jobs.count, run_job, jobs.items);
-    /* Rows that tie are ordered by their functions' indices, so those must not depend on what the cache holds. */
-    for (uint32_t module = 0; module < symbolizer->modules.count && going; module++)
-        if (symbolizer->modules.items[module].pending.count && (going = report_reading(symbolizer, module)))
-            resolve_pending(symbolizer, module);
-    ARRAY_FREE(jobs);
-    return going;
+    return true;
 }
 
 bool symbolizer_is_downloading(struct symbolizer *symbolizer) {
@@ -365,7 +344,8 @@ void symbolizer_capture_function(struct symbolizer *symbolizer, uint32_t module,
     /* A debug file that a server gave is in none of the places that the resolver looks. */
     if (status.level == SYMBOLS_DEBUG_INFO && status.origin != NONE && resolver_lacks(resolver))
         resolver_supply(resolver, symbols_text(&profile->symbols, status.origin));
-    resolver_load(resolver);
+    if (!resolver_load(resolver, &symbolizer->options->progress))
+        return;
     const struct module *row = &profile->trace.modules.items[module];
     if (row->kind == MODULE_KERNEL)
         capture_kernel_function(&symbolizer->modules.items[module].capture, row, module, value);

@@ -74,7 +74,8 @@ static void open_debug_frame(struct cfi *cfi) {
     struct error error;
     if (!has_debug_frame(image))
         image = cfi->debug_image = debug_file_find(&cfi->binary, cfi->path, cfi->paths, &refusal);
-    if (image && has_debug_frame(image) && dwarf_file_open(&cfi->debug, image, DWARF_FOR_UNWINDING, &error))
+    if (image && has_debug_frame(image) &&
+        dwarf_file_open(&cfi->debug, image, DWARF_FOR_UNWINDING, &(struct progress){0}, &error))
         cfi->debug_frame_is_refused = !cfi_bounds_allow_debug_frame(image, cfi->debug.elf);
 }
 

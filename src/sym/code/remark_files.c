@@ -262,7 +262,7 @@ static void find_remarks(struct remark_shelf *shelf, const struct module *module
         known->remarks.flag = RECORDS_FLAG;
         return;
     }
-    resolver_load(*resolver);
+    resolver_load(*resolver, &(struct progress){0});
     struct unit_description unit;
     if (!resolver_verify(*resolver) || !resolver_unit(*resolver, known->entry, &unit))
         return;

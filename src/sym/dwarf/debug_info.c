@@ -50,9 +50,10 @@ struct debug_info {
     char *problem;
 };
 
-static bool open_files(struct entries *entries, struct debug_sources sources, struct error *error) {
-    if (!dwarf_file_open(&entries->main, sources.debug, DWARF_FOR_SYMBOLS, error) ||
-        (sources.shared && !dwarf_file_open(&entries->shared, sources.shared, DWARF_FOR_SYMBOLS, error)))
+static bool open_files(struct entries *entries, struct debug_sources sources, const struct progress *progress,
+                       struct error *error) {
+    if (!dwarf_file_open(&entries->main, sources.debug, DWARF_FOR_SYMBOLS, progress, error) ||
+        (sources.shared && !dwarf_file_open(&entries->shared, sources.shared, DWARF_FOR_SYMBOLS, progress, error)))
         return false;
     if (dwarf_would_open_another(sources.shared ? entries->shared.dwarf : entries->main.dwarf))
         return FAIL(error, "cannot read the DWARF in %s: its link to a dwz file is not a sound one",
@@ -62,14 +63,17 @@ static bool open_files(struct entries *entries, struct debug_sources sources, st
     return true;
 }
 
-static bool index_units(struct debug_info *info, struct error *error) {
+static bool index_units(struct debug_info *info, const struct progress *progress, struct error *error) {
     /* Each unit's own ranges, since clang writes no .debug_aranges. */
     uint8_t type;
     Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; dwarf_get_units(info->entries.main.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(info->entries.main.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;) {
+        if (!progress_report(progress, "Reading debug information", 0, 0))
+            return FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
         if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
             range_index_add(&info->unit_ranges, &die, info->sources.code, (uint32_t)info->units.count))
             ARRAY_PUSH(info->units, {.die = die});
+    }
     /* Where the linker points several units at the one copy that it kept, that copy is the first unit's. */
     ARRAY_REVERSE(info->unit_ranges);
     range_index_flatten(&info->unit_ranges);
@@ -79,10 +83,10 @@ static bool index_units(struct debug_info *info, struct error *error) {
 }
 
 struct debug_info *debug_info_open(struct debug_sources sources, struct symbols *symbols, uint32_t module,
-                                   struct error *error) {
+                                   const struct progress *progress, struct error *error) {
     struct debug_info *info = memory_zeroed(1, sizeof *info);
     *info = (struct debug_info){.sources = sources, .entries.symbols = symbols, .module = module};
-    if (open_files(&info->entries, sources, error) && index_units(info, error))
+    if (open_files(&info->entries, sources, progress, error) && index_units(info, progress, error))
         return info;
     debug_info_free(info);
     return NULL;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/progress.h"
 #include "core/symbols.h"
 #include "sym/dwarf/ranges.h"
 
@@ -16,7 +17,7 @@ struct debug_sources {
 
 /* Does the slow part, and does not touch `symbols` yet. All arguments must outlive it. NULL on failure. */
 struct debug_info *debug_info_open(struct debug_sources sources, struct symbols *symbols, uint32_t module,
-                                   struct error *error);
+                                   const struct progress *progress, struct error *error);
 void debug_info_free(struct debug_info *info);
 
 /* What the ELF symbol table knows of the function at an address. */

@@ -1,11 +1,14 @@
 #include "sym/dwarf/inflate.h"
 
 #include "core/base/buffer.h"
+#include "core/base/clock.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 
 #include <errno.h>
 #include <libdeflate.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -14,6 +17,7 @@ enum {
     NOT_COMPRESSED = 0,
     COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
     ALIGNMENT = 64,
+    REPORT_MILLISECONDS = 5,
 };
 
 struct section {
@@ -25,6 +29,15 @@ struct section {
     bool succeeded;
 };
 typedef ARRAY(struct section) section_array;
+
+/* libdeflate cannot be stopped within a section. So it runs on a thread of its own, which a cancel leaves behind with
+ * all that it touches. */
+struct inflation {
+    struct image *image;
+    section_array sections;
+    struct inflated inflated;
+    atomic_bool is_left; /* by either thread; the other then frees it */
+};
 
 static struct section describe(const struct image *image, const GElf_Shdr *header, const char *name, bool is_old) {
     struct reader reader = reader_over(image->bytes, image->size, image->swap);
@@ -68,7 +81,10 @@ static bool list_sections(const struct image *image, Elf *elf, const char *const
 }
 
 static void inflate_section(void *context, size_t index) {
-    struct section *section = (struct section *)context + index;
+    struct inflation *inflation = context;
+    if (inflation->is_left)
+        return;
+    struct section *section = &inflation->sections.items[index];
     struct reader stored = section->stored;
     if (section->method == COMPRESSED_WITH_ZSTD) {
         section->succeeded = ZSTD_decompress(section->place, section->size, stored.bytes, stored.size) == section->size;
@@ -83,14 +99,55 @@ static void inflate_section(void *context, size_t index) {
     }
 }
 
-/* The compressed pages are not needed again, and need not count as ours. */
-static void inflate_and_let_go(void *context, size_t index) {
-    inflate_section(context, index);
-    struct reader stored = ((struct section *)context)[index].stored;
+/* Compressed pages are read once, and need not count as ours after that. One that is still needed is mapped again. */
+static void let_go_of_pages(const struct inflation *inflation) {
     size_t page = (size_t)getpagesize();
-    size_t lead = -(uintptr_t)stored.bytes % page;
-    if (stored.size > lead + page) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        madvise((void *)((uintptr_t)stored.bytes + lead), (stored.size - lead) / page * page, MADV_DONTNEED);
+    if (!inflation->image->real_path) /* an image that was made of bytes would lose them */
+        return;
+    ARRAY_EACH (section, inflation->sections) {
+        struct reader stored = section->stored;
+        size_t lead = -(uintptr_t)stored.bytes % page;
+        if (stored.size > lead + page) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            madvise((void *)((uintptr_t)stored.bytes + lead), (stored.size - lead) / page * page, MADV_DONTNEED);
+    }
+}
+
+static void inflation_free(struct inflation *inflation) {
+    inflated_free(&inflation->inflated);
+    ARRAY_FREE(inflation->sections);
+    image_free(inflation->image);
+    free(inflation);
+}
+
+static void leave(struct inflation *inflation) {
+    if (atomic_exchange(&inflation->is_left, true))
+        inflation_free(inflation);
+}
+
+static void *inflate_all(void *context) {
+    struct inflation *inflation = context;
+    parallel_each(inflation->sections.count, inflate_section, inflation);
+    leave(inflation);
+    return NULL;
+}
+
+/* False if it was cancelled, and the inflation is no longer the caller's. */
+static bool inflate_and_report(struct inflation *inflation, const struct progress *progress) {
+    pthread_t thread;
+    bool is_running = pthread_create(&thread, NULL, inflate_all, inflation) == 0;
+    if (!is_running)
+        parallel_each(inflation->sections.count, inflate_section, inflation);
+    while (is_running) {
+        if (!progress_report(progress, "Decompressing debug information", 0, 0)) {
+            pthread_detach(thread);
+            leave(inflation);
+            return false;
+        }
+        struct timespec due = clock_timespec(clock_read(CLOCK_REALTIME) + REPORT_MILLISECONDS * MILLISECOND);
+        is_running = pthread_timedjoin_np(thread, NULL, &due) != 0;
+        let_go_of_pages(inflation);
+    }
+    return true;
 }
 
 /* Stores a header in the class and byte order of the file that `like` is of. */
@@ -162,25 +219,27 @@ static int compare_sizes(const void *first, const void *second) {
     return COMPARE(((const struct section *)second)->stored.size, ((const struct section *)first)->stored.size);
 }
 
-bool inflate_dwarf(const struct image *image, const char *const *wanted, struct inflated *inflated,
-                   struct error *error) {
+bool inflate_dwarf(const struct image *image, const char *const *wanted, const struct progress *progress,
+                   struct inflated *inflated, struct error *error) {
     SCOPED(elf_release) Elf *elf = image_elf(image);
-    section_array sections = {0};
+    struct inflation *inflation = memory_zeroed(1, sizeof *inflation);
+    inflation->image = image_hold(image);
     *inflated = (struct inflated){0};
     bool succeeded = true;
-    if (list_sections(image, elf, wanted, &sections)) {
-        ARRAY_SORT(sections, compare_sizes);
-        succeeded = lay_out(elf, &sections, inflated) ||
+    if (list_sections(image, elf, wanted, &inflation->sections)) {
+        ARRAY_SORT(inflation->sections, compare_sizes);
+        succeeded = lay_out(elf, &inflation->sections, &inflation->inflated) ||
                     FAIL(error, "cannot decompress the DWARF in %s: %s", image->path, strerror(errno));
     }
-    if (inflated->bytes) {
-        /* Pages of anonymous memory, which an image that was made of bytes has, would be lost. */
-        parallel_each(sections.count, image->real_path ? inflate_and_let_go : inflate_section, sections.items);
-        ARRAY_EACH (section, sections)
+    if (inflation->inflated.bytes) {
+        if (!inflate_and_report(inflation, progress))
+            return FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
+        ARRAY_EACH (section, inflation->sections)
             if (!section->succeeded)
                 succeeded = FAIL(error, ".debug_%s in %s cannot be decompressed", section->name, image->path);
     }
-    ARRAY_FREE(sections);
+    SWAP(*inflated, inflation->inflated);
+    inflation_free(inflation);
     return succeeded;
 }
 

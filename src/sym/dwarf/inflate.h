@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/progress.h"
 #include "sym/elf/image.h"
 
 /* All zeros is none. */
@@ -13,6 +14,6 @@ struct inflated {
 
 /* `wanted` has sections' names without ".debug_", and ends in NULL. If the file has no compressed DWARF, it succeeds
  * with none. Whether it succeeds or not, the result is to be freed. */
-bool inflate_dwarf(const struct image *image, const char *const *wanted, struct inflated *inflated,
-                   struct error *error);
+bool inflate_dwarf(const struct image *image, const char *const *wanted, const struct progress *progress,
+                   struct inflated *inflated, struct error *error);
 void inflated_free(struct inflated *inflated);

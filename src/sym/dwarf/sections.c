@@ -41,12 +41,13 @@ static void reopen_in_place(struct dwarf_file *file, const struct image *image) 
     image_free(in_place);
 }
 
-bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dwarf_use use, struct error *error) {
+bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dwarf_use use,
+                     const struct progress *progress, struct error *error) {
     static const char *const for_symbols[] = {"info", "abbrev", "str",      "str_offsets", "line", "line_str",
                                               "addr", "ranges", "rnglists", "types",       NULL};
     static const char *const for_unwinding[] = {"frame", NULL};
     *file = (struct dwarf_file){.swap = image->swap};
-    if (!inflate_dwarf(image, use == DWARF_FOR_SYMBOLS ? for_symbols : for_unwinding, &file->inflated, error))
+    if (!inflate_dwarf(image, use == DWARF_FOR_SYMBOLS ? for_symbols : for_unwinding, progress, &file->inflated, error))
         return false;
     file->elf = file->inflated.bytes ? elf_memory((char *)file->inflated.bytes, file->inflated.size) : image_elf(image);
     file->dwarf = begin(file->elf);

@@ -22,7 +22,8 @@ struct dwarf_file {
 };
 
 /* Whether it succeeds or not, the file is to be closed. */
-bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dwarf_use use, struct error *error);
+bool dwarf_file_open(struct dwarf_file *file, const struct image *image, enum dwarf_use use,
+                     const struct progress *progress, struct error *error);
 void dwarf_file_close(struct dwarf_file *file);
 /* Over the section ".debug_NAME"; empty if there is none. */
 struct reader dwarf_file_section(const struct dwarf_file *file, const char *name);

@@ -259,8 +259,14 @@ struct image *image_of_own_vdso(void) {
     return image_from_bytes("[vdso]", header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
 }
 
+struct image *image_hold(const struct image *image) {
+    struct image *held = (struct image *)(uintptr_t)image; // NOLINT(performance-no-int-to-ptr)
+    held->extra_holders++;
+    return held;
+}
+
 void image_free(struct image *image) {
-    if (!image)
+    if (!image || image->extra_holders--)
         return;
     release_file(image);
     ARRAY_FREE(image->segments);

@@ -31,6 +31,7 @@ struct image {
     struct build_id build_id;
     bool build_id_is_made;
     ARRAY(struct segment) segments;
+    _Atomic uint32_t extra_holders;
 };
 
 /* NULL, with errno set, on failure. A file that is small, and likely to be overwritten, is copied. */
@@ -41,6 +42,8 @@ struct image *image_open_in_place(const char *path);
 struct image *image_from_bytes(const char *name, const void *bytes, size_t size);
 /* This process's vdso, which is that of every process of this kernel and ABI. */
 struct image *image_of_own_vdso(void);
+/* Keeps it until image_free has been called once more. */
+struct image *image_hold(const struct image *image);
 void image_free(struct image *image);
 /* strerror, for the errno of those. */
 const char *image_failure(int cause);

@@ -109,8 +109,23 @@ static bool are_variants(const char *first, const char *second) {
            text_equal(first + same + 1, second + same + 1);
 }
 
+/* kallsyms is in order already, but for aliases and what follows the core kernel. */
+static void sort_symbols(struct symbol *symbols, size_t count) {
+    size_t ordered = 0;
+    while (ordered + 1 < count && symbols[ordered].start <= symbols[ordered + 1].start)
+        ordered++;
+    uint64_t lowest_of_rest = UINT64_MAX;
+    for (size_t at = ordered; at < count; at++)
+        lowest_of_rest = LESSER(lowest_of_rest, symbols[at].start);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && (symbols[end].start == symbols[first].start || symbols[first].start >= lowest_of_rest))
+            end++;
+        qsort(symbols + first, end - first, sizeof *symbols, compare_symbols);
+    }
+}
+
 void symbol_index_finish(struct symbol_index *table) {
-    ARRAY_SORT(table->symbols, compare_symbols);
+    sort_symbols(table->symbols.items, table->symbols.count);
     size_t kept = 0;
     ARRAY_EACH (symbol, table->symbols) {
         struct symbol *before = kept ? &table->symbols.items[kept - 1] : NULL;

@@ -11,7 +11,8 @@ struct symbol {
     uint8_t binding;  /* STB_ */
     bool sized;       /* else `end` is only a bound, and the next symbol ends it too */
     bool thumb, plt;
-    bool has_alias; /* another function, for all that the names tell, has its code */
+    bool has_alias;    /* another function, for all that the names tell, has its code */
+    bool is_transient; /* it is of code that the kernel makes and frees as it runs */
 };
 
 /* All zeros is an empty table. */

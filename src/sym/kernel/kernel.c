@@ -12,11 +12,12 @@ enum {
     KERNEL_ALIGNMENT = 64 << 10,
     /* kallsyms gives no sizes, and we will not name an address that is further than this from its symbol. */
     LARGEST_FUNCTION = 1 << 18,
+    LARGEST_NOTES_BYTES = 1 << 16,
 };
 
 struct build_id kernel_build_id(void) {
     SCOPED(buffer_free) struct buffer notes = {0};
-    file_read("/sys/kernel/notes", 1 << 16, &notes);
+    file_read("/sys/kernel/notes", LARGEST_NOTES_BYTES, &notes);
     struct build_id id = build_id_in_notes(notes.items, notes.count);
     struct utsname system;
     if (!id.size && uname(&system) == 0) {
@@ -103,6 +104,20 @@ bool kernel_is_running_here(const struct module *module) {
     return found;
 }
 
+uint64_t kernel_fingerprint(const struct module *module) {
+    SCOPED(buffer_free) struct buffer boot = {0};
+    SCOPED(buffer_free) struct buffer notes = {0};
+    if (!kernel_is_running_here(module) || !file_read("/proc/sys/kernel/random/boot_id", LARGEST_NOTES_BYTES, &boot))
+        return 0;
+    if (!text_equal(module->path, KERNEL_MODULE_NAME)) {
+        OWNED char *path =
+            text_format("/sys/module/%.*s/notes/.note.gnu.build-id", (int)strlen(module->path) - 2, module->path + 1);
+        if (!file_read(path, LARGEST_NOTES_BYTES, &notes) || !notes.count)
+            return 0;
+    }
+    return hash_text(buffer_text(&boot), hash_bytes(notes.items, notes.count, 0));
+}
+
 /* How far the recorded kernel lay from the listed one. The recording's base is _text or, failing that, _stext. False if
  * the listing has those, and neither can be it. */
 static bool find_shift(const struct symbol_index *table, uint64_t base, uint64_t *shift) {
@@ -143,7 +158,8 @@ static void read_listing(const struct module *module, const char *listing, struc
             ARRAY_PUSH(table->symbols, {.start = entry.address,
                                         .name = entry.name,
                                         .file = entry.module,
-                                        .binding = entry.type == 't' ? STB_LOCAL : STB_GLOBAL});
+                                        .binding = entry.type == 't' ? STB_LOCAL : STB_GLOBAL,
+                                        .is_transient = is_core && entry.module});
     }
 }
 

@@ -31,6 +31,9 @@ kernel_modules kernel_loaded_modules(void);
 
 /* Whether this machine runs that build of the kernel, or has that module loaded at the same address. */
 bool kernel_is_running_here(const struct module *module);
+/* A hash of what the module's entries in /proc/kallsyms depend on, but for transient ones. 0 if it is not running here,
+ * or if another build of it could not be told from this one. */
+uint64_t kernel_fingerprint(const struct module *module);
 
 /* Fills `table` with the symbols of the kernel, or of one of its modules, at the addresses that they had in the
  * recording. They come from the kallsyms that the user named, or else from this machine if it runs the same build. */

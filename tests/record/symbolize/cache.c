@@ -43,3 +43,17 @@ Test(cache, changes_no_answer_and_hides_nothing) {
     run_ok("rm demo.debug");
     ASSERT_LACKS(run_ok("tuiprof report perf.data"), "Mixer<24[a-z]*>::mix \\(inlined");
 }
+
+Test(cache, keeps_the_kernel_s_names_private) {
+    require_tool("perf");
+    require_perf_events();
+    require_root();
+    run_ok("perf record -q -N -e cpu-clock:k -g -o perf.data dd if=/dev/zero of=/dev/null count=300000");
+    const char *cold = run_ok("tuiprof script perf.data");
+    if (!matches(cold, "vfs_read"))
+        cr_skip_test("the kernel's symbols are hidden");
+    cr_assert_str_eq(run_ok("stat -c %%a .cache/tuiprof/$(perf buildid-list -k)-*"), "600\n");
+    cr_assert(text_equal(cold, run_ok("tuiprof script perf.data")));
+    ASSERT_MATCHES(run_ok("sed s/vfs_read/renamed/ /proc/kallsyms >given; tuiprof script --kallsyms given perf.data"),
+                   "renamed");
+}
