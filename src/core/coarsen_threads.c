@@ -36,8 +36,8 @@ static void keeping_free(struct keeping *keeping) {
 static struct keeping choose_kept(const struct trace *trace, size_t retired, const struct sample_filter *chosen,
                                   size_t count) {
     OWNED struct cost *costs = memory_zeroed(trace->threads.count, sizeof *costs);
-    ARRAY_EACH (sample, trace->samples)
-        costs[trace->tracks.items[sample->track].thread].weight += sample->weight;
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        costs[trace->tracks.items[track].thread].weight += samples_track_cost(&trace->samples, track).weight;
     struct keeping keeping = {heaviest(trace, costs, thread_identity, count),
                               heaviest(trace, costs, thread_name_key, count), .chosen = chosen};
     for (size_t row = retired; row < trace->threads.count; row++) {
@@ -71,6 +71,11 @@ static struct trace take_threads(struct trace *trace) {
     return taken;
 }
 
+static bool renumber_track(struct sample *sample, const void *tracks) {
+    sample->track = ((const uint32_t *)tracks)[sample->track];
+    return true;
+}
+
 struct thread_extent trace_coarsen_threads(struct trace *trace, struct thread_extent retired,
                                            const struct sample_filter *chosen, size_t most_rows) {
     if (!retired.threads || trace->threads.count <= GREATER(most_rows, 2 * trace->coarsened_threads))
@@ -94,8 +99,7 @@ struct thread_extent trace_coarsen_threads(struct trace *trace, struct thread_ex
     }
     for (size_t row = retired.load_biases; row < old.load_biases.count; row++)
         trace_add_load_bias(trace, old.load_biases.items[row]);
-    ARRAY_EACH (sample, trace->samples)
-        sample->track = tracks[sample->track];
+    samples_rewrite(&trace->samples, renumber_track, tracks);
 
     trace->coarsened_threads = trace->threads.count;
     trace->sample_generation++;

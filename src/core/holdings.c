@@ -4,9 +4,15 @@ static uint64_t key_of(uint32_t event, uint64_t time) {
     return time ^ (uint64_t)event << 56;
 }
 
-static bool has_not_ended(const struct trace *trace, const struct sample *sample, const void *ended) {
-    uint32_t event = trace->tracks.items[sample->track].event;
-    return !trace->events.items[event].is_held || map_get(ended, key_of(event, sample->time)) == NONE;
+struct endings {
+    const struct trace *trace;
+    const struct map *ended;
+};
+
+static bool has_not_ended(struct sample *sample, const void *context) {
+    const struct endings *endings = context;
+    uint32_t event = endings->trace->tracks.items[sample->track].event;
+    return !endings->trace->events.items[event].is_held || map_get(endings->ended, key_of(event, sample->time)) == NONE;
 }
 
 void trace_apply_holdings(struct trace *trace) {
@@ -16,9 +22,11 @@ void trace_apply_holdings(struct trace *trace) {
         if (holding->ends)
             map_put(&ended, key_of(holding->event, holding->sample.time), 0);
         else
-            trace_add_sample(trace, holding->sample, 1);
+            samples_add(&trace->samples, holding->sample);
     }
     ARRAY_FREE(trace->holdings);
-    if (ended.entries.count)
-        trace_keep_samples(trace, has_not_ended, &ended);
+    if (!ended.entries.count)
+        return;
+    samples_rewrite(&trace->samples, has_not_ended, &(struct endings){trace, &ended});
+    trace->sample_generation++;
 }

@@ -54,6 +54,19 @@ static uint64_t greatest_common_divisor(uint64_t first, uint64_t second) {
     return first;
 }
 
+struct rescaling {
+    const struct trace *trace;
+    uint32_t event;
+    uint64_t scale;
+};
+
+static bool rescale(struct sample *sample, const void *context) {
+    const struct rescaling *rescaling = context;
+    if (rescaling->trace->tracks.items[sample->track].event == rescaling->event)
+        sample->weight *= rescaling->scale;
+    return true;
+}
+
 /* Gives an event a divisor that `more` divides too. False, changing nothing, if the sum would overflow. */
 static bool make_room(struct trace *into, uint32_t index, struct cost known, const struct event *more,
                       struct cost added) {
@@ -68,11 +81,8 @@ static bool make_room(struct trace *into, uint32_t index, struct cost known, con
         __builtin_add_overflow(known.samples, added.samples, &sum))
         return false;
     event->divisor = divisor;
-    if (scale == 1)
-        return true;
-    ARRAY_EACH (sample, into->samples)
-        if (into->tracks.items[sample->track].event == index)
-            sample->weight *= scale;
+    if (scale != 1)
+        samples_rewrite(&into->samples, rescale, &(struct rescaling){into, index, scale});
     return true;
 }
 
@@ -196,23 +206,6 @@ static void merge_addresses(struct merger *merger) {
     }
 }
 
-/* The rows from `known` on are in order, as are those before. Merging from the back moves each at most once. */
-static void interleave_samples(struct trace *trace, size_t known) {
-    struct sample *samples = trace->samples.items;
-    uint64_t *counts = trace->counts.count ? trace->counts.items : NULL;
-    size_t added = trace->samples.count - known;
-    if (!known || !added)
-        return;
-    OWNED struct sample *new_samples = memory_copy(samples + known, added * sizeof *samples);
-    OWNED uint64_t *new_counts = counts ? memory_copy(counts + known, added * sizeof *counts) : NULL;
-    for (size_t to = trace->samples.count; added && to--;) {
-        bool old = known && samples[known - 1].time > new_samples[added - 1].time;
-        samples[to] = old ? samples[--known] : new_samples[--added];
-        if (counts)
-            counts[to] = old ? counts[known] : new_counts[added];
-    }
-}
-
 static void merge_samples(struct merger *merger) {
     struct trace *into = &merger->into->trace;
     const struct trace *from = &merger->from->trace;
@@ -231,16 +224,22 @@ static void merge_samples(struct merger *merger) {
                              wait_renumbered(track->wait, stacks)};
         tracks[track - from->tracks.items] = trace_add_track(into, copy);
     }
-    size_t known = into->samples.count;
-    for (size_t at = 0; at < from->samples.count; at++) {
-        struct sample sample = from->samples.items[at];
+    SCOPED(samples_free) struct samples old = into->samples;
+    into->samples = (struct samples){0};
+    SCOPED(sample_reader_free) struct sample_reader reader = {&old};
+    const struct sample *known = sample_reader_next(&reader);
+    SAMPLES_EACH (added, from->samples) {
+        for (; known && known->time <= added->time; known = sample_reader_next(&reader))
+            samples_add(&into->samples, *known);
+        struct sample sample = *added;
         uint32_t event = from->tracks.items[sample.track].event;
         sample.weight *= into->events.items[merger->events[event]].divisor / from->events.items[event].divisor;
         sample.stack = mapped(stacks, sample.stack);
         sample.track = mapped(tracks, sample.track);
-        trace_add_sample(into, sample, trace_sample_count(from, at));
+        samples_add(&into->samples, sample);
     }
-    interleave_samples(into, known);
+    for (; known; known = sample_reader_next(&reader))
+        samples_add(&into->samples, *known);
     into->sample_generation++;
 }
 

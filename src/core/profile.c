@@ -23,8 +23,9 @@ uint32_t profile_default_event(const struct profile *profile) {
     uint32_t event = named ? profile_find_event(profile, named) : NONE;
     if (event != NONE)
         return event;
-    for (size_t at = 0; at < trace->samples.count && event != 0; at++)
-        event = LESSER(event, trace->tracks.items[trace->samples.items[at].track].event);
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        if (!cost_is_zero(samples_track_cost(&trace->samples, track)))
+            event = LESSER(event, trace->tracks.items[track].event);
     return event == NONE ? 0 : event;
 }
 
@@ -43,22 +44,14 @@ uint32_t profile_find_event(const struct profile *profile, const char *name) {
 struct cost *profile_event_costs(const struct profile *profile) {
     const struct trace *trace = &profile->trace;
     struct cost *costs = memory_zeroed(trace->events.count, sizeof *costs);
-    for (size_t at = 0; at < trace->samples.count; at++) {
-        const struct sample *sample = &trace->samples.items[at];
-        cost_add(&costs[trace->tracks.items[sample->track].event],
-                 (struct cost){sample->weight, trace_sample_count(trace, at)});
-    }
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        cost_add(&costs[trace->tracks.items[track].event], samples_track_cost(&trace->samples, track));
     return costs;
 }
 
-struct time_span time_span_widen(struct time_span span, const struct trace *trace, size_t first) {
-    for (size_t at = first; at < trace->samples.count; at++)
-        span = time_span_hold(span, trace->samples.items[at].time);
-    if (span.first && trace->heap_sizes.count) /* a free is no sample */
-        span.last = GREATER(span.last, ARRAY_LAST(trace->heap_sizes).time);
-    return span;
-}
-
 struct time_span profile_time_span(const struct profile *profile) {
-    return time_span_widen((struct time_span){0, 0}, &profile->trace, 0);
+    struct time_span span = profile->trace.samples.span;
+    if (span.first && profile->trace.heap_sizes.count) /* a free is no sample */
+        span.last = GREATER(span.last, ARRAY_LAST(profile->trace.heap_sizes).time);
+    return span;
 }

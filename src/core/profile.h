@@ -23,5 +23,3 @@ uint32_t profile_find_event(const struct profile *profile, const char *name);
 struct cost *profile_event_costs(const struct profile *profile);
 
 struct time_span profile_time_span(const struct profile *profile);
-/* The span, made to hold the samples from row `first` on as well. */
-struct time_span time_span_widen(struct time_span span, const struct trace *trace, size_t first);

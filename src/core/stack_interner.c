@@ -31,7 +31,7 @@ static void *intern_batch(void *context) {
     ARRAY_EACH (taken, interner->taken.samples) {
         struct sample sample = *taken;
         sample.stack = trace_add_addresses(&interner->made, addresses, taken->stack);
-        trace_add_sample(&interner->made, sample, 1);
+        samples_add(&interner->made.samples, sample);
         addresses += taken->stack;
     }
     interner->taken.samples.count = interner->taken.addresses.count = 0;

@@ -34,8 +34,7 @@ void trace_free(struct trace *trace) {
     ARRAY_FREE(trace->labels);
     pool_free(&trace->label_texts);
     ARRAY_FREE(trace->stacks);
-    ARRAY_FREE(trace->samples);
-    ARRAY_FREE(trace->counts);
+    samples_free(&trace->samples);
     ARRAY_FREE(trace->holdings);
     ARRAY_FREE(trace->heap_sizes);
     intern_free(&trace->module_table);
@@ -222,15 +221,6 @@ uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, siz
     return stack;
 }
 
-void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count) {
-    if (count != 1 || trace->counts.count) {
-        while (trace->counts.count < trace->samples.count)
-            ARRAY_PUSH(trace->counts, 1);
-        ARRAY_PUSH(trace->counts, count);
-    }
-    ARRAY_PUSH(trace->samples, sample);
-}
-
 bool trace_has_states(const struct trace *trace, uint32_t event) {
     ARRAY_EACH (track, trace->tracks)
         if (track->event == event && track->state > STATE_OFF_CPU)
@@ -238,28 +228,14 @@ bool trace_has_states(const struct trace *trace, uint32_t event) {
     return false;
 }
 
-void trace_keep_samples(struct trace *trace, bool (*keeps)(const struct trace *, const struct sample *, const void *),
-                        const void *context) {
-    size_t kept = 0;
-    for (size_t at = 0; at < trace->samples.count; at++) {
-        if (!keeps(trace, &trace->samples.items[at], context))
-            continue;
-        if (trace->counts.count)
-            trace->counts.items[kept] = trace->counts.items[at];
-        trace->samples.items[kept++] = trace->samples.items[at];
-    }
-    trace->samples.count = kept;
-    trace->counts.count = LESSER(trace->counts.count, kept);
-    trace->sample_generation++;
-}
-
-static bool is_held(const struct trace *trace, const struct sample *sample, const void *context) {
-    (void)context;
+static bool is_held(struct sample *sample, const void *context) {
+    const struct trace *trace = context;
     return trace->events.items[trace->tracks.items[sample->track].event].is_held;
 }
 
 void trace_clear_samples(struct trace *trace) {
-    trace_keep_samples(trace, is_held, NULL);
+    samples_rewrite(&trace->samples, is_held, trace);
+    trace->sample_generation++;
     trace->coarsened_rows = 0;
     trace->lost = trace->throttled = 0;
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/base/pool.h"
-#include "core/cost.h"
+#include "core/samples.h"
 #include "core/wait.h"
 
 /* Saved recordings hold the values of the enums in this file: add new ones at the end. */
@@ -98,12 +98,6 @@ struct stack {
     uint32_t address;
 };
 
-struct sample {
-    uint64_t time; /* nanoseconds; 0 if unknown */
-    uint64_t weight;
-    uint32_t stack, track;
-};
-
 /* See core/holdings.h. An end has only the sample's time, which no other holding of the event shares. */
 struct holding {
     struct sample sample;
@@ -149,8 +143,7 @@ struct trace {
     ARRAY(struct label) labels;
     ARRAY(struct generated_code) generated;
     ARRAY(struct stack) stacks;
-    ARRAY(struct sample) samples; /* nearly in time order */
-    ARRAY(uint64_t) counts;       /* how many samples each row stands for; empty while that is 1 for all */
+    struct samples samples; /* nearly in time order */
     ARRAY(struct holding) holdings;
     ARRAY(struct heap_size) heap_sizes;
     ARRAY(struct run) runs; /* in time order; empty unless recorded with --repeat */
@@ -199,20 +192,12 @@ void trace_add_generated(struct trace *trace, struct generated_code code);
 
 /* The stack of `count` addresses, innermost first. `count` is at least 1. */
 uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, size_t count);
-void trace_add_sample(struct trace *trace, struct sample sample, uint64_t count);
-/* Removes the samples for which `keeps` is false. */
-void trace_keep_samples(struct trace *trace, bool (*keeps)(const struct trace *, const struct sample *, const void *),
-                        const void *context);
 /* Forgets the samples but for those that are held, and keeps the tables that they refer to. */
 void trace_clear_samples(struct trace *trace);
 /* Empties the threads, tracks and load biases. No sample may be left that refers to them. */
 void trace_clear_threads(struct trace *trace);
 /* Frees the table that finds stacks. Adding a stack builds it again. */
 void trace_shrink(struct trace *trace);
-
-static inline uint64_t trace_sample_count(const struct trace *trace, size_t sample) {
-    return trace->counts.count ? trace->counts.items[sample] : 1;
-}
 
 /* Which of `count` runs in time order holds the time; or NONE. */
 uint32_t runs_find(const struct run *runs, size_t count, uint64_t time);
@@ -224,6 +209,16 @@ bool trace_has_states(const struct trace *trace, uint32_t event);
 static inline uint32_t trace_charged_stack(const struct trace *trace, const struct sample *sample, unsigned charge) {
     const struct wait *wait = charge ? &trace->tracks.items[sample->track].wait : NULL;
     return wait && wait->kind ? wait->stacks[charge - 1] : sample->stack;
+}
+
+/* Reads the group's samples, with those stacks. */
+static inline struct group_reader trace_charged_group(const struct trace *trace, const struct sample_group *group,
+                                                      unsigned charge) {
+    struct group_reader reader = group_reader_start(group);
+    uint32_t stack = trace_charged_stack(trace, &(struct sample){.stack = NONE, .track = group->track}, charge);
+    if (stack != NONE)
+        reader.columns[COLUMN_STACK] = column_over(group->bits, stack, 0);
+    return reader;
 }
 
 /* The address as it was recorded in this thread. False if that is unknown. */

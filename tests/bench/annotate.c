@@ -51,7 +51,8 @@ static uint32_t make_profile(struct profile *profile) {
         uint32_t address = trace_add_address(trace, (struct address){value, module, 0, true});
         symbols_resolve(symbols, address, frame);
         for (int sample = 0; sample < SAMPLES_IN_BLOCK; sample++)
-            trace_add_sample(trace, (struct sample){0, 1 + at % 7, trace_add_stack(trace, NONE, address), track}, 1);
+            samples_add(&trace->samples,
+                        (struct sample){0, 1 + at % 7, trace_add_stack(trace, NONE, address), track, 1});
     }
     ARRAY_PUSH(symbols->code, code);
     size_t size = source.count;

@@ -18,15 +18,15 @@ Test(coarsen, rows_stay_bounded_and_totals_exact) {
     profile_init(&profile);
     sketch_sample(&profile, "main;early", 0, 1);
     sketch_sample(&profile, "main;late", 0, 2);
-    struct sample kinds[] = {profile.trace.samples.items[0], profile.trace.samples.items[1]};
+    struct sample kinds[] = {profile.trace.samples.tail.items[0], profile.trace.samples.tail.items[1]};
     trace_clear_samples(&profile.trace);
     struct cost truth[2] = {0};
     uint64_t seed = 1;
     for (uint64_t time = 1; time <= SAMPLES; time++) {
         int kind = time > SAMPLES / 2;
-        struct sample sample = {time, 1 + random_below(&seed, 1000), kinds[kind].stack, kinds[kind].track};
+        struct sample sample = {time, 1 + random_below(&seed, 1000), kinds[kind].stack, kinds[kind].track, 1};
         cost_add(&truth[kind], (struct cost){sample.weight, 1});
-        trace_add_sample(&profile.trace, sample, 1);
+        samples_add(&profile.trace.samples, sample);
         trace_coarsen(&profile.trace, MOST_ROWS);
         if (profile.trace.samples.count > MOST_ROWS)
             cr_assert_fail("%zu rows", profile.trace.samples.count);
@@ -45,7 +45,7 @@ static void add_sample_by(struct trace *trace, int32_t pid, int32_t tid, uint32_
                           uint64_t weight) {
     uint32_t track = trace_add_track(trace, (struct track){trace_add_thread(trace, pid, tid, space, name)});
     trace_add_load_bias(trace, (struct load_bias){space, 1, 0, 0x1000 * space});
-    trace_add_sample(trace, (struct sample){trace->samples.count + 1, weight, 0, track}, 1);
+    samples_add(&trace->samples, (struct sample){trace->samples.count + 1, weight, 0, track, 1});
 }
 
 static uint64_t weight_of_tid(const struct profile *profile, uint32_t tid) {

@@ -25,7 +25,7 @@ Test(merge, two_profiles_are_as_one_with_the_samples_of_both) {
         const struct trace *trace = &first->profile.trace;
         cr_assert_eq(trace->modules.count, 2);
         for (size_t at = 1; at < trace->samples.count; at++)
-            cr_assert_leq(trace->samples.items[at - 1].time, trace->samples.items[at].time);
+            cr_assert_leq(trace->samples.tail.items[at - 1].time, trace->samples.tail.items[at].time);
     }
 }
 
@@ -71,13 +71,13 @@ Test(merge, each_run_keeps_its_address_space) {
     cr_assert_str_eq(merged_rows(file, placed_run("other", 0x30000000, "dwarf")), "a 2/2, other 1/1");
     const struct trace *trace = &file->profile.trace;
     for (size_t at = 0; at < 3; at++) {
-        const struct sample *sample = &trace->samples.items[at];
+        const struct sample *sample = &trace->samples.tail.items[at];
         uint64_t recorded;
         cr_assert(trace_recorded_address(trace, trace->tracks.items[sample->track].thread,
                                          trace->stacks.items[sample->stack].address, &recorded));
         cr_assert_eq(recorded >> 28, at + 1);
     }
-    cr_assert_eq(trace->samples.items[0].stack, trace->samples.items[1].stack);
+    cr_assert_eq(trace->samples.tail.items[0].stack, trace->samples.tail.items[1].stack);
     cr_assert_eq(trace->lost, 6);
     cr_assert_str_eq(trace_metadata(trace, METADATA_CALL_GRAPH), "dwarf, fp");
 }

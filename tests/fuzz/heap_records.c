@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     unwinder_free(&unwinder);
     tracker_free(&tracker);
     binaries_free(binaries);
-    ARRAY_EACH (sample, trace.samples)
+    SAMPLES_EACH (sample, trace.samples)
         if (sample->stack >= trace.stacks.count || sample->track >= trace.tracks.count)
             abort();
     return 0;

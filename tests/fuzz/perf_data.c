@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static bool is_sound(const struct trace *trace) {
     bool sound = true;
-    ARRAY_EACH (sample, trace->samples)
+    SAMPLES_EACH (sample, trace->samples)
         sound &= sample->stack < trace->stacks.count && sample->track < trace->tracks.count;
     ARRAY_EACH (track, trace->tracks)
         sound &= track->event < trace->events.count && track->thread < trace->threads.count;

@@ -46,7 +46,7 @@ void sketch_sample(struct profile *profile, const char *stack, uint64_t weight, 
     }
     OWNED char *name = text_format("thread%d", tid);
     uint32_t track = trace_add_track(trace, (struct track){.thread = trace_add_thread(trace, 1, tid, 0, name)});
-    trace_add_sample(trace, (struct sample){(trace->samples.count + 1) * 1000000, weight, parent, track}, 1);
+    samples_add(&trace->samples, (struct sample){(trace->samples.count + 1) * 1000000, weight, parent, track, 1});
 }
 
 void sketch_random(struct profile *profile, uint64_t seed, size_t count) {

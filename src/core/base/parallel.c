@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 enum {
-    MOST_THREADS = 8,
+    MOST_THREADS = 16,
 };
 
 struct crew {
@@ -24,14 +24,18 @@ static void *take_work(void *context) {
     return NULL;
 }
 
-void parallel_each(size_t count, void (*work)(void *context, size_t index), void *context) {
-    struct crew crew = {count, work, context, 0};
+size_t parallel_width(void) {
     cpu_set_t allowed;
     size_t cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : MOST_THREADS;
+    return LESSER(cpus, MOST_THREADS);
+}
+
+void parallel_each(size_t count, void (*work)(void *context, size_t index), void *context) {
+    struct crew crew = {count, work, context, 0};
+    size_t width = parallel_width();
     pthread_t helpers[MOST_THREADS];
     size_t started = 0;
-    while (started + 1 < LESSER(LESSER(count, cpus), MOST_THREADS) &&
-           pthread_create(&helpers[started], NULL, take_work, &crew) == 0)
+    while (started + 1 < LESSER(count, width) && pthread_create(&helpers[started], NULL, take_work, &crew) == 0)
         started++;
     take_work(&crew);
     while (started--)

@@ -1,7 +1,7 @@
 #include "core/query/analysis.h"
 
-#include "core/base/parallel.h"
 #include "core/query/idle.h"
+#include "core/query/track_costs.h"
 
 void analysis_init(struct analysis *analysis, const struct profile *profile) {
     *analysis = (struct analysis){.profile = profile};
@@ -14,24 +14,24 @@ void analysis_free(struct analysis *analysis) {
     call_tree_free(&analysis->instances);
 }
 
-static void build_tree(void *context, size_t of_instances) {
-    struct analysis *analysis = context;
-    call_tree_build(of_instances ? &analysis->instances : &analysis->tree, analysis->profile, &analysis->costs,
-                    &analysis->query, of_instances ? TEMPLATES_FULL : analysis->query.templates);
-}
-
 bool analysis_update(struct analysis *analysis, const struct query *query) {
     struct query copy = query_copy(query); /* `query` may be our own */
     analysis->idle_count = idle_threads_find(&copy.filter, &analysis->profile->trace);
     query_free(&analysis->query);
     analysis->query = copy;
-    stack_costs_update(&analysis->costs, &analysis->profile->trace, &copy.filter);
-    if (!progress_report(&analysis->progress, "Building the tree", 0, 0))
+    if (!stack_costs_update(&analysis->costs, &analysis->profile->trace, &copy.filter, &analysis->progress))
         return false;
-    analysis->instances.nodes.count = 0;
+    /* Templates apart are the one tree or the other, which need not then be built again. */
     bool merges = copy.templates == TEMPLATES_MERGE && copy.grouping == GROUP_BY_FUNCTION;
-    parallel_each(merges ? 2 : 1, build_tree, analysis);
-    return true;
+    if (merges != (analysis->instances.nodes.count != 0))
+        SWAP(analysis->tree, analysis->instances);
+    if (!merges)
+        call_tree_clear(&analysis->instances);
+    analysis->tree.lacks_nodes = analysis->instances.lacks_nodes = analysis->needs_no_nodes;
+    return (!merges || call_tree_build(&analysis->instances, analysis->profile, &analysis->costs, &copy, TEMPLATES_FULL,
+                                       &analysis->progress)) &&
+           call_tree_build(&analysis->tree, analysis->profile, &analysis->costs, &copy, copy.templates,
+                           &analysis->progress);
 }
 
 bool *analysis_charged_stacks(const struct analysis *analysis, const uint8_t *marks, uint8_t mask) {
@@ -47,11 +47,18 @@ struct sample_walk sample_walk_start(const struct analysis *analysis) {
     return (struct sample_walk){
         .analysis = analysis,
         .passes = sample_filter_tracks(&analysis->query.filter, &analysis->profile->trace),
+        .reader = {&analysis->profile->trace.samples},
     };
 }
 
 void sample_walk_free(struct sample_walk *walk) {
     free(walk->passes);
+    sample_reader_free(&walk->reader);
+}
+
+static struct cost *counted_track_costs(const struct analysis *analysis) {
+    OWNED bool *stacks = query_leaves_stacks_out(&analysis->query) ? analysis_charged_stacks(analysis, NULL, 0) : NULL;
+    return track_costs(&analysis->profile->trace, &analysis->query.filter, stacks);
 }
 
 struct state_costs analysis_states(const struct analysis *analysis) {
@@ -59,36 +66,38 @@ struct state_costs analysis_states(const struct analysis *analysis) {
     struct state_costs costs = {0};
     if (!trace_has_states(trace, analysis->query.filter.event))
         return costs;
-    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
-    while (sample_walk_next(&walk))
-        cost_add(&costs.of[trace->tracks.items[walk.sample->track].state], walk.cost);
+    OWNED struct cost *of_track = counted_track_costs(analysis);
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        cost_add(&costs.of[trace->tracks.items[track].state], of_track[track]);
     return costs;
 }
 
 static void mark_samples(const struct analysis *analysis, bool *counts) {
     SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
     while (sample_walk_next(&walk))
-        counts[walk.next - 1] = true;
+        counts[walk.reader.next - 1] = true;
 }
 
-index_array analysis_sample_rows(const struct analysis *analysis, bool all_events) {
+struct samples analysis_samples(const struct analysis *analysis, bool all_events) {
     const struct trace *trace = &analysis->profile->trace;
     OWNED bool *counts = memory_zeroed(trace->samples.count, sizeof *counts);
     mark_samples(analysis, counts);
     SCOPED(query_free) struct query query = query_copy(&analysis->query);
     SCOPED(analysis_free) struct analysis other;
     analysis_init(&other, analysis->profile);
+    other.needs_no_nodes = true;
     for (query.filter.event = 0; all_events && query.filter.event < trace->events.count; query.filter.event++) {
         if (query.filter.event != analysis->query.filter.event) {
             analysis_update(&other, &query);
             mark_samples(&other, counts);
         }
     }
-    index_array rows = {0};
-    for (uint32_t row = 0; row < trace->samples.count; row++)
-        if (counts[row])
-            ARRAY_PUSH(rows, row);
-    return rows;
+    struct samples samples = {0};
+    const bool *next = counts;
+    SAMPLES_EACH (sample, trace->samples)
+        if (*next++)
+            samples_add(&samples, *sample);
+    return samples;
 }
 
 static int compare_threads(const void *first, const void *second) {
@@ -118,8 +127,8 @@ thread_totals thread_totals_of(const struct trace *trace, const struct cost *cos
 thread_totals analysis_threads(const struct analysis *analysis, uint64_t (*key_of)(const struct thread *)) {
     const struct trace *trace = &analysis->profile->trace;
     OWNED struct cost *costs = memory_zeroed(trace->threads.count, sizeof *costs);
-    SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(analysis);
-    while (sample_walk_next(&walk))
-        cost_add(&costs[trace->tracks.items[walk.sample->track].thread], walk.cost);
+    OWNED struct cost *of_track = counted_track_costs(analysis);
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        cost_add(&costs[trace->tracks.items[track].thread], of_track[track]);
     return thread_totals_of(trace, costs, key_of);
 }

@@ -7,6 +7,7 @@
 struct analysis {
     const struct profile *profile;
     struct progress progress; /* its owner may set this, to watch and cancel updates */
+    bool needs_no_nodes;      /* and this, before the first: see call_tree.lacks_nodes */
     struct query query;
     size_t idle_count; /* the threads that it leaves out as idle */
     struct stack_costs costs;
@@ -53,7 +54,7 @@ struct sample_walk {
 
     const struct analysis *analysis;
     bool *passes;
-    size_t next;
+    struct sample_reader reader;
 };
 
 struct sample_walk sample_walk_start(const struct analysis *analysis);
@@ -64,27 +65,28 @@ static inline bool sample_walk_next(struct sample_walk *walk) {
         SAMPLES_AHEAD = 24,
     };
     const struct analysis *analysis = walk->analysis;
-    const struct trace *trace = &analysis->profile->trace;
-    while (walk->next < analysis->costs.samples_read) {
+    const struct sample *sample;
+    while (walk->reader.next < analysis->costs.samples_read &&
+           (sample = walk->sample = sample_reader_next(&walk->reader))) {
         /* A sample's node is two cache misses away, so each is asked for well ahead. */
-        if (walk->next + 2 * SAMPLES_AHEAD < analysis->costs.samples_read) {
-            const struct sample *ahead = &trace->samples.items[walk->next + SAMPLES_AHEAD];
+        size_t row = walk->reader.next - 1;
+        if (row + 2 * SAMPLES_AHEAD < LESSER(analysis->costs.samples_read, (row / CHUNK_ROWS + 1) * CHUNK_ROWS)) {
+            const struct sample *ahead = sample + SAMPLES_AHEAD;
             __builtin_prefetch(&analysis->costs.position.items[ahead[SAMPLES_AHEAD].stack]);
             __builtin_prefetch(&analysis->tree.of_stack.items[analysis->costs.position.items[ahead->stack]]);
         }
-        const struct sample *sample = walk->sample = &trace->samples.items[walk->next++];
         if (!walk->passes[sample->track] || !sample_filter_holds_time(&analysis->query.filter, sample->time))
             continue;
         walk->node = analysis_stack_node(analysis, analysis_stack_of(analysis, sample));
-        walk->cost = (struct cost){sample->weight, trace_sample_count(trace, walk->next - 1)};
+        walk->cost = sample_cost(sample);
         if (walk->node != NONE)
             return true;
     }
     return false;
 }
 
-/* The indices of the samples that count, in order. With `all_events`, also of those that would under another event. */
-index_array analysis_sample_rows(const struct analysis *analysis, bool all_events);
+/* A copy of the samples that count. With `all_events`, also of those that would under another event. */
+struct samples analysis_samples(const struct analysis *analysis, bool all_events);
 
 /* The cost of each thread that has any, heaviest first. `key_of` is thread_identity, or thread_name_key. */
 struct thread_total {

@@ -105,7 +105,7 @@ static struct cost *sum_counted(const struct walker *walker) {
         uint32_t node = walker->tree->of_stack.items[position].charged;
         before[position + 1] = before[position];
         if (node != NONE && (!scope || scope[node] & SCOPE_COUNTED))
-            cost_add(&before[position + 1], costs->self.items[position]);
+            cost_add(&before[position + 1], stack_costs_self(costs, position));
     }
     return before;
 }

@@ -1,154 +1,37 @@
 #include "core/query/call_tree.h"
 
-#include "core/query/frame_filter.h"
+#include "core/base/parallel.h"
+#include "core/query/tree_part.h"
 
-/* A node's first few children are found by walking its list, which is nearby in memory; the rest through a map. */
 enum {
-    LISTED_CHILDREN = 6,
-};
-
-/* The state after walking a stack's frames, from the outermost inwards. */
-struct path {
-    uint32_t node;
-    uint32_t frame_count; /* how many of the builder's `frames` belong to this stack */
-    bool truncated;
-    uint64_t met; /* the keep and focus transforms that have matched */
-};
-
-/* A frame of an address's inline chain, as the query sees it. */
-struct step {
-    uint64_t matches;
-    uint32_t key;
-    bool inlined, is_last;
-};
-
-/* A shown frame of the current stack. Its node learns of it (inlined or not, and from which stack) only when a sample
- * at or below it counts, so that stacks which a filter drops leave no trace. */
-struct path_frame {
-    uint32_t node, position;
-    uint8_t frames;
+    FEWEST_PART_STACKS = 1 << 15,
+    ROUND_STACKS = 1 << 15, /* for each part, between reports of progress */
 };
 
 struct builder {
-    struct call_tree *tree;
-    const struct profile *profile;
-    const struct stack_costs *costs;
-    struct frame_filter filter;
-    struct map other_children;
-    ARRAY(struct path_frame) frames; /* of the current stack, outermost first */
-    size_t frames_recorded;          /* how many of them their nodes know of */
-    ARRAY(struct step) steps;
-    index_array first_step; /* by address; the outermost comes first. NONE until a stack needs it */
+    struct tree_plan plan;
+    ARRAY(struct tree_part) parts;
+    bool *is_joined; /* by node: it became spare, and its next_sibling is the node that took its place */
 };
+
+static void builder_free(struct builder *builder) {
+    ARRAY_EACH (part, builder->parts)
+        tree_part_free(part);
+    ARRAY_FREE(builder->parts);
+    free(builder->is_joined);
+}
 
 void call_tree_free(struct call_tree *tree) {
     keys_free(&tree->keys);
     ARRAY_FREE(tree->nodes);
     ARRAY_FREE(tree->totals);
+    ARRAY_FREE(tree->module_costs);
     ARRAY_FREE(tree->of_stack);
 }
 
-static uint32_t add_node(struct call_tree *tree, uint32_t parent, uint32_t key) {
-    return ARRAY_PUSH(
-        tree->nodes,
-        {.key = key, .parent = parent, .first_child = NONE, .next_sibling = NONE, .next_of_key = NONE, .entry = NONE});
-}
-
-__attribute__((always_inline)) static inline uint32_t find_or_add_child(struct builder *builder, uint32_t parent,
-                                                                        uint32_t key) {
-    struct call_tree *tree = builder->tree;
-    uint8_t listed = tree->nodes.items[parent].listed_children;
-    uint32_t last = NONE;
-    for (uint8_t at = 0; at < listed; at++) {
-        last = at ? tree->nodes.items[last].next_sibling : tree->nodes.items[parent].first_child;
-        if (tree->nodes.items[last].key == key)
-            return last;
-    }
-    uint32_t child = listed == LISTED_CHILDREN ? map_get(&builder->other_children, key_pair(parent, key)) : NONE;
-    if (child != NONE)
-        return child;
-
-    child = add_node(tree, parent, key);
-    struct call_node *nodes = tree->nodes.items;
-    uint32_t *link = listed ? &nodes[last].next_sibling : &nodes[parent].first_child;
-    nodes[child].next_sibling = *link;
-    *link = child;
-    if (listed == LISTED_CHILDREN)
-        map_put(&builder->other_children, key_pair(parent, key), child);
-    else
-        nodes[parent].listed_children++;
-    return child;
-}
-
-static uint32_t find_ancestor(const struct call_tree *tree, uint32_t node, uint32_t key) {
-    while (node != NONE && tree->nodes.items[node].key != key)
-        node = tree->nodes.items[node].parent;
-    return node;
-}
-
-static uint32_t list_steps(struct builder *builder, uint32_t address) {
-    const struct symbols *symbols = &builder->profile->symbols;
-    const struct keys *keys = &builder->tree->keys;
-    uint32_t innermost = symbols_frame_of(symbols, address);
-    size_t first = builder->steps.count;
-    size_t at = first;
-    for (uint32_t frame = innermost; frame != NONE; frame = symbols->frames.items[frame].caller)
-        at++;
-    ARRAY_RESIZE(builder->steps, at, 0);
-    for (uint32_t frame = innermost; at-- > first; frame = symbols->frames.items[frame].caller)
-        builder->steps.items[at] = (struct step){keys->matches.items[symbols->frames.items[frame].function],
-                                                 keys->of_frame.items[frame], at > first, frame == innermost};
-    return builder->first_step.items[address] = (uint32_t)first;
-}
-
-/* Follows the inline chain of the stack at `position`. False if a transform drops it. */
-static bool descend(struct builder *builder, struct path *path, uint32_t position) {
-    struct call_tree *tree = builder->tree;
-    uint32_t address = builder->costs->order.items[position].address;
-    builder->frames.count = path->frame_count;
-    builder->frames_recorded = LESSER(builder->frames_recorded, path->frame_count);
-    path->truncated |= address == ADDRESS_TRUNCATED;
-    uint32_t next =
-        builder->first_step.items[address] == NONE ? list_steps(builder, address) : builder->first_step.items[address];
-    for (struct step step = {0}; !step.is_last;) {
-        step = builder->steps.items[next++];
-        enum frame_action action = frame_filter_apply(&builder->filter, &path->met, step.matches, step.inlined);
-        if (action == FRAME_ACTION_DROP)
-            return false;
-        if (action == FRAME_ACTION_HIDE)
-            continue;
-        bool collapses = step.matches & builder->filter.masks[TRANSFORM_COLLAPSE];
-        uint32_t earlier = collapses ? find_ancestor(tree, path->node, step.key) : NONE;
-        path->node = earlier == NONE ? find_or_add_child(builder, path->node, step.key) : earlier;
-        path->frame_count++;
-        ARRAY_PUSH(builder->frames,
-                   {path->node, earlier == NONE ? position : NONE, step.inlined ? FRAME_INLINED : FRAME_PHYSICAL});
-    }
-    return true;
-}
-
-static void record_frame(struct builder *builder, struct path_frame frame) {
-    const uint64_t *weights = builder->costs->subtree_weight.items;
-    struct call_node *node = &builder->tree->nodes.items[frame.node];
-    node->frames |= frame.frames;
-    if (node->entry == NONE || (frame.position != NONE && weights[frame.position] > weights[node->entry]))
-        node->entry = frame.position;
-}
-
-static uint32_t charge(struct builder *builder, const struct path *path, uint32_t position) {
-    struct call_tree *tree = builder->tree;
-    struct cost cost = builder->costs->self.items[position];
-    uint32_t node = path->node;
-    if (node == CALL_TREE_ROOT) {
-        node = find_or_add_child(builder, node, FUNCTION_HIDDEN);
-        record_frame(builder, (struct path_frame){node, position, 0});
-    }
-    while (builder->frames_recorded < builder->frames.count)
-        record_frame(builder, builder->frames.items[builder->frames_recorded++]);
-    cost_add(&tree->nodes.items[node].self, cost);
-    if (path->truncated)
-        cost_add(&tree->truncated, cost);
-    return node;
+void call_tree_clear(struct call_tree *tree) {
+    tree->nodes.count = tree->totals.count = tree->module_costs.count = tree->of_stack.count = 0;
+    tree->truncated = (struct cost){0};
 }
 
 static bool *admitted_modules(const struct trace *trace, const text_array *names) {
@@ -161,85 +44,215 @@ static bool *admitted_modules(const struct trace *trace, const text_array *names
     return admitted;
 }
 
-static void merge_stacks(struct builder *builder, const struct query *query) {
-    const struct trace *trace = &builder->profile->trace;
-    const struct stack_costs *costs = builder->costs;
-    OWNED bool *admitted = admitted_modules(trace, &query->modules);
-    uint64_t required = builder->filter.masks[TRANSFORM_KEEP] | builder->filter.masks[TRANSFORM_FOCUS];
-    ARRAY(struct path) paths = {0}; /* by depth */
-    ARRAY_PUSH(paths, {.node = CALL_TREE_ROOT});
-    for (uint32_t position = 0; position < costs->order.count;) {
-        const struct ordered_stack *stack = &costs->order.items[position];
-        struct path path = paths.items[stack->depth];
-        if (!costs->subtree_weight.items[position] || !descend(builder, &path, position)) {
-            position = stack->end;
+static uint64_t fingerprint(const struct tree_plan *plan) {
+    const struct keys *keys = &plan->tree->keys;
+    uint64_t numbers[] = {plan->costs->version, plan->profile->symbols.resolutions.count, keys->count,
+                          plan->filter.no_inlines, plan->tree->lacks_nodes};
+    uint64_t hash = hash_bytes(numbers, sizeof numbers, 0);
+    hash = hash_bytes(plan->filter.masks, sizeof plan->filter.masks, hash);
+    hash = hash_bytes(plan->admitted, plan->profile->trace.modules.count, hash);
+    hash = hash_bytes(keys->of_frame.items, keys->of_frame.count * sizeof *keys->of_frame.items, hash);
+    return hash_bytes(keys->matches.items, keys->matches.count * sizeof *keys->matches.items, hash);
+}
+
+/* A stack without samples takes next to no time, so the parts get equal numbers of the others, going by a survey. */
+static void start_parts(struct builder *builder) {
+    enum {
+        SURVEY_STRIDE = 256,
+    };
+    const struct stack_costs *costs = builder->plan.costs;
+    SCOPED(index_array_free) index_array sampled = {0};
+    for (uint32_t position = 0; position < costs->order.count; position += SURVEY_STRIDE)
+        if (!cost_is_zero(stack_costs_total(costs, position)))
+            ARRAY_PUSH(sampled, position);
+    size_t count = LESSER(parallel_width(), 1 + sampled.count * SURVEY_STRIDE / FEWEST_PART_STACKS);
+    for (uint32_t part = 1, first = 0; part <= count; part++) {
+        uint32_t end = part < count ? sampled.items[sampled.count * part / count] : (uint32_t)costs->order.count;
+        ARRAY_PUSH(builder->parts, tree_part_start(&builder->plan, first, end));
+        first = end;
+    }
+}
+
+static void advance_part(void *builder, size_t part) {
+    tree_part_advance(&((struct builder *)builder)->parts.items[part], ROUND_STACKS);
+}
+
+static bool build_parts(struct builder *builder, const struct progress *progress) {
+    struct call_tree *tree = builder->plan.tree;
+    for (size_t done = 0; progress_report(progress, "Building the tree", done, tree->of_stack.count);) {
+        ARRAY_EACH (part, builder->parts) {
+            size_t expected = tree->lacks_nodes ? 0 : 2 * LESSER(part->end - part->next, ROUND_STACKS);
+            while (part->blocks.count * BLOCK_NODES <= part->node_count + part->nodes_wanted + expected) {
+                ARRAY_PUSH(part->blocks, (uint32_t)tree->nodes.count);
+                tree->nodes.count += BLOCK_NODES;
+            }
+        }
+        ARRAY_RESERVE(tree->nodes, tree->nodes.count);
+        parallel_each(builder->parts.count, advance_part, builder);
+        done = 0;
+        ARRAY_EACH (part, builder->parts)
+            done += part->next - part->first;
+        if (done == tree->of_stack.count)
+            return true;
+    }
+    return false;
+}
+
+static struct call_node spare_node(uint32_t next_of_key) {
+    return (struct call_node){.key = FUNCTION_HIDDEN,
+                              .parent = CALL_TREE_ROOT,
+                              .first_child = NONE,
+                              .next_sibling = NONE,
+                              .next_of_key = next_of_key,
+                              .entry = NONE,
+                              .outermost = true};
+}
+
+static void spare_unused_nodes(struct builder *builder) {
+    struct call_tree *tree = builder->plan.tree;
+    tree->nodes.count = 0;
+    ARRAY_EACH (part, builder->parts)
+        tree->nodes.count = GREATER(tree->nodes.count, (size_t)tree_part_node(part, part->node_count - 1) + 1);
+    ARRAY_EACH (part, builder->parts)
+        for (size_t at = part->node_count;
+             at < part->blocks.count * BLOCK_NODES && tree_part_node(part, at) < tree->nodes.count; at++)
+            tree->nodes.items[tree_part_node(part, at)] = spare_node(NONE);
+}
+
+static void add_sums(struct call_tree *tree, const struct tree_part *part) {
+    cost_add(&tree->nodes.items[CALL_TREE_ROOT].total, part->total);
+    cost_add(&tree->truncated, part->truncated);
+    for (size_t module = 0; module < tree->module_costs.count; module++)
+        cost_add(&tree->module_costs.items[module], part->module_costs[module]);
+    for (size_t key = 0; key < tree->keys.count; key++) {
+        const struct key_total *more = &part->totals[key];
+        if (key == tree->totals.count) {
+            ARRAY_PUSH(tree->totals, *more);
             continue;
         }
-        paths.count = (size_t)stack->depth + 1;
-        ARRAY_PUSH(paths, path);
-        bool counts = !cost_is_zero(costs->self.items[position]) && (path.met & required) == required &&
-                      admitted[trace->addresses.items[stack->address].module];
-        builder->tree->of_stack.items[position] =
-            (struct stack_node){path.node, counts ? charge(builder, &path, position) : NONE};
-        position++;
-    }
-    ARRAY_FREE(paths);
-}
-
-/* Called as the walk leaves a node. Pushing it onto its key's list then gives depth-first order, siblings reversed. */
-static void sum_node(struct call_tree *tree, uint32_t id) {
-    struct call_node *node = &tree->nodes.items[id];
-    struct key_total *row = &tree->totals.items[node->key];
-    cost_add(&node->total, node->self);
-    if (cost_is_zero(node->total))
-        return;
-    cost_add(&tree->nodes.items[node->parent].total, node->total);
-    if (node->outermost)
-        cost_add(&row->total, node->total);
-    cost_add(&row->self, node->self);
-    row->frames |= node->frames;
-    node->next_of_key = row->first_node;
-    row->first_node = id;
-    if (node->total.weight >= row->heaviest_weight) {
-        row->heaviest_weight = node->total.weight;
-        row->heaviest_node = id;
+        struct key_total *total = &tree->totals.items[key];
+        cost_add(&total->self, more->self);
+        cost_add(&total->total, more->total);
+        total->frames |= more->frames;
+        if (more->first_node == NONE)
+            continue;
+        *(total->last_node == NONE ? &total->first_node : &tree->nodes.items[total->last_node].next_of_key) =
+            more->first_node;
+        total->last_node = more->last_node;
+        key_total_weigh(total, more->heaviest_node, more->heaviest_weight);
     }
 }
 
-static void sum_costs(struct call_tree *tree) {
-    struct call_node *nodes = tree->nodes.items;
-    OWNED uint32_t *on_path = memory_zeroed(tree->keys.count, sizeof *on_path);
-    tree->totals.count = 0;
-    ARRAY_RESIZE(tree->totals, tree->keys.count, 0);
-    ARRAY_EACH (total, tree->totals)
-        total->first_node = total->heaviest_node = NONE;
-    for (uint32_t next = nodes[CALL_TREE_ROOT].first_child; next != NONE;) {
-        uint32_t node = next;
-        /* Nodes were allocated in about the order of this walk. */
-        __builtin_prefetch(&nodes[LESSER((size_t)node + 16, tree->nodes.count)]);
-        nodes[node].outermost = on_path[nodes[node].key]++ == 0;
-        for (next = nodes[node].first_child; next == NONE && node != CALL_TREE_ROOT; node = nodes[node].parent) {
-            on_path[nodes[node].key]--;
-            sum_node(tree, node);
-            next = nodes[node].next_sibling;
+/* Two nodes for one path. The earlier is kept, so that a parent still precedes its children. */
+struct twins {
+    uint32_t kept, gone;
+};
+
+static void add_twin(struct builder *builder, struct twins twins) {
+    struct call_tree *tree = builder->plan.tree;
+    struct call_node *kept = &tree->nodes.items[twins.kept];
+    struct call_node *gone = &tree->nodes.items[twins.gone];
+    if (!cost_is_zero(gone->total)) {
+        if (cost_is_zero(kept->total)) {
+            kept->next_of_key = tree->totals.items[kept->key].first_node;
+            tree->totals.items[kept->key].first_node = twins.kept;
         }
+        cost_add(&kept->self, gone->self);
+        cost_add(&kept->total, gone->total);
+        key_total_weigh(&tree->totals.items[kept->key], twins.kept, kept->total.weight);
+    }
+    kept->frames |= gone->frames;
+    call_node_enter(kept, builder->plan.costs, gone->entry);
+    *gone = spare_node(gone->next_of_key);
+    gone->next_sibling = twins.kept;
+    builder->is_joined[twins.gone] = true;
+}
+
+/* It visits only the paths that both trees have, and their children. */
+static void join_trees(struct builder *builder, uint32_t root) {
+    struct call_tree *tree = builder->plan.tree;
+    struct call_node *nodes = tree->nodes.items;
+    SCOPED(index_array_free) index_array slot_of_key = {0};
+    ARRAY_RESIZE(slot_of_key, tree->keys.count, 0xff);
+    SCOPED(index_array_free) index_array children = {0};
+    ARRAY(struct twins) pending = {0};
+    ARRAY_PUSH(pending, {CALL_TREE_ROOT, root});
+    while (pending.count) {
+        struct twins twins = pending.items[--pending.count];
+        children.count = 0;
+        for (uint32_t child = nodes[twins.kept].first_child; child != NONE; child = nodes[child].next_sibling)
+            slot_of_key.items[nodes[child].key] = ARRAY_PUSH(children, child);
+        for (uint32_t child = nodes[twins.gone].first_child; child != NONE; child = nodes[child].next_sibling) {
+            uint32_t slot = slot_of_key.items[nodes[child].key];
+            if (slot == NONE) {
+                ARRAY_PUSH(children, child);
+                continue;
+            }
+            uint32_t known = children.items[slot];
+            children.items[slot] = LESSER(known, child);
+            ARRAY_PUSH(pending, {LESSER(known, child), GREATER(known, child)});
+        }
+        uint32_t *link = &nodes[twins.kept].first_child;
+        ARRAY_EACH (child, children) {
+            slot_of_key.items[nodes[*child].key] = NONE;
+            nodes[*child].parent = twins.kept;
+            *link = *child;
+            link = &nodes[*child].next_sibling;
+        }
+        *link = NONE;
+        add_twin(builder, twins);
+    }
+    ARRAY_FREE(pending);
+}
+
+static inline void follow_joins(const struct builder *builder, uint32_t *node) {
+    while (*node != NONE && builder->is_joined[*node])
+        *node = builder->plan.tree->nodes.items[*node].next_sibling;
+}
+
+static void renew_stack_nodes(void *context, size_t index) {
+    const struct builder *builder = context;
+    const struct tree_part *part = &builder->parts.items[index];
+    struct stack_node *of_stack = builder->plan.tree->of_stack.items;
+    for (uint32_t position = part->first; position < part->end; position++) {
+        follow_joins(builder, &of_stack[position].reached);
+        follow_joins(builder, &of_stack[position].charged);
     }
 }
 
-void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
-                     const struct query *query, enum template_style templates) {
-    struct builder builder = {.tree = tree, .profile = profile, .costs = costs, .filter = frame_filter_of(query)};
-    keys_update(&tree->keys, profile, query, templates);
-    tree->nodes.count = tree->of_stack.count = 0;
-    tree->truncated = (struct cost){0};
-    ARRAY_RESIZE(tree->of_stack, costs->order.count, 0xff);
-    add_node(tree, NONE, NONE);
+static void join_parts(struct builder *builder) {
+    struct call_tree *tree = builder->plan.tree;
+    spare_unused_nodes(builder);
+    ARRAY_RESIZE(tree->module_costs, builder->plan.profile->trace.modules.count, 0);
+    ARRAY_EACH (part, builder->parts)
+        add_sums(tree, part);
+    if (tree->lacks_nodes)
+        tree->nodes.count = 1;
+    if (tree->lacks_nodes || builder->parts.count == 1)
+        return;
+    builder->is_joined = memory_zeroed(tree->nodes.count, sizeof *builder->is_joined);
+    for (size_t part = 1; part < builder->parts.count; part++)
+        join_trees(builder, tree_part_node(&builder->parts.items[part], 0));
+    parallel_each(builder->parts.count, renew_stack_nodes, builder);
+}
 
-    ARRAY_RESIZE(builder.first_step, profile->trace.addresses.count, 0xff);
-    merge_stacks(&builder, query);
-    sum_costs(tree);
-    map_free(&builder.other_children);
-    ARRAY_FREE(builder.frames);
-    ARRAY_FREE(builder.steps);
-    ARRAY_FREE(builder.first_step);
+bool call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
+                     const struct query *query, enum template_style templates, const struct progress *progress) {
+    keys_update(&tree->keys, profile, query, templates);
+    OWNED bool *admitted = admitted_modules(&profile->trace, &query->modules);
+    SCOPED(builder_free) struct builder builder = {{tree, profile, costs, frame_filter_of(query), admitted}};
+    uint64_t wanted = fingerprint(&builder.plan);
+    if (tree->nodes.count && tree->fingerprint == wanted)
+        return true;
+    tree->fingerprint = wanted;
+    call_tree_clear(tree);
+    ARRAY_RESERVE(tree->of_stack, costs->order.count);
+    tree->of_stack.count = costs->order.count;
+    start_parts(&builder);
+    if (!build_parts(&builder, progress)) {
+        call_tree_clear(tree);
+        return false;
+    }
+    join_parts(&builder);
+    return true;
 }

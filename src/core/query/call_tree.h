@@ -8,10 +8,10 @@
 
 struct call_node {
     struct cost self;
-    struct cost total; /* zero where transforms left the node nothing: views skip those */
+    struct cost total; /* zero for a spare node, or where transforms left it nothing: views skip those */
     uint32_t key;
     uint32_t parent, first_child, next_sibling;
-    uint32_t next_of_key; /* the next node with this key and any cost, in depth-first order */
+    uint32_t next_of_key; /* the list has every node with this key and any cost, and some spare ones */
     uint32_t entry;       /* the position, in stack_costs, of the heaviest stack into it; NONE without cost */
     uint8_t frames;       /* FRAME_ flags */
     uint8_t listed_children;
@@ -20,8 +20,8 @@ struct call_node {
 
 struct key_total {
     struct cost self;
-    struct cost total;                  /* counts a sample once, however often the key is on its stack */
-    uint32_t first_node, heaviest_node; /* NONE if the key has no cost */
+    struct cost total;                             /* counts a sample once, however often the key is on its stack */
+    uint32_t first_node, last_node, heaviest_node; /* NONE if the key has no cost */
     uint64_t heaviest_weight;
     uint8_t frames;
 };
@@ -37,19 +37,27 @@ struct stack_node {
 };
 
 struct call_tree {
+    /* Set this to have the totals alone, in much less memory. The root is then the only node, and the node of every
+     * stack. */
+    bool lacks_nodes;
     struct keys keys;
-    ARRAY(struct call_node) nodes;  /* a parent precedes its children */
-    ARRAY(struct key_total) totals; /* by key */
-    struct cost truncated;          /* of the samples that count */
+    ARRAY(struct call_node) nodes;   /* a parent precedes its children */
+    ARRAY(struct key_total) totals;  /* by key */
+    struct cost truncated;           /* of the samples that count */
+    ARRAY(struct cost) module_costs; /* by module: of the samples that count, and whose own address is in it */
 
     /* By position in stack_costs. */
     ARRAY(struct stack_node) of_stack;
+    uint64_t fingerprint; /* of all that it was built from */
 };
 
 void call_tree_free(struct call_tree *tree);
-/* `tree` starts as all zeros, and stays with one profile. `templates` overrides the query's. */
-void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
-                     const struct query *query, enum template_style templates);
+/* Leaves it without nodes, and keeps its memory. */
+void call_tree_clear(struct call_tree *tree);
+/* `tree` starts as all zeros, and stays with one profile and one `costs`. `templates` overrides the query's. False if
+ * it was cancelled, which leaves it clear. */
+bool call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
+                     const struct query *query, enum template_style templates, const struct progress *progress);
 
 /* A depth-first walk, without recursion, that meets each node with any cost twice: entering, and leaving.
  *

@@ -195,8 +195,8 @@ static void add_samples(struct profile *joined, const struct side *side) {
     }
     uint64_t start = profile_time_span(side->profile).first;
     bool has_unfinished_run = false;
-    for (size_t at = 0; at < from->samples.count; at++) {
-        struct sample sample = from->samples.items[at];
+    SAMPLES_EACH (row, from->samples) {
+        struct sample sample = *row;
         bool is_unfinished =
             from->runs.count && sample.time && runs_find(from->runs.items, from->runs.count, sample.time) == NONE;
         has_unfinished_run |= is_unfinished;
@@ -206,8 +206,8 @@ static void add_samples(struct profile *joined, const struct side *side) {
         uint64_t scale =
             into->events.items[side->events.items[event]].divisor / from->events.items[event].divisor / run_count(side);
         struct sample copy = {time_since(start, sample.time), sample.weight * scale, stacks[sample.stack],
-                              tracks[sample.track]};
-        trace_add_sample(into, copy, trace_sample_count(from, at));
+                              tracks[sample.track], sample.count};
+        samples_add(&into->samples, copy);
     }
     if (has_unfinished_run)
         trace_notice(into, "A run that did not finish is left out.");

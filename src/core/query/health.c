@@ -12,14 +12,10 @@ static int compare_modules(const void *first, const void *second) {
 
 static void assess_modules(struct health *health, const struct analysis *analysis) {
     const struct trace *trace = &analysis->profile->trace;
-    OWNED struct cost *costs = memory_zeroed(trace->modules.count, sizeof *costs);
+    const struct cost *costs = analysis->tree.module_costs.items;
     OWNED bool *used = memory_zeroed(trace->modules.count, sizeof *used);
-    ARRAY_EACH (stack, trace->stacks)
-        used[trace->addresses.items[stack->address].module] |= stack->address != ADDRESS_TRUNCATED;
-    for (size_t at = 0; at < analysis->costs.order.count; at++)
-        if (analysis->tree.of_stack.items[at].charged != NONE)
-            cost_add(&costs[trace->addresses.items[analysis->costs.order.items[at].address].module],
-                     analysis->costs.self.items[at]);
+    for (size_t address = ADDRESS_TRUNCATED + 1; address < trace->addresses.count; address++)
+        used[trace->addresses.items[address].module] = true;
 
     for (uint32_t module = 0; module < trace->modules.count; module++) {
         if (!used[module])

@@ -31,10 +31,6 @@ size_t idle_threads_find(struct sample_filter *filter, const struct trace *trace
     filter->idle_threads.count = 0;
     if (!applies(filter, trace))
         return 0;
-    OWNED uint64_t *weights = memory_zeroed(trace->tracks.count, sizeof *weights);
-    ARRAY_EACH (sample, trace->samples)
-        weights[sample->track] += sample->weight;
-
     /* A thread may have several rows. Its life is kept with the first. */
     OWNED struct life *lives = memory_zeroed(trace->threads.count, sizeof *lives);
     SCOPED(map_free) struct map first_rows = {0};
@@ -42,7 +38,8 @@ size_t idle_threads_find(struct sample_filter *filter, const struct trace *trace
         map_put(&first_rows, thread_identity(&trace->threads.items[row]), row);
     ARRAY_EACH (track, trace->tracks) {
         struct life *life = &lives[map_get(&first_rows, thread_identity(&trace->threads.items[track->thread]))];
-        uint64_t weight = track->event == filter->event ? weights[track - trace->tracks.items] : 0;
+        struct cost cost = samples_track_cost(&trace->samples, (size_t)(track - trace->tracks.items));
+        uint64_t weight = track->event == filter->event ? cost.weight : 0;
         life->whole += weight;
         life->running += track->state == STATE_RUNNING ? weight : 0;
         life->waiting_for_work += track->wait.kind == WAIT_EVENT ? weight : 0;

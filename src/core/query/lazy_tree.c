@@ -68,25 +68,20 @@ static void list_function(struct lazy_tree *lazy, uint32_t parent, uint32_t key,
     ARRAY_PUSH(lazy->branches, branch);
 }
 
-/* Under recursion, gives each sample to the innermost of the function's nodes on its stack. The members are in
- * depth-first order, so a node's nearest ancestor with the same key is on the stack of open ones. */
+/* Under recursion, gives each sample to the innermost of the function's nodes on its stack. */
 static void subtract_nested(struct lazy_tree *lazy, const struct call_tree *tree, const struct branch *branch) {
-    SCOPED(index_array_free) index_array open = {0};
     struct branch_member *members = lazy->members.items;
+    SCOPED(map_free) struct map member_of_node = {0};
     for (uint32_t at = branch->first_member; at < lazy->members.count; at++) {
         const struct call_node *node = &tree->nodes.items[members[at].node];
-        if (node->outermost) {
-            open.count = 0;
-        } else {
-            uint32_t above = node->parent;
-            while (tree->nodes.items[above].key != branch->key)
-                above = tree->nodes.items[above].parent;
-            while (open.count && members[ARRAY_LAST(open)].node != above)
-                open.count--;
-            if (open.count)
-                cost_subtract(&members[ARRAY_LAST(open)].total, node->total);
-        }
-        ARRAY_PUSH(open, at);
+        if (node->outermost)
+            continue;
+        for (uint32_t other = branch->first_member + member_of_node.table.count; other < lazy->members.count; other++)
+            map_put(&member_of_node, members[other].node, other);
+        uint32_t above = node->parent;
+        while (tree->nodes.items[above].key != branch->key)
+            above = tree->nodes.items[above].parent;
+        cost_subtract(&members[map_get(&member_of_node, above)].total, node->total);
     }
 }
 

@@ -95,3 +95,19 @@ bool query_add_transform(struct query *query, enum transform_kind kind, enum sel
 bool module_is_named(const struct module *module, const char *name) {
     return text_equal(module->path, name) || text_equal(module_name(module), name);
 }
+
+enum overlap sample_filter_overlap(const struct sample_filter *filter, const struct sample_group *group) {
+    uint64_t earliest = group->lacks_times ? 0 : group->span.first;
+    if (group->span.last < filter->from || (filter->until && earliest >= filter->until))
+        return OVERLAP_NONE;
+    return sample_filter_holds_time(filter, earliest) && sample_filter_holds_time(filter, group->span.last)
+               ? OVERLAP_ALL
+               : OVERLAP_SOME;
+}
+
+bool query_leaves_stacks_out(const struct query *query) {
+    ARRAY_EACH (transform, query->transforms)
+        if (transform->kind != TRANSFORM_MERGE && transform->kind != TRANSFORM_COLLAPSE)
+            return true;
+    return query->modules.count != 0;
+}

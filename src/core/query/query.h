@@ -6,6 +6,7 @@
 #include "core/wait.h"
 
 struct module;
+struct sample_group;
 struct trace;
 
 enum cpu_state {
@@ -91,6 +92,9 @@ struct query query_copy(const struct query *query);
 bool query_add_transform(struct query *query, enum transform_kind kind, enum selector selector, uint32_t function,
                          const char *text, struct error *error);
 
+/* Whether a sample may not count because of its stack. */
+bool query_leaves_stacks_out(const struct query *query);
+
 void sample_filter_free(struct sample_filter *filter);
 struct sample_filter sample_filter_copy(const struct sample_filter *filter);
 bool sample_filter_equal(const struct sample_filter *first, const struct sample_filter *second);
@@ -101,6 +105,14 @@ bool *sample_filter_tracks(const struct sample_filter *filter, const struct trac
 static inline bool sample_filter_holds_time(const struct sample_filter *filter, uint64_t time) {
     return (time >= filter->from) & (!filter->until | (time < filter->until)); /* without a branch to mispredict */
 }
+
+enum overlap {
+    OVERLAP_NONE,
+    OVERLAP_SOME, /* perhaps */
+    OVERLAP_ALL,
+};
+/* How many of the group's samples lie within the filter's times. */
+enum overlap sample_filter_overlap(const struct sample_filter *filter, const struct sample_group *group);
 
 /* Whether `name` is the module's file name or its path. */
 bool module_is_named(const struct module *module, const char *name);

@@ -4,15 +4,14 @@
 
 enum {
     BATCH = 256,
-    PART_SHIFT = 12, /* threads share out the stacks in runs of 4,096, whose costs lie together in memory */
-    PARALLEL_SAMPLES = 1 << 18,
+    PART_SHIFT = 12,   /* threads share out the stacks in runs of 4,096, whose costs lie together in memory */
+    ROUND_CHUNKS = 32, /* between reports of progress */
 };
 
 void stack_costs_free(struct stack_costs *costs) {
     ARRAY_FREE(costs->order);
     ARRAY_FREE(costs->position);
-    ARRAY_FREE(costs->self);
-    ARRAY_FREE(costs->subtree_weight);
+    ARRAY_FREE(costs->before);
     sample_filter_free(&costs->filter);
 }
 
@@ -46,13 +45,14 @@ static void order_stacks(struct stack_costs *costs, const struct trace *trace) {
 
 /* New stacks shift the old ones but keep their order, so the costs read so far spread out in place. */
 static void spread_costs(struct stack_costs *costs) {
-    size_t known = costs->self.count;
+    size_t known = GREATER(costs->before.count, 1) - 1;
     size_t from = known;
-    ARRAY_RESIZE(costs->self, costs->order.count, 0);
+    ARRAY_RESIZE(costs->before, costs->order.count + 1, 0);
+    struct cost *self = costs->before.items + 1;
     for (size_t to = costs->order.count; from && to--;)
-        costs->self.items[to] = costs->order.items[to].stack < known ? costs->self.items[--from] : (struct cost){0};
+        self[to] = costs->order.items[to].stack < known ? self[--from] : (struct cost){0};
     for (size_t to = 0; known && to < costs->order.count && costs->order.items[to].stack >= known; to++)
-        costs->self.items[to] = (struct cost){0};
+        self[to] = (struct cost){0};
 }
 
 /* The samples are summed in parallel parts. Each part takes the samples of its own stacks, so no two write one cost. */
@@ -60,86 +60,98 @@ struct scan {
     struct stack_costs *costs;
     const struct trace *trace;
     const bool *passes;
+    size_t end;
     uint32_t part_mask;
 };
 
 /* Each sample takes two random accesses: its stack's position, and then that position's cost. Samples are taken in
  * batches, with each access prefetched for the whole batch, so that the cache misses overlap. */
-static void read_part(void *context, size_t part) {
-    const struct scan scan = *(const struct scan *)context;
-    const struct sample_filter filter = scan.costs->filter;
-    const struct sample *samples = scan.trace->samples.items;
-    const uint32_t *position_of = scan.costs->position.items;
-    struct cost *self = scan.costs->self.items;
-    for (size_t next = scan.costs->samples_read, end = scan.trace->samples.count; next < end;) {
-        size_t rows[BATCH];
+__attribute__((always_inline)) static inline void read_group(const struct scan *scan, size_t part,
+                                                             const struct sample_group *group, bool checks_times) {
+    const struct sample_filter filter = scan->costs->filter;
+    const uint32_t *position_of = scan->costs->position.items;
+    struct cost *self = scan->costs->before.items + 1;
+    struct group_reader reader = trace_charged_group(scan->trace, group, filter.charge);
+    while (reader.row < group->rows) {
+        uint32_t rows[BATCH];
         uint32_t positions[BATCH];
         size_t count = 0;
-        for (; count < BATCH && next < end; next++) {
-            uint32_t stack = trace_charged_stack(scan.trace, &samples[next], filter.charge);
-            bool passes = scan.passes[samples[next].track] & ((stack >> PART_SHIFT & scan.part_mask) == part) &
-                          sample_filter_holds_time(&filter, samples[next].time);
-            __builtin_prefetch(&position_of[stack * passes]);
-            rows[count] = next;
-            positions[count] = stack;
-            count += passes;
+        for (uint32_t end = LESSER(group->rows, reader.row + BATCH); reader.row < end;) {
+            rows[count] = reader.row;
+            struct sample sample = group_reader_next(&reader);
+            positions[count] = sample.stack;
+            count += ((sample.stack >> PART_SHIFT & scan->part_mask) == part) &
+                     (!checks_times || sample_filter_holds_time(&filter, sample.time));
         }
         for (size_t at = 0; at < count; at++)
             positions[at] = position_of[positions[at]];
         for (size_t at = 0; at < count; at++)
             __builtin_prefetch(&self[positions[at]], 1);
         for (size_t at = 0; at < count; at++)
-            cost_add(&self[positions[at]],
-                     (struct cost){samples[rows[at]].weight, trace_sample_count(scan.trace, rows[at])});
+            cost_add(&self[positions[at]], (struct cost){column_at(&reader.columns[COLUMN_WEIGHT], rows[at]),
+                                                         column_at(&reader.columns[COLUMN_SAMPLES], rows[at])});
     }
 }
 
-static void read_samples(struct stack_costs *costs, const struct trace *trace) {
+static void read_part(void *context, size_t part) {
+    const struct scan scan = *(const struct scan *)context;
+    SCOPED(group_walk_free) struct group_walk walk = {&scan.trace->samples, scan.costs->samples_read, scan.end};
+    while (group_walk_next(&walk)) {
+        enum overlap overlap =
+            scan.passes[walk.group->track] ? sample_filter_overlap(&scan.costs->filter, walk.group) : OVERLAP_NONE;
+        if (overlap == OVERLAP_ALL)
+            read_group(&scan, part, walk.group, false);
+        else if (overlap == OVERLAP_SOME)
+            read_group(&scan, part, walk.group, true);
+    }
+}
+
+static bool read_samples(struct stack_costs *costs, const struct trace *trace, const struct progress *progress) {
     OWNED bool *passes = sample_filter_tracks(&costs->filter, trace);
-    uint32_t parts = trace->samples.count - costs->samples_read > PARALLEL_SAMPLES ? 2 : 1;
-    parallel_each(parts, read_part, &(struct scan){costs, trace, passes, parts - 1});
-    costs->samples_read = trace->samples.count;
-
-    struct cost whole = costs->whole;
-    for (size_t at = costs->samples_in_whole; at < trace->samples.count; at++)
-        if (trace->tracks.items[trace->samples.items[at].track].event == costs->filter.event)
-            cost_add(&whole, (struct cost){trace->samples.items[at].weight, trace_sample_count(trace, at)});
-    costs->whole = whole;
-    costs->samples_in_whole = trace->samples.count;
+    while (costs->samples_read < trace->samples.count) {
+        if (!progress_report(progress, "Reading samples", costs->samples_read, trace->samples.count))
+            return false;
+        size_t end = LESSER((costs->samples_read / CHUNK_ROWS + ROUND_CHUNKS) * CHUNK_ROWS, trace->samples.count);
+        uint32_t parts = 1;
+        while (2 * parts <= LESSER(parallel_width(), (end - costs->samples_read) / CHUNK_ROWS / 2))
+            parts *= 2;
+        parallel_each(parts, read_part, &(struct scan){costs, trace, passes, end, parts - 1});
+        costs->samples_read = end;
+    }
+    return true;
 }
 
-/* A subtree is a range of positions, so its weight is a difference of running sums. */
-static void sum_subtrees(struct stack_costs *costs) {
-    size_t count = costs->order.count;
-    ARRAY_RESERVE(costs->subtree_weight, count + 1);
-    costs->subtree_weight.count = count;
-    uint64_t *weights = costs->subtree_weight.items;
-    weights[0] = 0;
-    for (size_t at = 0; at < count; at++) {
-        struct cost self = costs->self.items[at];
-        weights[at + 1] = weights[at] + (self.weight ? self.weight : self.samples != 0);
-    }
-    for (size_t at = 0; at < count; at++)
-        weights[at] = weights[costs->order.items[at].end] - weights[at];
-}
-
-void stack_costs_update(struct stack_costs *costs, const struct trace *trace, const struct sample_filter *filter) {
-    if (costs->filter.event != filter->event || costs->sample_generation != trace->sample_generation) {
-        costs->samples_in_whole = 0;
-        costs->whole = (struct cost){0};
-    }
+bool stack_costs_update(struct stack_costs *costs, const struct trace *trace, const struct sample_filter *filter,
+                        const struct progress *progress) {
     if (!sample_filter_equal(&costs->filter, filter) || costs->sample_generation != trace->sample_generation) {
         sample_filter_free(&costs->filter);
         costs->filter = sample_filter_copy(filter);
         costs->sample_generation = trace->sample_generation;
-        costs->samples_read = costs->self.count = 0;
+        costs->samples_read = costs->before.count = 0;
     }
-    if (costs->self.count == trace->stacks.count && costs->samples_read == trace->samples.count)
-        return;
+    if (costs->is_summed && costs->before.count == trace->stacks.count + 1 &&
+        costs->samples_read == trace->samples.count)
+        return true;
+    costs->version++;
+    for (size_t at = costs->before.count; costs->is_summed && at > 1; at--)
+        cost_subtract(&costs->before.items[at - 1], costs->before.items[at - 2]);
+    costs->is_summed = false;
     if (costs->order.count != trace->stacks.count)
         order_stacks(costs, trace);
-    if (costs->self.count != costs->order.count)
+    if (costs->before.count != costs->order.count + 1)
         spread_costs(costs);
-    read_samples(costs, trace);
-    sum_subtrees(costs);
+    if (!read_samples(costs, trace, progress))
+        return false;
+
+    struct cost sum = {0};
+    ARRAY_EACH (cost, costs->before) {
+        cost_add(&sum, *cost);
+        *cost = sum;
+    }
+    costs->is_summed = true;
+    costs->whole = (struct cost){0};
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        if (trace->tracks.items[track].event == filter->event)
+            cost_add(&costs->whole, samples_track_cost(&trace->samples, track));
+    return true;
 }

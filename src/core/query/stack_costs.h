@@ -2,6 +2,7 @@
  * across toggles and transforms, and when a live profile grows it reads only the new ones. */
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/profile.h"
 #include "core/query/query.h"
 
@@ -17,18 +18,35 @@ struct stack_costs {
     ARRAY(struct ordered_stack) order;
     index_array position; /* of each stack in `order` */
 
-    /* By position. */
-    ARRAY(struct cost) self;
-    /* The weight of a stack and its descendants. A sample that weighs nothing counts 1, so 0 means no samples. */
-    ARRAY(uint64_t) subtree_weight;
+    /* The cost of all stacks before each position, and then of all. A subtree is a range of positions, so its cost is
+     * a difference of two. While samples are being read, each holds the cost of just the stack before it. */
+    ARRAY(struct cost) before;
+    bool is_summed;
 
     struct cost whole; /* of the event, whatever else the filter says */
 
     struct sample_filter filter;
-    size_t samples_read, samples_in_whole;
+    size_t samples_read;
     uint64_t sample_generation;
+    uint64_t version; /* changes with the costs */
 };
 
 void stack_costs_free(struct stack_costs *costs);
-/* `costs` starts as all zeros, and stays with one trace. */
-void stack_costs_update(struct stack_costs *costs, const struct trace *trace, const struct sample_filter *filter);
+/* `costs` starts as all zeros, and stays with one trace. False if it was cancelled; it may then be updated again. */
+bool stack_costs_update(struct stack_costs *costs, const struct trace *trace, const struct sample_filter *filter,
+                        const struct progress *progress);
+
+static inline struct cost stack_costs_between(const struct stack_costs *costs, size_t first, size_t end) {
+    struct cost cost = costs->before.items[end];
+    cost_subtract(&cost, costs->before.items[first]);
+    return cost;
+}
+
+static inline struct cost stack_costs_self(const struct stack_costs *costs, size_t position) {
+    return stack_costs_between(costs, position, position + 1);
+}
+
+/* Of the stack and its descendants. */
+static inline struct cost stack_costs_total(const struct stack_costs *costs, size_t position) {
+    return stack_costs_between(costs, position, costs->order.items[position].end);
+}

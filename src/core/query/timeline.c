@@ -1,11 +1,14 @@
 #include "core/query/timeline.h"
 
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/query/idle.h"
+#include "core/query/track_costs.h"
 
 void timeline_init(struct timeline *timeline, const struct profile *profile) {
     *timeline = (struct timeline){0};
     analysis_init(&timeline->analysis, profile);
+    timeline->analysis.needs_no_nodes = true;
 }
 
 static void forget_samples(struct timeline *timeline) {
@@ -33,17 +36,10 @@ static const struct trace *trace_of(const struct timeline *timeline) {
     return &timeline->analysis.profile->trace;
 }
 
-static bool leaves_stacks_out(const struct query *query) {
-    ARRAY_EACH (transform, query->transforms)
-        if (transform->kind != TRANSFORM_MERGE && transform->kind != TRANSFORM_COLLAPSE)
-            return true;
-    return query->modules.count != 0;
-}
-
 static bool count_the_same(const struct query *first, const struct query *second) {
     if (!sample_filter_equal(&first->filter, &second->filter))
         return false;
-    if (!leaves_stacks_out(first) && !leaves_stacks_out(second))
+    if (!query_leaves_stacks_out(first) && !query_leaves_stacks_out(second))
         return true;
     if (first->transforms.count != second->transforms.count || !text_array_equal(&first->modules, &second->modules))
         return false;
@@ -98,8 +94,8 @@ static void halve_bins(struct lane *lane) {
     *lane = halved;
 }
 
-static void widen_span(struct timeline *timeline, size_t first_new) {
-    struct time_span span = time_span_widen(timeline->span, trace_of(timeline), first_new);
+static void widen_span(struct timeline *timeline) {
+    struct time_span span = profile_time_span(timeline->analysis.profile);
     if (span.first != timeline->span.first)
         forget_samples(timeline);
     timeline->span = span;
@@ -124,7 +120,7 @@ static uint32_t *lanes_of_tracks(const struct timeline *timeline) {
 static void mark_counting_stacks(struct timeline *timeline, const struct analysis *known) {
     free(timeline->counting);
     timeline->counting = NULL;
-    if (!leaves_stacks_out(&timeline->query))
+    if (!query_leaves_stacks_out(&timeline->query))
         return;
     if (!known || !count_the_same(&known->query, &timeline->query)) {
         analysis_update(&timeline->analysis, &timeline->query);
@@ -133,36 +129,74 @@ static void mark_counting_stacks(struct timeline *timeline, const struct analysi
     timeline->counting = analysis_charged_stacks(known, NULL, 0);
 }
 
-/* The sample's cost, or zero; without a branch to mispredict. */
-static inline struct cost cost_if(bool counts, const struct trace *trace, size_t sample) {
-    return (struct cost){trace->samples.items[sample].weight * counts, trace_sample_count(trace, sample) * counts};
+/* The samples are read in parallel parts, each of which has its own lanes. */
+struct scan {
+    struct timeline *timeline;
+    const uint32_t *lanes; /* by track */
+    size_t parts;
+    bool has_states;
+};
+
+static void add_weight(const struct scan *scan, uint32_t track, size_t bin, uint64_t weight) {
+    struct lane *lane = &scan->timeline->lanes.items[scan->lanes[track]];
+    add_to_bin(lane, bin, (double)weight);
+    if (scan->has_states && !lane->states)
+        lane->states = memory_zeroed(STATE_COUNT, sizeof *lane->states);
+    if (scan->has_states)
+        add_to_bin(&lane->states[trace_of(scan->timeline)->tracks.items[track].state], bin, (double)weight);
+}
+
+static struct cost read_group(const struct scan *scan, const struct sample_group *group) {
+    const struct timeline *timeline = scan->timeline;
+    const bool *counting = timeline->counting;
+    uint64_t start = timeline->span.first;
+    unsigned shift = timeline->bin_shift;
+    size_t bin = (group->span.first - start) >> shift;
+    if (!counting && !group->lacks_times && bin == (group->span.last - start) >> shift) {
+        add_weight(scan, group->track, bin, group->cost.weight);
+        return group->cost;
+    }
+    struct cost cost = {0};
+    uint64_t in_bin = 0;
+    for (struct group_reader reader = trace_charged_group(trace_of(timeline), group, timeline->query.filter.charge);
+         reader.row < group->rows;) {
+        struct sample sample = group_reader_next(&reader);
+        bool counts = !counting || counting[sample.stack]; /* used without a branch to mispredict */
+        cost_add(&cost, (struct cost){sample.weight * counts, sample.count * counts});
+        if (!sample.time)
+            continue;
+        if ((sample.time - start) >> shift != bin) {
+            add_weight(scan, group->track, bin, in_bin);
+            bin = (sample.time - start) >> shift;
+            in_bin = 0;
+        }
+        in_bin += sample.weight * counts;
+    }
+    if (group->span.first)
+        add_weight(scan, group->track, bin, in_bin);
+    return cost;
+}
+
+static void read_part(void *context, size_t part) {
+    const struct scan *scan = context;
+    const struct samples *samples = &trace_of(scan->timeline)->samples;
+    SCOPED(group_walk_free) struct group_walk walk = {samples, scan->timeline->samples_read, samples->count};
+    while (group_walk_next(&walk)) {
+        uint32_t lane = scan->lanes[walk.group->track];
+        if (lane != NONE && lane % scan->parts == part)
+            cost_add(&scan->timeline->lanes.items[lane].cost, read_group(scan, walk.group));
+    }
 }
 
 static void read_samples(struct timeline *timeline, const struct analysis *known) {
     const struct trace *trace = trace_of(timeline);
-    OWNED uint32_t *lanes = lanes_of_tracks(timeline);
     if (timeline->samples_read == trace->samples.count)
         return;
+    OWNED uint32_t *lanes = lanes_of_tracks(timeline);
     mark_counting_stacks(timeline, known);
-    const bool *counting = timeline->counting;
-    bool has_states = trace_has_states(trace, timeline->query.filter.event);
-    for (size_t at = timeline->samples_read; at < trace->samples.count; at++) {
-        const struct sample *sample = &trace->samples.items[at];
-        if (lanes[sample->track] == NONE)
-            continue;
-        struct lane *lane = &timeline->lanes.items[lanes[sample->track]];
-        struct cost cost = cost_if(
-            !counting || counting[trace_charged_stack(trace, sample, timeline->query.filter.charge)], trace, at);
-        cost_add(&lane->cost, cost);
-        if (!sample->time)
-            continue;
-        size_t bin = (sample->time - timeline->span.first) >> timeline->bin_shift;
-        add_to_bin(lane, bin, (double)cost.weight);
-        if (has_states && !lane->states)
-            lane->states = memory_zeroed(STATE_COUNT, sizeof *lane->states);
-        if (has_states)
-            add_to_bin(&lane->states[trace->tracks.items[sample->track].state], bin, (double)cost.weight);
-    }
+    size_t parts = LESSER(parallel_width(), 1 + (trace->samples.count - timeline->samples_read) / CHUNK_ROWS / 4);
+    parallel_each(parts, read_part,
+                  &(struct scan){timeline, lanes, parts, trace_has_states(trace, timeline->query.filter.event)});
     timeline->samples_read = trace->samples.count;
 }
 
@@ -175,14 +209,13 @@ void timeline_update(struct timeline *timeline, const struct query *query, const
     wide.templates = TEMPLATES_FULL;
     wide.grouping = GROUP_BY_FUNCTION;
 
-    size_t first_new = timeline->samples_read;
     bool rewritten = timeline->sample_generation != profile->trace.sample_generation;
     /* A newly symbolized address may change whether a transform keeps stacks that were read already. */
-    bool renamed = leaves_stacks_out(&wide) && timeline->resolutions_read != profile->symbols.resolutions.count;
+    bool renamed = query_leaves_stacks_out(&wide) && timeline->resolutions_read != profile->symbols.resolutions.count;
     if (rewritten || renamed || !count_the_same(&timeline->query, &wide))
         forget_samples(timeline);
     if (rewritten) {
-        timeline->span = (struct time_span){first_new = 0, 0};
+        timeline->span = (struct time_span){0};
         timeline->lanes.count = timeline->lane_of_thread.count = 0;
         map_free(&timeline->lane_table);
     }
@@ -192,7 +225,7 @@ void timeline_update(struct timeline *timeline, const struct query *query, const
     timeline->query = wide;
 
     add_lanes(timeline);
-    widen_span(timeline, first_new);
+    widen_span(timeline);
     read_samples(timeline, known);
 }
 
@@ -205,14 +238,12 @@ struct cost *timeline_lane_costs(const struct timeline *timeline, const struct s
             costs[lane] = timeline->lanes.items[lane].cost;
         return costs;
     }
-    OWNED uint32_t *lanes = lanes_of_tracks(timeline);
-    stacks = stacks ? stacks : timeline->counting;
-    for (size_t at = 0; at < timeline->samples_read; at++) {
-        const struct sample *sample = &trace->samples.items[at];
-        if (lanes[sample->track] != NONE && sample_filter_holds_time(filter, sample->time))
-            cost_add(&costs[lanes[sample->track]],
-                     cost_if(!stacks || stacks[trace_charged_stack(trace, sample, filter->charge)], trace, at));
-    }
+    struct sample_filter timed = timeline->query.filter;
+    timed.from = filter->from;
+    timed.until = filter->until;
+    OWNED struct cost *of_track = track_costs(trace, &timed, stacks ? stacks : timeline->counting);
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        cost_add(&costs[timeline->lane_of_thread.items[trace->tracks.items[track].thread]], of_track[track]);
     return costs;
 }
 

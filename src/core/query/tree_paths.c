@@ -45,7 +45,7 @@ static uint32_t heaviest_host(const struct analysis *analysis, uint64_t function
         bool holds = false;
         for (; frame->caller != NONE; frame = &symbols->frames.items[frame->caller])
             holds |= frame->function == function;
-        weights[frame->function] += holds ? analysis->costs.subtree_weight.items[at] : 0;
+        weights[frame->function] += holds ? stack_costs_total(&analysis->costs, at).weight : 0;
         if (weights[frame->function] > weights[heaviest])
             heaviest = frame->function;
     }

@@ -202,7 +202,7 @@ static uint32_t find_track(struct tracker *tracker, struct task *task, struct tr
 
 void tracker_add_sample(struct tracker *tracker, struct task *task, struct tracked_sample sample,
                         const index_array *addresses) {
-    struct sample row = {sample.time, sample.weight, NONE, find_track(tracker, task, sample)};
+    struct sample row = {sample.time, sample.weight, NONE, find_track(tracker, task, sample), 1};
     tracker->now = sample.time;
     tracker->cpu_weight += sample.event || sample.state != STATE_RUNNING ? 0 : sample.weight;
     const struct process *process = task->process;
@@ -213,6 +213,6 @@ void tracker_add_sample(struct tracker *tracker, struct task *task, struct track
         stack_interner_add(tracker->interner, row, addresses);
     } else {
         row.stack = trace_add_addresses(tracker->trace, addresses->items, addresses->count);
-        trace_add_sample(tracker->trace, row, 1);
+        samples_add(&tracker->trace->samples, row);
     }
 }

@@ -41,9 +41,12 @@ static void count_samples(struct recorder *recorder, struct session_status *stat
         ARRAY_PUSH(recorder->is_truncated, stack.parent == NONE ? stack.address == ADDRESS_TRUNCATED
                                                                 : recorder->is_truncated.items[stack.parent]);
     }
-    ARRAY_EACH (sample, trace->samples)
+    SAMPLES_EACH (sample, trace->samples)
         status->truncated += recorder->is_truncated.items[sample->stack];
-    recorder->span = time_span_widen(recorder->span, trace, 0);
+    struct time_span span = trace->samples.span;
+    recorder->span = time_span_hold(time_span_hold(recorder->span, span.first), span.last);
+    if (recorder->span.first && trace->heap_sizes.count)
+        recorder->span = time_span_hold(recorder->span, ARRAY_LAST(trace->heap_sizes).time);
     ARRAY_EACH (holding, trace->holdings)
         if (!holding->ends)
             recorder->span = time_span_hold(recorder->span, holding->sample.time);
@@ -79,7 +82,8 @@ static void publish(struct recorder *recorder) {
     if (session->for_symbolizer.count)
         session_announce(session);
     pthread_mutex_unlock(&session->lock);
-    trace->samples.count = trace->counts.count = recorder->for_all.rows[TABLE_SAMPLES] = 0;
+    samples_free(&trace->samples);
+    recorder->for_all.rows[TABLE_SAMPLES] = 0;
     trace->holdings.count = recorder->for_all.rows[TABLE_HOLDINGS] = 0;
     if (recorder->tracker && tracker_renew_rows(recorder->tracker))
         section_writer_drop_threads(&recorder->for_all);
@@ -98,7 +102,7 @@ static bool check_output(struct recorder *recorder) {
     struct trace *trace = &recorder->profile.trace;
     if (status.is_full && trace->samples.count) {
         trace->lost += trace->samples.count;
-        trace->samples.count = trace->counts.count = 0;
+        samples_free(&trace->samples);
         trace_notice(trace, "Samples were lost while the output was stalled.");
     }
     return !status.is_full;

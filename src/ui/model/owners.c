@@ -19,8 +19,8 @@ void model_add_owners(const struct model *model, const char *rules, struct resul
     struct cost whole = {0};
     for (size_t at = 0; at < costs->order.count; at++) {
         uint32_t frame = symbols_frame_of(symbols, costs->order.items[at].address);
-        cost_add(&self[symbols->frames.items[frame].function], costs->self.items[at]);
-        cost_add(&whole, costs->self.items[at]);
+        cost_add(&self[symbols->frames.items[frame].function], stack_costs_self(costs, at));
+        cost_add(&whole, stack_costs_self(costs, at));
     }
     OWNED struct ownership *owners = ownership_of_functions(&model->profile, rules);
     SCOPED(pool_free) struct pool seen = {0};

@@ -23,6 +23,7 @@ static state_table split_by_state(const struct analysis *analysis, const struct 
         map_put(&place_of_thread, key_of(&trace->threads.items[threads->items[at].thread]), at);
     SCOPED(analysis_free) struct analysis part;
     analysis_init(&part, analysis->profile);
+    part.needs_no_nodes = true;
     for (const enum run_state *state = known_states; state < known_states + COUNT_OF(known_states); state++) {
         if (!sample_filter_admits_state(&analysis->query.filter, *state))
             continue;

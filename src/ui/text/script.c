@@ -43,7 +43,7 @@ static struct frame_details describe(const struct printer *printer, const struct
     return details;
 }
 
-static void print_json(const struct printer *printer, const struct event *event, uint64_t count) {
+static void print_json(const struct printer *printer, const struct event *event) {
     json_t *frames = json_array();
     ARRAY_EACH (shown, printer->frames) {
         struct frame_details details = describe(printer, shown);
@@ -63,7 +63,7 @@ static void print_json(const struct printer *printer, const struct event *event,
                           output_json_id(printer->thread->tid), "comm", output_json_text(printer->thread->name), "time",
                           sample->time ? output_json_count(sample->time) : json_null(), "event",
                           output_json_text(event->name), "period", output_json_weight(event, sample->weight), "samples",
-                          output_json_count(count), "off_cpu", printer->track->state != STATE_RUNNING, "state",
+                          output_json_count(sample->count), "off_cpu", printer->track->state != STATE_RUNNING, "state",
                           run_state_name(printer->track->state), "frames", frames));
 }
 
@@ -104,18 +104,22 @@ static int compare_times(const void *first, const void *second, void *samples) {
 
 void script_print(const struct analysis *analysis, bool all_events, bool json, FILE *out) {
     const struct trace *trace = &analysis->profile->trace;
-    SCOPED(index_array_free) index_array rows = analysis_sample_rows(analysis, all_events);
+    SCOPED(samples_free) struct samples chosen = analysis_samples(analysis, all_events);
+    OWNED struct sample *samples = memory_allocate(chosen.count, sizeof *samples);
+    SCOPED(index_array_free) index_array rows = {0};
+    SAMPLES_EACH (sample, chosen)
+        samples[ARRAY_PUSH(rows, (uint32_t)rows.count)] = *sample;
     if (rows.count)
-        qsort_r(rows.items, rows.count, sizeof *rows.items, compare_times, trace->samples.items);
+        qsort_r(rows.items, rows.count, sizeof *rows.items, compare_times, samples);
     struct printer printer = {analysis->profile, out};
     for (size_t at = 0; at < rows.count && !ferror(out); at++) {
-        printer.sample = &trace->samples.items[rows.items[at]];
+        printer.sample = &samples[rows.items[at]];
         printer.track = &trace->tracks.items[printer.sample->track];
         printer.thread = &trace->threads.items[printer.track->thread];
         shown_frames_list(analysis, analysis_stack_of(analysis, printer.sample), &printer.frames);
         const struct event *event = &trace->events.items[printer.track->event];
         if (json)
-            print_json(&printer, event, trace_sample_count(trace, rows.items[at]));
+            print_json(&printer, event);
         else
             print_text(&printer, event);
     }

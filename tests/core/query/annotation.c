@@ -117,7 +117,7 @@ Test(annotation, a_callee_has_the_cost_of_the_line_that_it_is_entered_from) {
 static uint64_t weight_on_line(uint32_t function, uint32_t line) {
     const struct frame *frames = profile.symbols.frames.items;
     uint64_t weight = 0;
-    ARRAY_EACH (sample, profile.trace.samples) {
+    SAMPLES_EACH (sample, profile.trace.samples) {
         bool met = false;
         for (uint32_t stack = sample->stack; stack != NONE; stack = profile.trace.stacks.items[stack].parent) {
             bool on_line = false;

@@ -132,7 +132,7 @@ Test(call_tree, stacks_that_are_left_out_say_nothing_of_a_row) {
 /* The definition of the two costs, sample by sample. */
 static struct key_total count_plainly(uint32_t function) {
     struct key_total row = {0};
-    ARRAY_EACH (sample, profile.trace.samples) {
+    SAMPLES_EACH (sample, profile.trace.samples) {
         bool innermost = true;
         bool seen = false;
         for (uint32_t stack = sample->stack; stack != NONE; stack = profile.trace.stacks.items[stack].parent) {

@@ -82,7 +82,7 @@ static void sample_in(struct profile *profile, const char *path, const char *nam
     uint32_t address = trace_add_address(trace, (struct address){frame, module, 0, true});
     symbols_resolve(symbols, address, frame);
     uint32_t track = trace_add_track(trace, (struct track){.thread = trace_add_thread(trace, 1, 1, 0, "t")});
-    trace_add_sample(trace, (struct sample){0, weight, trace_add_stack(trace, NONE, address), track}, 1);
+    samples_add(&trace->samples, (struct sample){0, weight, trace_add_stack(trace, NONE, address), track, 1});
 }
 
 static void expect_sides(const char *first, const char *second) {

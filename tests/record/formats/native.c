@@ -20,8 +20,8 @@ static void save_random(uint64_t seed, const char *path, struct profile *profile
     struct error error;
     profile_init(profile);
     sketch_random(profile, seed, 300);
-    struct sample last = ARRAY_LAST(profile->trace.samples);
-    trace_add_sample(&profile->trace, (struct sample){0, UINT64_MAX / 4, last.stack, last.track}, seed);
+    struct sample last = ARRAY_LAST(profile->trace.samples.tail);
+    samples_add(&profile->trace.samples, (struct sample){0, UINT64_MAX / 4, last.stack, last.track, seed});
     profile->trace.lost = seed * 3;
     cr_assert(save_profile(profile, path, &error), "%s", error.text);
 }
@@ -37,8 +37,7 @@ Test(native, random_profiles_survive_the_round_trip) {
         struct error error;
         save_random(seed, "file", &saved);
         cr_assert(load("file", &read, &error), "%s", error.text);
-        cr_assert(SAME_ROWS(saved.trace.samples, read.trace.samples) &&
-                  SAME_ROWS(saved.trace.counts, read.trace.counts));
+        cr_assert(SAME_ROWS(saved.trace.samples.tail, read.trace.samples.tail));
         cr_assert(SAME_ROWS(saved.trace.stacks, read.trace.stacks) &&
                   SAME_ROWS(saved.symbols.frames, read.symbols.frames));
         cr_assert(SAME_ROWS(saved.symbols.frame_of_address, read.symbols.frame_of_address));

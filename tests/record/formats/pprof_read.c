@@ -55,7 +55,7 @@ Test(pprof_read, inline_chains_lines_mappings_and_threads_are_kept) {
         "[unknown] 1/7, app+0x1020 0/6, main 0/6, ns::mix<4> 6/6 (yes)");
     const struct trace *trace = &file->profile.trace;
     const struct symbols *symbols = &file->profile.symbols;
-    uint32_t address = trace->stacks.items[trace->samples.items[0].stack].address;
+    uint32_t address = trace->stacks.items[trace->samples.tail.items[0].stack].address;
     const struct frame *frame = &symbols->frames.items[symbols_frame_of(symbols, address)];
     cr_assert(frame->line == 3 && symbols->frames.items[frame->caller].line == 20);
     cr_assert_str_eq(symbols_text(symbols, frame->file), "/src/a.cpp");

@@ -56,7 +56,7 @@ Test(pprof_write, events_threads_waiting_and_fractions_come_back) {
     sketch_sample(&file->profile, "f", 700, 8);
     uint32_t track =
         trace_add_track(trace, (struct track){0, trace_add_event(trace, "faults", UNIT_COUNT, 100), STATE_OFF_CPU});
-    trace_add_sample(trace, (struct sample){0, 25, trace->samples.items[0].stack, track}, 5);
+    samples_add(&trace->samples, (struct sample){0, 25, trace->samples.tail.items[0].stack, track, 5});
     struct exchanged *again = through_pprof(file, (struct query){.filter.event = 1});
     for (int trip = 0; trip < 2; trip++, again = through_pprof(again, (struct query){.filter.event = 2})) {
         const struct trace *read = &again->profile.trace;

@@ -201,7 +201,7 @@ Test(following, a_file_keeps_every_one_of_thousands_of_processes) {
         ASSERT_LACKS(*notice, "damaged");
     SCOPED(map_free) struct map pids = {0};
     size_t misplaced = 0;
-    ARRAY_EACH (sample, trace->samples) {
+    SAMPLES_EACH (sample, trace->samples) {
         uint32_t thread = trace->tracks.items[sample->track].thread;
         uint32_t address = trace->stacks.items[sample->stack].address;
         uint64_t recorded = 0;

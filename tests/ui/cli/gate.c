@@ -14,11 +14,10 @@ struct work {
 };
 
 static void add_run(struct profile *profile, struct work work) {
-    size_t first = profile->trace.samples.count;
+    uint64_t start = profile->trace.samples.span.last + 1;
     for (uint32_t at = 0; at < work.parse + work.draw; at++)
         sketch_sample(profile, at < work.parse ? "main;parse" : "main;draw", 1000000, 1);
-    struct time_span span = time_span_widen((struct time_span){0, 0}, &profile->trace, first);
-    ARRAY_PUSH(profile->trace.runs, {span.first, span.last + 1});
+    ARRAY_PUSH(profile->trace.runs, {start, profile->trace.samples.span.last + 1});
 }
 
 #define WRITE_RUNS(path, ...) write_runs(path, (const struct work[]){__VA_ARGS__, {0}})

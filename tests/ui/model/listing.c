@@ -53,7 +53,7 @@ static void add_sample(uint64_t weight, const int *values) {
         symbols_resolve(&profile.symbols, address, frame);
         stack = trace_add_stack(&profile.trace, stack, address);
     }
-    trace_add_sample(&profile.trace, (struct sample){0, weight, stack, 0}, 1);
+    samples_add(&profile.trace.samples, (struct sample){0, weight, stack, 0, 1});
 }
 
 static const struct instruction *instructions(size_t count) {

@@ -69,8 +69,8 @@ Test(results, an_event_column_has_the_same_rows_of_the_other_event) {
     struct trace *trace = &profile.trace;
     uint32_t track = trace_add_track(trace, (struct track){0, trace_add_event(trace, "tripled", UNIT_COUNT, 1)});
     for (size_t at = 0, count = trace->samples.count; at < count; at++) {
-        struct sample sample = trace->samples.items[at];
-        trace_add_sample(trace, (struct sample){sample.time, 3 * sample.weight, sample.stack, track}, 1);
+        struct sample sample = trace->samples.tail.items[at];
+        samples_add(&trace->samples, (struct sample){sample.time, 3 * sample.weight, sample.stack, track, 1});
     }
     struct model *model = load(&profile);
     for (size_t at = 0; at < 36; at++) {

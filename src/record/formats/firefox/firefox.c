@@ -15,7 +15,7 @@ static int compare_samples(const void *first, const void *second) {
     const struct timed_sample *b = second;
     if (a->thread != b->thread)
         return COMPARE(a->thread, b->thread);
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->index, b->index);
+    return a->sample.time != b->sample.time ? COMPARE(a->sample.time, b->sample.time) : COMPARE(a->index, b->index);
 }
 
 static void write_json(json_t *value, size_t flags, FILE *out) {
@@ -34,8 +34,7 @@ static void write_threads(struct firefox_writer *writer, FILE *out) {
         uint64_t key = thread_identity(&trace->threads.items[row]);
         if (map_get(&first_of_tid, key) == NONE)
             map_put(&first_of_tid, key, row);
-        ARRAY_PUSH(samples,
-                   {map_get(&first_of_tid, key), (uint32_t)(walk.sample - trace->samples.items), walk.sample->time});
+        ARRAY_PUSH(samples, {map_get(&first_of_tid, key), (uint32_t)samples.count, *walk.sample});
     }
     ARRAY_SORT(samples, compare_samples);
     for (size_t first = 0, end = 0; first < samples.count; first = end) {

@@ -177,7 +177,7 @@ static void add_samples(struct thread_writer *thread, const struct timed_sample 
     const struct trace *trace = &writer->profile->trace;
     double time = 0; /* samples without times follow one another */
     for (size_t at = 0; at < count; at++) {
-        const struct sample *sample = &trace->samples.items[samples[at].index];
+        const struct sample *sample = &samples[at].sample;
         uint32_t stack = stack_of(thread, shown_node_of(&writer->stacks, sample),
                                   trace->tracks.items[sample->track].state != STATE_RUNNING);
         if (writer->start)
@@ -185,7 +185,7 @@ static void add_samples(struct thread_writer *thread, const struct timed_sample 
         json_t *values[] = {json_integer(stack), json_real(time),
                             json_real((double)sample->weight / writer->weight_unit)};
         add_row(thread, TABLE_SAMPLES, values, COUNT_OF(values));
-        time += (double)trace_sample_count(trace, samples[at].index) * writer->interval;
+        time += (double)sample->count * writer->interval;
     }
 }
 
@@ -205,8 +205,7 @@ json_t *firefox_describe_thread(struct firefox_writer *writer, const struct time
     static const char *const weight_types[] = {
         [UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "tracing-ms", [UNIT_BYTES] = "bytes"};
     const struct trace *trace = &writer->profile->trace;
-    const struct thread *row =
-        &trace->threads.items[trace->tracks.items[trace->samples.items[samples[count - 1].index].track].thread];
+    const struct thread *row = &trace->threads.items[trace->tracks.items[samples[count - 1].sample.track].thread];
     json_t *result = describe_identity(row, samples->thread);
     struct thread_writer thread = {.writer = writer};
     for (size_t table = 0; table < TABLE_COUNT; table++)

@@ -18,7 +18,7 @@ enum category {
 struct timed_sample {
     uint32_t thread; /* the first row of its tid */
     uint32_t index;
-    uint64_t time;
+    struct sample sample;
 };
 
 struct firefox_writer {

@@ -238,8 +238,9 @@ bool folded_read(struct reading *reading, struct error *error) {
         struct position end = positions[line->last_field];
         if (end.frame == NONE)
             end.frame = FUNCTION_UNKNOWN;
-        struct sample sample = {0, line->weight, close_chain(profile, end), end.track};
-        trace_add_sample(&profile->trace, sample, period ? line->weight / period : 1);
+        struct sample sample = {0, line->weight, close_chain(profile, end), end.track,
+                                period ? line->weight / period : 1};
+        samples_add(&profile->trace.samples, sample);
     }
     return true;
 }

@@ -196,19 +196,14 @@ static bool read_file(struct reading *reading, struct error *error) {
 static bool write_file(const struct analysis *analysis, FILE *out, struct error *error) {
     const struct trace *trace = &analysis->profile->trace;
     struct profile view = *analysis->profile; /* shares every table but the samples and runs */
-    memset(&view.trace.samples, 0, sizeof view.trace.samples);
-    memset(&view.trace.counts, 0, sizeof view.trace.counts);
-    SCOPED(index_array_free) index_array rows = analysis_sample_rows(analysis, true);
-    ARRAY_EACH (row, rows)
-        trace_add_sample(&view.trace, trace->samples.items[*row], trace_sample_count(trace, *row));
+    view.trace.samples = analysis_samples(analysis, true);
     memset(&view.trace.runs, 0, sizeof view.trace.runs);
     const struct sample_filter *filter = &analysis->query.filter;
     ARRAY_EACH (run, trace->runs)
         if (run->start >= filter->from && (!filter->until || run->end <= filter->until))
             ARRAY_PUSH(view.trace.runs, *run);
     bool written = native_write_profile(&view, fileno(out)) || FAIL(error, "%s", strerror(errno));
-    ARRAY_FREE(view.trace.samples);
-    ARRAY_FREE(view.trace.counts);
+    samples_free(&view.trace.samples);
     ARRAY_FREE(view.trace.runs);
     return written;
 }

@@ -207,12 +207,12 @@ static void get_stack(struct row_reader *reader) {
 static void get_sample(struct row_reader *reader) {
     struct sample *sample = &reader->previous;
     sample->track = get_kept(reader, reader->owner->dropped.tracks, reader->trace->tracks.count);
-    uint64_t count = get(reader);
+    sample->count = get(reader);
     sample->weight = get_change(reader, sample->weight);
     sample->time = get_change(reader, sample->time);
     sample->stack = get_below(reader, reader->trace->stacks.count);
     if (!reader->in.failed)
-        trace_add_sample(reader->trace, *sample, count);
+        samples_add(&reader->trace->samples, *sample);
 }
 
 static void get_holding(struct row_reader *reader) {
@@ -229,6 +229,7 @@ static void get_holding(struct row_reader *reader) {
     if (reader->in.failed)
         return;
     holding.sample = *sample;
+    holding.sample.count = 1;
     if (!holding.ends)
         holding.event = reader->trace->tracks.items[sample->track].event;
     ARRAY_PUSH(reader->trace->holdings, holding);

@@ -12,6 +12,7 @@ struct row_writer {
     struct thread_extent dropped;
     struct buffer *out;
     struct sample previous;
+    struct sample_reader *samples;
 };
 
 struct section_writer section_writer_start(void) {
@@ -152,9 +153,10 @@ static void put_stack(struct row_writer *writer, size_t row) {
 }
 
 static void put_sample(struct row_writer *writer, size_t row) {
-    const struct sample *sample = &writer->trace->samples.items[row];
+    writer->samples->next = row;
+    const struct sample *sample = sample_reader_next(writer->samples);
     put(writer, writer->dropped.tracks + sample->track);
-    put(writer, trace_sample_count(writer->trace, row));
+    put(writer, sample->count);
     put_change(writer, sample->weight, writer->previous.weight);
     put_change(writer, sample->time, writer->previous.time);
     put(writer, sample->stack);
@@ -295,7 +297,8 @@ bool section_write(struct section_writer *writer, const struct profile *profile,
         [TABLE_RUNS] = {trace->runs.count, put_run},
     };
     SCOPED(buffer_free) struct buffer body = {0};
-    struct row_writer rows = {trace, symbols, writer->dropped, &body};
+    SCOPED(sample_reader_free) struct sample_reader samples = {&trace->samples};
+    struct row_writer rows = {trace, symbols, writer->dropped, &body, .samples = &samples};
     for (unsigned place = 0; place < TABLE_COUNT; place++) {
         unsigned table = table_in_place(place);
         if (!(tables >> table & 1))

@@ -179,8 +179,8 @@ bool pprof_read(struct reading *reading, struct error *error) {
                 return FAIL(error, "%s: its values of %.100s add up to more than 64 bits can hold",
                             reading->input->name, trace->events.items[track.event].name);
             if (weight)
-                trace_add_sample(trace, (struct sample){0, weight, stack, trace_add_track(trace, track)},
-                                 GREATER(count, 1));
+                samples_add(&trace->samples,
+                            (struct sample){0, weight, stack, trace_add_track(trace, track), GREATER(count, 1)});
         }
     }
     return true;

@@ -60,7 +60,7 @@ static struct sample sample_of(const struct ledger *ledger, const struct sampled
     uint32_t thread = trace_add_thread(tracker->trace, ledger->pid, block->tid, space,
                                        pool_text(&ledger->all->thread_names, block->thread_name));
     return (struct sample){block->time, block->bytes, block->stack,
-                           trace_add_track(tracker->trace, (struct track){thread, event})};
+                           trace_add_track(tracker->trace, (struct track){thread, event}), 1};
 }
 
 static void begin_holding(struct ledger *ledger, const struct sampled_block *block, enum heap_event event) {
@@ -89,10 +89,10 @@ void ledger_allocate(struct ledger *ledger, const struct sampled_allocation *all
     struct sampled_block block = {allocation->time, is_alone ? allocation->size : round_fairly(all, blocks * size),
                                   allocation->stack, allocation->tid,
                                   pool_add(&all->thread_names, allocation->thread_name)};
-    trace_add_sample(all->tracker->trace, sample_of(ledger, &block, HEAP_EVENT_BYTES), 1);
+    samples_add(&all->tracker->trace->samples, sample_of(ledger, &block, HEAP_EVENT_BYTES));
     struct sample count = sample_of(ledger, &block, HEAP_EVENT_COUNT);
     count.weight = round_fairly(all, blocks);
-    trace_add_sample(all->tracker->trace, count, 1);
+    samples_add(&all->tracker->trace->samples, count);
 
     map_put(&ledger->held_at_time, block.time, ARRAY_PUSH(ledger->held, block));
     ledger->bytes += block.bytes;

@@ -77,8 +77,9 @@ static bool drop_if_idle(struct perf_sampler *sampler, const struct perf_record 
 /* A deep thread's samples are added later than they are taken, so the trace is where all their stacks are found. */
 static void tell_stacks(struct perf_sampler *sampler, size_t first) {
     const struct trace *trace = sampler->sampling.trace;
-    for (size_t at = first, end = trace->samples.count; sampler->sampling.options->wall && at < end; at++) {
-        struct sample sample = trace->samples.items[at];
+    SCOPED(sample_reader_free) struct sample_reader reader = {&trace->samples, first};
+    for (size_t end = trace->samples.count; sampler->sampling.options->wall && reader.next < end;) {
+        struct sample sample = *sample_reader_next(&reader);
         struct track track = trace->tracks.items[sample.track];
         if (track.state == STATE_RUNNING)
             switches_note_sample(&sampler->switches, trace->threads.items[track.thread].tid, sample.stack, sample.time,

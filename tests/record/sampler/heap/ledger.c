@@ -15,7 +15,7 @@ struct bytes_by_stack {
 
 static void expect_held(struct trace *trace, enum heap_event event, const struct bytes_by_stack *wanted) {
     struct bytes_by_stack found = {0};
-    ARRAY_EACH (sample, trace->samples)
+    SAMPLES_EACH (sample, trace->samples)
         found.each[sample->stack] += trace->tracks.items[sample->track].event == event ? sample->weight : 0;
     cr_assert_arr_eq(found.each, wanted->each, sizeof found.each);
 }

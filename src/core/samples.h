@@ -1,0 +1,155 @@
+/* A trace's samples, in the order in which they were added. They are packed in chunks, where a sample takes about six
+ * bytes. A chunk keeps each track's samples together with their sums, so a filter unpacks few of them. */
+#pragma once
+
+#include "core/base/array.h"
+#include "core/cost.h"
+
+#include <endian.h>
+
+struct sample {
+    uint64_t time; /* nanoseconds; 0 if unknown */
+    uint64_t weight;
+    uint32_t stack, track;
+    uint64_t count; /* how many samples this row stands for */
+};
+
+static inline struct cost sample_cost(const struct sample *sample) {
+    return (struct cost){sample->weight, sample->count};
+}
+
+enum {
+    CHUNK_ROWS = 1 << 16,
+};
+
+enum sample_column {
+    COLUMN_STACK,
+    COLUMN_WEIGHT,
+    COLUMN_SAMPLES,
+    COLUMN_GAP, /* since the time before */
+    SAMPLE_COLUMNS,
+};
+
+/* One track's samples in one chunk. A column holds each value less its base, in `width` bits. */
+struct sample_group {
+    uint32_t track, rows;
+    struct cost cost;
+    struct time_span span;
+    bool lacks_times; /* for some of its samples, which `span` leaves out */
+
+    uint8_t widths[SAMPLE_COLUMNS];
+    uint64_t bases[SAMPLE_COLUMNS];
+    uint64_t start; /* one gap before the first time */
+    const uint8_t *bits;
+};
+
+struct sample_chunk {
+    ARRAY(struct sample_group) groups;
+    uint8_t *bits; /* the group of each row, and then the groups' columns */
+};
+
+/* All zeros is empty. */
+struct samples {
+    size_t count; /* of rows */
+    struct time_span span;
+    ARRAY(struct cost) track_costs; /* up to the last track that has a sample */
+    ARRAY(struct sample_chunk) chunks;
+    ARRAY(struct sample) tail; /* those that do not fill a chunk yet */
+};
+
+void samples_free(struct samples *samples);
+void samples_add(struct samples *samples, struct sample sample);
+/* Lets `edit` change each sample, and removes those for which it gives false. */
+void samples_rewrite(struct samples *samples, bool (*edit)(struct sample *, const void *), const void *context);
+
+static inline struct cost samples_track_cost(const struct samples *samples, size_t track) {
+    return track < samples->track_costs.count ? samples->track_costs.items[track] : (struct cost){0};
+}
+
+/* Reads in order. It starts as {samples}, and `next` may be set at any time. Samples may be added meanwhile. */
+struct sample_reader {
+    const struct samples *samples;
+    size_t next;
+    struct sample *unpacked;
+    size_t chunk; /* the one in `unpacked` */
+};
+
+void sample_reader_free(struct sample_reader *reader);
+void sample_reader_unpack(struct sample_reader *reader, size_t chunk);
+
+/* NULL after the last. The rest of its chunk follows it in memory, until the next call or the next sample added. */
+static inline const struct sample *sample_reader_next(struct sample_reader *reader) {
+    if (reader->next >= reader->samples->count)
+        return NULL;
+    size_t chunk = reader->next / CHUNK_ROWS;
+    size_t row = reader->next++ % CHUNK_ROWS;
+    if (chunk == reader->samples->chunks.count)
+        return &reader->samples->tail.items[row];
+    if (!reader->unpacked || chunk != reader->chunk)
+        sample_reader_unpack(reader, chunk);
+    return &reader->unpacked[row];
+}
+
+#define SAMPLES_EACH(item, all)                                                                                        \
+    for (SCOPED(sample_reader_free) struct sample_reader item##_reader = {&(all)}; item##_reader.samples;              \
+         item##_reader.samples = NULL)                                                                                 \
+        for (const struct sample *item; (item = sample_reader_next(&item##_reader));)
+
+/* Visits the groups of the rows from `next` up to `end`, which is the end of a chunk or of all. It starts as
+ * {samples, next, end}. */
+struct group_walk {
+    const struct samples *samples;
+    size_t next, end;
+    const struct sample_group *group, *last;
+    struct sample_chunk partial; /* packed for the walk: the tail, or the rest of a chunk */
+};
+
+void group_walk_free(struct group_walk *walk);
+bool group_walk_next_chunk(struct group_walk *walk);
+
+static inline bool group_walk_next(struct group_walk *walk) {
+    return walk->group == walk->last ? group_walk_next_chunk(walk) : (walk->group++, true);
+}
+
+struct column {
+    const uint8_t *bits;
+    uint64_t base, mask;
+    size_t width;
+};
+
+/* A width is at most 56, or else 64, and eight bytes follow the last column: one load has any value. */
+static inline uint64_t column_at(const struct column *column, size_t row) {
+    uint64_t word;
+    memcpy(&word, column->bits + row * column->width / 8, sizeof word);
+    return column->base + (le64toh(word) >> row * column->width % 8 & column->mask);
+}
+
+static inline struct column column_over(const uint8_t *bits, uint64_t base, uint8_t width) {
+    return (struct column){bits, base, width ? UINT64_MAX >> (64 - width) : 0, width};
+}
+
+/* Unpacks a group's rows in turn. It is inline, so that a field which is not used is not unpacked. */
+struct group_reader {
+    struct column columns[SAMPLE_COLUMNS];
+    uint64_t time;
+    uint32_t track, row;
+};
+
+static inline struct group_reader group_reader_start(const struct sample_group *group) {
+    struct group_reader reader = {.time = group->start, .track = group->track};
+    const uint8_t *bits = group->bits;
+    for (size_t at = 0; at < SAMPLE_COLUMNS; at++) {
+        reader.columns[at] = column_over(bits, group->bases[at], group->widths[at]);
+        bits += ((size_t)group->rows * group->widths[at] + 7) / 8;
+    }
+    return reader;
+}
+
+static inline struct sample group_reader_next(struct group_reader *reader) {
+    const struct column *columns = reader->columns;
+    size_t row = reader->row++;
+    reader->time += column_at(&columns[COLUMN_GAP], row);
+    return (struct sample){reader->time, column_at(&columns[COLUMN_WEIGHT], row),
+                           (uint32_t)column_at(&columns[COLUMN_STACK], row), reader->track,
+                           column_at(&columns[COLUMN_SAMPLES], row)};
+}
