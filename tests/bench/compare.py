@@ -172,6 +172,7 @@ def main() -> None:
                 print(f"Ten times as many, {path}: {usage.wall:.2f} s, {usage.megabytes:.0f} MB", flush=True)
         time_browser(tuiprof, "saved.tuiprof")
     subprocess.run([build / "bench-annotate"], check=True)
+    subprocess.run([build / "bench-rings"], check=True)
     subprocess.run(["python3", Path(__file__).with_name("heap.py"), build], check=True)
     subprocess.run(["python3", Path(__file__).with_name("growth.py"), build], check=True)
     subprocess.run(["sh", Path(__file__).with_name("overhead.sh"), build], check=True)

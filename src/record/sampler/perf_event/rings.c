@@ -13,6 +13,8 @@
 
 enum {
     LARGEST_RECORD = 1 << 16,
+    CACHE_LINE_BYTES = 64,
+    PREFETCH_BYTES = 1024,
 };
 
 int perf_event_open_on(struct perf_event_attr *attributes, int target, int cpu, unsigned long flags) {
@@ -54,8 +56,11 @@ static bool map_ring(struct rings *rings, int cpu) {
         return false;
     void *memory =
         mmap(NULL, (size_t)getpagesize() + rings->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->descriptor, 0);
-    ring->control = memory == MAP_FAILED ? NULL : memory;
-    return ring->control != NULL;
+    if (memory == MAP_FAILED)
+        return false;
+    ring->control = memory;
+    ring->data = (const uint8_t *)memory + getpagesize();
+    return true;
 }
 
 bool rings_open(struct rings *rings, size_t wanted_bytes, size_t least_bytes, struct error *error) {
@@ -81,6 +86,7 @@ bool rings_open(struct rings *rings, size_t wanted_bytes, size_t least_bytes, st
 void rings_close(struct rings *rings) {
     unmap_rings(rings);
     ARRAY_FREE(rings->each);
+    ARRAY_FREE(rings->heap);
     if (rings->unwrapped)
         explicit_bzero(rings->unwrapped, LARGEST_RECORD);
     free(rings->unwrapped);
@@ -96,18 +102,14 @@ void rings_wait(const struct rings *rings, int other, uint64_t nanoseconds) {
     ppoll(watched, rings->each.count + 1, &timeout, NULL);
 }
 
-static const uint8_t *ring_data(const struct ring *ring) {
-    return (const uint8_t *)ring->control + getpagesize();
-}
-
 /* The first `size` bytes at the tail. Records are aligned, so a header never wraps. */
 static const uint8_t *ring_bytes(const struct rings *rings, const struct ring *ring, size_t size) {
     size_t offset = ring->tail & (rings->bytes - 1);
     size_t straight = rings->bytes - offset;
     if (size <= straight)
-        return ring_data(ring) + offset;
-    memcpy(rings->unwrapped, ring_data(ring) + offset, straight);
-    memcpy(rings->unwrapped + straight, ring_data(ring), size - straight);
+        return ring->data + offset;
+    memcpy(rings->unwrapped, ring->data + offset, straight);
+    memcpy(rings->unwrapped + straight, ring->data, size - straight);
     return rings->unwrapped;
 }
 
@@ -117,13 +119,34 @@ static struct perf_event_header next_header(const struct rings *rings, const str
     return header;
 }
 
-static void read_next_time(const struct rings *rings, struct ring *ring, const struct perf_event_attr *layout) {
-    if (ring->tail == ring->head)
-        return;
+static uint64_t next_time(const struct rings *rings, const struct ring *ring, const struct perf_event_attr *layout) {
     struct perf_event_header header = next_header(rings, ring);
     size_t size = header.type == PERF_RECORD_SAMPLE ? LESSER(header.size, 64) : header.size;
     struct perf_record record = perf_record_at(ring_bytes(rings, ring, size), size, false);
-    ring->next_time = perf_record_time(layout, record.type, record.body);
+    return perf_record_time(layout, record.type, record.body);
+}
+
+static bool precedes(struct ring_turn first, struct ring_turn second) {
+    return first.time != second.time ? first.time < second.time : first.ring < second.ring;
+}
+
+/* Puts `turn` in the heap at `at`, or below. */
+static void sift_down(struct rings *rings, size_t at, struct ring_turn turn) {
+    struct ring_turn *heap = rings->heap.items;
+    for (size_t child; (child = 2 * at + 1) < rings->heap.count; at = child) {
+        child += child + 1 < rings->heap.count && precedes(heap[child + 1], heap[child]);
+        if (!precedes(heap[child], turn))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = turn;
+}
+
+/* Another CPU wrote the records, and stack copies set them too far apart for the hardware to foresee. A sample's last
+ * word says how much of its copy is real, and lies just before the next record. */
+static void prefetch_after(const struct rings *rings, const struct ring *ring, size_t size) {
+    for (size_t at = size - sizeof(uint64_t); at < size + LESSER(size, PREFETCH_BYTES); at += CACHE_LINE_BYTES)
+        __builtin_prefetch(ring->data + ((ring->tail + at) & (rings->bytes - 1)));
 }
 
 /* What caused a record, such as the mapping that a sample lies in, was written before that record was. So once we have
@@ -132,22 +155,26 @@ void rings_drain(struct rings *rings, const struct perf_event_attr *layout,
                  void (*consume)(void *context, const struct perf_record *record, int cpu), void *context) {
     ARRAY_EACH (ring, rings->each)
         ring->settled = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    rings->heap.count = 0;
     ARRAY_EACH (ring, rings->each) {
         ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-        read_next_time(rings, ring, layout);
+        if (ring->tail != ring->head)
+            ARRAY_PUSH(rings->heap, {next_time(rings, ring, layout), ring});
     }
-    for (;;) {
-        struct ring *earliest = NULL;
-        ARRAY_EACH (ring, rings->each)
-            if (ring->tail != ring->head && (!earliest || ring->next_time < earliest->next_time))
-                earliest = ring;
-        if (!earliest || earliest->tail == earliest->settled)
+    for (size_t at = rings->heap.count / 2; at--;)
+        sift_down(rings, at, rings->heap.items[at]);
+    while (rings->heap.count) {
+        struct ring *ring = rings->heap.items[0].ring;
+        if (ring->tail == ring->settled)
             return;
-        size_t size = next_header(rings, earliest).size;
-        struct perf_record record = perf_record_at(ring_bytes(rings, earliest, size), size, false);
-        consume(context, &record, earliest->cpu);
-        earliest->tail += size;
-        __atomic_store_n(&earliest->control->data_tail, earliest->tail, __ATOMIC_RELEASE);
-        read_next_time(rings, earliest, layout);
+        size_t size = next_header(rings, ring).size;
+        prefetch_after(rings, ring, size);
+        struct perf_record record = perf_record_at(ring_bytes(rings, ring, size), size, false);
+        consume(context, &record, ring->cpu);
+        ring->tail += size;
+        __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+        sift_down(rings, 0,
+                  ring->tail != ring->head ? (struct ring_turn){next_time(rings, ring, layout), ring}
+                                           : rings->heap.items[--rings->heap.count]);
     }
 }

@@ -8,13 +8,20 @@ struct ring {
     int cpu;
     int descriptor; /* an idle event on ourselves: it owns the ring, and so outlives any thread of the target */
     struct perf_event_mmap_page *control;
+    const uint8_t *data;
     uint64_t tail, settled, head;
-    uint64_t next_time;
+};
+
+/* A ring that has records to be read. */
+struct ring_turn {
+    uint64_t time; /* of the next one */
+    struct ring *ring;
 };
 
 struct rings {
     ARRAY(struct ring) each;
-    size_t bytes; /* of each ring's data */
+    ARRAY(struct ring_turn) heap; /* the earliest first */
+    size_t bytes;                 /* of each ring's data */
     uint8_t *unwrapped;
 };
 
