@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 enum {
+    THREADS_BETWEEN_PAUSES = 256,
     /* As proc(5) numbers them. */
     FIELD_STATE = 3,
     FIELD_FLAGS = 9,
@@ -84,11 +85,14 @@ void procfs_list_children(int32_t pid, int32_t tid, index_array *children) {
         ARRAY_PUSH(*children, child);
 }
 
-void procfs_list_all_children(int32_t pid, index_array *children) {
+void procfs_list_all_children(int32_t pid, index_array *children, void (*pause)(void *context), void *context) {
     SCOPED(index_array_free) index_array tids = {0};
     procfs_list_threads(pid, &tids);
-    ARRAY_EACH (tid, tids)
-        procfs_list_children(pid, (int32_t)*tid, children);
+    for (size_t at = 0; at < tids.count; at++) {
+        procfs_list_children(pid, (int32_t)tids.items[at], children);
+        if (pause && (at + 1) % THREADS_BETWEEN_PAUSES == 0)
+            pause(context);
+    }
 }
 
 static uint64_t read_status(int32_t tid, const char *field, int base, uint64_t otherwise) {

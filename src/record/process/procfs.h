@@ -42,8 +42,8 @@ index_array procfs_read_list(const char *path);
 bool procfs_list_threads(int32_t pid, index_array *tids);
 /* Appends the processes that a thread has started, and that have not been waited for. */
 void procfs_list_children(int32_t pid, int32_t tid, index_array *children);
-/* The same for all of a process's threads. */
-void procfs_list_all_children(int32_t pid, index_array *children);
+/* The same for all of a process's threads. Thousands take long, so it calls `pause`, unless NULL, now and then. */
+void procfs_list_all_children(int32_t pid, index_array *children, void (*pause)(void *context), void *context);
 /* A number from /proc/TID/status, such as "Tgid"; or -1. Of several on the line, the last. */
 int64_t procfs_status_number(int32_t tid, const char *field);
 /* The same for a set of signals, such as "SigCgt"; or 0. */

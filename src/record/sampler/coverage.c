@@ -14,7 +14,6 @@ enum {
     /* Less may be missing for no reason but the kernel's ticks, and the last period of each thread. */
     SLACK_MILLISECONDS = 100,
     SLACK_EVENTS = 1000,
-    THREADS_A_COLLECTION = 256,
     NOTABLE_POINTS = 5,
 };
 
@@ -26,15 +25,10 @@ static struct cpu_time time_beyond(struct cpu_time time, struct cpu_time other) 
     return (struct cpu_time){excess(time.user, other.user), excess(time.system, other.system)};
 }
 
-/* With thousands of threads this outlasts the sampler's buffers, so once that runs, it collects in between. */
-static void list_children(const struct coverage *coverage, int32_t pid, index_array *children) {
-    SCOPED(index_array_free) index_array tids = {0};
-    procfs_list_threads(pid, &tids);
-    for (size_t at = 0; at < tids.count; at++) {
-        procfs_list_children(pid, (int32_t)tids.items[at], children);
-        if (coverage->is_counted && (at + 1) % THREADS_A_COLLECTION == 0)
-            coverage->sampler->collect(coverage->sampler, 0);
-    }
+/* Listing the children of thousands of threads outlasts the sampler's buffers. */
+static void collect(void *context) {
+    struct sampler *sampler = context;
+    sampler->collect(sampler, 0);
 }
 
 /* A parent is read before its children, so one that it reaps meanwhile is not counted twice. */
@@ -46,7 +40,8 @@ static struct cpu_time time_of_tree(const struct coverage *coverage, uint32_t ro
         struct procfs_stat stat = procfs_read_stat((int32_t)pids.items[at]);
         cpu_time_add(&sum, stat.own);
         cpu_time_add(&sum, stat.reaped);
-        list_children(coverage, (int32_t)pids.items[at], &pids);
+        procfs_list_all_children((int32_t)pids.items[at], &pids, coverage->is_counted ? collect : NULL,
+                                 coverage->sampler);
     }
     return sum;
 }
@@ -103,7 +98,7 @@ void coverage_init(struct coverage *coverage, const struct sampling *sampling, s
     *coverage = (struct coverage){sampling, sampler, .told_percent = -1};
     SCOPED(index_array_free) index_array children = {0};
     ARRAY_EACH (pid, sampling->options->pids)
-        procfs_list_all_children((int32_t)*pid, &children);
+        procfs_list_all_children((int32_t)*pid, &children, NULL, NULL);
     ARRAY_EACH (child, children)
         ARRAY_PUSH(coverage->earlier_children, {*child});
     coverage->is_counted = read_time(coverage, &coverage->at_start);

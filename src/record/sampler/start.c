@@ -82,7 +82,7 @@ bool sampler_plan_wall(const struct sampling *sampling, struct record_options *w
         add_if_living(&wall->pids, sampling->unwinder->tracker->processes.items[at]->pid);
     for (size_t at = 0; sampling->child && at < wall->pids.count; at++) { /* it grows meanwhile */
         SCOPED(index_array_free) index_array children = {0};
-        procfs_list_all_children((int32_t)wall->pids.items[at], &children);
+        procfs_list_all_children((int32_t)wall->pids.items[at], &children, NULL, NULL);
         ARRAY_EACH (child, children)
             add_if_living(&wall->pids, (int32_t)*child);
     }
