@@ -52,6 +52,7 @@ remarks)
 heap_records) { printf '\1\0\1\0\0\3\0\2\100\140' && head -c 384 /dev/zero && printf '\4\0\3\2\0'; } >"$folder/seed" ;;
 unwinder) head -c 400 /dev/urandom >"$folder/seed" ;;
 perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;
+kallsyms) printf 'ffffffff81000000 T _text\nffffffffc0100000 t play\t[snd]\n' >"$folder/seed" ;;
 names)
     echo 'std::map<std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >, void (*)(int)>::operator<<[abi:cxx11]' >"$folder/c++"
     echo '<core::iter::Map<I, main::{closure#0}> as core::Iterator>::fold::<fn(u8) -> [u8; 4]>' >"$folder/rust"

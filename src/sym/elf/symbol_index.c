@@ -120,7 +120,8 @@ static void sort_symbols(struct symbol *symbols, size_t count) {
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && (symbols[end].start == symbols[first].start || symbols[first].start >= lowest_of_rest))
             end++;
-        qsort(symbols + first, end - first, sizeof *symbols, compare_symbols);
+        if (end - first > 1)
+            qsort(symbols + first, end - first, sizeof *symbols, compare_symbols);
     }
 }
 

@@ -27,24 +27,6 @@ struct build_id kernel_build_id(void) {
     return id;
 }
 
-/* A line of kallsyms: "ffffffffc0a01000 t ext4_iget\t[ext4]". */
-struct entry {
-    uint64_t address;
-    char type;
-    const char *name, *module;
-};
-
-static bool parse_entry(char *line, struct entry *entry) {
-    char *rest;
-    *entry = (struct entry){.address = strtoull(line, &rest, 16)};
-    if (rest == line || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
-        return false;
-    entry->type = rest[1];
-    entry->name = strtok_r(rest + 3, " \t\r\n", &rest);
-    entry->module = entry->name ? strtok_r(NULL, " \t\r\n", &rest) : NULL;
-    return entry->name != NULL;
-}
-
 static bool is_text_start(const char *name) {
     return text_equal(name, "_text") || text_equal(name, "_stext");
 }
@@ -59,10 +41,10 @@ static uint64_t find_running_symbol(bool (*is_of_kind)(const char *name), uint64
     if (!file)
         return 0;
     char line[1024];
-    struct entry entry;
+    struct kallsyms_line entry;
     bool found = false;
     while (!found && fgets(line, sizeof line, file))
-        found = parse_entry(line, &entry) && is_of_kind(entry.name) && (!wanted || entry.address == wanted);
+        found = kallsyms_parse_line(line, &entry) && is_of_kind(entry.name) && (!wanted || entry.address == wanted);
     fclose(file);
     return found ? entry.address : 0;
 }
@@ -138,28 +120,18 @@ static bool find_shift(const struct symbol_index *table, uint64_t base, uint64_t
     return found || !listed;
 }
 
-static void read_listing(const struct module *module, const char *listing, struct symbol_index *table) {
+/* Code that the kernel makes, such as BPF programs, is tagged like a module but may have no mapping. */
+static void add_functions(const struct module *module, const struct kallsyms *listing, struct symbol_index *table) {
     bool is_core = text_equal(module->path, KERNEL_MODULE_NAME);
-    const char *first = is_core ? listing : strstr(listing, module->path);
-    if (!first)
-        return;
-    const char *end = is_core ? strchr(listing, '\0') : first;
-    for (const char *next = end; !is_core && next; next = strstr(next + 1, module->path))
-        end = strchrnul(next, '\n');
-    while (first > listing && first[-1] != '\n')
-        first--;
-    char *rest = text_copy_bytes(first, (size_t)(end - first));
-    ARRAY_PUSH(table->owned, rest);
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        struct entry entry;
-        /* Code that the kernel makes, such as BPF programs, is tagged like a module but may have no mapping. */
-        if (parse_entry(line, &entry) && entry.address && strchr("tTwW", entry.type) &&
-            (is_core || text_equal(entry.module, module->path)))
-            ARRAY_PUSH(table->symbols, {.start = entry.address,
-                                        .name = entry.name,
-                                        .file = entry.module,
-                                        .binding = entry.type == 't' ? STB_LOCAL : STB_GLOBAL,
-                                        .is_transient = is_core && entry.module});
+    ARRAY_RESERVE(table->symbols, is_core ? listing->functions.count : 0);
+    ARRAY_EACH (function, listing->functions) {
+        const char *tag = kallsyms_name(listing, function->module);
+        if (is_core || (tag && text_equal(tag, module->path)))
+            ARRAY_PUSH(table->symbols, {.start = function->address,
+                                        .name = kallsyms_name(listing, function->name),
+                                        .file = tag,
+                                        .binding = function->is_local ? STB_LOCAL : STB_GLOBAL,
+                                        .is_transient = is_core && tag});
     }
 }
 
@@ -195,11 +167,10 @@ bool kernel_read_symbols(const struct module *module, struct binaries *binaries,
     if (!kallsyms && !kernel_is_running_here(module))
         return FAIL(error, "this machine is not known to run the recorded kernel. %s", remedy);
     const char *path = kallsyms ? kallsyms : "/proc/kallsyms";
-    const char *listing = binaries_kallsyms(binaries, path);
+    const struct kallsyms *listing = binaries_kallsyms(binaries, path);
     if (!listing)
         return FAIL(error, "cannot read %s: %s", path, file_failure(errno));
-    if (*module->path)
-        read_listing(module, listing, table);
+    add_functions(module, listing, table);
     if (!table->symbols.count)
         return FAIL(error, "%s shows no addresses for it. Run as root, or allow them with: " KERNEL_SYMBOLS_REMEDY,
                     path);

@@ -27,7 +27,7 @@ struct binaries {
     ARRAY(struct image *) superseded; /* debug files that stood in for binaries, and may still be in use */
     size_t copied_bytes;
     pthread_mutex_t kallsyms_lock; /* apart, since reading it is slow and the recorder must not wait */
-    char *kallsyms;
+    struct kallsyms kallsyms;
 };
 
 struct binaries *binaries_create(const struct search_paths *paths) {
@@ -57,7 +57,7 @@ void binaries_free(struct binaries *binaries) {
     intern_free(&binaries->by_path);
     pthread_mutex_destroy(&binaries->lock);
     pthread_mutex_destroy(&binaries->kallsyms_lock);
-    free(binaries->kallsyms);
+    kallsyms_free(&binaries->kallsyms);
     free(binaries);
 }
 
@@ -65,14 +65,28 @@ const struct search_paths *binaries_search_paths(const struct binaries *binaries
     return binaries->paths;
 }
 
-const char *binaries_kallsyms(struct binaries *binaries, const char *path) {
-    SCOPED(buffer_free) struct buffer listing = {0};
+static bool read_kallsyms(struct kallsyms *kallsyms, const char *path) {
+    struct stat status;
+    int descriptor = file_open_regular(path, &status);
+    if (descriptor >= 0 && status.st_size > LIMIT_RECORD_BYTES) {
+        descriptor_close(&descriptor);
+        errno = EFBIG;
+    }
+    if (descriptor < 0)
+        return false;
+    FILE *file = memory_checked(fdopen(descriptor, "r"));
+    char buffer[BUFSIZ]; /* the kernel suggests a smaller one than it fills */
+    setvbuf(file, buffer, _IOFBF, sizeof buffer);
+    bool succeeded = kallsyms_read(kallsyms, file);
+    fclose(file);
+    return succeeded;
+}
+
+const struct kallsyms *binaries_kallsyms(struct binaries *binaries, const char *path) {
     pthread_mutex_lock(&binaries->kallsyms_lock);
-    if (!binaries->kallsyms && file_read(path, LIMIT_RECORD_BYTES, &listing))
-        binaries->kallsyms = buffer_take_text(&listing);
-    const char *text = binaries->kallsyms;
+    bool is_read = binaries->kallsyms.names.count || read_kallsyms(&binaries->kallsyms, path);
     pthread_mutex_unlock(&binaries->kallsyms_lock);
-    return text;
+    return is_read ? &binaries->kallsyms : NULL;
 }
 
 static struct entry *find_entry(const struct binaries *binaries, const char *path, const struct build_id *id,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sym/elf/image.h"
+#include "sym/locate/kallsyms.h"
 #include "sym/locate/search_paths.h"
 
 struct binary {
@@ -29,6 +30,6 @@ void binaries_close(struct binaries *binaries, const char *path, const struct im
  * of the binary, the image may be its debug file. */
 struct binary binaries_find(struct binaries *binaries, const char *path, const struct build_id *id, uint64_t inode);
 
-/* The text at `path`, which is the same in every call. It is read once for the kernel and all its modules, since the
+/* The list at `path`, which is the same in every call. It is read once for the kernel and all its modules, since the
  * kernel takes a tenth of a second to write it. NULL, with errno set, on failure. */
-const char *binaries_kallsyms(struct binaries *binaries, const char *path);
+const struct kallsyms *binaries_kallsyms(struct binaries *binaries, const char *path);
