@@ -20,8 +20,8 @@ def distinct_functions(depth: int) -> Iterator[str]:
 
 
 def recursion(depth: int) -> Iterator[str]:
-    for sampled in range(depth // 200, depth + 1, depth // 200):
-        yield "main" + ";f;g" * (sampled // 2)
+    for sampled in range(1, depth // 2 + 1):
+        yield "main" + ";f;g" * sampled
 
 
 def many_stacks(count: int) -> Iterator[str]:
@@ -47,14 +47,14 @@ def time_case(tuiprof: Path, title: str, stacks: Callable[[int], Iterator[str]],
             usage = measure([tuiprof, *command.split()])
             figures[command] += f" {usage.cpu:7.2f} s {usage.megabytes:6.0f} MB"
     for command, text in figures.items():
-        print(f"  {command:36}{text}", flush=True)
+        print(f"  {command:48}{text}", flush=True)
 
 
 def main() -> None:
     tuiprof = Path(sys.argv[1]).resolve() / "tuiprof"
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         time_case(tuiprof, "functions on one stack", distinct_functions, 100_000, CALLERS)
-        time_case(tuiprof, "frames of recursion, sampled at 200 depths", recursion, 100_000,
+        time_case(tuiprof, "frames of recursion, sampled at every other", recursion, 10_000,
                   [*CALLERS, "report -g callee saved"])
         time_case(tuiprof, "stacks", many_stacks, 200_000,
                   ["report -g caller --percent-limit 0 saved", "report -g caller --percent-limit 0 --json saved"])

@@ -1,5 +1,13 @@
 #include "core/query/lazy_tree.h"
 
+#include "core/query/call_path.h"
+
+enum {
+    /* Followers are looked for once in so many levels, among at least so many members. */
+    FOLLOWING_LEVELS = 64,
+    FOLLOWING_MEMBERS = 64,
+};
+
 static const struct call_tree *tree_of(const struct lazy_tree *lazy, const struct branch *branch) {
     return branch->instance ? &lazy->analysis->instances : &lazy->analysis->tree;
 }
@@ -90,7 +98,7 @@ static void gather_members(struct lazy_tree *lazy, struct branch *branch) {
     for (uint32_t node = tree->totals.items[branch->key].first_node; node != NONE;) {
         const struct call_node *at = &tree->nodes.items[node];
         if (lazy->shape == SHAPE_CALLERS || at->outermost)
-            ARRAY_PUSH(lazy->members, {node, node, at->total});
+            ARRAY_PUSH(lazy->members, {node, node, .total = at->total});
         node = at->next_of_key;
     }
     branch->member_count = (uint32_t)lazy->members.count - branch->first_member;
@@ -100,16 +108,17 @@ static void gather_members(struct lazy_tree *lazy, struct branch *branch) {
 
 /* Adds a caller or callee to the child of `parent` that has its key. `callee` is the called end of that step. */
 static inline void count_step(struct lazy_tree *lazy, uint32_t parent, const struct call_tree *tree,
-                              struct branch_member step, uint32_t callee) {
+                              struct branch_member step, struct cost self, uint32_t callee) {
     const struct call_node *node = &tree->nodes.items[step.node];
     uint32_t *slot = &lazy->slot_of_key.items[node->key];
     if (*slot == NONE) {
-        bool instance = lazy->branches.items[parent].instance;
-        *slot = ARRAY_PUSH(lazy->branches, {.key = node->key, .parent = parent, .instance = instance});
+        const struct branch *above = &lazy->branches.items[parent];
+        *slot =
+            ARRAY_PUSH(lazy->branches,
+                       {.key = node->key, .parent = parent, .instance = above->instance, .level = above->level + 1});
     }
     lazy->step_count++;
     struct branch *child = &lazy->branches.items[*slot];
-    struct cost self = tree->nodes.items[step.origin].self;
     cost_add(&child->self, self);
     cost_add(&child->total, step.total);
     child->frames |= node->frames;
@@ -122,17 +131,68 @@ static inline void count_step(struct lazy_tree *lazy, uint32_t parent, const str
                               !(follows_self_cost(lazy, &lazy->branches.items[parent]) && cost_is_zero(self));
 }
 
-/* Moves each member to its caller. One that has none, or no cost, is left with NONE. */
+static int compare_nodes(const void *first, const void *second) {
+    return COMPARE(((const struct branch_member *)first)->node, ((const struct branch_member *)second)->node);
+}
+
+static int compare_partings(const void *first, const void *second) {
+    const struct branch_member *a = first;
+    const struct branch_member *b = second;
+    return COMPARE(key_pair(a->parting, a->origin), key_pair(b->parting, b->origin));
+}
+
+/* A recursion has a member for each depth that was sampled, and to move them all at each level would take quadratic
+ * time. So they follow the heaviest, up to the last node whose caller is alike. Those that part soonest come last. */
+static void choose_followers(struct lazy_tree *lazy, struct branch *branch, const struct call_tree *tree) {
+    struct branch_member *members = lazy->members.items + branch->first_member;
+    qsort(members, branch->member_count, sizeof *members, compare_nodes); /* neighbours in the tree, mostly */
+    const struct branch_member *heaviest = members;
+    for (uint32_t at = 0; at < branch->member_count; at++)
+        heaviest = members[at].total.weight >= heaviest->total.weight ? &members[at] : heaviest;
+    SCOPED(call_path_free) struct call_path leader = {0};
+    SCOPED(call_path_free) struct call_path own = {0};
+    call_path_move(&leader, tree, branch->leader = heaviest->node);
+    for (uint32_t at = 0; at < branch->member_count; at++) {
+        call_path_move(&own, tree, members[at].node);
+        size_t common = call_path_common_length(&leader, &own);
+        size_t levels = common - LESSER(common, 2);
+        members[at].node = call_path_ancestor(&own, levels);
+        members[at].parting = call_path_ancestor(&leader, levels);
+    }
+    qsort(members, branch->member_count, sizeof *members, compare_partings);
+    branch->follower_count = branch->member_count;
+    lazy->step_count += branch->member_count;
+}
+
+/* The followers take one step together, and their child is the first. */
+static void step_followers(struct lazy_tree *lazy, uint32_t parent, const struct call_tree *tree) {
+    struct branch *branch = &lazy->branches.items[parent];
+    const struct branch_member *members = lazy->members.items + branch->first_member;
+    while (branch->follower_count && members[branch->follower_count - 1].parting == branch->leader)
+        branch->follower_count--;
+    if (!branch->follower_count)
+        return;
+    struct branch_member step = {tree->nodes.items[branch->leader].parent, .total = branch->total};
+    struct cost self = branch->self;
+    for (uint32_t at = branch->follower_count; at < branch->member_count; at++) {
+        cost_subtract(&step.total, members[at].total);
+        cost_subtract(&self, tree->nodes.items[members[at].origin].self);
+    }
+    count_step(lazy, parent, tree, step, self, branch->leader);
+    ARRAY_LAST(lazy->branches).leader = step.node;
+}
+
+/* Moves each member but the followers to its caller. One that has none, or no cost, is left with NONE. */
 static void step_to_callers(struct lazy_tree *lazy, uint32_t parent, const struct call_tree *tree) {
     struct branch branch = lazy->branches.items[parent];
-    for (uint32_t at = 0; at < branch.member_count; at++) {
+    for (uint32_t at = branch.follower_count; at < branch.member_count; at++) {
         struct branch_member *member = &lazy->members.items[branch.first_member + at];
         uint32_t callee = member->node;
         member->node = tree->nodes.items[callee].parent;
         if (member->node == CALL_TREE_ROOT || cost_is_zero(member->total))
             member->node = NONE;
         else
-            count_step(lazy, parent, tree, *member, callee);
+            count_step(lazy, parent, tree, *member, tree->nodes.items[member->origin].self, callee);
     }
 }
 
@@ -143,11 +203,11 @@ static void step_to_callees(struct lazy_tree *lazy, uint32_t parent, const struc
     for (uint32_t at = 0; at < branch.member_count; at++) {
         uint32_t caller = lazy->members.items[branch.first_member + at].node;
         for (uint32_t node = nodes[caller].first_child; node != NONE; node = nodes[node].next_sibling) {
-            struct branch_member step = {node, node, nodes[node].total};
+            struct branch_member step = {node, node, .total = nodes[node].total};
             if (cost_is_zero(step.total))
                 continue;
             ARRAY_PUSH(lazy->members, step);
-            count_step(lazy, parent, tree, step, node);
+            count_step(lazy, parent, tree, step, nodes[node].self, node);
         }
     }
 }
@@ -179,6 +239,26 @@ static void group_members(struct lazy_tree *lazy, const struct call_tree *tree, 
     lazy->members.count = copy;
 }
 
+static void open_callers(struct lazy_tree *lazy, uint32_t parent, const struct call_tree *tree) {
+    size_t first = lazy->branches.count;
+    struct branch *opening = &lazy->branches.items[parent];
+    if (!opening->follower_count && (opening->level + 1) % FOLLOWING_LEVELS == 0 &&
+        opening->member_count >= FOLLOWING_MEMBERS)
+        choose_followers(lazy, opening, tree);
+    step_followers(lazy, parent, tree);
+    step_to_callers(lazy, parent, tree);
+    struct branch branch = lazy->branches.items[parent];
+    if (branch.follower_count)
+        lazy->branches.items[first].member_count--; /* their step together is no member */
+    group_members(lazy, tree, first, branch.first_member + branch.follower_count,
+                  branch.first_member + branch.member_count);
+    if (branch.follower_count) {
+        struct branch *child = &lazy->branches.items[first];
+        child->first_member = branch.first_member;
+        child->member_count += child->follower_count = branch.follower_count;
+    }
+}
+
 static void open_steps(struct lazy_tree *lazy, uint32_t parent) {
     size_t first = lazy->branches.count;
     struct branch *branch = &lazy->branches.items[parent];
@@ -186,10 +266,7 @@ static void open_steps(struct lazy_tree *lazy, uint32_t parent) {
     if (branch->listed)
         gather_members(lazy, branch);
     if (lazy->shape == SHAPE_CALLERS) {
-        uint32_t start = branch->first_member;
-        uint32_t end = start + branch->member_count;
-        step_to_callers(lazy, parent, tree);
-        group_members(lazy, tree, first, start, end);
+        open_callers(lazy, parent, tree);
     } else {
         uint32_t start = (uint32_t)lazy->members.count;
         step_to_callees(lazy, parent, tree);
@@ -254,7 +331,7 @@ void lazy_tree_init(struct lazy_tree *lazy, const struct analysis *analysis, enu
     *lazy = (struct lazy_tree){.analysis = analysis, .shape = shape, .order = order};
     struct cost whole = analysis_total(analysis);
     ARRAY_RESIZE(lazy->slot_of_key, analysis->tree.keys.count, 0xff);
-    ARRAY_PUSH(lazy->members, {CALL_TREE_ROOT, CALL_TREE_ROOT, whole});
+    ARRAY_PUSH(lazy->members, {CALL_TREE_ROOT, CALL_TREE_ROOT, .total = whole});
     ARRAY_PUSH(lazy->branches, {.total = whole, .key = NONE, .parent = NONE, .member_count = 1});
     lazy_tree_open(lazy, ROOT_ROW);
 }

@@ -17,6 +17,9 @@ struct branch {
     bool opened, has_children;
 
     uint32_t first_member, member_count;
+    /* In a caller tree: how far it is below its listed function; and the first so many members, which are known to have
+     * the same callers as the node `leader`, and take no steps of their own. */
+    uint32_t level, follower_count, leader;
     /* The heaviest call between this row and the one above: the callee's node, and the weight. */
     uint32_t call_node;
     uint64_t call_weight;
@@ -31,7 +34,8 @@ enum {
  * its children in place, and moves each one's `node` up. So a deep path takes no more members than a shallow one. */
 struct branch_member {
     uint32_t node;
-    uint32_t origin; /* in a caller tree: the node of the listed function that `node` is an ancestor of */
+    uint32_t origin;  /* in a caller tree: the node of the listed function that `node` is an ancestor of */
+    uint32_t parting; /* of a follower: the leader's node at which it goes on alone, from `node` */
     struct cost total;
 };
 

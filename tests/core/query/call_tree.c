@@ -1,3 +1,4 @@
+#include "core/base/buffer.h"
 #include "core/query/lazy_tree.h"
 #include "support/sketch.h"
 #include "support/support.h"
@@ -203,9 +204,64 @@ Test(call_tree, opening_a_caller_leaves_its_scope_as_it_was) {
     ARRAY_FREE(scopes);
 }
 
-Test(call_tree, a_recursion_sampled_at_every_depth_takes_a_member_for_each) {
+/* Holds a branch of f's caller tree to a plain count of the stacks that end in its callers. A stack is one letter for
+ * each frame, in upper case where that is inlined. */
+static void expect_callers(const struct lazy_tree *lazy, uint32_t index, const text_array *stacks) {
+    const struct branch *branch = &lazy->branches.items[index];
+    SCOPED(buffer_free) struct buffer path = {0};
+    for (uint32_t at = index; at != ROOT_ROW; at = lazy->branches.items[at].parent)
+        buffer_add_text(&path, lazy_tree_label(lazy, at));
+    uint64_t weight = 0;
+    uint8_t frames = 0;
+    bool has_callers = false;
+    for (size_t at = 0; at < stacks->count; at++) {
+        size_t length = strlen(stacks->items[at]);
+        const char *start = stacks->items[at] + length - LESSER(length, path.count);
+        if (strcasecmp(start, buffer_text(&path)) != 0)
+            continue;
+        weight += 1 + at * 7 % 5;
+        frames |= *start < 'a' ? FRAME_INLINED : FRAME_PHYSICAL;
+        has_callers |= length > path.count;
+    }
+    if (branch->self.weight != weight || branch->total.weight != weight || branch->has_children != has_callers ||
+        (branch->frames & frames) != frames)
+        cr_assert_fail("%s has %lu, not %lu", buffer_text(&path), branch->self.weight, weight);
+}
+
+Test(call_tree, deep_recursions_have_the_callers_that_their_stacks_have) {
+    static const char *const periods[] = {"f", "gf", "Gf", "ffgf"};
+    uint64_t seed = 1;
+    SCOPED(text_array_free) text_array stacks = {0};
+    for (int chain = 0; chain < 12; chain++) {
+        const char *letters = chain % 3 ? "a" : "ab";
+        const char *stack = chain % 3 ? "a" : "a;b";
+        for (uint32_t turns = 100 + random_below(&seed, 60); turns--;) {
+            for (const char *at = random_below(&seed, 150) ? periods[chain % 4] : "hf"; *at; at++) {
+                letters = kept(text_format("%s%c", letters, *at));
+                stack = kept(text_format("%s%c%c", stack, *at < 'a' ? '>' : ';', *at | 0x20));
+            }
+            sketch_sample(&profile, stack, 1 + ARRAY_PUSH(stacks, text_copy(letters)) * 7 % 5, 1);
+        }
+    }
+    analysis_update(&analysis, &query);
+    SCOPED(lazy_tree_free) struct lazy_tree lazy;
+    lazy_tree_init(&lazy, &analysis, SHAPE_CALLERS, ORDER_BY_SELF);
+    uint32_t first = (uint32_t)lazy.branches.count;
+    lazy_tree_open(&lazy, lazy_tree_child(&lazy, ROOT_ROW, sketch_function(&profile, "f")));
+    size_t followed = 0;
+    for (uint32_t branch = first; branch < lazy.branches.count; branch++) {
+        followed += lazy.branches.items[branch].follower_count != 0;
+        if (lazy.branches.items[branch].member_count > 1 || branch % 64 == 0)
+            expect_callers(&lazy, branch, &stacks);
+        if (lazy.branches.items[branch].member_count > 8)
+            lazy_tree_open(&lazy, branch);
+    }
+    cr_assert_gt(followed, 100);
+}
+
+Test(call_tree, a_recursion_sampled_at_every_depth_takes_steps_in_proportion) {
     const char *stack = "main";
-    for (int depth = 0; depth < 100; depth++)
+    for (int depth = 0; depth < 1000; depth++)
         sketch_sample(&profile, stack = kept(text_format("%s;f", stack)), 1, 1);
     analysis_update(&analysis, &query);
     SCOPED(lazy_tree_free) struct lazy_tree lazy;
@@ -214,10 +270,11 @@ Test(call_tree, a_recursion_sampled_at_every_depth_takes_a_member_for_each) {
     uint32_t key = sketch_function(&profile, "f");
     for (int turn = 0; turn < 2; turn++) {
         uint32_t top = lazy_tree_child(&lazy, ROOT_ROW, key);
-        uint64_t left = 100;
+        uint64_t left = 1000;
+        lazy.step_count = 0;
         for (uint32_t branch = top; branch != NONE; branch = lazy_tree_child(&lazy, branch, key))
             cr_assert_eq(lazy.branches.items[branch].self.weight, left--);
-        cr_assert(left == 0 && lazy.members.count == 1 + 100);
+        cr_assert(left == 0 && lazy.members.count == 1 + 1000 && lazy.step_count < 100 * 1000);
         lazy_tree_close(&lazy, top);
         cr_assert(lazy.branches.count == listed && lazy.members.count == 1);
     }
