@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 bool destination_fail(const struct destination *destination, struct error *error) {
+    if (text_equal(destination->path, "-"))
+        return FAIL(error, "cannot write to standard output: %s", strerror(errno));
     return FAIL(error, "cannot write %s: %s. %s", destination->path, strerror(errno),
                 errno == ENOSPC || errno == EDQUOT ? "Free some space, or write somewhere else"
                                                    : "Choose another file");

@@ -3,6 +3,8 @@
 #include "support/sketch.h"
 #include "support/support.h"
 
+#include <signal.h>
+
 static void save_known(void) {
     scratch_enter();
     SCOPED(profile_free) struct profile profile;
@@ -129,6 +131,18 @@ Test(commands, wrong_calls_name_the_cause) {
         struct outcome outcome = run("tuiprof %s", calls[at].arguments);
         cr_assert(outcome.status == calls[at].status, "%s: %d", calls[at].arguments, outcome.status);
         ASSERT_MATCHES(outcome.err, calls[at].message);
+    }
+}
+
+Test(commands, a_closed_pipe_is_no_success) {
+    static const char *const commands[] = {"report", "script --json", "export --format svg -o -", "diff known"};
+    /* The reader of the FIFO is gone before tuiprof starts. */
+    const char *closed = "rm -f pipe; mkfifo pipe; exec 3<>pipe 4>pipe 3<&-";
+    for (size_t at = 0; at < COUNT_OF(commands); at++) {
+        cr_assert_eq(run("%s; tuiprof %s known >&4", closed, commands[at]).status, 128 + SIGPIPE);
+        struct outcome outcome = run("%s; trap '' PIPE; tuiprof %s known >&4", closed, commands[at]);
+        cr_assert_eq(outcome.status, 1);
+        ASSERT_MATCHES(outcome.err, "cannot write to standard output: Broken pipe\n$");
     }
 }
 
