@@ -6,12 +6,14 @@ fuzzer=$1 folder=$2 recording=tests/data/version-1.tuiprof
 mkdir -p "$folder"
 case $fuzzer in
 native)
-    cp $recording "$folder"
-    # The sections of its chunks: the header is 12 bytes, and each chunk's 20 with its stored size second.
-    at=12
-    while size=$(od -An -tu4 -j $((at + 4)) -N 4 $recording | tr -d ' ') && [ "${size:-0}" -gt 0 ]; do
-        tail -c +$((at + 21)) $recording | head -c "$size" | zstd -qdc >>"$folder/sections"
-        at=$((at + 20 + size))
+    for recording in tests/data/*.tuiprof; do
+        cp "$recording" "$folder"
+        # The sections of its chunks: the header is 12 bytes, and each chunk's 20 with its stored size second.
+        at=12
+        while size=$(od -An -tu4 -j $((at + 4)) -N 4 "$recording" | tr -d ' ') && [ "${size:-0}" -gt 0 ]; do
+            tail -c +$((at + 21)) "$recording" | head -c "$size" | zstd -qdc >>"$folder/${recording##*/}.sections"
+            at=$((at + 20 + size))
+        done
     done
     ;;
 folded) build/tuiprof export --format folded -o "$folder/seed" $recording || true ;;

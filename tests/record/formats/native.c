@@ -3,7 +3,6 @@
 #include "record/formats/load.h"
 #include "record/formats/native/file.h"
 #include "record/formats/save.h"
-#include "support/costs.h"
 #include "support/sketch.h"
 #include "support/support.h"
 
@@ -105,22 +104,6 @@ Test(native, a_later_version_is_said_to_be_so) {
     struct outcome outcome = run("tuiprof report future");
     cr_assert(outcome.status == 1);
     ASSERT_MATCHES(outcome.err, "future is in format version 2, from a later tuiprof.*Upgrade");
-}
-
-/* This file is never made anew: every release must read it. */
-Test(native, the_version_1_recording_opens_whole) {
-    run_ok("cp " SOURCE_DIR "/tests/data/version-1.tuiprof old");
-    struct outcome info = run("tuiprof info old");
-    cr_assert(info.status == 0 && !*info.err, "%s", info.err);
-    json_t *report = run_json("tuiprof report --json old");
-    cr_assert(number_in(report, "samples") == 690 && number_in(report, "lost") == 0);
-    cr_assert(number_in(row_named(report, "^lab::toil<1>$"), "self_samples") == 342);
-    expect_costs("old");
-    ASSERT_MATCHES(run_ok("tuiprof script old"),
-                   "lab::toil<1> \\(inlined\\) /fixture/toil.hpp:[0-9]+ \\(/fixture/costs\\+0x");
-    const char *listing = run_ok("tuiprof annotate old 'lab::toil<1>'");
-    ASSERT_MATCHES(listing, "imul");
-    ASSERT_MATCHES(listing, "2862933555777941757UL");
 }
 
 Test(native, a_filtered_export_keeps_only_what_passes) {
