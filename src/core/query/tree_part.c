@@ -3,6 +3,7 @@
 /* A node's first few children are found by walking its list, which is nearby in memory; the rest through a map. */
 enum {
     LISTED_CHILDREN = 6,
+    ROWS_AHEAD = 32, /* to prefetch */
 };
 
 /* The state after walking a stack's frames, from the outermost inwards. */
@@ -87,6 +88,7 @@ void tree_part_free(struct tree_part *part) {
 
 static inline uint32_t add_node(struct part_walk *walk, uint32_t parent, uint32_t key, bool outermost) {
     uint32_t node = tree_part_node(walk->part, walk->part->node_count++);
+    __builtin_prefetch(&walk->nodes[node + (node % BLOCK_NODES < BLOCK_NODES - ROWS_AHEAD ? ROWS_AHEAD : 0)], 1);
     walk->nodes[node] = (struct call_node){.key = key,
                                            .parent = parent,
                                            .first_child = NONE,
@@ -118,7 +120,8 @@ static inline uint32_t find_or_add_child(struct part_walk *walk, uint32_t parent
     return child;
 }
 
-static inline void open_frame(struct part_walk *walk, struct step step, uint32_t position) {
+__attribute__((always_inline)) static inline void open_frame(struct part_walk *walk, struct step step,
+                                                             uint32_t position) {
     ARRAY_RESERVE(walk->frames, walk->frames.count + 1);
     struct open_frame *frames = walk->frames.items;
     uint32_t index = (uint32_t)walk->frames.count++;
@@ -140,7 +143,7 @@ static inline void open_frame(struct part_walk *walk, struct step step, uint32_t
         outermost};
 }
 
-static inline void close_frame(struct part_walk *walk) {
+__attribute__((always_inline)) static inline void close_frame(struct part_walk *walk) {
     struct open_frame *frames = walk->frames.items;
     size_t index = --walk->frames.count;
     const struct open_frame *frame = &frames[index];
@@ -254,6 +257,9 @@ static inline bool take_stack(struct part_walk *walk) {
     struct tree_part *part = walk->part;
     uint32_t position = walk->ancestors.count ? ARRAY_LAST(walk->ancestors) : part->next;
     uint32_t address = walk->plan.costs->order.items[position].address;
+    uint32_t ahead = LESSER(position + 2 * ROWS_AHEAD, part->end);
+    __builtin_prefetch(&walk->plan.costs->order.items[ahead]);
+    __builtin_prefetch(&walk->plan.costs->before.items[ahead]);
     if (cost_is_zero(stack_costs_total(walk->plan.costs, position))) {
         skip_subtree(walk, position);
         return true;
