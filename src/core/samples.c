@@ -5,65 +5,88 @@ static uint8_t width_of(uint64_t range) {
     return width > 56 ? 64 : width;
 }
 
-/* Returns the end of the column. It may write eight bytes beyond that. */
-static uint8_t *pack_column(uint8_t *out, const uint64_t *values, size_t count, uint64_t base, uint8_t width) {
-    uint64_t word = 0;
-    size_t filled = 0;
-    for (size_t at = 0; width && at < count; at++) {
-        word |= (values[at] - base) << filled;
-        memcpy(out, &(uint64_t){htole64(word)}, sizeof word);
-        filled += width;
-        out += filled / 8;
-        word = width == 64 ? 0 : word >> filled / 8 * 8;
-        filled %= 8;
-    }
-    return out + (filled != 0);
+/* It may write eight bytes beyond the end. */
+struct bit_writer {
+    uint8_t *out;
+    uint64_t word;
+    size_t filled, width;
+};
+
+static inline void put_bits(struct bit_writer *writer, uint64_t value) {
+    writer->word |= value << writer->filled;
+    memcpy(writer->out, &(uint64_t){htole64(writer->word)}, sizeof writer->word);
+    writer->filled += writer->width;
+    writer->out += writer->filled / 8;
+    writer->word = writer->width == 64 ? 0 : writer->word >> writer->filled / 8 * 8;
+    writer->filled %= 8;
 }
 
-/* `values` is room for its columns. */
-static uint8_t *pack_group(uint8_t *out, struct sample_group *group, const struct sample *rows, const uint16_t *members,
-                           uint64_t *values) {
-    size_t count = group->rows;
+struct range {
+    int64_t least, most; /* signed, since a gap may be negative */
+};
+
+static inline struct range range_hold(struct range range, uint64_t value) {
+    return (struct range){LESSER(range.least, (int64_t)value), GREATER(range.most, (int64_t)value)};
+}
+
+/* Fills in all but `bits`, and returns how many bytes those take. */
+static size_t measure_group(struct sample_group *group, const struct sample *rows, const uint16_t *members) {
     /* The first gap is made the same as the second, so that it does not widen its column. */
-    group->start = 2 * rows[members[0]].time - rows[members[count > 1]].time;
-    struct sample_group summed = *group;
-    uint64_t time = group->start;
-    for (size_t at = 0; at < count; at++) {
+    uint64_t time = group->start = 2 * rows[members[0]].time - rows[members[group->rows > 1]].time;
+    struct range ranges[SAMPLE_COLUMNS];
+    for (size_t column = 0; column < SAMPLE_COLUMNS; column++)
+        ranges[column] = (struct range){INT64_MAX, INT64_MIN};
+    struct cost cost = {0};
+    struct time_span span = {0};
+    bool lacks_times = false;
+    for (size_t at = 0; at < group->rows; at++) {
         const struct sample *sample = &rows[members[at]];
-        values[COLUMN_STACK * count + at] = sample->stack;
-        values[COLUMN_WEIGHT * count + at] = sample->weight;
-        values[COLUMN_SAMPLES * count + at] = sample->count;
-        values[COLUMN_GAP * count + at] = sample->time - time;
+        ranges[COLUMN_STACK] = range_hold(ranges[COLUMN_STACK], sample->stack);
+        ranges[COLUMN_WEIGHT] = range_hold(ranges[COLUMN_WEIGHT], sample->weight);
+        ranges[COLUMN_SAMPLES] = range_hold(ranges[COLUMN_SAMPLES], sample->count);
+        ranges[COLUMN_GAP] = range_hold(ranges[COLUMN_GAP], sample->time - time);
         time = sample->time;
-        cost_add(&summed.cost, sample_cost(sample));
-        summed.span = time_span_hold(summed.span, time);
-        summed.lacks_times |= !time;
+        cost_add(&cost, sample_cost(sample));
+        span = time_span_hold(span, time);
+        lacks_times |= !time;
     }
-    *group = summed;
-    for (size_t column = 0; column < SAMPLE_COLUMNS; column++, values += count) {
-        int64_t least = INT64_MAX; /* signed, since a gap may be negative */
-        int64_t most = INT64_MIN;
-        for (size_t at = 0; at < count; at++) {
-            least = LESSER(least, (int64_t)values[at]);
-            most = GREATER(most, (int64_t)values[at]);
-        }
-        group->bases[column] = (uint64_t)least;
-        group->widths[column] = width_of((uint64_t)most - (uint64_t)least);
-        out = pack_column(out, values, count, group->bases[column], group->widths[column]);
+    group->cost = cost;
+    group->span = span;
+    group->lacks_times = lacks_times;
+    size_t bytes = 0;
+    for (size_t column = 0; column < SAMPLE_COLUMNS; column++) {
+        group->bases[column] = (uint64_t)ranges[column].least;
+        group->widths[column] = width_of((uint64_t)ranges[column].most - group->bases[column]);
+        bytes += column_bytes(group->rows, group->widths[column]);
     }
-    return out;
+    return bytes;
+}
+
+__attribute__((always_inline)) static inline uint8_t *pack_column(uint8_t *out, const struct sample_group *group,
+                                                                  enum sample_column column, const struct sample *rows,
+                                                                  const uint16_t *members) {
+    struct bit_writer writer = {out, .width = group->widths[column]};
+    uint64_t base = group->bases[column];
+    uint64_t time = group->start;
+    for (size_t at = 0, end = writer.width ? group->rows : 0; at < end; at++) {
+        const struct sample *sample = &rows[members[at]];
+        uint64_t values[SAMPLE_COLUMNS] = {sample->stack, sample->weight, sample->count, sample->time - time};
+        put_bits(&writer, values[column] - base);
+        time = sample->time;
+    }
+    return out + column_bytes(group->rows, writer.width);
 }
 
 /* From 1 to CHUNK_ROWS rows, whose tracks are all below `tracks`. */
 static struct sample_chunk pack_chunk(const struct sample *rows, size_t count, size_t tracks) {
     struct sample_chunk chunk = {0};
     OWNED uint32_t *group_after = memory_zeroed(tracks, sizeof *group_after); /* by track: its group's index plus 1 */
-    OWNED uint64_t *values = memory_allocate(count, SAMPLE_COLUMNS * sizeof *values);
+    OWNED uint16_t *group_of = memory_allocate(count, sizeof *group_of);
     for (size_t at = 0; at < count; at++) {
         uint32_t *after = &group_after[rows[at].track];
         if (!*after)
             *after = ARRAY_PUSH(chunk.groups, {.track = rows[at].track}) + 1;
-        values[at] = *after - 1;
+        group_of[at] = (uint16_t)(*after - 1);
         chunk.groups.items[*after - 1].rows++;
     }
     chunk.groups.capacity = chunk.groups.count;
@@ -72,21 +95,30 @@ static struct sample_chunk pack_chunk(const struct sample *rows, size_t count, s
     OWNED uint32_t *ends = memory_zeroed(chunk.groups.count, sizeof *ends);
     for (size_t group = 1; group < chunk.groups.count; group++)
         ends[group] = ends[group - 1] + chunk.groups.items[group - 1].rows;
-    OWNED uint16_t *members = memory_allocate(count, sizeof *members);
+    OWNED uint16_t *sorted = memory_allocate(count, sizeof *sorted);
     for (size_t at = 0; at < count; at++)
-        members[ends[values[at]]++] = (uint16_t)at;
+        sorted[ends[group_of[at]]++] = (uint16_t)at;
 
-    OWNED uint8_t *bits = memory_allocate(count + 1, sizeof *rows); /* packing never makes a row larger */
-    uint8_t *out = pack_column(bits, values, count, 0, width_of(chunk.groups.count - 1));
-    for (size_t at = 0; at < chunk.groups.count; at++) {
-        struct sample_group *group = &chunk.groups.items[at];
-        group->bits = out;
-        out = pack_group(out, group, rows, members + ends[at] - group->rows, values);
+    struct bit_writer order = {.width = width_of(chunk.groups.count - 1)};
+    size_t bytes = column_bytes(count, order.width);
+    const uint16_t *members = sorted;
+    ARRAY_EACH (group, chunk.groups) {
+        bytes += measure_group(group, rows, members);
+        members += group->rows;
     }
-    memset(out, 0, sizeof(uint64_t));
-    chunk.bits = memory_copy(bits, (size_t)(out - bits) + sizeof(uint64_t));
-    ARRAY_EACH (group, chunk.groups)
-        group->bits = chunk.bits + (group->bits - bits);
+    order.out = chunk.bits = memory_zeroed(bytes + sizeof(uint64_t), 1);
+    for (size_t at = 0; order.width && at < count; at++)
+        put_bits(&order, group_of[at]);
+    uint8_t *out = chunk.bits + column_bytes(count, order.width);
+    members = sorted;
+    ARRAY_EACH (group, chunk.groups) {
+        group->bits = out;
+        out = pack_column(out, group, COLUMN_STACK, rows, members);
+        out = pack_column(out, group, COLUMN_WEIGHT, rows, members);
+        out = pack_column(out, group, COLUMN_SAMPLES, rows, members);
+        out = pack_column(out, group, COLUMN_GAP, rows, members);
+        members += group->rows;
+    }
     return chunk;
 }
 
@@ -105,15 +137,7 @@ void samples_free(struct samples *samples) {
     *samples = (struct samples){0};
 }
 
-void samples_add(struct samples *samples, struct sample sample) {
-    if (sample.track >= samples->track_costs.count)
-        ARRAY_RESIZE(samples->track_costs, (size_t)sample.track + 1, 0);
-    cost_add(&samples->track_costs.items[sample.track], sample_cost(&sample));
-    samples->span = time_span_hold(samples->span, sample.time);
-    samples->count++;
-    ARRAY_PUSH(samples->tail, sample);
-    if (samples->tail.count < CHUNK_ROWS)
-        return;
+void samples_pack_tail(struct samples *samples) {
     ARRAY_PUSH(samples->chunks, pack_chunk(samples->tail.items, CHUNK_ROWS, samples->track_costs.count));
     samples->tail.count = 0;
 }

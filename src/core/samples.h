@@ -58,9 +58,22 @@ struct samples {
 };
 
 void samples_free(struct samples *samples);
-void samples_add(struct samples *samples, struct sample sample);
 /* Lets `edit` change each sample, and removes those for which it gives false. */
 void samples_rewrite(struct samples *samples, bool (*edit)(struct sample *, const void *), const void *context);
+
+/* For samples_add. */
+void samples_pack_tail(struct samples *samples);
+
+static inline void samples_add(struct samples *samples, struct sample sample) {
+    if (sample.track >= samples->track_costs.count)
+        ARRAY_RESIZE(samples->track_costs, (size_t)sample.track + 1, 0);
+    cost_add(&samples->track_costs.items[sample.track], sample_cost(&sample));
+    samples->span = time_span_hold(samples->span, sample.time);
+    samples->count++;
+    ARRAY_PUSH(samples->tail, sample);
+    if (samples->tail.count == CHUNK_ROWS)
+        samples_pack_tail(samples);
+}
 
 static inline struct cost samples_track_cost(const struct samples *samples, size_t track) {
     return track < samples->track_costs.count ? samples->track_costs.items[track] : (struct cost){0};
@@ -124,6 +137,10 @@ static inline uint64_t column_at(const struct column *column, size_t row) {
     return column->base + (le64toh(word) >> row * column->width % 8 & column->mask);
 }
 
+static inline size_t column_bytes(size_t rows, size_t width) {
+    return (rows * width + 7) / 8;
+}
+
 static inline struct column column_over(const uint8_t *bits, uint64_t base, uint8_t width) {
     return (struct column){bits, base, width ? UINT64_MAX >> (64 - width) : 0, width};
 }
@@ -140,7 +157,7 @@ static inline struct group_reader group_reader_start(const struct sample_group *
     const uint8_t *bits = group->bits;
     for (size_t at = 0; at < SAMPLE_COLUMNS; at++) {
         reader.columns[at] = column_over(bits, group->bases[at], group->widths[at]);
-        bits += ((size_t)group->rows * group->widths[at] + 7) / 8;
+        bits += column_bytes(group->rows, group->widths[at]);
     }
     return reader;
 }

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 enum {
-    BATCH_ADDRESSES = 1 << 19,
+    BATCH_ADDRESSES = 1 << 17,
     CACHE_LINE_BYTES = 64,
 };
 
@@ -27,13 +27,8 @@ struct stack_interner *stack_interner_create(void) {
 
 static void *intern_batch(void *context) {
     struct stack_interner *interner = context;
-    const uint32_t *addresses = interner->taken.addresses.items;
-    ARRAY_EACH (taken, interner->taken.samples) {
-        struct sample sample = *taken;
-        sample.stack = trace_add_addresses(&interner->made, addresses, taken->stack);
-        samples_add(&interner->made.samples, sample);
-        addresses += taken->stack;
-    }
+    trace_add_samples(&interner->made, interner->taken.samples.items, interner->taken.samples.count,
+                      interner->taken.addresses.items);
     interner->taken.samples.count = interner->taken.addresses.count = 0;
     return NULL;
 }

@@ -175,52 +175,6 @@ bool trace_recorded_address(const struct trace *trace, uint32_t thread, uint32_t
     return true;
 }
 
-/* A stack's hash is of all its addresses, not of its parent's index, so the slots for a whole new stack are known, and
- * can be fetched, before any is looked at. */
-static uint32_t hash_stack(const struct trace *trace, uint32_t parent, uint32_t address) {
-    return hash_pair(parent == NONE ? 0 : trace->stack_hashes.items[parent], address);
-}
-
-static void index_stack(struct trace *trace, uint32_t hash) {
-    intern_add(&trace->stack_table, hash, ARRAY_PUSH(trace->stack_hashes, hash));
-}
-
-/* A reader appends stacks that it knows to be distinct without indexing them. */
-static void index_appended_stacks(struct trace *trace) {
-    while (trace->stack_hashes.count < trace->stacks.count) {
-        struct stack next = trace->stacks.items[trace->stack_hashes.count];
-        index_stack(trace, hash_stack(trace, next.parent, next.address));
-    }
-}
-
-static inline uint32_t find_or_add_stack(struct trace *trace, uint32_t parent, uint32_t address, uint32_t hash) {
-    INTERN_EACH (id, &trace->stack_table, hash)
-        if (trace->stacks.items[id].parent == parent && trace->stacks.items[id].address == address)
-            return id;
-    index_stack(trace, hash);
-    return ARRAY_PUSH(trace->stacks, {parent, address});
-}
-
-uint32_t trace_add_stack(struct trace *trace, uint32_t parent, uint32_t address) {
-    index_appended_stacks(trace);
-    return find_or_add_stack(trace, parent, address, hash_stack(trace, parent, address));
-}
-
-uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, size_t count) {
-    index_appended_stacks(trace);
-    uint32_t hashes[64];
-    uint32_t hash = 0;
-    uint32_t stack = NONE;
-    while (count) {
-        size_t batch = LESSER(count, COUNT_OF(hashes));
-        for (size_t at = 0; at < batch; at++)
-            intern_prefetch(&trace->stack_table, hashes[at] = hash = hash_pair(hash, addresses[count - 1 - at]));
-        for (size_t at = 0; at < batch; at++)
-            stack = find_or_add_stack(trace, stack, addresses[--count], hashes[at]);
-    }
-    return stack;
-}
-
 bool trace_has_states(const struct trace *trace, uint32_t event) {
     ARRAY_EACH (track, trace->tracks)
         if (track->event == event && track->state > STATE_OFF_CPU)
@@ -253,6 +207,7 @@ void trace_clear_threads(struct trace *trace) {
 
 void trace_shrink(struct trace *trace) {
     ARRAY_FREE(trace->stack_hashes);
+    ARRAY_FREE(trace->path_hashes);
     intern_free(&trace->stack_table);
 }
 

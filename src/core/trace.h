@@ -152,7 +152,7 @@ struct trace {
     size_t coarsened_rows, coarsened_threads; /* how many the last merging of each left */
 
     struct pool label_texts;
-    index_array stack_hashes;
+    ARRAY(uint64_t) stack_hashes, path_hashes; /* by stack; and by address of the stack being added */
     struct intern thread_table, track_table, module_table, load_bias_table, address_table, stack_table;
 };
 
@@ -192,6 +192,8 @@ void trace_add_generated(struct trace *trace, struct generated_code code);
 
 /* The stack of `count` addresses, innermost first. `count` is at least 1. */
 uint32_t trace_add_addresses(struct trace *trace, const uint32_t *addresses, size_t count);
+/* The same for many samples, and faster. Each one's `stack` is how many of the addresses are its. */
+void trace_add_samples(struct trace *trace, const struct sample *samples, size_t count, const uint32_t *addresses);
 /* Forgets the samples but for those that are held, and keeps the tables that they refer to. */
 void trace_clear_samples(struct trace *trace);
 /* Empties the threads, tracks and load biases. No sample may be left that refers to them. */

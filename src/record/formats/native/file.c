@@ -1,5 +1,6 @@
 #include "record/formats/native/file.h"
 
+#include "core/base/parallel.h"
 #include "core/limits.h"
 #include "core/query/analysis.h"
 #include "record/formats/format.h"
@@ -22,6 +23,7 @@ enum {
     COMPRESSION_LEVEL = 6,
     /* Real recordings shrink about threefold. A file may expand by this much, once it is past one largest chunk. */
     MOST_EXPANSION = 200,
+    FEWEST_PARALLEL_BYTES = 1 << 17,
 };
 
 static void add_u32(struct buffer *out, size_t value) {
@@ -105,14 +107,26 @@ enum chunk_outcome {
     CHUNK_TOO_LARGE,
 };
 
+struct chunk {
+    uint64_t offset;
+    const uint8_t *stored; /* NULL if it holds no sections */
+    size_t stored_size;
+    struct buffer plain;
+    bool is_damaged;
+};
+
+/* One chunk is decompressed while the one before it is parsed. */
 struct native_reader {
     struct input *input;
     struct section_reader sections;
-    struct buffer plain;
+    struct chunk taken, decompressed;
     uint64_t expanded;
 };
 
-static enum chunk_outcome read_chunk(struct native_reader *reader) {
+static enum chunk_outcome take_chunk(struct native_reader *reader) {
+    reader->taken.offset = reader->input->offset;
+    reader->taken.stored = NULL;
+    reader->taken.plain.count = 0;
     struct reader header =
         reader_over(input_take(reader->input, CHUNK_HEADER_BYTES), CHUNK_HEADER_BYTES, HOST_IS_BIG_ENDIAN);
     uint32_t kind = reader_u32(&header);
@@ -132,10 +146,39 @@ static enum chunk_outcome read_chunk(struct native_reader *reader) {
     if (plain_size > LIMIT_RECORD_BYTES ||
         reader->expanded > LIMIT_RECORD_BYTES / 4 + reader->input->offset * MOST_EXPANSION)
         return CHUNK_TOO_LARGE;
-    ARRAY_RESERVE(reader->plain, plain_size);
-    bool sound = ZSTD_decompress(reader->plain.items, plain_size, stored, stored_size) == plain_size &&
-                 sections_read(&reader->sections, reader->plain.items, plain_size);
-    return sound ? CHUNK_READ : CHUNK_DAMAGED;
+    ARRAY_RESERVE(reader->taken.plain, plain_size);
+    reader->taken.plain.count = plain_size;
+    reader->taken.stored = stored;
+    reader->taken.stored_size = stored_size;
+    return CHUNK_READ;
+}
+
+static void parse_or_decompress(void *context, size_t decompresses) {
+    struct native_reader *reader = context;
+    struct chunk *chunk = decompresses ? &reader->taken : &reader->decompressed;
+    struct buffer plain = chunk->plain;
+    if (chunk->stored)
+        chunk->is_damaged =
+            decompresses ? ZSTD_decompress(plain.items, plain.count, chunk->stored, chunk->stored_size) != plain.count
+                         : !sections_read(&reader->sections, plain.items, plain.count);
+}
+
+/* Gives how the file ended, and the offset of the chunk at which it did. */
+static enum chunk_outcome read_chunks(struct native_reader *reader, uint64_t *offset) {
+    for (;;) {
+        enum chunk_outcome outcome = take_chunk(reader);
+        if (reader->taken.plain.count >= FEWEST_PARALLEL_BYTES)
+            parallel_each(2, parse_or_decompress, reader);
+        else
+            for (size_t job = 0; job < 2; job++)
+                parse_or_decompress(reader, job);
+        *offset = reader->decompressed.is_damaged ? reader->decompressed.offset : reader->taken.offset;
+        if (reader->decompressed.is_damaged || reader->taken.is_damaged)
+            return CHUNK_DAMAGED;
+        if (outcome != CHUNK_READ)
+            return outcome;
+        SWAP(reader->taken, reader->decompressed);
+    }
 }
 
 /* Each stack becomes a node for every frame of its inline chain. */
@@ -161,19 +204,16 @@ static bool read_file(struct reading *reading, struct error *error) {
                     "tuiprof to open it",
                     input->name, version, NATIVE_VERSION);
     struct native_reader reader = {input, {reading->profile, TABLES_ALL}};
-    enum chunk_outcome outcome = version ? CHUNK_READ : CHUNK_DAMAGED;
     uint64_t offset = 0;
-    while (outcome == CHUNK_READ) {
-        offset = input->offset;
-        outcome = read_chunk(&reader);
-    }
+    enum chunk_outcome outcome = version ? read_chunks(&reader, &offset) : CHUNK_DAMAGED;
     const uint8_t *more;
     if (outcome == CHUNK_WAS_LAST && input_peek(input, 1, &more))
         trace_notice(trace, "%s goes on after the end of its recording. To merge recordings, name each.", input->name);
     if (unfolds_too_far(&reader, reading->profile))
         outcome = CHUNK_TOO_LARGE;
     section_reader_free(&reader.sections);
-    buffer_free(&reader.plain);
+    buffer_free(&reader.taken.plain);
+    buffer_free(&reader.decompressed.plain);
 
     if (outcome == CHUNK_TOO_LARGE)
         return FAIL(error, "%s expands beyond any real recording, in the chunk at offset %" PRIu64, input->name,

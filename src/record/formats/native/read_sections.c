@@ -196,7 +196,7 @@ static void get_generated(struct row_reader *reader) {
     trace_add_generated(reader->trace, code);
 }
 
-static void get_stack(struct row_reader *reader) {
+__attribute__((flatten)) static void get_stack(struct row_reader *reader) {
     struct stack stack = {
         .parent = get_earlier(reader, &reader->owner->stack_depths, reader->trace->stacks.count, LIMIT_STACK_DEPTH)};
     stack.address = get_below(reader, reader->trace->addresses.count);
@@ -204,15 +204,21 @@ static void get_stack(struct row_reader *reader) {
         ARRAY_PUSH(reader->trace->stacks, stack);
 }
 
-static void get_sample(struct row_reader *reader) {
-    struct sample *sample = &reader->previous;
-    sample->track = get_kept(reader, reader->owner->dropped.tracks, reader->trace->tracks.count);
-    sample->count = get(reader);
-    sample->weight = get_change(reader, sample->weight);
-    sample->time = get_change(reader, sample->time);
-    sample->stack = get_below(reader, reader->trace->stacks.count);
-    if (!reader->in.failed)
-        samples_add(&reader->trace->samples, *sample);
+/* It takes all of a section's rows, with the reader in registers: there may be a hundred million. */
+__attribute__((flatten)) static void get_samples(struct row_reader *shared) {
+    struct row_reader reader = *shared;
+    struct trace *trace = reader.trace;
+    struct sample sample = {0};
+    while (reader_left(&reader.in)) {
+        sample.track = get_kept(&reader, reader.owner->dropped.tracks, trace->tracks.count);
+        sample.count = get(&reader);
+        sample.weight = get_change(&reader, sample.weight);
+        sample.time = get_change(&reader, sample.time);
+        sample.stack = get_below(&reader, trace->stacks.count);
+        if (!reader.in.failed)
+            samples_add(&trace->samples, sample);
+    }
+    shared->in = reader.in;
 }
 
 static void get_holding(struct row_reader *reader) {
@@ -360,7 +366,7 @@ bool sections_read(struct section_reader *reader, const void *bytes, size_t size
         [TABLE_ADDRESSES] = get_address,
         [TABLE_LABELS] = get_label,
         [TABLE_STACKS] = get_stack,
-        [TABLE_SAMPLES] = get_sample,
+        [TABLE_SAMPLES] = get_samples,
         [TABLE_LOSSES] = get_losses,
         [TABLE_TEXTS] = get_pooled_text,
         [TABLE_FUNCTIONS] = get_function,
