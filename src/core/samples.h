@@ -19,7 +19,7 @@ static inline struct cost sample_cost(const struct sample *sample) {
 }
 
 enum {
-    CHUNK_ROWS = 1 << 16,
+    CHUNK_ROWS = 1 << 15,
 };
 
 enum sample_column {

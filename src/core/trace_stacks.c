@@ -7,8 +7,7 @@ enum {
 };
 
 /* A stack's hash is of all its addresses, not of its parent's index, so a whole stack is found with one look. Its 64
- * bits and its own address are taken for its identity: among ten million stacks, the odds that two share even the hash
- * are 3 in a million. */
+ * bits are taken for its identity: among ten million stacks, the odds that any two share them are 3 in a million. */
 static inline uint64_t hash_stack(uint64_t of_parent, uint32_t address) {
     return ((of_parent << 32 | of_parent >> 32) + address + 1) * 0x9e3779b97f4a7c15U;
 }

@@ -4,8 +4,10 @@
 
 enum {
     BATCH = 256,
+    STACKS_AHEAD = 32,
+    FEWEST_PART_STACKS = 1 << 16,
     PART_SHIFT = 12,   /* threads share out the stacks in runs of 4,096, whose costs lie together in memory */
-    ROUND_CHUNKS = 32, /* between reports of progress */
+    ROUND_CHUNKS = 64, /* between reports of progress */
 };
 
 void stack_costs_free(struct stack_costs *costs) {
@@ -15,32 +17,55 @@ void stack_costs_free(struct stack_costs *costs) {
     sample_filter_free(&costs->filter);
 }
 
+struct placing {
+    uint32_t extent; /* the number of descendants, and once placed, the next free position below */
+    uint32_t depth;
+};
+
+struct ordering {
+    struct stack_costs *costs;
+    const struct stack *stacks;
+    const struct placing *placings;
+    size_t part_stacks;
+};
+
+static void fill_order(void *context, size_t part) {
+    const struct ordering ordering = *(const struct ordering *)context;
+    struct ordered_stack *order = ordering.costs->order.items;
+    const uint32_t *positions = ordering.costs->position.items;
+    size_t end = LESSER((part + 1) * ordering.part_stacks, ordering.costs->order.count);
+    for (size_t stack = part * ordering.part_stacks; stack < end; stack++) {
+        __builtin_prefetch(&order[positions[LESSER(stack + STACKS_AHEAD, end - 1)]], 1);
+        struct placing placing = ordering.placings[stack];
+        order[positions[stack]] =
+            (struct ordered_stack){(uint32_t)stack, ordering.stacks[stack].address, placing.depth, placing.extent};
+    }
+}
+
 /* Parents precede children, so a backward pass sizes the subtrees and a forward pass places them. */
 static void order_stacks(struct stack_costs *costs, const struct trace *trace) {
     const struct stack *stacks = trace->stacks.items;
     size_t count = trace->stacks.count;
-    struct placing {
-        uint32_t extent; /* the number of descendants, and once placed, the next free position below */
-        uint32_t depth;
-    };
     OWNED struct placing *placings = memory_zeroed(count, sizeof *placings);
-    for (size_t stack = count; stack--;)
+    for (size_t stack = count; stack--;) {
+        __builtin_prefetch(&placings[LESSER(stacks[stack - LESSER(stack, STACKS_AHEAD)].parent, count)], 1);
         if (stacks[stack].parent != NONE)
             placings[stacks[stack].parent].extent += placings[stack].extent + 1;
+    }
 
     ARRAY_RESERVE(costs->order, count);
     ARRAY_RESERVE(costs->position, count);
     costs->order.count = costs->position.count = count;
     struct placing top = {0, NONE};
     for (uint32_t stack = 0; stack < count; stack++) {
+        __builtin_prefetch(&placings[LESSER(stacks[LESSER(stack + STACKS_AHEAD, count - 1)].parent, count)], 1);
         struct placing *parent = stacks[stack].parent == NONE ? &top : &placings[stacks[stack].parent];
-        uint32_t position = parent->extent;
+        uint32_t position = costs->position.items[stack] = parent->extent;
         parent->extent += placings[stack].extent + 1;
         placings[stack] = (struct placing){position + 1, parent->depth + 1};
-        costs->position.items[stack] = position;
-        costs->order.items[position] =
-            (struct ordered_stack){stack, stacks[stack].address, parent->depth + 1, parent->extent};
     }
+    size_t parts = LESSER(parallel_width(), 1 + count / FEWEST_PART_STACKS);
+    parallel_each(parts, fill_order, &(struct ordering){costs, stacks, placings, count / parts + 1});
 }
 
 /* New stacks shift the old ones but keep their order, so the costs read so far spread out in place. */

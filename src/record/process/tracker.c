@@ -210,7 +210,7 @@ void tracker_add_sample(struct tracker *tracker, struct task *task, struct track
     if (sample.state == STATE_RUNNING && (process->runtime || process->jit_module != NONE))
         runtime_tally_add(&tracker->runtime_tally, tracker->trace, process->runtime, process->jit_module, addresses);
     if (tracker->interner) {
-        stack_interner_add(tracker->interner, row, addresses);
+        stack_interner_add(tracker->interner, &row, addresses);
     } else {
         row.stack = trace_add_addresses(tracker->trace, addresses->items, addresses->count);
         samples_add(&tracker->trace->samples, row);

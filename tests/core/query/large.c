@@ -6,7 +6,7 @@
 #include <sched.h>
 
 enum {
-    SAMPLES = 4 * CHUNK_ROWS + 999,
+    SAMPLES = 8 * CHUNK_ROWS + 999,
     THREADS = 3,
 };
 
