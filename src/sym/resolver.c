@@ -1,5 +1,6 @@
 #include "sym/resolver.h"
 
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "sym/dwarf/debug_info.h"
 #include "sym/elf/pointers.h"
@@ -7,6 +8,8 @@
 #include "sym/go/frames.h"
 #include "sym/kernel/kernel.h"
 #include "sym/locate/debug_files.h"
+
+#include <pthread.h>
 
 enum {
     USUAL_KALLSYMS_BYTES = 8 << 20,
@@ -166,12 +169,11 @@ uint64_t resolver_load_size(const struct resolver *resolver) {
     return resolver->dwarf ? resolver->dwarf->size : resolver->go_table != NULL; /* that is read in place */
 }
 
-/* Returns its problem, or NULL. */
+/* Returns its problem, or NULL. It reads the symtab only if there is no DWARF. */
 static char *load_dwarf(struct resolver *resolver, const struct progress *progress, struct error *error) {
     static const char remedy[] = "Build with -g, install its debug package, or set DEBUGINFOD_URLS";
-    const char *refusal = resolver->refusal ? resolver->refusal : resolver->symtab.refusal;
-    if (!resolver->dwarf && refusal)
-        return text_format("%s. %s", refusal, remedy);
+    if (!resolver->dwarf && (resolver->refusal || resolver->symtab.refusal))
+        return text_format("%s. %s", resolver->refusal ? resolver->refusal : resolver->symtab.refusal, remedy);
     if (!resolver->dwarf && !resolver->separate && resolver->binary.image->is_from_memory)
         return text_copy("its file is out of reach, so it was read from the process's memory, which names only what it "
                          "exports. Name a folder that holds it, or its debug file, with --debug-dir");
@@ -196,7 +198,7 @@ static bool find_go_function(const struct resolver *resolver, uint64_t address, 
 /* A program's DWARF may be that of its C alone. */
 static bool dwarf_describes_go(const struct resolver *resolver) {
     uint32_t count = go_table_count(resolver->go_table);
-    range_index pieces = {0};
+    range_array pieces = {0};
     struct go_function function;
     for (uint32_t at = 0; resolver->debug_info && !pieces.count && at < count; at += count / 8 + 1)
         if (go_table_function(resolver->go_table, at, &function))
@@ -221,6 +223,14 @@ static void load_go(struct resolver *resolver) {
         resolver->problem = NULL;
 }
 
+static void *read_symtab(void *context) {
+    struct resolver *resolver = context;
+    symtab_read(&resolver->symtab, resolver->binary.image, resolver->separate);
+    image_is_intact(resolver->separate); /* only this thread knows of its faults */
+    image_is_intact(resolver->binary.image);
+    return NULL;
+}
+
 bool resolver_load(struct resolver *resolver, const struct progress *progress) {
     struct error error = {ERROR_FAILURE};
     if (!resolver_verify(resolver) || resolver->is_loaded)
@@ -230,9 +240,14 @@ bool resolver_load(struct resolver *resolver, const struct progress *progress) {
         if (!kernel_read_symbols(&resolver->module, resolver->binaries, &resolver->symtab.table, &error))
             resolver->problem = text_copy(error.text);
     } else if (resolver->binary.image) {
-        symtab_read(&resolver->symtab, resolver->binary.image, resolver->separate);
+        pthread_t thread;
+        bool is_apart = resolver->dwarf && pthread_create(&thread, NULL, read_symtab, resolver) == 0;
+        if (!is_apart)
+            read_symtab(resolver);
         resolver->pointers.image = resolver->binary.image;
         resolver->problem = load_dwarf(resolver, progress, &error);
+        if (is_apart)
+            pthread_join(thread, NULL);
         if (error.kind == ERROR_CANCELLED) {
             unload(resolver);
             return false;
@@ -257,6 +272,11 @@ static struct symbol_fallback fallback_at(struct resolver *resolver, uint64_t ad
     const struct symbol *symbol = symtab_symbol(&resolver->symtab, address);
     return (struct symbol_fallback){symbol ? symbol->name : NULL, function_without_dwarf, &resolver->symtab,
                                     symbol && symbol->has_alias};
+}
+
+bool resolver_prepare(struct resolver *resolver, const uint64_t *addresses, size_t count,
+                      const struct progress *progress) {
+    return !resolver->debug_info || debug_info_prepare(resolver->debug_info, addresses, count, progress);
 }
 
 uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *until) {
@@ -317,7 +337,7 @@ const struct image *resolver_image(const struct resolver *resolver) {
     return resolver->binary.image;
 }
 
-void resolver_pieces(struct resolver *resolver, uint64_t address, range_index *pieces) {
+void resolver_pieces(struct resolver *resolver, uint64_t address, range_array *pieces) {
     struct go_function go;
     if (find_go_function(resolver, address, &go)) {
         ARRAY_PUSH(*pieces, {go.start, go.end, 0});

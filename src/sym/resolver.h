@@ -31,6 +31,9 @@ bool resolver_is_loaded(const struct resolver *resolver);
  * and after. Once it is false, the resolver knows no more than of a missing binary, and its status says why. */
 bool resolver_verify(struct resolver *resolver);
 
+/* Does on all CPUs much of what resolver_frame would for these addresses. False if it was cancelled. */
+bool resolver_prepare(struct resolver *resolver, const uint64_t *addresses, size_t count,
+                      const struct progress *progress);
 /* The innermost frame at an address. Lowers *until, which may be NULL, to where the answer may change. */
 uint32_t resolver_frame(struct resolver *resolver, uint64_t address, uint64_t *until);
 /* Whether that frame depends on nothing but the fingerprint. */
@@ -41,7 +44,7 @@ struct module_status resolver_status(struct resolver *resolver);
 /* NULL without the binary. */
 const struct image *resolver_image(const struct resolver *resolver);
 /* Appends the pieces of the out-of-line function at an address, its entry's first. An owner of 1 marks Thumb code. */
-void resolver_pieces(struct resolver *resolver, uint64_t address, range_index *pieces);
+void resolver_pieces(struct resolver *resolver, uint64_t address, range_array *pieces);
 /* Names a call's target. False if nothing does. */
 bool resolver_target(struct resolver *resolver, uint64_t address, struct code_target *target);
 /* The function that a GOT slot points to. NONE for any other pointer, which the program may change. */

@@ -5,8 +5,14 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
+    /* On a busy CPU, a thread that is this much nicer gets about a ninth as much time. */
+    NICE_STEPS = 10,
+    NICE_SHARE = 9,
+    LONG_WORK_BYTES = 16 << 20,
     MOST_THREADS = 16,
 };
 
@@ -40,4 +46,9 @@ void parallel_each(size_t count, void (*work)(void *context, size_t index), void
     take_work(&crew);
     while (started--)
         pthread_join(helpers[started], NULL);
+}
+
+void parallel_give_way(pid_t thread, uint64_t bytes, uint64_t largest_bytes) {
+    if (largest_bytes >= LONG_WORK_BYTES && bytes < largest_bytes / NICE_SHARE)
+        setpriority(PRIO_PROCESS, (id_t)thread, getpriority(PRIO_PROCESS, (id_t)getpid()) + NICE_STEPS);
 }

@@ -2,8 +2,13 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
 
 /* How many pieces can run at once. */
 size_t parallel_width(void);
 /* Calls work(context, 0), work(context, 1) and so on, starting them in that order, and returns when all have. */
 void parallel_each(size_t count, void (*work)(void *context, size_t index), void *context);
+/* Lowers the priority of a thread, 0 for this one, and of those that it starts from now on, if its piece of work is so
+ * much smaller than the largest that it would only delay that one. It cannot be raised again. */
+void parallel_give_way(pid_t thread, uint64_t bytes, uint64_t largest_bytes);

@@ -103,10 +103,6 @@ struct cache *cache_open(const struct build_id *id, uint64_t fingerprint, struct
     return cache;
 }
 
-bool cache_is_empty(const struct cache *cache) {
-    return cache->kept.symbols.frames.count == BUILT_IN_FUNCTIONS;
-}
-
 static uint32_t kept_address(struct cache *cache, uint64_t address) {
     return trace_add_address(&cache->kept.trace, (struct address){address, KEPT_MODULE, 0, true});
 }

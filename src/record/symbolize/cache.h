@@ -11,7 +11,6 @@ struct cache *cache_open(const struct build_id *id, uint64_t fingerprint, struct
 /* Writes it if it has grown, and then trims the folder to its limit. */
 void cache_close(struct cache *cache);
 
-bool cache_is_empty(const struct cache *cache);
 bool cache_holds(struct cache *cache, uint64_t address);
 /* The innermost frame at an address that it holds. */
 uint32_t cache_find(struct cache *cache, uint64_t address);

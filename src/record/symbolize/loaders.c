@@ -1,9 +1,11 @@
 #include "record/symbolize/loaders.h"
 
 #include "core/base/clock.h"
+#include "core/base/parallel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     /* There may be more than CPUs, so that a large module which is met late does not wait for small ones. */
@@ -21,6 +23,7 @@ struct load {
     struct resolver *resolver;
     uint64_t size;
     enum load_state state;
+    pid_t thread; /* while it runs */
 };
 
 struct loaders {
@@ -60,6 +63,15 @@ static struct load *find_load(const struct loaders *loaders, const struct resolv
     return NULL;
 }
 
+static void favour_largest(const struct loaders *loaders) {
+    uint64_t most = 0;
+    ARRAY_EACH (load, loaders->loads)
+        most = GREATER(most, load->state == LOAD_RUNNING ? load->size : 0);
+    ARRAY_EACH (load, loaders->loads)
+        if (load->state == LOAD_RUNNING)
+            parallel_give_way(load->thread, load->size, most);
+}
+
 static struct resolver *take_largest(struct loaders *loaders) {
     struct load *largest = NULL;
     ARRAY_EACH (load, loaders->loads)
@@ -68,6 +80,8 @@ static struct resolver *take_largest(struct loaders *loaders) {
     if (!largest || loaders->is_cancelled)
         return NULL;
     largest->state = LOAD_RUNNING;
+    largest->thread = gettid();
+    favour_largest(loaders);
     return largest->resolver;
 }
 
@@ -111,22 +125,15 @@ void loaders_add(struct loaders *loaders, struct resolver *resolver) {
         work(loaders);
 }
 
-bool loaders_hold(struct loaders *loaders, const struct resolver *resolver) {
-    pthread_mutex_lock(&loaders->lock);
-    bool is_held = find_load(loaders, resolver);
-    pthread_mutex_unlock(&loaders->lock);
-    return is_held;
-}
-
 /* Waits for one report's time at most. */
 static bool take_back(struct loaders *loaders, const struct resolver *resolver) {
     struct timespec due = clock_timespec(clock_now() + REPORT_MILLISECONDS * MILLISECOND);
     pthread_mutex_lock(&loaders->lock);
     struct load *load = find_load(loaders, resolver); /* only this thread moves them */
-    while (load && load->state != LOAD_DONE && pthread_cond_timedwait(&loaders->finished, &loaders->lock, &due) == 0)
+    while (load->state != LOAD_DONE && pthread_cond_timedwait(&loaders->finished, &loaders->lock, &due) == 0)
         continue;
-    bool is_back = !load || load->state == LOAD_DONE;
-    if (load && is_back)
+    bool is_back = load->state == LOAD_DONE;
+    if (is_back)
         *load = loaders->loads.items[--loaders->loads.count];
     bool is_idle = !loaders->loads.count;
     pthread_mutex_unlock(&loaders->lock);

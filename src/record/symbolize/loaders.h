@@ -11,9 +11,7 @@ void loaders_free(struct loaders *loaders);
 
 /* The largest go first. The resolver is not the caller's again until it has been awaited or cancelled. */
 void loaders_add(struct loaders *loaders, struct resolver *resolver);
-/* Whether it has been added, and neither awaited nor cancelled since. */
-bool loaders_hold(struct loaders *loaders, const struct resolver *resolver);
-/* Waits for a resolver, if they hold it, and reports `doing` meanwhile. False if that report says to cancel. */
+/* Waits for a resolver, and reports `doing` meanwhile. False if that report says to cancel. */
 bool loaders_await(struct loaders *loaders, const struct resolver *resolver, const struct progress *progress,
                    const char *doing);
 /* Gives back all resolvers at once, loaded or not. */

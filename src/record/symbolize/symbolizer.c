@@ -19,6 +19,7 @@ struct module_work {
     struct cache *cache;
     index_array pending; /* addresses */
     bool met, improves, asked_server;
+    bool is_loading; /* then the resolver is the loaders' */
 };
 
 struct symbolizer {
@@ -30,7 +31,7 @@ struct symbolizer {
     bool awaits_names;
     struct downloads *downloads;
     ARRAY(struct module_work) modules;
-    size_t modules_read, addresses_read, labels_read, generated_read, resolutions_captured;
+    size_t addresses_prefetched, addresses_read, labels_read, generated_read, resolutions_captured;
     struct loaders *loaders;
 };
 
@@ -38,7 +39,7 @@ struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *b
                                      const struct load_options *options, enum symbolizer_use use) {
     struct symbolizer *symbolizer = memory_zeroed(1, sizeof *symbolizer);
     *symbolizer = (struct symbolizer){
-        profile, binaries, options, use, profile->symbols.code.count != 0, .addresses_read = ADDRESS_TRUNCATED + 1};
+        profile, binaries, options, use, profile->symbols.code.count != 0, .addresses_prefetched = ADDRESS_TRUNCATED + 1, .addresses_read = ADDRESS_TRUNCATED + 1};
     symbolizer->loaders = loaders_create();
     return symbolizer;
 }
@@ -113,7 +114,7 @@ static void gather_pending(struct symbolizer *symbolizer) {
             return;
         uint32_t module = profile->trace.addresses.items[address].module;
         struct module_work *work = &symbolizer->modules.items[module];
-        if (!work->met && !loaders_hold(symbolizer->loaders, work->resolver))
+        if (!work->met && !work->is_loading)
             work->improves = can_improve(symbolizer, module);
         work->met = true;
         if (work->improves || is_pending)
@@ -190,8 +191,8 @@ static uint64_t lookup_value(const struct symbolizer *symbolizer, uint32_t addre
     return address_lookup_value(&symbolizer->profile->trace.addresses.items[address]);
 }
 
-/* NULL for a module that is not worth one. */
-static struct cache *cache_of(struct symbolizer *symbolizer, uint32_t module) {
+/* Unless the module is not worth one. */
+static void open_cache(struct symbolizer *symbolizer, uint32_t module) {
     struct profile *profile = symbolizer->profile;
     struct module_work *work = &symbolizer->modules.items[module];
     const struct resolver *resolver = resolver_of(symbolizer, module);
@@ -199,28 +200,29 @@ static struct cache *cache_of(struct symbolizer *symbolizer, uint32_t module) {
         !resolver_lacks(resolver))
         work->cache = cache_open(&profile->trace.modules.items[module].build_id, resolver_fingerprint(resolver),
                                  &profile->symbols, module);
-    return work->cache;
+}
+
+static bool is_cached(const struct symbolizer *symbolizer, const struct module_work *work, uint32_t address) {
+    return work->cache && cache_holds(work->cache, lookup_value(symbolizer, address));
+}
+
+/* Starts to load an address's module, unless the cache has the answer. */
+static void load_for(struct symbolizer *symbolizer, uint32_t address) {
+    uint32_t module = symbolizer->profile->trace.addresses.items[address].module;
+    struct module_work *work = &symbolizer->modules.items[module];
+    if (work->is_loading)
+        return;
+    open_cache(symbolizer, module);
+    work->is_loading = !resolver_is_loaded(work->resolver) && !is_cached(symbolizer, work, address);
+    if (work->is_loading)
+        loaders_add(symbolizer->loaders, work->resolver);
 }
 
 void symbolizer_prefetch(struct symbolizer *symbolizer) {
     const struct trace *trace = &symbolizer->profile->trace;
     ARRAY_RESIZE(symbolizer->modules, trace->modules.count, 0);
-    while (symbolizer->modules_read < trace->modules.count) {
-        uint32_t module = (uint32_t)symbolizer->modules_read++;
-        const struct cache *cache = cache_of(symbolizer, module);
-        bool is_slow =
-            cache ? cache_is_empty(cache) : text_equal(trace->modules.items[module].path, KERNEL_MODULE_NAME);
-        if (is_slow)
-            loaders_add(symbolizer->loaders, resolver_of(symbolizer, module));
-    }
-}
-
-static bool is_all_cached(struct symbolizer *symbolizer, uint32_t module) {
-    struct cache *cache = cache_of(symbolizer, module);
-    ARRAY_EACH (address, symbolizer->modules.items[module].pending)
-        if (!cache || !cache_holds(cache, lookup_value(symbolizer, *address)))
-            return false;
-    return true;
+    while (symbolizer->addresses_prefetched < trace->addresses.count)
+        load_for(symbolizer, (uint32_t)symbolizer->addresses_prefetched++);
 }
 
 /* What was read before a file was overwritten still holds, so the module keeps its level, and gains only the reason. */
@@ -231,6 +233,17 @@ static void take_status(struct symbols *symbols, struct module_status status, bo
 }
 
 /* False if it was cancelled. */
+static bool prepare_pending(struct symbolizer *symbolizer, const struct module_work *work) {
+    OWNED uint64_t *values = memory_allocate(work->pending.count, sizeof *values);
+    size_t count = 0;
+    ARRAY_EACH (address, work->pending)
+        if (!is_cached(symbolizer, work, *address))
+            values[count++] = lookup_value(symbolizer, *address);
+    return !resolver_verify(work->resolver) ||
+           resolver_prepare(work->resolver, values, count, &symbolizer->options->progress);
+}
+
+/* Likewise. */
 static bool resolve_pending(struct symbolizer *symbolizer, uint32_t module, const char *doing) {
     struct symbols *symbols = &symbolizer->profile->symbols;
     struct module_work *work = &symbolizer->modules.items[module];
@@ -241,7 +254,7 @@ static bool resolve_pending(struct symbolizer *symbolizer, uint32_t module, cons
         if (done % ADDRESSES_IN_A_REPORT == 0 && !progress_report(&symbolizer->options->progress, doing, 0, 0))
             return false;
         bool has_frame = symbols_frame_of(symbols, *address) != FUNCTION_PENDING;
-        if (work->cache && cache_holds(work->cache, lookup_value(symbolizer, *address))) {
+        if (is_cached(symbolizer, work, *address)) {
             symbols_resolve(symbols, *address, cache_find(work->cache, lookup_value(symbolizer, *address)));
             continue;
         }
@@ -261,30 +274,24 @@ static bool resolve_pending(struct symbolizer *symbolizer, uint32_t module, cons
     /* What lacks something, such as a .dwo file, is not kept: that may be there next time. */
     if (work->cache && status.problem == NONE && !is_worse)
         ARRAY_EACH (address, work->pending)
-            if (!cache_holds(work->cache, lookup_value(symbolizer, *address)) &&
+            if (!is_cached(symbolizer, work, *address) &&
                 resolver_is_lasting(work->resolver, lookup_value(symbolizer, *address)))
                 cache_add(work->cache, lookup_value(symbolizer, *address), symbols_frame_of(symbols, *address));
     work->pending.count = 0;
     return true;
 }
 
-static void start_loading(struct symbolizer *symbolizer, uint32_t module) {
-    const struct module_work *work = &symbolizer->modules.items[module];
-    if (!work->pending.count || loaders_hold(symbolizer->loaders, work->resolver))
-        return;
-    ask_server(symbolizer, module);
-    if (!resolver_is_loaded(work->resolver) && !is_all_cached(symbolizer, module))
-        loaders_add(symbolizer->loaders, work->resolver);
-}
-
 static bool finish_module(struct symbolizer *symbolizer, uint32_t module) {
-    const struct module_work *work = &symbolizer->modules.items[module];
-    if (!work->pending.count && !loaders_hold(symbolizer->loaders, work->resolver))
+    struct module_work *work = &symbolizer->modules.items[module];
+    if (!work->pending.count && !work->is_loading)
         return true;
     OWNED char *doing =
         text_format("Reading the symbols of %s", module_name(&symbolizer->profile->trace.modules.items[module]));
-    return loaders_await(symbolizer->loaders, work->resolver, &symbolizer->options->progress, doing) &&
-           (!work->pending.count || resolve_pending(symbolizer, module, doing));
+    if (work->is_loading && !loaders_await(symbolizer->loaders, work->resolver, &symbolizer->options->progress, doing))
+        return false;
+    work->is_loading = false;
+    ask_server(symbolizer, module);
+    return prepare_pending(symbolizer, work) && resolve_pending(symbolizer, module, doing);
 }
 
 bool symbolizer_resolve(struct symbolizer *symbolizer) {
@@ -295,13 +302,16 @@ bool symbolizer_resolve(struct symbolizer *symbolizer) {
     while (!symbolizer->came_with_code && symbolizer->generated_read < trace->generated.count)
         add_generated_code(&symbolizer->profile->symbols, &trace->generated.items[symbolizer->generated_read++]);
     gather_pending(symbolizer);
-    for (uint32_t module = 0; module < symbolizer->modules.count; module++)
-        start_loading(symbolizer, module);
+    ARRAY_EACH (work, symbolizer->modules)
+        ARRAY_EACH (address, work->pending)
+            load_for(symbolizer, *address);
     /* Rows that tie are ordered by their functions' indices, so those must not depend on what the cache holds, or on
      * which module is loaded first. */
     for (uint32_t module = 0; module < symbolizer->modules.count; module++) {
         if (!finish_module(symbolizer, module)) {
             loaders_cancel(symbolizer->loaders);
+            ARRAY_EACH (work, symbolizer->modules)
+                work->is_loading = false;
             return false;
         }
     }

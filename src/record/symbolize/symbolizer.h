@@ -21,7 +21,7 @@ void symbolizer_free(struct symbolizer *symbolizer);
 /* Lets go of a module's files until it has new addresses. All its earlier ones are resolved and captured. */
 void symbolizer_close_module(struct symbolizer *symbolizer, uint32_t module);
 
-/* While a trace is still being read: starts loading, in the background, the slow modules that it has met so far. */
+/* While a trace is still being read: starts loading, in the background, the modules that its addresses so far need. */
 void symbolizer_prefetch(struct symbolizer *symbolizer);
 /* While it awaits, symbolizer_resolve goes no further than the first address that nobody else has named yet. */
 void symbolizer_await_names(struct symbolizer *symbolizer, bool awaits);

@@ -53,19 +53,32 @@ static bool follows_function(const struct machine_code *code, uint64_t address) 
     return false;
 }
 
+/* Marks where the 32-bit operand at an offset points. */
+static void mark_operand(const struct machine_code *code, size_t at, bool is_relative, uint8_t *marks) {
+    int32_t operand = (int32_t)reader_u32((struct reader[]){machine_code_at(code, code->start + at)});
+    uint64_t target = (is_relative ? code->start + at + 4 : 0) + (uint64_t)(int64_t)operand;
+    if (operand && ((is_relative && target % 16 == 0) || follows_function(code, target)))
+        machine_code_mark(code, target, marks);
+}
+
+/* Moves an offset on to the next such byte that has one before it and another after it. */
+static bool find_opcode(const struct machine_code *code, uint8_t opcode, size_t *at) {
+    const uint8_t *found = *at + 2 < code->size ? memchr(code->bytes + *at + 1, opcode, code->size - *at - 2) : NULL;
+    *at = found ? (size_t)(found - code->bytes) : *at;
+    return found;
+}
+
 /* A function is called, or has its address taken: by lea, or in a program that is not position-independent by a move of
  * a constant. The byte 0x45 before a call's opcode makes it the offset of a local variable. */
 void x86_mark_functions(const struct machine_code *code, uint8_t *marks) {
-    const uint8_t *bytes = code->bytes;
-    bool is_fixed = code->start >= 0x400000;
-    for (uint64_t at = 2; at + 4 <= code->size; at++) {
-        bool is_relative = (bytes[at - 1] == CALL_DIRECT_OPCODE && bytes[at - 2] != 0x45) ||
-                           (bytes[at - 2] == LEA_OPCODE && (bytes[at - 1] & 0xc7) == 5);
-        if (!is_relative && !(is_fixed && ((bytes[at - 1] & 0xf8) == 0xb8 || bytes[at - 2] == 0xc7)))
-            continue;
-        int32_t operand = (int32_t)reader_u32((struct reader[]){machine_code_at(code, code->start + at)});
-        uint64_t target = (is_relative ? code->start + at + 4 : 0) + (uint64_t)(int64_t)operand;
-        if (operand && ((is_relative && target % 16 == 0) || follows_function(code, target)))
-            machine_code_mark(code, target, marks);
-    }
+    for (size_t at = 0; find_opcode(code, CALL_DIRECT_OPCODE, &at);)
+        if (code->bytes[at - 1] != 0x45)
+            mark_operand(code, at + 1, true, marks);
+    for (size_t at = 0; find_opcode(code, LEA_OPCODE, &at);)
+        if ((code->bytes[at + 1] & 0xc7) == 5)
+            mark_operand(code, at + 2, true, marks);
+    for (size_t at = 2; code->start >= 0x400000 && at < code->size; at++)
+        if ((code->bytes[at - 1] & 0xf8) == 0xb8 ||
+            (code->bytes[at - 2] == 0xc7 && code->bytes[at - 1] != CALL_DIRECT_OPCODE))
+            mark_operand(code, at, false, marks);
 }

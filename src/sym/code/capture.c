@@ -139,7 +139,7 @@ static void capture_piece(struct capture *capture, struct code code, uint64_t en
 }
 
 void capture_function(struct capture *capture, uint32_t module, uint64_t address) {
-    range_index pieces = {0};
+    range_array pieces = {0};
     if (resolver_image(capture->resolver))
         resolver_pieces(capture->resolver, address, &pieces);
     ARRAY_EACH (piece, pieces) {

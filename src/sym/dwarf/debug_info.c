@@ -1,5 +1,6 @@
 #include "sym/dwarf/debug_info.h"
 
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "sym/dwarf/naming.h"
@@ -7,6 +8,10 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define READING "Reading debug information"
 
 /* An out-of-line function, or an inlined copy within one. */
 struct scope {
@@ -19,8 +24,8 @@ struct scope {
 /* An out-of-line function. Its own scope is the first. */
 struct routine {
     ARRAY(struct scope) scopes;
-    range_index ranges;
-    bool indexed;
+    struct range_index inlined;
+    bool indexed, is_too_deep;
 };
 
 enum search_depth {
@@ -33,7 +38,9 @@ struct compilation {
     Dwarf_Die die, root;
     struct image *split_file; /* where `root` is, or NULL */
     enum search_depth searched;
-    range_index routines;
+    ARRAY(struct routine) routines;
+    struct range_index routine_ranges;
+    struct map routine_of_entry;
 };
 
 struct debug_info {
@@ -41,9 +48,8 @@ struct debug_info {
     struct entries entries;
     uint32_t module;
     ARRAY(struct compilation) units;
-    range_index unit_ranges;
-    ARRAY(struct routine) routines;
-    struct map routine_of_entry, function_of_origin;
+    struct range_index unit_ranges;
+    struct map function_of_origin;
     struct map own_sequence; /* by the start of folded code: which of its sequences is the routine's, or their number */
     const struct image *split_file_in_use;
     bool is_overwritten; /* a split file is */
@@ -68,15 +74,14 @@ static bool index_units(struct debug_info *info, const struct progress *progress
     uint8_t type;
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(info->entries.main.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;) {
-        if (!progress_report(progress, "Reading debug information", 0, 0))
+        if (!progress_report(progress, READING, 0, 0))
             return FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
         if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-            range_index_add(&info->unit_ranges, &die, info->sources.code, (uint32_t)info->units.count))
+            ranges_add(&info->unit_ranges.ranges, &die, info->sources.code, (uint32_t)info->units.count))
             ARRAY_PUSH(info->units, {.die = die});
     }
     /* Where the linker points several units at the one copy that it kept, that copy is the first unit's. */
-    ARRAY_REVERSE(info->unit_ranges);
-    range_index_flatten(&info->unit_ranges);
+    ARRAY_REVERSE(info->unit_ranges.ranges);
     return info->units.count ||
            FAIL(error, "the DWARF in %s has no unit with code that libdw %s can read. Build with -g or -gdwarf-4",
                 info->sources.debug->path, dwfl_version(NULL));
@@ -96,17 +101,17 @@ void debug_info_free(struct debug_info *info) {
     if (!info)
         return;
     ARRAY_EACH (unit, info->units) {
+        ARRAY_EACH (routine, unit->routines) {
+            ARRAY_FREE(routine->scopes);
+            ARRAY_FREE(routine->inlined.ranges);
+        }
         ARRAY_FREE(unit->routines);
+        ARRAY_FREE(unit->routine_ranges.ranges);
+        map_free(&unit->routine_of_entry);
         image_free(unit->split_file);
     }
-    ARRAY_EACH (routine, info->routines) {
-        ARRAY_FREE(routine->scopes);
-        ARRAY_FREE(routine->ranges);
-    }
     ARRAY_FREE(info->units);
-    ARRAY_FREE(info->unit_ranges);
-    ARRAY_FREE(info->routines);
-    map_free(&info->routine_of_entry);
+    ARRAY_FREE(info->unit_ranges.ranges);
     map_free(&info->function_of_origin);
     map_free(&info->own_sequence);
     entries_free(&info->entries);
@@ -174,12 +179,12 @@ static bool find_root(struct debug_info *info, struct compilation *unit) {
 }
 
 static void add_routine(struct debug_info *info, struct compilation *unit, Dwarf_Die *die) {
-    uint32_t known = map_get(&info->routine_of_entry, (uintptr_t)die->addr);
-    uint32_t id = known == NONE ? (uint32_t)info->routines.count : known;
-    if (!range_index_add(&unit->routines, die, info->sources.code, id) || known != NONE)
+    uint32_t known = map_get(&unit->routine_of_entry, (uintptr_t)die->addr);
+    uint32_t id = known == NONE ? (uint32_t)unit->routines.count : known;
+    if (!ranges_add(&unit->routine_ranges.ranges, die, info->sources.code, id) || known != NONE)
         return;
-    map_put(&info->routine_of_entry, (uintptr_t)die->addr, ARRAY_PUSH(info->routines, {0}));
-    ARRAY_PUSH(ARRAY_LAST(info->routines).scopes, {*die, NONE, NONE, NONE});
+    map_put(&unit->routine_of_entry, (uintptr_t)die->addr, ARRAY_PUSH(unit->routines, {0}));
+    ARRAY_PUSH(ARRAY_LAST(unit->routines).scopes, {*die, NONE, NONE, NONE});
 }
 
 static void search_unit(struct debug_info *info, struct compilation *unit) {
@@ -188,7 +193,7 @@ static void search_unit(struct debug_info *info, struct compilation *unit) {
         return;
     }
     unit->searched++;
-    unit->routines.count = 0;
+    unit->routine_ranges.ranges.count = unit->routine_ranges.searches = 0;
     entry_walk walk = {0};
     walk_descend(&walk, (struct walk_level){unit->root});
     for (struct walk_level level; walk_next(&walk, &level);) {
@@ -199,7 +204,15 @@ static void search_unit(struct debug_info *info, struct compilation *unit) {
         if (tag == DW_TAG_namespace || unit->searched == SEARCHED_EVERYTHING)
             walk_descend(&walk, level);
     }
-    range_index_flatten(&unit->routines);
+}
+
+static struct routine *routine_in_unit(struct debug_info *info, struct compilation *unit, uint64_t address,
+                                       uint64_t *until) {
+    uint32_t found;
+    while ((found = range_index_find(&unit->routine_ranges, address, until)) == NONE &&
+           unit->searched != SEARCHED_EVERYTHING)
+        search_unit(info, unit);
+    return found == NONE ? NULL : &unit->routines.items[found];
 }
 
 static struct routine *find_routine(struct debug_info *info, uint64_t address, struct compilation **unit,
@@ -209,15 +222,12 @@ static struct routine *find_routine(struct debug_info *info, uint64_t address, s
     if (!*unit)
         return NULL;
     turn_to_file(info, (*unit)->split_file);
-    if (info->is_overwritten)
-        return NULL;
-    while ((found = range_index_find(&(*unit)->routines, address, until)) == NONE &&
-           (*unit)->searched != SEARCHED_EVERYTHING)
-        search_unit(info, *unit);
-    return found == NONE ? NULL : &info->routines.items[found];
+    return info->is_overwritten ? NULL : routine_in_unit(info, *unit, address, until);
 }
 
-static void index_routine(struct debug_info *info, struct routine *routine) {
+static void index_routine(const struct debug_info *info, struct routine *routine) {
+    if (routine->indexed)
+        return;
     entry_walk walk = {0};
     bool is_whole = walk_descend(&walk, (struct walk_level){routine->scopes.items[0].die});
     for (struct walk_level level; walk_next(&walk, &level);) {
@@ -228,16 +238,68 @@ static void index_routine(struct debug_info *info, struct routine *routine) {
             is_whole = false;
         } else if (tag == DW_TAG_inlined_subroutine) {
             level.scope = ARRAY_PUSH(routine->scopes, {level.die, level.scope, NONE, NONE});
-            range_index_add(&routine->ranges, &level.die, info->sources.code, level.scope);
+            ranges_add(&routine->inlined.ranges, &level.die, info->sources.code, level.scope);
             is_whole &= walk_descend(&walk, level);
         }
     }
-    if (!is_whole) {
-        OWNED char *cause = text_format("some nest deeper than the limit of %d", LIMIT_INLINE_DEPTH);
-        note_problem(info, cause);
-    }
-    range_index_flatten(&routine->ranges);
+    routine->is_too_deep = !is_whole;
     routine->indexed = true;
+}
+
+struct unit_task {
+    struct compilation *unit;
+    struct line_table *lines;
+    ARRAY(uint64_t) addresses;
+};
+
+struct preparation {
+    struct debug_info *info;
+    ARRAY(struct unit_task) tasks;
+    const struct progress *progress;
+    pthread_t caller;
+    atomic_bool is_cancelled;
+};
+
+/* Since 0.178, libdw lets several threads read the entries of one file. Each changes only its own unit. */
+static void prepare_unit(void *context, size_t index) {
+    struct preparation *preparation = context;
+    struct debug_info *info = preparation->info;
+    const struct unit_task *task = &preparation->tasks.items[index];
+    bool reports = pthread_equal(pthread_self(), preparation->caller);
+    ARRAY_EACH (address, task->addresses) {
+        if (preparation->is_cancelled)
+            break;
+        struct routine *routine = routine_in_unit(info, task->unit, *address, &(uint64_t){0});
+        if (routine)
+            index_routine(info, routine);
+        line_table_decode(task->lines, info->sources.code);
+        if (reports && !progress_report(preparation->progress, READING, 0, 0))
+            preparation->is_cancelled = true;
+    }
+    image_is_intact(info->entries.main.in_place); /* only this thread knows of its faults */
+    image_is_intact(info->sources.debug);
+}
+
+bool debug_info_prepare(struct debug_info *info, const uint64_t *addresses, size_t count,
+                        const struct progress *progress) {
+    struct preparation preparation = {info, .progress = progress, .caller = pthread_self()};
+    SCOPED(map_free) struct map task_of_unit = {0};
+    for (size_t at = 0; at < count; at++) {
+        uint32_t found = range_index_find(&info->unit_ranges, addresses[at], &(uint64_t){0});
+        struct compilation *unit = found == NONE ? NULL : &info->units.items[found];
+        if (!unit || unit->searched != SEARCHED_NOTHING || split_unit_name(&unit->die))
+            continue;
+        uint32_t task = map_get(&task_of_unit, found);
+        if (task == NONE)
+            map_put(&task_of_unit, found,
+                    task = ARRAY_PUSH(preparation.tasks, {unit, &entries_files(&info->entries, unit->die.cu)->table}));
+        ARRAY_PUSH(preparation.tasks.items[task].addresses, addresses[at]);
+    }
+    parallel_each(preparation.tasks.count, prepare_unit, &preparation);
+    ARRAY_EACH (task, preparation.tasks)
+        ARRAY_FREE(task->addresses);
+    ARRAY_FREE(preparation.tasks);
+    return !preparation.is_cancelled;
 }
 
 /* NULL if it may be that of another function, which the linker has folded with this one. */
@@ -291,7 +353,7 @@ static uint32_t find_caller_frame(struct debug_info *info, struct routine *routi
 /* How many lines a row lies below its scope's declaration; NONE if it cannot be a line of that function. */
 static uint32_t distance_in_source(struct debug_info *info, struct routine *routine, struct unit_files *files,
                                    const struct line_row *row, bool is_opening) {
-    uint32_t scope = is_opening ? NONE : range_index_find(&routine->ranges, row->address, &(uint64_t){0});
+    uint32_t scope = is_opening ? NONE : range_index_find(&routine->inlined, row->address, &(uint64_t){0});
     Dwarf_Die die = routine->scopes.items[scope == NONE ? 0 : scope].die;
     /* GCC declares a lambda only by its closure type. */
     for (int steps = 0; steps < LONGEST_CHAIN && !entry_number(&die, DW_AT_decl_line); steps++)
@@ -348,9 +410,12 @@ uint32_t debug_info_frame(struct debug_info *info, uint64_t address, const struc
     struct routine *routine = find_routine(info, address, &unit, until);
     struct frame frame = {NONE, NONE, 0, NONE};
     if (routine) {
-        if (!routine->indexed)
-            index_routine(info, routine);
-        uint32_t scope = range_index_find(&routine->ranges, address, until);
+        index_routine(info, routine);
+        if (routine->is_too_deep) {
+            OWNED char *cause = text_format("some nest deeper than the limit of %d", LIMIT_INLINE_DEPTH);
+            note_problem(info, cause);
+        }
+        uint32_t scope = range_index_find(&routine->inlined, address, until);
         scope = scope == NONE ? 0 : scope;
         frame.caller = find_caller_frame(info, routine, scope, address, fallback);
         frame.function = name_scope(info, &routine->scopes.items[scope], address, fallback);
@@ -376,10 +441,10 @@ uint32_t debug_info_function(struct debug_info *info, uint64_t address, const st
                    : fallback->function(fallback->context, address);
 }
 
-bool debug_info_pieces(struct debug_info *info, uint64_t address, range_index *pieces) {
+bool debug_info_pieces(struct debug_info *info, uint64_t address, range_array *pieces) {
     struct compilation *unit;
     struct routine *routine = find_routine(info, address, &unit, &(uint64_t){0});
-    return routine && range_index_add(pieces, &routine->scopes.items[0].die, info->sources.code, 0);
+    return routine && ranges_add(pieces, &routine->scopes.items[0].die, info->sources.code, 0);
 }
 
 static const char *unit_text(struct compilation *unit, unsigned name) {

@@ -20,6 +20,11 @@ struct debug_info *debug_info_open(struct debug_sources sources, struct symbols 
                                    const struct progress *progress, struct error *error);
 void debug_info_free(struct debug_info *info);
 
+/* Indexes side by side the units that hold these addresses, which each would else be when it is first asked of. It
+ * changes no answer. False if it was cancelled. */
+bool debug_info_prepare(struct debug_info *info, const uint64_t *addresses, size_t count,
+                        const struct progress *progress);
+
 /* What the ELF symbol table knows of the function at an address. */
 struct symbol_fallback {
     const char *name; /* may be NULL */
@@ -34,7 +39,7 @@ uint32_t debug_info_frame(struct debug_info *info, uint64_t address, const struc
 /* The physical function alone, which needs no lines. */
 uint32_t debug_info_function(struct debug_info *info, uint64_t address, const struct symbol_fallback *fallback);
 /* Appends the pieces of the out-of-line function at an address, its entry's first. False if there is none. */
-bool debug_info_pieces(struct debug_info *info, uint64_t address, range_index *pieces);
+bool debug_info_pieces(struct debug_info *info, uint64_t address, range_array *pieces);
 /* Its texts last as long as the debug information. What is unknown is "". */
 struct unit_description {
     const char *name, *folder, *producer;

@@ -16,8 +16,10 @@
 enum {
     NOT_COMPRESSED = 0,
     COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+    POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, likewise */
     ALIGNMENT = 64,
     REPORT_MILLISECONDS = 5,
+    PREFAULT_BYTES = 8 << 20,
 };
 
 struct section {
@@ -80,11 +82,7 @@ static bool list_sections(const struct image *image, Elf *elf, const char *const
     return any_compressed;
 }
 
-static void inflate_section(void *context, size_t index) {
-    struct inflation *inflation = context;
-    if (inflation->is_left)
-        return;
-    struct section *section = &inflation->sections.items[index];
+static void inflate_section(struct section *section) {
     struct reader stored = section->stored;
     if (section->method == COMPRESSED_WITH_ZSTD) {
         section->succeeded = ZSTD_decompress(section->place, section->size, stored.bytes, stored.size) == section->size;
@@ -112,6 +110,12 @@ static void let_go_of_pages(const struct inflation *inflation) {
     }
 }
 
+/* Keeps ahead of the largest section's thread, which then need not wait for its pages to be cleared. */
+static void prefault(const struct inflated *inflated, size_t offset) {
+    if (offset < inflated->size)
+        madvise(inflated->bytes + offset, LESSER(inflated->size - offset, PREFAULT_BYTES), POPULATE_FOR_WRITING);
+}
+
 static void inflation_free(struct inflation *inflation) {
     inflated_free(&inflation->inflated);
     ARRAY_FREE(inflation->sections);
@@ -124,9 +128,17 @@ static void leave(struct inflation *inflation) {
         inflation_free(inflation);
 }
 
+static void inflate_if_wanted(void *context, size_t index) {
+    struct inflation *inflation = context;
+    struct section *sections = inflation->sections.items;
+    parallel_give_way(0, sections[index].stored.size, sections[0].stored.size);
+    if (!inflation->is_left)
+        inflate_section(&sections[index]);
+}
+
 static void *inflate_all(void *context) {
     struct inflation *inflation = context;
-    parallel_each(inflation->sections.count, inflate_section, inflation);
+    parallel_each(inflation->sections.count, inflate_if_wanted, inflation);
     leave(inflation);
     return NULL;
 }
@@ -135,14 +147,15 @@ static void *inflate_all(void *context) {
 static bool inflate_and_report(struct inflation *inflation, const struct progress *progress) {
     pthread_t thread;
     bool is_running = pthread_create(&thread, NULL, inflate_all, inflation) == 0;
-    if (!is_running)
-        parallel_each(inflation->sections.count, inflate_section, inflation);
-    while (is_running) {
+    for (size_t at = 0; !is_running && at < inflation->sections.count; at++)
+        inflate_section(&inflation->sections.items[at]);
+    for (size_t ready = 0; is_running; ready += PREFAULT_BYTES) {
         if (!progress_report(progress, "Decompressing debug information", 0, 0)) {
             pthread_detach(thread);
             leave(inflation);
             return false;
         }
+        prefault(&inflation->inflated, ready);
         struct timespec due = clock_timespec(clock_read(CLOCK_REALTIME) + REPORT_MILLISECONDS * MILLISECOND);
         is_running = pthread_timedjoin_np(thread, NULL, &due) != 0;
         let_go_of_pages(inflation);

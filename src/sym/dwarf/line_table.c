@@ -219,7 +219,9 @@ static int compare_sequences(const void *first, const void *second) {
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->first_row, b->first_row);
 }
 
-static void run_program(struct line_table *table, const struct image *code) {
+void line_table_decode(struct line_table *table, const struct image *code) {
+    if (!reader_left(&table->program))
+        return;
     const struct line_encoding encoding = table->encoding;
     struct line_machine machine = {table, code, {0, 1, 1}, 0};
     struct line_row *row = &machine.row;
@@ -264,8 +266,7 @@ static void run_program(struct line_table *table, const struct image *code) {
 
 size_t line_table_find(struct line_table *table, const struct image *code, uint64_t address, uint64_t *until,
                        const struct line_sequence **first) {
-    if (reader_left(&table->program))
-        run_program(table, code);
+    line_table_decode(table, code);
     size_t before = ARRAY_COUNT_UP_TO(table->sequences, start, address);
     if (before < table->sequences.count)
         *until = LESSER(*until, table->sequences.items[before].start);

@@ -45,6 +45,8 @@ void line_table_free(struct line_table *table);
 
 /* A file's path, joined to its folder and the compilation directory; or NULL. The caller frees it. */
 char *line_table_path(const struct line_table *table, uint64_t file);
+/* Reads the rows, unless it has. The next does so by itself. */
+void line_table_decode(struct line_table *table, const struct image *code);
 /* The sequences that hold an address in `code`, and their number. There are several where the linker has folded
  * identical functions. This and the next lower *until to where the answer changes. */
 size_t line_table_find(struct line_table *table, const struct image *code, uint64_t address, uint64_t *until,

@@ -2,24 +2,30 @@
 
 #include "sym/dwarf/line_table.h"
 
-bool range_index_add(range_index *index, Dwarf_Die *die, const struct image *code, uint32_t owner) {
-    size_t before = index->count;
+enum {
+    /* Sorting takes as long as a few hundred scans, and most indexes are searched only a few times. */
+    SCANS_BEFORE_SORTING = 128,
+};
+
+bool ranges_add(range_array *ranges, Dwarf_Die *die, const struct image *code, uint32_t owner) {
+    size_t before = ranges->count;
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
         if (start < end && address_was_kept(code, start))
-            ARRAY_PUSH(*index, {start, end, owner});
-    return index->count > before;
+            ARRAY_PUSH(*ranges, {start, end, owner});
+    return ranges->count > before;
 }
 
 static int compare_starts(const void *first, const void *second) {
     return COMPARE(((const struct owned_range *)first)->start, ((const struct owned_range *)second)->start);
 }
 
-void range_index_flatten(range_index *index) {
-    range_index pieces = {0};
-    ARRAY_EACH (range, *index) {
+/* Makes the ranges sorted and disjoint. */
+static void flatten(range_array *ranges) {
+    range_array pieces = {0};
+    ARRAY_EACH (range, *ranges) {
         ARRAY_PUSH(pieces, {range->start, 0, NONE});
         ARRAY_PUSH(pieces, {range->end, 0, NONE});
     }
@@ -30,24 +36,43 @@ void range_index_flatten(range_index *index) {
             pieces.items[distinct++] = *piece;
     pieces.count = distinct;
 
-    ARRAY_EACH (range, *index)
+    ARRAY_EACH (range, *ranges)
         for (size_t at = ARRAY_COUNT_UP_TO(pieces, start, range->start) - 1;
              at < distinct && pieces.items[at].start < range->end; at++)
             pieces.items[at].owner = range->owner;
-    index->count = 0;
+    ranges->count = 0;
     for (size_t at = 0; at + 1 < pieces.count; at++)
         if (pieces.items[at].owner != NONE)
-            ARRAY_PUSH(*index, {pieces.items[at].start, pieces.items[at + 1].start, pieces.items[at].owner});
+            ARRAY_PUSH(*ranges, {pieces.items[at].start, pieces.items[at + 1].start, pieces.items[at].owner});
     ARRAY_FREE(pieces);
 }
 
-uint32_t range_index_find(const range_index *index, uint64_t address, uint64_t *until) {
-    size_t before = ARRAY_COUNT_UP_TO(*index, start, address);
-    if (before && address < index->items[before - 1].end) {
-        *until = LESSER(*until, index->items[before - 1].end);
-        return index->items[before - 1].owner;
+static uint32_t scan(const range_array *ranges, uint64_t address, uint64_t *until) {
+    uint32_t owner = NONE;
+    uint64_t next = *until;
+    ARRAY_EACH (range, *ranges) {
+        if (range->start <= address && address < range->end)
+            owner = range->owner;
+        if (address < range->end)
+            next = LESSER(next, address < range->start ? range->start : range->end);
     }
-    if (before < index->count)
-        *until = LESSER(*until, index->items[before].start);
+    *until = next;
+    return owner;
+}
+
+uint32_t ranges_find(const range_array *ranges, uint64_t address, uint64_t *until) {
+    size_t before = ARRAY_COUNT_UP_TO(*ranges, start, address);
+    if (before && address < ranges->items[before - 1].end) {
+        *until = LESSER(*until, ranges->items[before - 1].end);
+        return ranges->items[before - 1].owner;
+    }
+    if (before < ranges->count)
+        *until = LESSER(*until, ranges->items[before].start);
     return NONE;
+}
+
+uint32_t range_index_find(struct range_index *index, uint64_t address, uint64_t *until) {
+    if (index->searches < SCANS_BEFORE_SORTING && ++index->searches == SCANS_BEFORE_SORTING)
+        flatten(&index->ranges);
+    return (index->searches < SCANS_BEFORE_SORTING ? scan : ranges_find)(&index->ranges, address, until);
 }

@@ -131,7 +131,7 @@ bool symtab_start(struct symtab *symtab, uint64_t address, uint64_t *start) {
 }
 
 /* Only the name NAME.cold says that a piece belongs to NAME. */
-static void add_symbol_pieces(struct symtab *symtab, const struct symbol *symbol, range_index *pieces) {
+static void add_symbol_pieces(struct symtab *symtab, const struct symbol *symbol, range_array *pieces) {
     size_t length = strlen(symbol->name) - (text_ends_with(symbol->name, ".cold") ? strlen(".cold") : 0);
     symbol_list relatives = symbol_index_relatives(&symtab->table, symbol);
     ARRAY_PUSH(*pieces, {symbol->start, symbol->end, symbol->thumb});
@@ -151,7 +151,7 @@ static void add_symbol_pieces(struct symtab *symtab, const struct symbol *symbol
     ARRAY_FREE(relatives);
 }
 
-void symtab_pieces(struct symtab *symtab, uint64_t address, range_index *pieces) {
+void symtab_pieces(struct symtab *symtab, uint64_t address, range_array *pieces) {
     const struct symbol *symbol = symtab_symbol(symtab, address);
     const struct fde *fde = symbol ? NULL : find_fde(symtab, address);
     if (symbol)

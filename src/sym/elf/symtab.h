@@ -41,4 +41,4 @@ uint32_t symtab_import(struct symtab *symtab, uint64_t slot);
 /* Where the function at an address starts. False if nothing says. */
 bool symtab_start(struct symtab *symtab, uint64_t address, uint64_t *start);
 /* As resolver_pieces. */
-void symtab_pieces(struct symtab *symtab, uint64_t address, range_index *pieces);
+void symtab_pieces(struct symtab *symtab, uint64_t address, range_array *pieces);

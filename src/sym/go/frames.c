@@ -17,7 +17,7 @@ void go_frames_free(struct go_frames *frames) {
 }
 
 static void decode(const struct go_table *table, const struct go_function *function, enum go_value kind,
-                   range_index *ranges) {
+                   range_array *ranges) {
     ranges->count = 0;
     for (struct go_values values = go_values_of(table, function, kind); go_values_next(&values);)
         if (values.value >= 0)
@@ -27,9 +27,9 @@ static void decode(const struct go_table *table, const struct go_function *funct
 static uint32_t add_frame(struct go_frames *frames, const struct go_function *function, struct link link,
                           uint32_t caller, uint64_t *until) {
     struct symbols *symbols = frames->symbols;
-    int32_t number = (int32_t)range_index_find(&frames->files, link.address, until);
+    int32_t number = (int32_t)ranges_find(&frames->files, link.address, until);
     uint32_t file = symbols_add_text(symbols, go_table_file(frames->table, function, number));
-    uint32_t line = range_index_find(&frames->lines, link.address, until);
+    uint32_t line = ranges_find(&frames->lines, link.address, until);
     struct function named = {
         hash_text(link.name, 0), frames->module, symbols_add_text(symbols, link.name), NONE, file, link.line};
     return symbols_add_frame(symbols, (struct frame){symbols_add_function(symbols, named), file,
@@ -47,11 +47,11 @@ uint32_t go_frames_at(struct go_frames *frames, const struct go_function *functi
     *until = LESSER(*until, function->end);
     ARRAY(struct link) chain = {0};
     struct go_inlined_call call;
-    for (int32_t index = (int32_t)range_index_find(&frames->calls, address, until);
+    for (int32_t index = (int32_t)ranges_find(&frames->calls, address, until);
          chain.count + 1 < LIMIT_INLINE_DEPTH && go_table_inlined_call(frames->table, function, index, &call);) {
         ARRAY_PUSH(chain, {call.name, call.line, address});
         address = call.site;
-        int32_t outer = (int32_t)range_index_find(&frames->calls, address, &unused);
+        int32_t outer = (int32_t)ranges_find(&frames->calls, address, &unused);
         index = outer < index ? outer : -1; /* a caller precedes its callees */
     }
     ARRAY_PUSH(chain, {function->name, function->line, address});

@@ -12,7 +12,7 @@ struct go_frames {
     uint32_t module;
 
     uint64_t decoded; /* the start of the function whose values these are */
-    range_index files, lines, calls;
+    range_array files, lines, calls;
 };
 
 /* It may still be used. */
