@@ -81,6 +81,11 @@ static void *takes_table(void *unused) {
     return unused;
 }
 
+static void *tries_table(void *unused) {
+    pthread_mutex_timedlock(&table_lock, &(struct timespec){time(NULL) + 1000, 0});
+    return unused;
+}
+
 static void *takes_index(void *unused) {
     pthread_rwlock_rdlock(&index_lock);
     return unused;
@@ -132,6 +137,7 @@ static void causes(void) {
     pthread_mutex_lock(&table_lock);
     pthread_rwlock_wrlock(&index_lock);
     start_thread(takes_table, NULL, "mutex");
+    start_thread(tries_table, NULL, "timed");
     start_thread(takes_index, NULL, "rwlock");
     start_thread(awaits_work, NULL, "condition");
     start_thread(reads, ends, "pipe");

@@ -123,9 +123,10 @@ char *futex_describe(struct futexes *futexes, struct polled_thread *thread, cons
     uint64_t address = call->arguments[0];
     int command = (int)call->arguments[1] & FUTEX_CMD_MASK;
     int32_t value = (int32_t)call->arguments[2];
-    /* A condition's waiter takes the mutex again within the same function, so the call itself is asked first. */
-    bool is_lock =
-        (command == FUTEX_WAIT && value == CONTENDED) || command == FUTEX_LOCK_PI || command == COMMAND_LOCK_PI2;
+    /* A condition's waiter takes the mutex again within the same function, so the call itself is asked first. A timed
+     * lock has another command, and no exported function on its stack. */
+    bool is_lock = (value == CONTENDED && (command == FUTEX_WAIT || futex_owner(futexes, thread, address))) ||
+                   command == FUTEX_LOCK_PI || command == COMMAND_LOCK_PI2;
     enum futex_use use = is_lock ? USE_LOCK : use_by_callers(futexes, site->stack);
     site->kind = use == USE_LOCK ? WAIT_LOCK : WAIT_EVENT;
     site->mutex = use == USE_LOCK ? address : 0;

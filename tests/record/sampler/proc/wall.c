@@ -115,6 +115,7 @@ TEST_BOTH(wall, names_what_each_thread_waits_for) {
     EVENTUALLY(run("cut -d' ' -f3 /proc/%d/task/*/stat | grep -qv S", waiter).status != 0);
     run_ok("tuiprof record --wall --backend %s --duration 0.3 -o out -p %d", backend, waiter);
     cr_assert_str_eq(wait_of("mutex"), "lock table_lock");
+    cr_assert_str_eq(wait_of("timed"), "lock table_lock");
     cr_assert_str_eq(wait_of("rwlock"), "lock index_lock");
     cr_assert_str_eq(wait_of("condition"), "condition has_work");
     cr_assert_str_eq(wait_of("child"), "child");
