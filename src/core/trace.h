@@ -116,13 +116,14 @@ struct run {
 struct metadata_entry {
     char *key, *value;
 };
-#define METADATA_TARGET "target"         /* a short title: "server 4121" */
-#define METADATA_RATE "rate"             /* "999 Hz" */
-#define METADATA_CALL_GRAPH "call graph" /* "dwarf", "fp", "lbr" or "none" */
-#define METADATA_COVERAGE "holds"        /* "3% of the command's CPU time", and then why where that is little */
-#define METADATA_TRUNCATION "truncation" /* the commonest cause, as a sentence or two */
-#define METADATA_ADVICE "advice"         /* how to have the target's runtime name its code, as a sentence or two */
-#define METADATA_BACKEND "backend"       /* "perf", "ptrace" or "heap" */
+#define METADATA_TARGET "target"             /* a short title: "server 4121" */
+#define METADATA_RATE "rate"                 /* "999 Hz" */
+#define METADATA_INTERVAL "longest interval" /* of a heap: the highest mean distance between samples, "4096 bytes" */
+#define METADATA_CALL_GRAPH "call graph"     /* "dwarf", "fp", "lbr" or "none" */
+#define METADATA_COVERAGE "holds"            /* "3% of the command's CPU time", and then why where that is little */
+#define METADATA_TRUNCATION "truncation"     /* the commonest cause, as a sentence or two */
+#define METADATA_ADVICE "advice"             /* how to have the target's runtime name its code, as a sentence or two */
+#define METADATA_BACKEND "backend"           /* "perf", "ptrace" or "heap" */
 #define METADATA_DEFAULT_EVENT "default event" /* where a file names one */
 
 /* Rows that every trace starts with. */

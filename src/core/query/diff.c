@@ -26,18 +26,29 @@ static void measure_weights(struct diff *diff, enum diff_side side) {
     diff->dispersion[side] = total.weight ? squares / (diff->mean_weight[side] * (double)total.weight) : 1;
 }
 
+/* A heap's sample of w bytes has a variance of at most w times the interval, and none where every block is taken. */
+static double most_variance(const struct profile *joined, const struct event *event, enum diff_side side) {
+    const char *interval = trace_metadata(&joined->trace, METADATA_SIDE_INTERVAL(side));
+    double bytes = interval ? fmax(strtod(interval, NULL) - 1, 0) : INFINITY;
+    if (bytes > 0 && event->unit != UNIT_BYTES)
+        return INFINITY;
+    return bytes * (double)event->divisor / (double)diff_run_count(joined, side);
+}
+
 void diff_update(struct diff *diff, const struct query *query) {
-    uint32_t events = diff_event_count(diff->sides[DIFF_BEFORE].profile);
+    const struct profile *joined = diff->sides[DIFF_BEFORE].profile;
+    uint32_t events = diff_event_count(joined);
     SCOPED(query_free) struct query own = query_copy(query);
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
         own.filter.event = own.filter.event % events + side * events;
         analysis_update(&diff->sides[side], &own);
         measure_weights(diff, side);
-        const char *elapsed = trace_metadata(&diff->sides[side].profile->trace, METADATA_ELAPSED(side));
+        diff->most_variance[side] = most_variance(joined, &joined->trace.events.items[own.filter.event], side);
+        const char *elapsed = trace_metadata(&joined->trace, METADATA_ELAPSED(side));
         diff->totals.elapsed[side] = elapsed ? (uint64_t)llround(fmin(fmax(strtod(elapsed, NULL), 0), 1e9) * 1e9) : 0;
         diff->totals.sides[side] = analysis_total(&diff->sides[side]);
     }
-    diff->totals.event = diff->sides[DIFF_AFTER].profile->trace.events.items[own.filter.event];
+    diff->totals.event = joined->trace.events.items[own.filter.event];
 }
 
 /* The variance of a row's cost per unit of weight: its mean sample weight, raised where weights vary. */
@@ -46,7 +57,7 @@ static double unit_variance(const struct diff *diff, const struct cost costs[DIF
         side = side == DIFF_BEFORE ? DIFF_AFTER : DIFF_BEFORE;
     struct cost cost = costs[side];
     double mean = cost.weight && cost.samples ? (double)cost.weight / (double)cost.samples : diff->mean_weight[side];
-    return mean * diff->dispersion[side];
+    return fmin(mean * diff->dispersion[side], diff->most_variance[side]);
 }
 
 /* Sample counts are taken as Poisson, and shares as binomial, around the one value that both sides would have if

@@ -17,6 +17,8 @@ bool diff_join(struct profile *joined, const struct profile *before, const struc
 
 /* The joined profile's metadata: "1.250 s". */
 #define METADATA_ELAPSED(side) ((side) == DIFF_BEFORE ? "elapsed before" : "elapsed after")
+/* The same, for that side's METADATA_INTERVAL. */
+#define METADATA_SIDE_INTERVAL(side) ((side) == DIFF_BEFORE ? "longest interval before" : "longest interval after")
 
 /* A query on a joined profile chooses among the events below this. */
 static inline uint32_t diff_event_count(const struct profile *joined) {
@@ -36,6 +38,7 @@ struct diff {
     struct diff_totals totals;
     /* Of all samples that count: the mean weight, and by what factor unequal weights raise the variance of a sum. */
     double mean_weight[DIFF_SIDES], dispersion[DIFF_SIDES];
+    double most_variance[DIFF_SIDES]; /* per unit of weight; infinite unless the side is of a heap */
 };
 
 void diff_init(struct diff *diff, const struct profile *joined);

@@ -244,6 +244,13 @@ static void note_elapsed(struct trace *joined, const struct profile *profile, en
         trace_set_metadata(joined, METADATA_ELAPSED(side), "%.3f s", (double)(span.last - span.first) / 1e9);
 }
 
+/* Merged recordings may list several. */
+static void note_interval(struct trace *joined, const struct trace *from, enum diff_side side) {
+    const char *interval = trace_metadata(from, METADATA_INTERVAL);
+    if (interval && !strchr(interval, ','))
+        trace_set_metadata(joined, METADATA_SIDE_INTERVAL(side), "%s", interval);
+}
+
 bool diff_join(struct profile *joined, const struct profile *before, const struct profile *after, struct error *error) {
     SCOPED(side_free) struct side first = side_start(before);
     SCOPED(side_free) struct side second = side_start(after);
@@ -253,6 +260,8 @@ bool diff_join(struct profile *joined, const struct profile *before, const struc
 
     note_elapsed(&joined->trace, before, DIFF_BEFORE);
     note_elapsed(&joined->trace, after, DIFF_AFTER);
+    note_interval(&joined->trace, &before->trace, DIFF_BEFORE);
+    note_interval(&joined->trace, &after->trace, DIFF_AFTER);
 
     add_names(joined, &second);
     SCOPED(index_array_free) index_array functions = diff_match_functions(before, after);

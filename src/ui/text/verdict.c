@@ -41,7 +41,8 @@ static index_array list_callers(struct tree_model *tree, uint32_t row) {
 }
 
 /* A sentence to a line. None holds a name. */
-static void print_reasons(FILE *out, const struct gate *gate) {
+static void print_reasons(FILE *out, const struct diff *diff, const struct gate *gate) {
+    bool is_of_heap = trace_metadata(&diff->sides[DIFF_AFTER].profile->trace, METADATA_SIDE_INTERVAL(DIFF_AFTER));
     bool is_over_limit = gate->growth_percent > gate->limit_percent;
     if (gate->failed)
         fprintf(out, "FAILED: the cost of a run grew by more than %g%%.\n", gate->limit_percent);
@@ -54,7 +55,7 @@ static void print_reasons(FILE *out, const struct gate *gate) {
         fputs("With one run a side, the noise is unknown. Record with `--repeat 5` to measure it.\n", out);
     else
         fprintf(out, "The runs' own spread can explain a growth of up to %.1f%%.\n", gate->noise_percent);
-    if (gate->failed && gate->grew_alike)
+    if (gate->failed && gate->grew_alike && !is_of_heap)
         fputs("Everything grew alike, so the cause may be a drift in the machine's own speed. Record the two sides in "
               "turns, as `man tuiprof` shows.\n",
               out);
@@ -63,7 +64,7 @@ static void print_reasons(FILE *out, const struct gate *gate) {
 void verdict_print_text(FILE *out, struct tree_model *tree, const struct gate *gate) {
     OWNED char *totals = describe_totals(tree);
     output_line(out, "%s went from %s.", tree->diff->totals.event.name, totals);
-    print_reasons(out, gate);
+    print_reasons(out, tree->diff, gate);
     if (gate->grown.count)
         fprintf(out, "\n%8s %8s %9s  What grew, by self cost\n", "Before", "After", "Change");
     ARRAY_EACH (index, gate->grown) {
@@ -113,7 +114,7 @@ void verdict_print_markdown(FILE *out, struct tree_model *tree, const struct gat
     print_code(out, totals->event.name, false);
     fprintf(out, " went from %s.\n", summary);
     if (gate)
-        print_reasons(out, gate);
+        print_reasons(out, tree->diff, gate);
     bool by_self = tree->order == ORDER_BY_SELF;
     fprintf(out, "\n| %s | Before | After | Change | Mostly through |\n|---|--:|--:|--:|---|\n",
             words_row_title(&tree->diff->sides[DIFF_AFTER].query));

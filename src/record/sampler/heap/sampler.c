@@ -172,6 +172,7 @@ static void describe_sampling(struct trace *trace, uint64_t interval) {
         trace_set_metadata(trace, METADATA_RATE, "1 in %" PRIu64 " bytes", interval);
     else
         trace_set_metadata(trace, METADATA_RATE, "1 in up to %d KiB", HEAP_LAST_INTERVAL >> 10);
+    trace_set_metadata(trace, METADATA_INTERVAL, "%" PRIu64 " bytes", interval ? interval : HEAP_LAST_INTERVAL);
     trace_set_metadata(trace, METADATA_CALL_GRAPH, "dwarf");
     trace_set_metadata(trace, METADATA_BACKEND, "heap");
 }

@@ -78,6 +78,15 @@ Test(heap, estimates_totals_without_bias_as_an_ordinary_user) {
     ASSERT_MATCHES(run_ok("tuiprof annotate -e live-bytes out leaks"), "take\\(1000\\)");
 }
 
+Test(heap, a_diff_takes_no_large_block_for_noise) {
+    build_heap_target();
+    run_ok("tuiprof record --heap -c 4096 -o before -- ./target && tuiprof record --heap -c 1 -o after -- sh -c "
+           "'./target; ./target'");
+    json_t *row = row_named(run_json("tuiprof diff --json --no-inline before after"), "^holds");
+    cr_assert(number_in(row, "self_before") == 2e6 && number_in(row, "self_after") == 4e6);
+    cr_assert(json_is_true(json_object_get(row, "significant")));
+}
+
 Test(heap, takes_deep_stacks_and_those_of_fibers_whole) {
     build_heap_target();
     ASSERT_MATCHES(run("tuiprof record --heap -o out -- ./target stacks").err, "0 lost, 0 truncated");
