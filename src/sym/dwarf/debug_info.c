@@ -290,7 +290,7 @@ bool debug_info_prepare(struct debug_info *info, const uint64_t *addresses, size
         if (!unit || unit->searched != SEARCHED_NOTHING || split_unit_name(&unit->die))
             continue;
         uint32_t task = map_get(&task_of_unit, found);
-        if (task == NONE)
+        if (task >= preparation.tasks.count)
             map_put(&task_of_unit, found,
                     task = ARRAY_PUSH(preparation.tasks, {unit, &entries_files(&info->entries, unit->die.cu)->table}));
         ARRAY_PUSH(preparation.tasks.items[task].addresses, addresses[at]);
