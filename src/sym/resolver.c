@@ -41,7 +41,7 @@ struct resolver {
 };
 
 static void choose_dwarf(struct resolver *resolver, const struct image *image) {
-    resolver->dwarf = image && image_has_dwarf(image) ? image : NULL;
+    resolver->dwarf = image && !resolver->paths->skips_dwarf && image_has_dwarf(image) ? image : NULL;
     if (resolver->dwarf)
         resolver->shared = debug_file_find_shared(image, resolver->binary.root, resolver->paths, &resolver->shared_id);
 }
@@ -129,7 +129,7 @@ const struct build_id *resolver_lacks(const struct resolver *resolver) {
     const struct image *image = resolver->binary.image;
     if (resolver->dwarf)
         return resolver->shared_id.size && !resolver->shared ? &resolver->shared_id : NULL;
-    return image && !image->build_id_is_made ? &image->build_id : NULL;
+    return image && !image->build_id_is_made && !resolver->paths->skips_dwarf ? &image->build_id : NULL;
 }
 
 bool resolver_supply(struct resolver *resolver, const char *path) {

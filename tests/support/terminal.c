@@ -16,6 +16,9 @@ enum {
     PATIENCE_SECONDS = 20, /* for a slow machine; it measures nothing */
 };
 
+/* What the header says while the browser is behind its input. */
+#define PREVIEW "(out of date|loading|saving)"
+
 static int note_property(VTermProp property, VTermValue *value, void *context) {
     struct terminal *terminal = context;
     if (property == VTERM_PROP_ALTSCREEN)
@@ -152,7 +155,9 @@ int terminal_line_of(struct terminal *terminal, const char *pattern) {
 
 const char *terminal_await(struct terminal *terminal, const char *pattern, bool wanted, const char *file, int line) {
     const char *screen = terminal_screen(terminal);
-    for (time_t end = time(NULL) + PATIENCE_SECONDS; matches(screen, pattern) != wanted && time(NULL) < end;) {
+    for (time_t end = time(NULL) + PATIENCE_SECONDS;
+         (matches(screen, pattern) != wanted || (!matches(pattern, PREVIEW) && matches(screen, "^[^\n]*" PREVIEW))) &&
+         time(NULL) < end;) {
         sleep_seconds(0.01);
         screen = terminal_screen(terminal);
     }

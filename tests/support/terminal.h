@@ -29,7 +29,8 @@ VTermScreenCell terminal_cell(struct terminal *terminal, int column, int line);
 /* The first line of the screen that matches, from 0; or -1. */
 int terminal_line_of(struct terminal *terminal, const char *pattern);
 
-/* Each waits until the screen matches an extended regular expression, or no longer does, and returns it. */
+/* Each waits until the screen matches an extended regular expression, or no longer does, and returns it. They wait
+ * out a preview too, unless the expression names its badge. */
 #define SCREEN_SHOWS(terminal, pattern) terminal_await(terminal, pattern, true, __FILE__, __LINE__)
 #define SCREEN_LACKS(terminal, pattern) terminal_await(terminal, pattern, false, __FILE__, __LINE__)
 const char *terminal_await(struct terminal *terminal, const char *pattern, bool wanted, const char *file, int line);

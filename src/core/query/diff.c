@@ -35,13 +35,15 @@ static double most_variance(const struct profile *joined, const struct event *ev
     return bytes * (double)event->divisor / (double)diff_run_count(joined, side);
 }
 
-void diff_update(struct diff *diff, const struct query *query) {
+bool diff_update(struct diff *diff, const struct query *query, struct progress progress) {
     const struct profile *joined = diff->sides[DIFF_BEFORE].profile;
     uint32_t events = diff_event_count(joined);
     SCOPED(query_free) struct query own = query_copy(query);
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
         own.filter.event = own.filter.event % events + side * events;
-        analysis_update(&diff->sides[side], &own);
+        diff->sides[side].progress = progress;
+        if (!analysis_update(&diff->sides[side], &own))
+            return false;
         measure_weights(diff, side);
         diff->most_variance[side] = most_variance(joined, &joined->trace.events.items[own.filter.event], side);
         const char *elapsed = trace_metadata(&joined->trace, METADATA_ELAPSED(side));
@@ -49,6 +51,7 @@ void diff_update(struct diff *diff, const struct query *query) {
         diff->totals.sides[side] = analysis_total(&diff->sides[side]);
     }
     diff->totals.event = joined->trace.events.items[own.filter.event];
+    return true;
 }
 
 /* The variance of a row's cost per unit of weight: its mean sample weight, raised where weights vary. */

@@ -44,7 +44,8 @@ struct diff {
 void diff_init(struct diff *diff, const struct profile *joined);
 void diff_free(struct diff *diff);
 /* Applies `query`, which is copied, to both sides. */
-void diff_update(struct diff *diff, const struct query *query);
+/* False if it was cancelled, as for analysis_update. */
+bool diff_update(struct diff *diff, const struct query *query, struct progress progress);
 
 /* `costs` are a row's self costs, or its totals. */
 struct diff_change diff_change(const struct diff *diff, const struct cost costs[DIFF_SIDES], enum diff_measure measure);

@@ -9,6 +9,11 @@
 
 #include <unistd.h>
 
+enum {
+    LARGE_FILE_BYTES = 16 << 20,
+    START_BYTES = 1 << 20,
+};
+
 static bool is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -78,6 +83,44 @@ bool load_profile(char *const *files, size_t count, const struct load_options *o
     return true;
 }
 
+struct start {
+    const struct progress *progress;
+    const struct trace *trace;
+    bool is_perf_data, has_samples;
+};
+
+/* Our own stacks may all come before the first sample. perf's records wait for their round to end, and its samples show
+ * in the trace only by their tracks until the end. Its features, which are read first, lie in the second half. */
+static bool stop_after_start(void *context, const char *doing, uint64_t done, uint64_t total) {
+    struct start *start = context;
+    start->has_samples = start->is_perf_data ? start->trace->tracks.count : start->trace->samples.count;
+    bool is_enough = done >= START_BYTES && done < total / 2 && (start->has_samples || done > total / 3);
+    return progress_report(start->progress, doing, done, total) && !is_enough;
+}
+
+bool load_start(const char *path, const struct load_options *options, struct profile *profile) {
+    struct stat status;
+    struct error error;
+    struct start start = {&options->progress, &profile->trace};
+    SCOPED(input_close) struct input input = {.descriptor = -1};
+    if (text_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size < LARGE_FILE_BYTES ||
+        !input_open(&input, path, (struct progress){stop_after_start, &start}, &error))
+        return false;
+    const struct format *format = format_recognize(&input);
+    if (!format || !format->is_recording)
+        return false;
+    start.is_perf_data = format == &perf_data_format;
+    struct load_options quick = *options;
+    quick.paths.skips_dwarf = true;
+    struct reading reading = {&input, profile, &quick, binaries_create(&quick.paths)};
+    struct symbolizer *symbolizer = symbolizer_create(profile, reading.binaries, &quick, SYMBOLIZE_NAMES);
+    bool succeeded = format->read(&reading, &error) && start.has_samples && symbolizer_resolve(symbolizer);
+    symbolizer_free(symbolizer);
+    binaries_free(reading.binaries);
+    return succeeded;
+}
+
 static bool holds_any(const struct symbols *symbols, uint32_t address, const struct map *functions) {
     for (uint32_t frame = symbols_frame_of(symbols, address); frame != NONE;
          frame = symbols->frames.items[frame].caller)
@@ -93,8 +136,11 @@ void load_code(struct profile *profile, const struct load_options *options, cons
     struct binaries *binaries = binaries_create(&options->paths);
     struct symbolizer *symbolizer = symbolizer_create(profile, binaries, options, SYMBOLIZE_NAMES_AND_CODE);
     for (uint32_t address = 0; address < profile->trace.addresses.count; address++)
-        if (!functions || holds_any(&profile->symbols, address, &wanted))
+        if (!functions || holds_any(&profile->symbols, address, &wanted)) {
+            if (!progress_report(&options->progress, "Reading the code", 0, 0))
+                break;
             symbolizer_capture(symbolizer, address);
+        }
     symbolizer_free(symbolizer);
     binaries_free(binaries);
 }

@@ -11,6 +11,10 @@ struct profile;
 bool load_profile(char *const *files, size_t count, const struct load_options *options, struct profile *profile,
                   struct error *error);
 
+/* Quickly reads only the first samples of a large recording, to show while load_profile reads it all. Addresses that
+ * bring no names get those of the symbol tables. False if it is no such file, or was cancelled. */
+bool load_start(const char *path, const struct load_options *options, struct profile *profile);
+
 /* Our own recordings bring their machine code; for the others this fetches it from the binaries. It adds to
  * symbols.code and symbols.sources for each physical function whose sampled addresses have one of the `count`
  * functions in their inline chains, or for all if `functions` is NULL. An analysis needs updating afterwards. */

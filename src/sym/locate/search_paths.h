@@ -10,4 +10,5 @@ struct search_paths {
     const char *kallsyms;     /* a copy of the recorded machine's /proc/kallsyms; or NULL */
     text_array debug_folders; /* searched before /usr/lib/debug */
     text_array source_maps;   /* each "OLD=NEW" */
+    bool skips_dwarf;         /* only symbol tables name addresses, which is quick */
 };

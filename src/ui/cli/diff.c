@@ -116,7 +116,7 @@ bool command_diff(struct invocation *invocation, struct error *error) {
         return false;
     SCOPED(diff_free) struct diff diff;
     diff_init(&diff, &joined);
-    diff_update(&diff, &query);
+    diff_update(&diff, &query, (struct progress){0});
     query_free(&query);
     opened_warn_of_filters(&diff.sides[DIFF_AFTER]);
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {

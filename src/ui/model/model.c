@@ -79,15 +79,20 @@ const struct result *model_answer(struct model *model, const struct request *req
         return annotate(model, request);
     if (request->kind == REQUEST_SITE)
         return listing_open(request->site.annotated, request->site.index);
+    if (request->kind == REQUEST_SUMMARY && !model_update(model, request))
+        return NULL;
     struct result *result = result_create();
-    if (request->kind != REQUEST_NOTHING)
-        answerers[request->kind](model, request, result);
+    answerers[request->kind](model, request, result);
     return result;
 }
 
 bool model_load(struct model *model, char *const *files, size_t count, const struct load_options *options,
                 struct error *error) {
     return load_profile(files, count, options, &model->profile, error);
+}
+
+bool model_load_start(struct model *model, const char *file, const struct load_options *options) {
+    return load_start(file, options, &model->profile);
 }
 
 bool model_load_diff(struct model *model, char *const *files, const struct load_options *options, struct error *error) {

@@ -14,12 +14,13 @@ struct model *model_create(void);
 /* Its results must be read no more. */
 void model_free(struct model *model);
 
-/* The caller frees the result. */
+/* The caller frees the result. NULL if it was cancelled; the next request must then be REQUEST_SUMMARY. */
 const struct result *model_answer(struct model *model, const struct request *request);
 
 /* Each fills an empty model. A diff's profile is its two files joined, BEFORE and AFTER. */
 bool model_load(struct model *model, char *const *files, size_t count, const struct load_options *options,
                 struct error *error);
+bool model_load_start(struct model *model, const char *file, const struct load_options *options); /* see load_start */
 bool model_load_diff(struct model *model, char *const *files, const struct load_options *options, struct error *error);
 /* The joined profile has no machine code, so a diff also owns a model of each side alone. */
 struct model *model_side(struct model *model, enum diff_side side);

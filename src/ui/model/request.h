@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "core/base/progress.h"
 #include "ui/model/selection.h"
 
 struct search_paths;
@@ -9,7 +10,7 @@ struct source_shelf;
 
 /* Each names the field of struct request that it reads, and then the part of struct result that it fills. */
 enum request_kind {
-    REQUEST_NOTHING,
+    REQUEST_NOTHING,     /* it is never asked */
     REQUEST_SUMMARY,     /* update; summary. Every other request is answered under the query that this one last gave. */
     REQUEST_INFORMATION, /* none; information */
     REQUEST_FUNCTION,    /* function; one row, without costs */
@@ -74,6 +75,7 @@ struct flame_request {
 
 struct request {
     enum request_kind kind;
+    struct progress progress; /* it can cancel only REQUEST_SUMMARY */
     enum diff_measure measure;
     const struct search_paths *paths; /* the same for all of a model's requests; with NULL, rows have no source */
     const char *ownership_rules;      /* see core/names/ownership.h */

@@ -5,16 +5,22 @@
 struct result *result_create(void) {
     struct result *result = memory_zeroed(1, sizeof *result);
     result->cursor = NONE;
+    result->holders = RESULT_COPY(result, (size_t){1});
+    return result;
+}
+
+const struct result *result_hold(const struct result *result) {
+    ++*result->holders;
     return result;
 }
 
 void result_free(const struct result **result) {
-    if (!*result)
-        return;
-    ARRAY_EACH (owned, (*result)->owned)
-        owned->release(owned->block);
-    free((*result)->owned.items);
-    memory_release(result);
+    if (*result && !--*(*result)->holders) {
+        ARRAY_EACH (owned, (*result)->owned)
+            owned->release(owned->block);
+        free((*result)->owned.items);
+        memory_release(result);
+    }
     *result = NULL;
 }
 

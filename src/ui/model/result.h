@@ -5,6 +5,7 @@
  * change, and last as long as the model. */
 #pragma once
 
+#include "core/query/query.h"
 #include "core/query/terms.h"
 #include "core/wait.h"
 
@@ -94,11 +95,11 @@ struct threads {
 
 /* What the header and the lines around every view show. */
 struct summary {
+    struct query query; /* that it answers, with the times that `recent` came to */
     struct event event;
     text_slice event_names;
     struct cost total, truncated; /* of the samples that count; in a diff, AFTER's */
     struct cost whole;            /* of the event, unfiltered */
-    uint64_t from;                /* where the time filter starts */
     struct threads chosen;        /* those that the thread filter lets through, without `cost` and `chosen` */
     text_slice breadcrumbs, notices;
     const char *target, *rate; /* or NULL */
@@ -169,8 +170,8 @@ struct result {
         struct threads threads;
         struct {
             SLICE(uint64_t) folds; /* a hash of the path of each open row, shown or not */
-            /* These rows, which lie around the cursor, are complete. The others have only `identity`, `label`, `key`
-             * and their place in the tree. */
+            /* These rows, which lie around the cursor, are complete. The others have only `identity`, `label`, `key`,
+             * their place in the tree, and what row_of_branch gives. */
             size_t first_described, end_described;
             size_t event_columns;
             bool cut_short; /* unfolding all stopped at its limit */
@@ -193,8 +194,11 @@ struct result {
     };
 
     ARRAY(struct owned_block) owned;
+    size_t *holders;
 };
 
+/* Returns the result, which now takes one more result_free. */
+const struct result *result_hold(const struct result *result);
 /* Frees the result, if there is one, and leaves NULL. It suits SCOPED. */
 void result_free(const struct result **result);
 /* Frees *slot and stores `result` there. */

@@ -55,19 +55,24 @@ struct row row_of_key(const struct analysis *analysis, const struct keys *keys, 
     return row;
 }
 
+void row_of_branch(const struct tree_model *tree, uint32_t row, struct row *made) {
+    struct branch at = tree_model_row(tree, row);
+    made->self = at.self;
+    made->total = at.total;
+    made->listed = at.listed;
+    made->has_children = at.has_children;
+    made->is_caller = row != ROOT_ROW && tree->shape == SHAPE_CALLERS && !at.listed;
+    made->by_self = tree_model_by_self(tree, row);
+}
+
 struct row row_of_tree(const struct tree_model *tree, uint32_t row, struct result *result) {
     uint32_t branch;
     const struct lazy_tree *lazy = tree_model_side(tree, row, &branch);
     struct branch at = tree_model_row(tree, row);
     struct row made = row == ROOT_ROW ? (struct row){.label = "all", .key = NONE, .function = NONE}
                                       : row_of_key(lazy->analysis, tree_model_keys(tree, row), at.key);
-    made.self = at.self;
-    made.total = at.total;
+    row_of_branch(tree, row, &made);
     made.frames = at.frames;
-    made.listed = at.listed;
-    made.has_children = at.has_children;
-    made.is_caller = row != ROOT_ROW && tree->shape == SHAPE_CALLERS && !at.listed;
-    made.by_self = tree_model_by_self(tree, row);
     made.change = tree->diff ? RESULT_COPY(result, tree->diff_rows.items[row].change) : NULL;
     for (enum diff_side side = DIFF_BEFORE; tree->diff && row != ROOT_ROW && side < DIFF_SIDES; side++) {
         const struct analysis *analysis = &tree->diff->sides[side];

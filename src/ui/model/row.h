@@ -14,3 +14,5 @@ struct row row_of_tree(const struct tree_model *tree, uint32_t row, struct resul
 bool row_find_call(const struct tree_model *tree, uint32_t row, struct call *call);
 /* Does nothing unless the row is a source line. The shelf must outlive the row. */
 void row_add_source(struct row *row, const struct profile *profile, struct source_shelf *shelf);
+/* Fills in only the costs, and what it takes to read them, which is quick. */
+void row_of_branch(const struct tree_model *tree, uint32_t row, struct row *made);

@@ -82,6 +82,8 @@ void model_add_owners(const struct model *model, const char *rules, struct resul
 
 /* summary.c */
 
+/* Applies the query of a REQUEST_SUMMARY. False if it was cancelled. */
+bool model_update(struct model *model, const struct request *request);
 /* Forgets the trees, the variants and the matches, which an update outdates. */
 void model_drop_caches(struct model *model);
 /* The event that the query counts; a nameless one if the profile has none. */

@@ -14,21 +14,29 @@ void model_drop_caches(struct model *model) {
     model->matched_search = NULL;
 }
 
-static void update(struct model *model, struct query query, uint64_t recent) {
+bool model_update(struct model *model, const struct request *request) {
+    struct query query = *request->update.query;
     model_drop_caches(model);
-    if (model->after) {
-        diff_update(&model->diff, &query);
-        return;
-    }
-    if (recent) {
+    if (model->after)
+        return diff_update(&model->diff, &query, request->progress);
+    if (request->update.recent) {
         timeline_update(&model->timeline, &query, NULL);
-        query.filter.from = model->timeline.span.last - LESSER(model->timeline.span.last, recent);
+        query.filter.from = model->timeline.span.last - LESSER(model->timeline.span.last, request->update.recent);
         query.filter.until = 0;
     }
-    analysis_update(&model->analysis, &query);
+    model->analysis.progress = request->progress;
+    bool finished = analysis_update(&model->analysis, &query);
+    model->analysis.progress = (struct progress){0};
+    if (!finished)
+        return false;
     timeline_update(&model->timeline, &query, &model->analysis);
     health_free(&model->health);
     model->health = health_assess(&model->analysis);
+    return true;
+}
+
+static void release_query(void *query) {
+    query_free(query);
 }
 
 struct event model_event(const struct model *model) {
@@ -39,7 +47,6 @@ struct event model_event(const struct model *model) {
 }
 
 void answer_summary(struct model *model, const struct request *request, struct result *result) {
-    update(model, *request->update.query, request->update.recent);
     const struct analysis *analysis = model_analysis(model);
     const struct trace *trace = &model->profile.trace;
     const struct health *health = &model->health;
@@ -47,11 +54,11 @@ void answer_summary(struct model *model, const struct request *request, struct r
     SCOPED(text_array_free) text_array breadcrumbs = model_breadcrumbs(model, request->update.recent);
     struct summary *summary = &result->summary;
     *summary = (struct summary){
+        .query = query_copy(request->update.query),
         .event = model_event(model),
         .total = analysis_total(analysis),
         .truncated = analysis->tree.truncated,
         .whole = analysis->costs.whole,
-        .from = analysis->query.filter.from,
         .breadcrumbs = result_texts(result, &breadcrumbs),
         .notices = result_texts(result, &trace->notices),
         .target = result_text(result, trace_metadata(trace, METADATA_TARGET)),
@@ -71,6 +78,9 @@ void answer_summary(struct model *model, const struct request *request, struct r
         .idle_count = analysis->idle_count,
         .compares = model->after != NULL,
     };
+    result_own_with(result, &summary->query, release_query);
+    summary->query.filter.from = analysis->query.filter.from;
+    summary->query.filter.until = analysis->query.filter.until;
     ARRAY_EACH (track, trace->tracks)
         summary->has_waits |= track->state != STATE_RUNNING && track->event == analysis->query.filter.event;
     ARRAY(const char *) names = {0};

@@ -267,8 +267,9 @@ static void list_rows(struct lister *lister, uint32_t cursor) {
         const struct tree_model *tree = lister->folds.tree;
         struct row row = {.identity = tree_model_identity(tree, id), .key = tree_model_row(tree, id).key};
         uint64_t path = extend_path(level->path, row.identity);
+        row_of_branch(tree, id, &row);
         place_row(lister, level, &row);
-        row.tree.open = tree_model_row(tree, id).has_children && map_get(&lister->folds.open, path) != NONE;
+        row.tree.open = row.has_children && map_get(&lister->folds.open, path) != NONE;
         if (row.tree.open)
             ARRAY_PUSH(levels, open_level(lister, id, (uint32_t)lister->rows.count, path));
         if (id == cursor)

@@ -4,10 +4,10 @@
 #include "ui/text/output.h"
 #include "ui/tui/actions/commands.h"
 #include "ui/tui/actions/comparison.h"
-#include "ui/tui/actions/live.h"
 #include "ui/tui/actions/loop.h"
 #include "ui/tui/actions/opening.h"
 #include "ui/tui/actions/saving.h"
+#include "ui/tui/actions/typeahead.h"
 #include "ui/tui/screen/terminal.h"
 #include "ui/tui/views/picker.h"
 
@@ -56,10 +56,8 @@ static bool browse(struct browser *browser, struct record_options *picked, struc
     browser->canvas.ascii = browser->settings.ascii || !browser->request->utf8;
     if (!commands_use_theme(browser, first_theme(browser), error) || !open_profile(browser, picked, error))
         return false;
-    for (struct browser *top; !(top = comparison_browser_on_top(browser))->quitting;) {
-        live_refresh(top);
-        loop_turn(top, live_wait(top));
-    }
+    for (struct browser *top; !(top = comparison_browser_on_top(browser))->quitting;)
+        loop_turn(top, -1);
     return true;
 }
 
@@ -69,6 +67,7 @@ static bool browse_on_terminal(struct browser *browser, struct record_options *p
         return false;
     bool succeeded = browse(browser, picked, error);
     terminal_leave();
+    browser->loop->front = NULL;
     OWNED char *saved = browser->live.saved_on_quitting ? text_copy(browser->request->save_path) : NULL;
     if (succeeded && terminal_ending_signal() && !saved)
         succeeded = saving_rescue(browser, &saved, error);
@@ -86,7 +85,8 @@ static bool browse_on_terminal(struct browser *browser, struct record_options *p
 bool browser_run(const struct browser_request *request, struct error *error) {
     struct browser browser;
     struct record_options picked = {0};
-    browser_init(&browser, request);
+    struct event_loop loop = {.attend = typeahead_attend};
+    browser_init(&browser, request, &loop);
     browser.model = model_create();
     bool succeeded =
         settings_load(&browser.settings, error) && theme_load(first_theme(&browser), &(struct theme){0}, error);
@@ -98,6 +98,7 @@ bool browser_run(const struct browser_request *request, struct error *error) {
     browser_free(&browser);
     model_free(browser.model);
     ARRAY_FREE(picked.pids);
+    ARRAY_FREE(loop.typed);
     /* Whoever sent the signal expects to see us end by it. */
     if (terminal_ending_signal() && (succeeded || error->kind == ERROR_CANCELLED))
         raise(terminal_ending_signal());

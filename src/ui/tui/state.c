@@ -1,7 +1,7 @@
 #include "ui/tui/state.h"
 
-void browser_init(struct browser *browser, const struct browser_request *request) {
-    *browser = (struct browser){.request = request, .latest = result_create(), .generation = 1};
+void browser_init(struct browser *browser, const struct browser_request *request, struct event_loop *loop) {
+    *browser = (struct browser){.request = request, .loop = loop, .latest = result_create(), .generation = 1};
     browser->summary = &browser->latest->summary;
 }
 
@@ -28,30 +28,83 @@ void browser_free(struct browser *browser) {
     free(browser->theme_name);
 }
 
-const struct result *browser_ask(struct browser *browser, struct request request) {
+bool browser_work(struct browser *browser, enum job_kind kind, job_function *run, void *context) {
+    if (browser->loop->front)
+        return browser->loop->attend(browser->loop, &(struct job){kind, run, context});
+    run(context, (struct progress){0});
+    return true;
+}
+
+struct asking {
+    struct model *model;
+    struct request request;
+    const struct result *result;
+};
+
+static void answer(void *context, struct progress progress) {
+    struct asking *asking = context;
+    asking->request.progress = progress;
+    asking->result = model_answer(asking->model, &asking->request);
+}
+
+/* NULL if it was cancelled. */
+static const struct result *ask(struct browser *browser, enum job_kind kind, struct request request) {
     request.measure = browser_diff_measure(browser);
     request.paths = &browser->request->load->paths;
     request.ownership_rules = browser->settings.ownership_rules;
-    return model_answer(browser->model, &request);
+    struct asking asking = {browser->model, request};
+    browser_work(browser, kind, answer, &asking);
+    return asking.result;
+}
+
+const struct result *browser_ask(struct browser *browser, struct request request) {
+    browser_catch_up(browser, JOB_REQUEST);
+    return ask(browser, JOB_REQUEST, request);
 }
 
 void browser_update(struct browser *browser) {
-    struct request request = {REQUEST_SUMMARY, .update = {&browser->query, browser->recent}};
-    result_replace(&browser->latest, browser_ask(browser, request));
-    browser->summary = &browser->latest->summary;
+    browser->is_outdated = true;
     browser->generation++;
-    if (browser->recent) {
-        browser->query.filter.from = browser->summary->from;
-        browser->query.filter.until = 0;
-    }
 }
 
-void browser_load_code(struct browser *browser, const struct annotation_step *step) {
-    struct load_options options = *browser->request->load;
-    options.progress = (struct progress){0};
+bool browser_catch_up(struct browser *browser, enum job_kind kind) {
+    if (!browser->is_outdated)
+        return true;
+    const struct result *result =
+        ask(browser, kind, (struct request){REQUEST_SUMMARY, .update = {&browser->query, browser->recent}});
+    if (!result)
+        return false;
+    result_replace(&browser->latest, result);
+    browser->summary = &result->summary;
+    browser->is_outdated = false;
+    browser->query.filter.from = result->summary.query.filter.from;
+    browser->query.filter.until = result->summary.query.filter.until;
+    return true;
+}
+
+struct code_loading {
+    const struct browser *browser;
+    const struct annotation_step *step;
+    bool grew;
+};
+
+static void read_code(void *context, struct progress progress) {
+    struct code_loading *loading = context;
+    struct load_options options = *loading->browser->request->load;
+    options.progress = progress;
+    loading->grew = model_load_code(loading->browser->model, &options, loading->step);
+}
+
+bool browser_load_code(struct browser *browser, const struct annotation_step *step) {
     /* A session's symbolizer numbers the symbols, and sends the code with them. */
-    if (!browser->session && model_load_code(browser->model, &options, step))
+    if (browser->session)
+        return true;
+    browser_catch_up(browser, JOB_REQUEST);
+    struct code_loading loading = {browser, step};
+    bool finished = browser_work(browser, step ? JOB_CODE : JOB_SAVE, read_code, &loading);
+    if (loading.grew)
         browser_update(browser);
+    return finished;
 }
 
 struct selection browser_selection(struct browser *browser) {
@@ -60,14 +113,18 @@ struct selection browser_selection(struct browser *browser) {
 }
 
 struct view *browser_view(struct browser *browser) {
-    for (;;) {
-        struct view *view = browser->stack.count ? ARRAY_LAST(browser->stack) : browser->tabs[browser->tab];
-        if (view->generation == browser->generation)
-            return view;
-        view->generation = browser->generation;
-        if (view->type->refresh)
-            view->type->refresh(view, browser);
+    struct view *view = browser_top(browser);
+    if (browser->delay || view->generation == browser->generation)
+        return view;
+    browser_catch_up(browser, JOB_REQUEST);
+    view->generation = browser->generation;
+    if (view->type->refresh) {
+        view->type->refresh(view, browser);
+        result_free(&view->basis.summary);
+        view->basis =
+            (struct basis){result_hold(browser->latest), browser->settings.diff_shares, browser->wants_state_columns};
     }
+    return view;
 }
 
 void browser_push(struct browser *browser, struct view *view) {
@@ -104,8 +161,10 @@ void browser_show_tab(struct browser *browser, enum tab tab) {
 }
 
 void browser_sweep(struct browser *browser) {
-    ARRAY_EACH (view, browser->closed)
+    ARRAY_EACH (view, browser->closed) {
+        result_free(&(*view)->basis.summary);
         (*view)->type->free(*view);
+    }
     browser->closed.count = 0;
 }
 
@@ -130,4 +189,9 @@ void browser_warn(struct browser *browser, const char *format, ...) {
     va_start(arguments, format);
     set_message(browser, ROLE_WARNING, format, arguments);
     va_end(arguments);
+}
+
+void browser_forget_message(struct browser *browser) {
+    free(browser->message);
+    browser->message = NULL;
 }

@@ -30,7 +30,7 @@ TestSuite(diff, .init = set_up, .fini = tear_down);
 
 static void compare(void) {
     cr_assert(diff_join(&joined, &before, &after, &error), "%s", error.text);
-    diff_update(&diff, &query);
+    diff_update(&diff, &query, (struct progress){0});
 }
 
 static uint32_t child_named(struct tree_model *tree, uint32_t parent, const char *name) {
@@ -182,7 +182,7 @@ Test(diff, overloads_match_their_own_export) {
     analysis_init(&analysis, &after);
     analysis_update(&analysis, &query);
     cr_assert(diff_join(&joined, &exchange_round_trip(&pprof_format, &analysis)->profile, &after, &error));
-    diff_update(&diff, &query);
+    diff_update(&diff, &query, (struct progress){0});
     cr_assert_str_eq(rows_at(SHAPE_CALLERS, ""), "f(double) 2>2 2>2, f(int) 1>1 1>1");
 }
 
@@ -204,7 +204,7 @@ Test(diff, events_of_different_kinds_are_refused) {
 Test(diff, fractional_weights_share_a_divisor) {
     cr_assert(
         diff_join(&joined, &exchange_read_folded("a 2\n")->profile, &exchange_read_folded("a 2.5\n")->profile, &error));
-    diff_update(&diff, &query);
+    diff_update(&diff, &query, (struct progress){0});
     cr_assert_eq(diff.totals.event.divisor, 10);
     cr_assert_str_eq(rows_at(SHAPE_CALLERS, ""), "a 20>25 20>25");
 }

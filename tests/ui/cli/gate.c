@@ -86,7 +86,7 @@ Test(gate, seldom_fails_runs_that_differ_by_chance) {
         struct diff diff;
         struct tree_model tree;
         diff_init(&diff, &profiles[2]);
-        diff_update(&diff, &(struct query){0});
+        diff_update(&diff, &(struct query){0}, (struct progress){0});
         tree_model_init(&tree, NULL, &diff, SHAPE_CALLERS, ORDER_BY_SELF, DIFF_ABSOLUTE);
         SCOPED(gate_free) struct gate gate = gate_judge(&tree, 0);
         alarms += gate.failed;

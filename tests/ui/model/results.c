@@ -6,6 +6,7 @@
 #include "ui/tui/views/activity.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 SCRATCH_SUITE(results);
 
@@ -101,5 +102,33 @@ Test(results, a_threads_columns_add_up_to_its_cost) {
             drawn += columns[at];
         cr_assert(fabs(drawn - (double)thread->cost.weight) < 0.01);
     }
+    model_free(model);
+}
+
+static bool count_down(void *context, const char *doing, uint64_t done, uint64_t total) {
+    (void)doing, (void)done, (void)total;
+    return atomic_fetch_sub((atomic_int *)context, 1) > 0;
+}
+
+Test(results, a_query_that_is_cancelled_at_any_point_leaves_no_trace) {
+    SCOPED(profile_free) struct profile profile;
+    profile_init(&profile);
+    sketch_random(&profile, 2, 200);
+    struct model *model = load(&profile);
+    SCOPED(result_free) const struct result *summary = summarize(model, (struct query){0});
+    SCOPED(result_free) const struct result *first = unfold_all(model, SHAPE_TOP_DOWN, 0);
+    const char *expected = kept(print_rows(first));
+    struct query other = {.filter.tids = {&(uint32_t){1}, 1}, .no_inlines = true, .templates = TEMPLATES_MERGE};
+    int reports = 0;
+    for (const struct result *answer = NULL; !answer; reports++) {
+        atomic_int left = reports;
+        answer = model_answer(model, &(struct request){REQUEST_SUMMARY, {count_down, &left}, .update = {&other}});
+        SCOPED(result_free) const struct result *answered = answer;
+        result_replace(&summary, summarize(model, (struct query){0}));
+        SCOPED(result_free) const struct result *again = unfold_all(model, SHAPE_TOP_DOWN, 0);
+        cr_assert_str_eq(kept(print_rows(again)), expected);
+        cr_assert_str_eq(kept(print_rows(first)), expected);
+    }
+    cr_assert_gt(reports, 1);
     model_free(model);
 }

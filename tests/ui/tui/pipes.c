@@ -67,7 +67,7 @@ Test(browser_pipes, a_load_can_be_cancelled) {
     int writer;
     struct terminal *terminal = browse_pipe(&writer);
     run_ok("echo 'main;unfinished 1' > pipe");
-    SCREEN_SHOWS(terminal, "Reading.*Esc cancels");
+    SCREEN_SHOWS(terminal, "loading.*Reading.*Esc cancels");
     terminal_press(terminal, "Esc");
     cr_assert_eq(terminal_finish(terminal), 1);
 }

@@ -74,7 +74,7 @@ static bool act_generally(struct browser *browser, struct view *view, enum actio
             saving_quit(browser);
         return true;
     default:
-        if (!view->scroll || !scroll_act(view->scroll, action))
+        if (!view_move(view, browser, action))
             return false;
         if (view->type->moved)
             view->type->moved(view, browser);
@@ -120,13 +120,48 @@ static bool act_on_profile(struct browser *browser, enum action action) {
     return true;
 }
 
+/* Whether it only changes the query, or quits, whatever the rows and the totals are. */
+static bool needs_no_rows(const struct browser *browser, enum action action) {
+    const struct view *view = browser_top(browser);
+    if (!view->basis.summary || view->type->page)
+        return false;
+    switch (action) {
+    case ACTION_BACK: /* where it can only be an undo */
+        return browser->undo.count && !browser->search.text &&
+               (view->type->contexts & (IN_CONTEXT(CONTEXT_TREE) | IN_CONTEXT(CONTEXT_THREADS)));
+    case ACTION_QUIT:
+    case ACTION_INLINES:
+    case ACTION_TEMPLATES:
+    case ACTION_GROUPING:
+    case ACTION_NEXT_EVENT:
+    case ACTION_CPU_STATE:
+    case ACTION_STATE_COLUMNS:
+    case ACTION_BLAME:
+    case ACTION_COLLAPSE:
+    case ACTION_KEEP_PATTERN:
+    case ACTION_DROP_PATTERN:
+    case ACTION_HIDE_PATTERN:
+    case ACTION_HIDE_FILE:
+    case ACTION_HIDE_STANDARD:
+    case ACTION_MINE:
+    case ACTION_EARLIER:
+    case ACTION_LATER:
+    case ACTION_UNDO:
+        return true;
+    default:
+        return false;
+    }
+}
+
 bool commands_act(struct browser *browser, enum action action) {
-    struct view *view = browser_view(browser);
+    /* A preview may change no view, and a page's `act` only refuses. */
+    bool is_offered = browser->delay ? browser_top(browser)->type->page : !needs_no_rows(browser, action);
+    struct view *view = is_offered ? browser_view(browser) : browser_top(browser);
     if (action == ACTION_BACK && browser->search.text && browser->search_depth >= browser->stack.count) {
         search_clear(&browser->search);
         return true;
     }
-    if (view->type->act && view->type->act(view, browser, action))
+    if (is_offered && view->type->act && view->type->act(view, browser, action))
         return true;
     switch (action_rows[action].context) {
     case CONTEXT_GENERAL:
@@ -142,14 +177,32 @@ bool commands_act(struct browser *browser, enum action action) {
     }
 }
 
+/* The key's next action below `action`, or ACTION_COUNT. */
+static enum action next_action(const struct browser *browser, key_code key, enum action action) {
+    while (action--)
+        if (browser_top(browser)->type->contexts & IN_CONTEXT(action_rows[action].context) &&
+            keymap_holds(&browser->settings.keymap, action, key))
+            return action;
+    return ACTION_COUNT;
+}
+
+enum action commands_action_of(const struct browser *browser, key_code key) {
+    return next_action(browser, key, ACTION_COUNT);
+}
+
+bool commands_need_no_rows(const struct browser *browser, struct input_event input) {
+    if (input.kind != INPUT_KEY)
+        return input.kind == INPUT_TERMINATE || (input.kind == INPUT_INTERRUPT && !browser->prompt.is_search);
+    return browser->prompt.handler ? !browser->prompt.is_search
+                                   : needs_no_rows(browser, commands_action_of(browser, input.key));
+}
+
 void commands_press(struct browser *browser, key_code key) {
     if (browser->prompt.handler) {
         prompt_press(&browser->prompt, browser, key);
         return;
     }
-    unsigned contexts = browser_view(browser)->type->contexts;
-    for (enum action action = ACTION_COUNT; action--;)
-        if (contexts & IN_CONTEXT(action_rows[action].context) &&
-            keymap_holds(&browser->settings.keymap, action, key) && commands_act(browser, action))
-            return;
+    enum action action = commands_action_of(browser, key);
+    while (action != ACTION_COUNT && !commands_act(browser, action))
+        action = next_action(browser, key, action);
 }

@@ -7,7 +7,7 @@
 static struct browser *open_side(struct browser *browser, enum diff_side side, uint32_t event,
                                  const struct selection *selection) {
     struct browser *inner = memory_allocate(1, sizeof *inner);
-    browser_init(inner, browser->request);
+    browser_init(inner, browser->request, browser->loop);
     inner->model = model_side(browser->model, side);
     inner->side = side;
     inner->settings = browser->settings;
@@ -34,6 +34,8 @@ void comparison_annotate(struct browser *browser, const struct selection *select
         struct browser *inner = open_side(browser, side, found->counterparts[side].event, &whole);
         inner->peer = browser->inner;
         browser->inner = inner;
+        if (!inner->stack.count) /* it was cancelled */
+            return;
     }
     if (browser->inner && !browser->inner->peer)
         browser_say(browser->inner, "Only this side has the function");
@@ -58,6 +60,7 @@ struct browser *comparison_browser_on_top(struct browser *browser) {
     if (inner->message && inner->message_role == ROLE_WARNING)
         browser_warn(browser, "%s", inner->message);
     browser->quitting = inner->quitting;
+    browser->loop->front = browser;
     if (inner->tab != browser->tab && browser->tabs[inner->tab])
         browser_show_tab(browser, inner->tab);
     if (inner->peer)

@@ -183,6 +183,8 @@ void filters_set_recent(struct browser *browser, uint64_t nanoseconds) {
 }
 
 static void shift_times(struct browser *browser, bool later) {
+    if (browser->recent)
+        browser_catch_up(browser, JOB_REQUEST);
     const struct sample_filter *filter = &browser->query.filter;
     struct time_span span = browser->summary->chosen.span;
     uint64_t from = GREATER(filter->from, span.first);

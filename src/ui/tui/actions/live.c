@@ -17,7 +17,7 @@ int live_wait(const struct browser *browser) {
     return clock_milliseconds_until(live->due);
 }
 
-void live_tell_notices(struct browser *browser) {
+static void tell_notices(struct browser *browser) {
     const text_slice *notices = &browser->summary->notices;
     size_t fresh = notices->count - browser->live.notices_told;
     if (fresh == 1)
@@ -37,28 +37,42 @@ static void read_status(struct browser *browser) {
         browser_warn(browser, "%s", live->status.failure.text);
 }
 
+struct absorbing {
+    const struct browser *browser;
+    bool grew, new_samples;
+};
+
+static void absorb(void *context, struct progress progress) {
+    (void)progress;
+    struct absorbing *absorbing = context;
+    const struct browser *browser = absorbing->browser;
+    absorbing->grew = model_absorb(browser->model, browser->session, &browser->query.filter, &absorbing->new_samples);
+}
+
 void live_absorb(struct browser *browser) {
     struct live *live = &browser->live;
     if (live->finished)
         return;
     read_status(browser);
-    bool new_samples;
-    bool grew = model_absorb(browser->model, browser->session, &browser->query.filter, &new_samples);
+    struct absorbing absorbing = {browser};
+    browser_work(browser, JOB_REQUEST, absorb, &absorbing);
     live->finished = live->status.settled;
-    live->unsaved |= new_samples && !session_status(browser->session).is_saved_stream;
-    if (!grew || !browser->title)
-        return;
-    browser_update(browser);
+    live->unsaved |= absorbing.new_samples && !session_status(browser->session).is_saved_stream;
+    if (absorbing.grew)
+        browser_update(browser);
+}
+
+void live_follow_summary(struct browser *browser) {
     wall_follow_session(browser);
-    if (live->status.state != SESSION_FAILED)
-        live_tell_notices(browser);
+    if (browser->live.status.state != SESSION_FAILED && browser->tabs[TAB_FUNCTIONS] && !browser->is_partial)
+        tell_notices(browser);
 }
 
 void live_refresh(struct browser *browser) {
     struct live *live = &browser->live;
     if (live_wait(browser) != 0)
         return;
-    uint64_t start = clock_now();
+    live->refreshed = clock_now();
     if (live->paused && live->status.is_backed_up) {
         live->paused = false;
         browser_warn(browser, "The pause has ended, since no more samples could wait");
@@ -68,12 +82,17 @@ void live_refresh(struct browser *browser) {
     else
         live_absorb(browser);
     /* At the other end of the pipe, perf and its command write to our terminal. */
-    if (browser->request->follow && !browser->request->remote)
+    if (browser->request->follow && !browser->request->remote && !browser->loop->typed.count)
         canvas_overwrite();
-    browser_view(browser);
-    uint64_t expense = clock_now() - start + browser->drawing_time;
+}
+
+void live_schedule(struct browser *browser) {
+    struct live *live = &browser->live;
+    if (!live->refreshed)
+        return;
     uint64_t interval = live->status.seconds < 1 ? FIRST_REFRESH_TIME : REFRESH_TIME;
-    live->due = start + GREATER(interval, REFRESH_SHARE * expense);
+    live->due = live->refreshed + GREATER(interval, REFRESH_SHARE * (clock_now() - live->refreshed));
+    live->refreshed = 0;
 }
 
 static void start_afresh(struct browser *browser) {

@@ -1,27 +1,17 @@
 #include "ui/tui/actions/loop.h"
 
-#include "core/base/clock.h"
 #include "ui/tui/actions/commands.h"
 #include "ui/tui/actions/filters.h"
+#include "ui/tui/actions/live.h"
 #include "ui/tui/actions/saving.h"
+#include "ui/tui/actions/typeahead.h"
 #include "ui/tui/frame/frame.h"
 #include "ui/tui/screen/terminal.h"
 #include "ui/tui/views/activity.h"
 
-enum {
-    WHEEL_LINES = 3,
-};
-
-/* Keys that have piled up are all acted on before the next frame, but not for longer than this. */
-#define BATCH_TIME (100 * MILLISECOND)
-
 static void turn_wheel(struct browser *browser, bool down) {
     struct view *view = browser_view(browser);
-    if (!view->scroll) {
-        commands_act(browser, down ? ACTION_DOWN : ACTION_UP);
-        return;
-    }
-    scroll_by(view->scroll, down ? WHEEL_LINES : -WHEEL_LINES);
+    view_turn_wheel(view, browser, down);
     if (view->type->moved)
         view->type->moved(view, browser);
 }
@@ -35,7 +25,7 @@ static void press_button(struct browser *browser, int x, int y) {
             return;
         }
     struct view *view = browser_view(browser);
-    if (layout->drag_from || (view->type->click && view->type->click(view, browser, x, y)) || !view->scroll)
+    if (layout->drag_from || (view->type->click && view->type->click(view, browser, x, y)))
         return;
     size_t row = scroll_row_at(view->scroll, x, y);
     if (row == SIZE_MAX || view->scroll->no_cursor)
@@ -73,10 +63,8 @@ static void take_input(struct browser *browser, struct input_event input) {
     bool pointing = input.kind >= INPUT_PRESS && input.kind <= INPUT_WHEEL_DOWN;
     if (input.kind == INPUT_RESIZE || (pointing && browser->prompt.handler))
         return;
-    if (input.kind != INPUT_RELEASE) {
-        free(browser->message);
-        browser->message = NULL;
-    }
+    if (input.kind != INPUT_RELEASE)
+        browser_forget_message(browser);
     if (input.kind == INPUT_KEY)
         commands_press(browser, input.key);
     else if (input.kind == INPUT_PRESS)
@@ -91,34 +79,46 @@ static void take_input(struct browser *browser, struct input_event input) {
         browser->quitting = true;
 }
 
-static void draw(struct browser *browser) {
-    uint64_t start = clock_now();
-    struct view *view;
-    do
-        frame_draw(browser, view = browser_view(browser));
-    while (view->generation != browser->generation);
-    browser->drawing_time = clock_now() - start;
+bool loop_draw(struct browser *browser, enum job_kind kind) {
+    do {
+        if (!browser_catch_up(browser, kind))
+            return false;
+        live_follow_summary(browser);
+        if (browser->peer) {
+            browser->peer->canvas = browser->canvas;
+            browser->peer->settings = browser->settings;
+            browser_view(browser->peer);
+        }
+        frame_draw(browser, browser_view(browser));
+    } while (browser_top(browser)->generation != browser->generation);
+    return true;
 }
 
-static bool has_view(const struct browser *browser) {
-    return browser->stack.count || browser->tabs[browser->tab];
+static bool has_input(struct event_loop *loop) {
+    return loop->typed.count || event_loop_read(loop);
 }
 
+/* Views learn their size and layout by drawing, so each input needs that done first, though not always sent. */
 void loop_turn(struct browser *browser, int milliseconds) {
-    draw(browser);
-    canvas_show();
-    struct input_event input = terminal_read();
-    if (input.kind == INPUT_NONE) {
-        terminal_wait(-1, milliseconds);
-        input = terminal_read();
+    struct event_loop *loop = browser->loop;
+    loop->front = browser;
+    live_refresh(browser);
+    bool is_drawn = loop_draw(browser, JOB_QUERY);
+    live_schedule(browser);
+    if (is_drawn && has_input(loop)) {
+        typeahead_answer(loop);
+    } else if (is_drawn) {
+        event_loop_show(loop);
+        terminal_wait(-1, milliseconds < 0 ? live_wait(browser) : milliseconds);
     }
-    for (uint64_t start = clock_now(); input.kind != INPUT_NONE; input = terminal_read()) {
-        take_input(browser, input);
-        browser_sweep(browser);
-        if (browser->quitting || !has_view(browser) || browser->inner || browser->turns_to_peer ||
-            clock_now() > start + BATCH_TIME)
-            return;
-        /* Views learn their size and layout by drawing, so the next key needs that done, though not sent. */
-        draw(browser);
-    }
+    if (!has_input(loop))
+        return;
+    struct input_event input = loop->typed.items[0];
+    event_loop_drop(loop, 1);
+    loop->key = input.key;
+    loop->is_answering = browser->prompt.handler && !browser->prompt.is_search;
+    take_input(browser, input);
+    loop->key = 0;
+    loop->is_answering = false;
+    browser_sweep(browser);
 }

@@ -27,17 +27,31 @@ static bool is_being_written(const struct browser *browser) {
     return browser->live.options.output && browser->live.status.state != SESSION_FAILED;
 }
 
+struct saving {
+    const struct model *model;
+    const char *format, *path;
+    struct error *error;
+    bool succeeded;
+};
+
+static void save(void *context, struct progress progress) {
+    (void)progress;
+    struct saving *saving = context;
+    saving->succeeded = model_save(saving->model, saving->format, saving->path, saving->error);
+}
+
 static bool save_to(struct browser *browser, const char *path, struct error *error) {
     if (text_equal(path, "-"))
         return FAIL(error, "standard output is the screen. Give a file's name");
-    const char *format = export_format(path);
-    if (format)
-        return model_save(browser->model, format, path, error);
-    browser_load_code(browser, NULL);
-    if (!model_save(browser->model, NULL, path, error))
-        return false;
-    browser->live.unsaved = false;
-    return true;
+    struct saving saving = {browser->model, export_format(path), path, error};
+    if (saving.format)
+        browser_catch_up(browser, JOB_REQUEST);
+    else
+        browser_load_code(browser, NULL);
+    browser_work(browser, JOB_SAVE, save, &saving);
+    if (saving.succeeded && !saving.format)
+        browser->live.unsaved = false;
+    return saving.succeeded;
 }
 
 static void take_path(struct browser *browser, enum prompt_event event, const char *text) {
@@ -69,9 +83,10 @@ static bool has_unsaved(const struct browser *browser) {
 /* Ends the sampling and waits for the last names, unless the user will not. */
 static void finish_session(struct browser *browser) {
     session_stop(browser->session);
+    SCOPED(waiting_end) struct waiting waiting = waiting_begin(browser);
     for (live_absorb(browser); !browser->live.finished; live_absorb(browser)) {
         const char *symbolizing = browser->live.status.symbolizing;
-        if (!waiting_show(browser, *symbolizing ? symbolizing : "Finishing", 0, 0, "saves what there is"))
+        if (!waiting_show(&waiting, *symbolizing ? symbolizing : "Finishing", "saves what there is"))
             return;
         terminal_wait(session_descriptor(browser->session), 100);
     }

@@ -1,7 +1,7 @@
 #include "ui/tui/actions/search.h"
 
 static bool has_rows(const struct view *view) {
-    return view->scroll && view->type->matches;
+    return view->type->matches && view_has_result(view);
 }
 
 static void move_to(struct view *view, struct browser *browser, size_t row) {
@@ -10,17 +10,37 @@ static void move_to(struct view *view, struct browser *browser, size_t row) {
         view->type->moved(view, browser);
 }
 
-/* Looks at each row once, from `first` on and around the end. */
-static bool find_from(struct view *view, struct browser *browser, size_t first, bool forward) {
-    size_t count = view->scroll->count;
-    for (size_t step = 0; step < count; step++) {
-        size_t row = (first + (forward ? step : count - step)) % count;
-        if (view->type->matches(view, browser, row)) {
-            move_to(view, browser, row);
-            return true;
-        }
+struct scan {
+    struct view *view;
+    const struct browser *browser;
+    size_t first, count, found;
+    bool forward;
+};
+
+static void scan_rows(void *context, struct progress progress) {
+    (void)progress;
+    struct scan *scan = context;
+    for (size_t step = 0; step < scan->count && scan->found == SIZE_MAX; step++) {
+        size_t row = (scan->first + (scan->forward ? step : scan->count - step)) % scan->count;
+        if (scan->view->type->matches(scan->view, scan->browser, row))
+            scan->found = row;
     }
-    return false;
+}
+
+size_t search_find(struct view *view, struct browser *browser, size_t first, bool forward) {
+    struct scan scan = {view, browser, first, view->scroll->count, SIZE_MAX, forward};
+    if (view->type->page) /* drawing may write it anew */
+        scan_rows(&scan, (struct progress){0});
+    else
+        browser_work(browser, JOB_REQUEST, scan_rows, &scan);
+    return scan.found;
+}
+
+static bool find_from(struct view *view, struct browser *browser, size_t first, bool forward) {
+    size_t row = search_find(view, browser, first, forward);
+    if (row != SIZE_MAX)
+        move_to(view, browser, row);
+    return row != SIZE_MAX;
 }
 
 static void take_text(struct browser *browser, enum prompt_event event, const char *text) {
@@ -41,9 +61,10 @@ static void take_text(struct browser *browser, enum prompt_event event, const ch
 
 void search_begin(struct browser *browser) {
     const struct view *view = browser_view(browser);
-    browser->search_origin = view->scroll ? view->scroll->cursor : 0;
+    browser->search_origin = view->scroll->cursor;
     browser->search_depth = browser->stack.count;
     prompt_open(&browser->prompt, "Search: ", "", take_text);
+    browser->prompt.is_search = true;
 }
 
 void search_step(struct browser *browser, bool forward) {

@@ -55,7 +55,10 @@ static void next_event(struct browser *browser) {
     struct sample_filter *filter = &browser->query.filter;
     filter->event = (filter->event + 1) % count;
     browser_update(browser);
-    if (!browser->summary->has_waits && (filter->state || filter->charge)) { /* they would leave nothing of it */
+    if (!filter->state && !filter->charge)
+        return;
+    browser_catch_up(browser, JOB_REQUEST);
+    if (!browser->summary->has_waits) { /* they would leave nothing of it */
         filter->state = CPU_ON_AND_OFF;
         filter->charge = 0;
         browser_update(browser);

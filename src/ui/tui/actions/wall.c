@@ -82,6 +82,8 @@ static void toggle_idle(struct browser *browser) {
 bool wall_act(struct browser *browser, enum action action) {
     if (action < ACTION_CPU_STATE || action > ACTION_IDLE)
         return false;
+    if (browser->summary->query.filter.event != browser->query.filter.event)
+        browser_catch_up(browser, JOB_REQUEST);
     const struct summary *summary = browser->summary;
     if (!summary->has_waits && !text_equal(summary->event.name, WALL_EVENT_NAME)) {
         seek_wall_clock(browser, action);

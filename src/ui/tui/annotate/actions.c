@@ -7,6 +7,7 @@ enum {
 };
 
 void annotate_moved(struct annotate_view *view, struct browser *browser) {
+    view->mark.set = false;
     if (annotate_in_source(view))
         annotate_link_assembly(view, browser);
     else

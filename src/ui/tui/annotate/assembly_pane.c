@@ -15,7 +15,7 @@ enum {
 
 char *annotate_assembly_text(struct annotate_view *view, size_t row) {
     const struct instruction *instruction = &view->code->instructions.items[row];
-    struct instruction_words words = words_instruction(&view->disassembler, instruction);
+    struct instruction_words words = words_instruction(&view->searching_disassembler, instruction);
     OWNED char *operands = words_operands(&words, LIMIT_NAME_BYTES);
     return text_format("0x%" PRIx64 " %s %s", instruction->address ? instruction->address : instruction->return_address,
                        words.mnemonic, operands);

@@ -107,7 +107,8 @@ void annotate_draw(struct annotate_view *view, const struct browser *browser, st
         draw_path(view, browser, pen_line(canvas, area_take_top(&area, 1), 0, ROLE_TEXT));
     if (!view->code) {
         struct pen pen = pen_line(canvas, area, 1, ROLE_TEXT);
-        pen_text(&pen, ROLE_DIM, " It has no samples that count now.");
+        if (!view->annotated->sites.count) /* else a site is being asked for */
+            pen_text(&pen, ROLE_DIM, " It has no samples that count now.");
         return;
     }
     if (view->panes != PANES_SOURCE && view->deepest_chain > 1) {

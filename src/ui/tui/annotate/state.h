@@ -12,6 +12,17 @@ enum panes {
     PANES_COUNT,
 };
 
+/* Where the cursors are, in terms that outlive a refresh. */
+struct bookmark {
+    bool set;
+    uint32_t host;
+    uint64_t entry, place;
+    enum source_row_kind kind;
+    struct place line;
+    uint32_t callee;
+    size_t rank; /* among the line's rows of that kind */
+};
+
 struct annotate_view {
     struct view view; /* its `scroll` is that of the pane with the focus */
 
@@ -34,11 +45,12 @@ struct annotate_view {
     int deepest_chain;
 
     struct scroll source, assembly;
+    struct bookmark mark;  /* kept until the user acts here, so that it does not matter which queries came between */
     int shift;             /* the cells by which the source's text is scrolled sideways */
     bool is_cut;           /* a source line ran off the right edge in the last frame */
     ARRAY(uint64_t) jumps; /* the addresses of the jumps that were followed in this site */
     struct source_shelf shelf;
-    struct disassembler disassembler;
+    struct disassembler disassembler, searching_disassembler; /* a search runs beside drawing */
 };
 
 /* view.c */

@@ -1,18 +1,8 @@
 /* The view's lifetime, and its place in the browser. */
 #include "ui/tui/annotate/view.h"
 
+#include "ui/tui/actions/search.h"
 #include "ui/tui/annotate/state.h"
-
-/* Where the cursors are, in terms that outlive a refresh. */
-struct bookmark {
-    bool set;
-    uint32_t host;
-    uint64_t entry, place;
-    enum source_row_kind kind;
-    struct place line;
-    uint32_t callee;
-    size_t rank; /* among the line's rows of that kind */
-};
 
 static struct annotate_view *own(struct view *view) {
     return (struct annotate_view *)view;
@@ -33,6 +23,7 @@ static void free_view(struct view *base) {
     ARRAY_FREE(view->jumps);
     source_shelf_free(&view->shelf);
     disassembler_free(&view->disassembler);
+    disassembler_free(&view->searching_disassembler);
     free(view);
 }
 
@@ -111,7 +102,9 @@ static bool go_to_selected_line(struct annotate_view *view, struct browser *brow
 
 static void refresh(struct view *base, struct browser *browser) {
     struct annotate_view *view = own(base);
-    struct bookmark mark = make_bookmark(view);
+    if (!view->mark.set)
+        view->mark = make_bookmark(view);
+    struct bookmark mark = view->mark;
     struct request request = {REQUEST_ANNOTATION,
                               .annotation = {&view->selection, view->steps.items, view->steps.count, &view->shelf}};
     const struct result *result = browser_ask(browser, request);
@@ -151,6 +144,7 @@ static void describe(struct view *view, const struct browser *browser, struct pe
 }
 
 static bool act(struct view *view, struct browser *browser, enum action action) {
+    own(view)->mark.set = false;
     if (action != ACTION_OTHER_SIDE)
         return annotate_act(own(view), browser, action);
     browser->turns_to_peer = browser->peer != NULL;
@@ -180,6 +174,7 @@ static bool click(struct view *base, struct browser *browser, int x, int y) {
 
 static bool pane_matches(struct annotate_view *view, const struct browser *browser, const struct scroll *pane,
                          size_t row) {
+    view->searching_disassembler.syntax = browser->settings.intel_syntax ? SYNTAX_INTEL : SYNTAX_ATT;
     OWNED char *text = pane == &view->source ? annotate_source_text(view, row) : annotate_assembly_text(view, row);
     return browser_matches(browser, text);
 }
@@ -188,18 +183,15 @@ static bool matches(struct view *view, const struct browser *browser, size_t row
     return pane_matches(own(view), browser, view->scroll, row);
 }
 
-static bool has_match(struct annotate_view *view, const struct browser *browser, const struct scroll *pane) {
-    for (size_t row = 0; row < pane->count; row++)
-        if (pane_matches(view, browser, pane, row))
-            return true;
-    return false;
-}
-
 static void searching(struct view *base, struct browser *browser) {
     struct annotate_view *view = own(base);
-    if (view->panes == PANES_BOTH && !has_match(view, browser, base->scroll) &&
-        has_match(view, browser, other_pane(view)))
-        annotate_focus(view, other_pane(view));
+    struct scroll *first = base->scroll;
+    if (view->panes != PANES_BOTH || search_find(base, browser, 0, true) != SIZE_MAX)
+        return;
+    base->scroll = other_pane(view);
+    struct scroll *chosen = search_find(base, browser, 0, true) != SIZE_MAX ? base->scroll : first;
+    base->scroll = first;
+    annotate_focus(view, chosen);
 }
 
 static struct selection select_subject(struct view *base, struct browser *browser) {
@@ -246,8 +238,10 @@ void annotate_push(struct browser *browser, const struct annotate_view *from, co
     for (size_t at = 0; from && step && at < from->steps.count; at++)
         ARRAY_PUSH(view->steps, from->steps.items[at]);
     ARRAY_PUSH(view->steps, step ? *step : (struct annotation_step){selection->function, selection->merged});
-    browser_load_code(browser, &ARRAY_LAST(view->steps));
-    browser_push(browser, &view->view);
+    if (browser_load_code(browser, &ARRAY_LAST(view->steps)))
+        browser_push(browser, &view->view);
+    else
+        free_view(&view->view);
 }
 
 void annotate_view_open(struct browser *browser, const struct selection *selection) {

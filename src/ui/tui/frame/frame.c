@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "ui/text/figures.h"
 #include "ui/tui/frame/header.h"
+#include "ui/tui/frame/waiting.h"
 #include "ui/tui/views/activity.h"
 
 /* The least height of the screen at which each line is shown. */
@@ -101,7 +102,7 @@ static void draw_navigation(struct browser *browser, const struct view *view, st
     pen_clipped(&pen, ROLE_BREADCRUMBS, breadcrumbs);
 }
 
-static void draw_hint(struct browser *browser, struct pen *pen, struct hint hint) {
+static void draw_hint(const struct browser *browser, struct pen *pen, struct hint hint) {
     struct key_name key = keymap_first(&browser->settings.keymap, hint.action);
     if (!*key.text || pen_width(key.text) + pen_width(hint.label) + 3 > pen_room(pen))
         return;
@@ -158,12 +159,33 @@ static void draw_peer(struct browser *browser, struct area *area) {
     area_take_left(area, 1);
     struct area other = peer->side == DIFF_BEFORE ? left : *area;
     *area = peer->side == DIFF_BEFORE ? *area : left;
-    peer->canvas = browser->canvas;
-    peer->settings = browser->settings;
     draw_side_title(peer, &other, hint);
     draw_side_title(browser, area, "");
-    struct view *view = browser_view(peer);
-    view->type->draw(view, peer, other);
+    struct view *view = browser_top(peer);
+    if (view_has_result(view))
+        view->type->draw(view, peer, other);
+}
+
+/* NULL if Esc does nothing about it. */
+static const char *escape_words(const struct delay *delay) {
+    if (!delay || (delay->kind != JOB_LOAD && delay->kind != JOB_CODE))
+        return NULL;
+    return text_starts_with(delay->status.doing, PROGRESS_DOWNLOADING) ? "goes on without it" : "cancels";
+}
+
+/* False if there is nothing to tell that the header does not. */
+static bool draw_delay(const struct browser *browser, const struct view *view, struct pen *pen) {
+    const struct delay *delay = browser->delay;
+    const char *escape = view_has_result(view) && !view->type->page ? escape_words(delay) : NULL;
+    if (escape) {
+        pen_format(pen, ROLE_TEXT, " %s ", delay->status.doing);
+        draw_hint(browser, pen, (struct hint){ACTION_BACK, escape});
+    }
+    if (delay && *delay->waiting) {
+        pen_text(pen, ROLE_DIM, " Next:");
+        pen_clipped_start(pen, ROLE_KEY, delay->waiting);
+    }
+    return escape || (delay && *delay->waiting);
 }
 
 void frame_draw(struct browser *browser, struct view *view) {
@@ -187,8 +209,11 @@ void frame_draw(struct browser *browser, struct view *view) {
 
     if (browser->peer && !view->type->page)
         draw_peer(browser, &area);
-    view->type->draw(view, browser, area);
-    if (view->type->describe && description.height) {
+    if (view_has_result(view))
+        view->type->draw(view, browser, area);
+    else if (browser->delay->time >= PROGRESS_TIME)
+        waiting_draw(&browser->canvas, area, &browser->delay->status, escape_words(browser->delay));
+    if (view->type->describe && description.height && view_has_result(view)) {
         pen = pen_line(&browser->canvas, description, 0, ROLE_FOOTER);
         view->type->describe(view, browser, &pen);
     }
@@ -198,7 +223,7 @@ void frame_draw(struct browser *browser, struct view *view) {
         prompt_draw(&browser->prompt, &pen);
     } else if (browser->message) {
         draw_message(browser, screen);
-    } else {
+    } else if (!draw_delay(browser, view, &pen)) {
         draw_hints(browser, view, &pen);
     }
 }

@@ -155,10 +155,32 @@ static void drop_until_fitting(part_array *parts, int room) {
             }
 }
 
+/* It stands at the right end, so that the rest holds still. */
+static void draw_delay(const struct browser *browser, struct pen *pen) {
+    const struct delay *delay = browser->delay;
+    const struct job_status *status = &delay->status;
+    SCOPED(buffer_free) struct buffer text = {0};
+    if (browser->is_partial)
+        buffer_add_text(&text, " PARTIAL, loading ");
+    else if (!browser->summary->event.name)
+        buffer_add_text(&text, " loading ");
+    else
+        buffer_add_text(&text, delay->kind == JOB_SAVE ? " saving " : " out of date ");
+    if (delay->time >= PROGRESS_TIME && status->total)
+        buffer_format(&text, "%2d%% ",
+                      (int)(100 * (double)LESSER(status->done, status->total) / (double)status->total));
+    else if (delay->time >= PROGRESS_TIME)
+        buffer_format(&text, "%.1f s ", (double)delay->time / SECOND);
+    struct pen badge = pen_take_right(pen, pen_width(buffer_text(&text)));
+    pen_text(&badge, ROLE_ALERT, buffer_text(&text));
+}
+
 void header_draw(const struct browser *browser, struct pen *pen) {
     pen_skip(pen, 1);
-    if (!browser->title) {
-        pen_text(pen, ROLE_TITLE, "tuiprof");
+    if (browser->delay && browser->title)
+        draw_delay(browser, pen);
+    if (!browser->title || !browser->summary->event.name) {
+        pen_text(pen, ROLE_TITLE, browser->title ? browser->title : "tuiprof");
         return;
     }
     part_array parts = {0};
@@ -169,7 +191,8 @@ void header_draw(const struct browser *browser, struct pen *pen) {
         add_comparison(browser, &parts);
     } else {
         add_amount(browser, &parts);
-        add_trust(browser, &parts);
+        if (!browser->is_partial)
+            add_trust(browser, &parts);
     }
     const char *target = browser->request->diff ? NULL : browser->summary->target;
     const char *title = target ? target : browser->title;

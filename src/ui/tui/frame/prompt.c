@@ -14,6 +14,14 @@ void prompt_open_question(struct prompt *prompt, const char *label, prompt_handl
     prompt->one_key = true;
 }
 
+struct prompt prompt_copy(const struct prompt *prompt) {
+    struct prompt copy = *prompt;
+    copy.label = text_copy(prompt->label);
+    copy.text = (struct buffer){0};
+    buffer_add(&copy.text, prompt->text.items, prompt->text.count);
+    return copy;
+}
+
 void prompt_close(struct prompt *prompt) {
     free(prompt->label);
     buffer_free(&prompt->text);

@@ -21,6 +21,7 @@ struct prompt {
     prompt_handler *handler; /* NULL while it is closed */
     char *label;
     bool one_key;   /* the first character is the answer; Enter gives "" */
+    bool is_search; /* its handler reads the rows, and changes no more than the cursor */
     bool untouched; /* typing replaces the text that was offered */
     struct buffer text;
     size_t cursor; /* in bytes */
@@ -28,6 +29,7 @@ struct prompt {
 
 void prompt_open(struct prompt *prompt, const char *label, const char *offered, prompt_handler *handler);
 void prompt_open_question(struct prompt *prompt, const char *label, prompt_handler *handler);
+struct prompt prompt_copy(const struct prompt *prompt);
 void prompt_close(struct prompt *prompt);
 void prompt_press(struct prompt *prompt, struct browser *browser, key_code key);
 void prompt_draw(struct prompt *prompt, struct pen *pen);

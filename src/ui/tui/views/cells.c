@@ -65,6 +65,10 @@ static struct figure format_ratio(const struct browser *browser, const struct co
 }
 
 void cells_row_change(const struct browser *browser, struct pen *pen, const struct row *row) {
+    if (!row->change) { /* it has yet to be described */
+        pen_skip(pen, DIFF_SIDES * SIDE_CELLS + CHANGE_CELLS + RATIO_CELLS);
+        return;
+    }
     const struct cost *costs = row->by_self ? row->change->self : row->change->total;
     struct diff_change change = row->by_self ? row->change->self_change : row->change->total_change;
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++)

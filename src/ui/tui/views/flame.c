@@ -21,11 +21,13 @@ static void ask(struct flame_view *flame, struct browser *browser, struct flame_
     request.width = flame->area.width ? (uint32_t)flame->area.width : 80;
     request.height = (uint32_t)flame->area.height;
     request.search = browser->search.text;
+    flame->laid_out = flame->area;
     result_replace(&flame->result, browser_ask(browser, (struct request){REQUEST_FLAME, .flame = request}));
     free(flame->searched);
     flame->searched = text_copy(browser->search.text);
+    flame->scroll.cursor = flame->result->cursor;
     if (request.action != FLAME_STAY)
-        flame->reach = 0;
+        flame->scroll.column = 0;
 }
 
 static void refresh_flame(struct view *view, struct browser *browser) {
@@ -43,17 +45,18 @@ static void go_to(struct flame_view *flame, struct browser *browser, uint32_t cu
     request.cursor = cursor == NONE ? request.cursor : paths[0];
     request.zoom = zoom == NONE ? request.zoom : paths[1];
     ask(flame, browser, request);
-    flame->reach = 0;
+    flame->scroll.column = 0;
     ARRAY_FREE(paths[0]);
     ARRAY_FREE(paths[1]);
 }
 
-static void move_along(struct flame_view *flame, struct browser *browser, bool right) {
+static void move_along(struct flame_view *flame, bool right) {
     const struct row *boxes = flame->result->rows.items;
-    uint32_t box = flame->result->cursor;
-    uint32_t next = right ? box + 1 : box - 1;
-    if (next < flame->result->rows.count && boxes[next].depth == boxes[box].depth)
-        go_to(flame, browser, next, NONE, FLAME_STAY);
+    size_t next = right ? flame->scroll.cursor + 1 : flame->scroll.cursor - 1;
+    if (next < flame->result->rows.count && boxes[next].depth == boxes[flame->scroll.cursor].depth) {
+        flame->scroll.cursor = next;
+        flame->scroll.column = 0;
+    }
 }
 
 /* The child that lies under the column `reach`, else the first; NONE if there is none. */
@@ -68,17 +71,39 @@ static uint32_t child_at(const struct result *result, uint32_t parent, uint32_t 
 }
 
 /* Towards the root and back again retraces the same boxes. */
-static void move_levels(struct flame_view *flame, struct browser *browser, bool down, int count) {
-    const struct result *result = flame->result;
-    bool outwards = down == browser->settings.flame_root_on_top;
-    uint32_t box = result->cursor;
-    uint32_t reach = flame->reach ? flame->reach : result->rows.items[box].box.x + 1;
+static void move_levels(struct flame_view *flame, bool outwards, int count) {
+    const struct row *boxes = flame->result->rows.items;
+    uint32_t box = (uint32_t)flame->scroll.cursor;
+    if (!flame->scroll.column)
+        flame->scroll.column = boxes[box].box.x + 1;
     for (uint32_t next;
-         count-- && (next = outwards ? child_at(result, box, reach) : result->rows.items[box].parent) != NONE;)
+         count-- && (next = outwards ? child_at(flame->result, box, flame->scroll.column) : boxes[box].parent) != NONE;)
         box = next;
-    if (box != result->cursor)
-        go_to(flame, browser, box, NONE, FLAME_STAY);
-    flame->reach = reach;
+    flame->scroll.cursor = box;
+}
+
+static bool move_in_flame(struct view *view, const struct browser *browser, enum action action) {
+    struct flame_view *flame = (struct flame_view *)view;
+    bool outwards = (action == ACTION_DOWN || action == ACTION_PAGE_DOWN) == browser->settings.flame_root_on_top;
+    if (action == ACTION_UP || action == ACTION_DOWN)
+        move_levels(flame, outwards, 1);
+    else if (action == ACTION_PAGE_UP || action == ACTION_PAGE_DOWN)
+        move_levels(flame, outwards, flame->area.height / 2);
+    else if (action == ACTION_FRAME_LEFT || action == ACTION_FRAME_RIGHT)
+        move_along(flame, action == ACTION_FRAME_RIGHT);
+    else if (action == ACTION_FIRST)
+        flame->scroll.cursor = flame->scroll.column = 0;
+    else
+        return false;
+    return true;
+}
+
+static void follow_cursor(struct view *view, struct browser *browser) {
+    struct flame_view *flame = (struct flame_view *)view;
+    uint32_t column = flame->scroll.column;
+    if (flame->scroll.cursor != flame->result->cursor)
+        go_to(flame, browser, (uint32_t)flame->scroll.cursor, NONE, FLAME_STAY);
+    flame->scroll.column = column;
 }
 
 static void search_flame(struct view *view, struct browser *browser) {
@@ -103,40 +128,8 @@ static void invert(struct flame_view *flame, struct browser *browser) {
     SCOPED(selection_free) struct selection selection = flame_selection(&flame->view, browser);
     bool is_row = selection_key(&selection, browser->query.grouping) != NONE;
     flame->inverted ^= true;
-    flame->first_depth = 0;
+    flame->scroll.top = 0;
     ask(flame, browser, (struct flame_request){is_row ? FLAME_SELECT : FLAME_STAY, .selection = &selection});
-}
-
-static bool move_in_flame(struct flame_view *flame, struct browser *browser, enum action action) {
-    switch (action) {
-    case ACTION_UP:
-    case ACTION_DOWN:
-        move_levels(flame, browser, action == ACTION_DOWN, 1);
-        return true;
-    case ACTION_PAGE_UP:
-    case ACTION_PAGE_DOWN:
-        move_levels(flame, browser, action == ACTION_PAGE_DOWN, flame->area.height / 2);
-        return true;
-    case ACTION_FRAME_LEFT:
-    case ACTION_FRAME_RIGHT:
-        move_along(flame, browser, action == ACTION_FRAME_RIGHT);
-        return true;
-    case ACTION_FIRST:
-        go_to(flame, browser, 0, NONE, FLAME_STAY);
-        return true;
-    case ACTION_LAST:
-    case ACTION_HOTTEST_FRAME:
-        go_to(flame, browser, flame->result->cursor, NONE, FLAME_HOTTEST);
-        return true;
-    case ACTION_SEARCH_NEXT:
-    case ACTION_SEARCH_PREVIOUS:
-        if (browser->search.text)
-            ask(flame, browser,
-                request_for(flame, action == ACTION_SEARCH_NEXT ? FLAME_NEXT_MATCH : FLAME_PREVIOUS_MATCH));
-        return browser->search.text;
-    default:
-        return false;
-    }
 }
 
 /* Up to the first frame that is wider, since zooming to an equally wide one changes nothing. */
@@ -168,8 +161,21 @@ static bool act_in_flame(struct view *view, struct browser *browser, enum action
     case ACTION_DIRECTION:
         invert(flame, browser);
         return true;
+    case ACTION_LAST:
+    case ACTION_HOTTEST_FRAME:
+        go_to(flame, browser, flame->result->cursor, NONE, FLAME_HOTTEST);
+        return true;
+    case ACTION_SEARCH_NEXT:
+    case ACTION_SEARCH_PREVIOUS:
+        if (browser->search.text)
+            ask(flame, browser,
+                request_for(flame, action == ACTION_SEARCH_NEXT ? FLAME_NEXT_MATCH : FLAME_PREVIOUS_MATCH));
+        return browser->search.text;
     default:
-        return move_in_flame(flame, browser, action);
+        if (!move_in_flame(view, browser, action))
+            return false;
+        follow_cursor(view, browser);
+        return true;
     }
 }
 
@@ -206,13 +212,15 @@ struct view *flame_view_create(void) {
         .draw = flame_view_draw,
         .describe = flame_view_describe,
         .act = act_in_flame,
+        .move = move_in_flame,
+        .moved = follow_cursor,
         .click = click_in_flame,
         .searching = search_flame,
         .selection = flame_selection,
         .select = select_in_flame,
     };
     struct flame_view *flame = memory_zeroed(1, sizeof *flame);
-    flame->view.type = &type;
+    flame->view = (struct view){&type, &flame->scroll};
     flame->result = result_create();
     return &flame->view;
 }

@@ -6,11 +6,11 @@
 struct flame_view {
     struct view view;
     const struct result *result; /* its rows are the boxes */
-    bool inverted;
-    uint32_t reach; /* the column that moving between levels aims for, plus 1; or 0 */
+    struct scroll scroll;        /* its cursor is a box, and its top the level at the root's edge of the area */
+    bool inverted;               /* for the next request */
 
     struct area area;     /* as last drawn */
-    uint32_t first_depth; /* the level at the root's edge of the area */
+    struct area laid_out; /* the area that the result was asked for */
     char *searched;       /* the search that the result was asked with, or NULL */
 };
 

@@ -11,24 +11,28 @@ enum {
 };
 
 int flame_view_line(const struct flame_view *flame, const struct browser *browser, uint32_t depth) {
-    int level = (int)depth - (int)flame->first_depth;
+    int level = (int)depth - (int)flame->scroll.top;
     return browser->settings.flame_root_on_top ? level : flame->area.height - 1 - level;
+}
+
+static bool is_inverted(const struct flame_view *flame) {
+    return flame->result->shape == SHAPE_CALLERS;
 }
 
 static void scroll_to(struct flame_view *flame, uint32_t depth) {
     int height = GREATER(flame->area.height, 1);
     int margin = LESSER(SCROLL_MARGIN, (height - 1) / 2);
-    int first = LESSER((int)flame->first_depth, (int)depth - margin);
+    int first = LESSER((int)flame->scroll.top, (int)depth - margin);
     /* What lies beyond a zoomed frame is what the user zoomed for. */
     first = GREATER(first, LESSER((int)flame->result->flame.zoom_box, (int)depth) - GREATER(margin, height / 4));
     first = GREATER(first, (int)depth + margin + 1 - height);
     first = LESSER(first, (int)ARRAY_LAST(flame->result->rows).depth + 1 - height);
-    flame->first_depth = (uint32_t)GREATER(first, 0);
+    flame->scroll.top = (size_t)GREATER(first, 0);
 }
 
 static enum role role_of_change(const struct flame_view *flame, const struct browser *browser, const struct row *row) {
     const struct row_change *at = row->change;
-    bool self = flame->inverted && row->depth;
+    bool self = is_inverted(flame) && row->depth;
     struct diff_change change = self ? at->self_change : at->total_change;
     const struct cost *costs = self ? at->self : at->total;
     if (!change.significant)
@@ -73,8 +77,8 @@ static void draw_box(const struct flame_view *flame, const struct browser *brows
     const char *label = row->label;
     struct figure figure = percent_of(browser, row);
     if (row->change)
-        figure =
-            cells_change(browser, flame->inverted && row->depth ? row->change->self_change : row->change->total_change);
+        figure = cells_change(browser,
+                              is_inverted(flame) && row->depth ? row->change->self_change : row->change->total_change);
     if (browser->query.grouping != GROUP_BY_FUNCTION && pen_width(label) > pen_room(&pen))
         label = text_file_name(label);
     if (browser->query.grouping == GROUP_BY_LINE)
@@ -93,7 +97,7 @@ static void draw_swatch(struct pen *pen, enum role role, const char *text) {
 }
 
 static void draw_legend(const struct flame_view *flame, const struct browser *browser, struct pen *pen) {
-    if (browser->search.text) {
+    if (browser->search.text && text_equal(flame->searched, browser->search.text)) {
         struct cost whole = browser->summary->compares ? browser->summary->total : browser_whole(browser);
         pen_skip(pen, 1);
         pen_format(pen, ROLE_FLAME_MATCH, " %s%s matched ",
@@ -110,16 +114,16 @@ static void draw_legend(const struct flame_view *flame, const struct browser *br
         draw_swatch(pen, ROLE_FLAME_INLINED_1, "inlined");
         draw_swatch(pen, ROLE_FLAME_KERNEL_1, "kernel");
     }
-    if (flame->inverted)
+    if (is_inverted(flame))
         pen_text(pen, ROLE_BREADCRUMBS, "  inverted");
     if (flame->result->flame.zoom_box)
         pen_text(pen, ROLE_BREADCRUMBS, "  zoomed");
-    bool beyond = ARRAY_LAST(flame->result->rows).depth >= flame->first_depth + (uint32_t)flame->area.height;
+    bool beyond = ARRAY_LAST(flame->result->rows).depth >= flame->scroll.top + (uint32_t)flame->area.height;
     bool on_top = browser->settings.flame_root_on_top;
     struct pen more = pen_take_right(pen, pen_room(pen) >= 9 ? 9 : 0);
-    if (beyond || flame->first_depth)
-        pen_format(&more, ROLE_DIM, " more %s%s", (on_top ? flame->first_depth : beyond) ? "↑" : "",
-                   (on_top ? beyond : flame->first_depth) ? "↓" : "");
+    if (beyond || flame->scroll.top)
+        pen_format(&more, ROLE_DIM, " more %s%s", (on_top ? flame->scroll.top : beyond) ? "↑" : "",
+                   (on_top ? beyond : flame->scroll.top) ? "↓" : "");
 }
 
 void flame_view_draw(struct view *view, const struct browser *browser, struct area area) {
@@ -127,20 +131,19 @@ void flame_view_draw(struct view *view, const struct browser *browser, struct ar
     struct area name = cells_take_name_area(&area);
     struct pen legend = pen_line(&browser->canvas, area_take_top(&area, area.height > 4), 0, ROLE_TEXT);
     const struct result *result = flame->result;
-    if (area.width != flame->area.width || area.height != flame->area.height ||
+    if (area.width != flame->laid_out.width || area.height != flame->laid_out.height ||
         !text_equal(flame->searched, browser->search.text))
         view->generation = 0;
     flame->area = area;
-    if (!view->generation)
-        return;
     if (result->flame.is_empty) {
         cells_explain_emptiness(browser, area);
         return;
     }
-    const struct row *selected = &result->rows.items[result->cursor];
-    scroll_to(flame, selected->depth);
+    const struct row *selected = &result->rows.items[view->scroll->cursor];
+    if (view->generation || browser->delay) /* else the boxes are about to be laid out anew */
+        scroll_to(flame, selected->depth);
     ARRAY_EACH (row, result->rows)
-        if (row->depth >= flame->first_depth && row->depth < flame->first_depth + (uint32_t)area.height)
+        if (row->depth >= flame->scroll.top && row->depth < flame->scroll.top + (uint32_t)area.height)
             draw_box(flame, browser, row, row == selected);
     draw_legend(flame, browser, &legend);
     cells_full_name(browser, name, selected);
@@ -148,7 +151,7 @@ void flame_view_draw(struct view *view, const struct browser *browser, struct ar
 
 void flame_view_describe(struct view *view, const struct browser *browser, struct pen *pen) {
     const struct result *result = ((struct flame_view *)view)->result;
-    const struct row *row = &result->rows.items[result->cursor];
+    const struct row *row = &result->rows.items[view->scroll->cursor];
     if (!row->change && row->box.weight)
         cells_detail(pen, "%s%s", percent_of(browser, row).text, row->frames == FRAME_INLINED ? "  inlined" : "");
     cells_describe(browser, pen, row);

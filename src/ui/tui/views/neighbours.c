@@ -22,7 +22,7 @@ struct neighbours_view {
     struct scroll scroll;
     struct position position;
     ARRAY(struct position) history;
-    size_t height;
+    size_t height, asked_height; /* as last drawn, and that the result is for */
     bool chosen, needs_centring;
     const struct result *result; /* its cursor is the centre; NONE if there are no samples */
 };
@@ -61,7 +61,10 @@ static uint32_t centre_key(const struct neighbours_view *self) {
 static void refresh_neighbours(struct view *view, struct browser *browser) {
     struct neighbours_view *self = (struct neighbours_view *)view;
     uint32_t earlier = centre_key(self);
-    struct request request = {REQUEST_NEIGHBOURS, .neighbours = {{&self->position.centre, self->chosen}, self->height}};
+    size_t height = self->height;
+    self->needs_centring |= height != self->asked_height;
+    self->asked_height = height;
+    struct request request = {REQUEST_NEIGHBOURS, .neighbours = {{&self->position.centre, self->chosen}, height}};
     result_replace(&self->result, browser_ask(browser, request));
     const struct result *result = self->result;
     self->needs_centring |= centre_key(self) != earlier;
@@ -75,6 +78,12 @@ static void refresh_neighbours(struct view *view, struct browser *browser) {
             result->rows.items[row].depth == self->position.depth)
             cursor = row;
     scroll_hold(&self->scroll, result->rows.count, cursor);
+    if (self->needs_centring) {
+        size_t callers = LESSER(result->cursor, result->rows.count);
+        size_t above = GREATER(height / 2, height - LESSER(result->rows.count - callers, height));
+        self->scroll.top = callers - LESSER(callers, above);
+    }
+    self->needs_centring = false;
 }
 
 static void go_to(struct neighbours_view *self, struct browser *browser, struct position position) {
@@ -157,12 +166,9 @@ static void draw_neighbours(struct view *view, const struct browser *browser, st
     struct neighbours_view *self = (struct neighbours_view *)view;
     struct area name = cells_take_name_area(&area);
     struct pen pen = pen_line(&browser->canvas, area_take_top(&area, area.height > 2), 0, ROLE_COLUMNS);
-    if (self->height != (size_t)area.height) {
-        self->height = (size_t)area.height;
-        self->needs_centring = true;
+    self->height = (size_t)area.height;
+    if (self->height != self->asked_height)
         view->generation = 0;
-        return;
-    }
     pen_skip(&pen, SIDE_CELLS);
     if (browser->summary->compares) {
         cells_change_headings(&pen, "Change");
@@ -174,13 +180,6 @@ static void draw_neighbours(struct view *view, const struct browser *browser, st
                                                               : "  of the middle row's cost");
     }
     struct area bar = area_take_right(&area, area.width > 20);
-    if (self->needs_centring) {
-        size_t height = (size_t)area.height;
-        size_t callers = LESSER(self->result->cursor, self->scroll.count);
-        size_t above = GREATER(height / 2, height - LESSER(self->scroll.count - callers, height));
-        self->scroll.top = callers - LESSER(callers, above);
-        self->needs_centring = false;
-    }
     scroll_place(&self->scroll, area);
     if (!self->scroll.count) {
         cells_explain_emptiness(browser, area);

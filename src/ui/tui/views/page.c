@@ -56,22 +56,18 @@ static void refresh_page(struct view *view, struct browser *browser) {
     struct page *page = (struct page *)view;
     result_replace(&page->result,
                    browser_ask(browser, (struct request){page->kind->request, .function = page->subject}));
-    page->stale |= !page->kind->progress;
+    page->stale = true;
 }
 
 static void rewrite(struct page *page, const struct browser *browser, struct area area) {
     uint64_t progress = page->kind->progress ? page->kind->progress(browser) : 0;
     if (!page->stale && page->width == area.width && page->progress == progress)
         return;
-    bool follows_end = page->kind->progress && scroll_end(&page->scroll) == page->scroll.count;
     page->stale = false;
     page->width = area.width;
     page->progress = progress;
     clear_lines(page);
     page->kind->write(page, browser);
-    page->scroll.count = page->lines.count;
-    if (follows_end)
-        page->scroll.top = page->lines.count;
 }
 
 static bool line_matches(struct view *view, const struct browser *browser, size_t row) {
@@ -84,6 +80,9 @@ static void draw_page(struct view *view, const struct browser *browser, struct a
     struct area bar = area_take_right(&area, area.width > 20);
     area_take_left(&area, area.width > 20);
     rewrite(page, browser, area);
+    if (page->kind->progress && scroll_end(&page->scroll) == page->scroll.count)
+        page->scroll.top = page->lines.count;
+    page->scroll.count = page->lines.count;
     scroll_place(&page->scroll, area);
     for (size_t row = page->scroll.top; row < scroll_end(&page->scroll); row++) {
         const struct page_line *line = &page->lines.items[row];
@@ -120,7 +119,7 @@ void page_toggle(struct browser *browser, const struct page_kind *kind, uint32_t
                                     .hints = hints,
                                     .page = true,
                                     .free = free_page,
-                                    .refresh = refresh_page,
+                                    .refresh = kind->request ? refresh_page : NULL,
                                     .draw = draw_page,
                                     .act = act_on_page,
                                     .matches = line_matches};

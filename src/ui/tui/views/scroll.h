@@ -8,6 +8,7 @@
 struct scroll {
     size_t count, cursor, top;
     struct area area; /* where the rows were last drawn */
+    uint32_t column;  /* in a flame graph: the one that moving between levels aims for, plus 1; or 0 */
     bool no_cursor;   /* a page of text: the keys move the page */
 };
 

@@ -4,9 +4,16 @@
 #include "core/base/intern.h"
 #include "ui/tui/views/tabs.h"
 
+static void drop_anchor(struct tree_anchor *anchor) {
+    result_free(&anchor->result);
+    result_free(&anchor->summary);
+    ARRAY_FREE(anchor->wanted);
+}
+
 static void free_tree(struct view *view) {
     struct tree_view *tree = (struct tree_view *)view;
     result_free(&tree->result);
+    drop_anchor(&tree->anchor);
     ARRAY_FREE(tree->wanted);
     free(tree);
 }
@@ -21,20 +28,46 @@ static void note_cursor(struct view *view, struct browser *browser) {
     if (selected(tree))
         selection_path(tree->result, tree->scroll.cursor, &tree->wanted);
     tree->touched = true;
+    drop_anchor(&tree->anchor);
+}
+
+static void copy_path(const tree_path *from, tree_path *to) {
+    to->count = 0;
+    ARRAY_EACH (identity, *from)
+        ARRAY_PUSH(*to, *identity);
+}
+
+static struct tree_request layout_of(const struct tree_view *tree, const struct browser *browser) {
+    const struct settings *settings = &browser->settings;
+    enum tree_shape shape = settings->children == settings->other_direction ? SHAPE_CALLERS : SHAPE_CALLEES;
+    return (struct tree_request){.shape = tree->top_down ? SHAPE_TOP_DOWN : shape,
+                                 .order = settings->children || tree->top_down ? ORDER_BY_CHILDREN : ORDER_BY_SELF};
 }
 
 /* Lists the rows anew. The cursor keeps its screen line, and goes to the row that the request leads to, if any. */
-static void ask(struct tree_view *tree, struct browser *browser, struct tree_request request) {
-    request.shape = tree->shape;
-    request.order = tree->order;
-    request.earlier = tree->result;
+static void ask_from(struct tree_view *tree, struct browser *browser, struct tree_request request,
+                     struct tree_anchor from) {
+    request.shape = layout_of(tree, browser).shape;
+    request.order = layout_of(tree, browser).order;
+    request.earlier = from.result;
     request.by_state = browser_has_state_columns(browser);
     request.event_columns = tree->event_columns;
     request.height = (uint32_t)tree->scroll.area.height;
-    request.cursor_row = tree->scroll.cursor;
+    request.cursor_row = from.cursor;
     result_replace(&tree->result, browser_ask(browser, (struct request){REQUEST_TREE, .tree = request}));
+    tree->scroll.cursor = from.cursor;
+    tree->scroll.top = from.top;
     uint32_t cursor = tree->result->cursor;
-    scroll_hold(&tree->scroll, tree->result->rows.count, cursor == NONE ? tree->scroll.cursor : cursor);
+    scroll_hold(&tree->scroll, tree->result->rows.count, cursor == NONE ? from.cursor : cursor);
+}
+
+static struct tree_anchor anchor_here(const struct tree_view *tree) {
+    return (struct tree_anchor){tree->result, tree->view.basis.summary, tree->scroll.cursor, tree->scroll.top};
+}
+
+static void ask(struct tree_view *tree, struct browser *browser, struct tree_request request) {
+    drop_anchor(&tree->anchor);
+    ask_from(tree, browser, request, anchor_here(tree));
 }
 
 static void act_on_selected(struct tree_view *tree, struct browser *browser, enum tree_action action) {
@@ -50,40 +83,48 @@ static void jump_from(struct tree_view *tree, size_t top) {
     note_cursor(&tree->view, NULL);
 }
 
-static uint64_t hash_reshaping(const struct query *query) {
-    uint64_t parts[] = {query->no_inlines, query->templates, query->grouping, query->transforms.count};
-    return hash_bytes(parts, sizeof parts, 0);
+static bool have_same_paths(const struct query *first, const struct query *second) {
+    return first->no_inlines == second->no_inlines && first->templates == second->templates &&
+           first->grouping == second->grouping && first->transforms.count == second->transforms.count;
+}
+
+/* A running session's refreshes come when they will, and each goes on from the last. */
+static struct tree_anchor find_anchor(struct tree_view *tree, const struct browser *browser) {
+    if (browser->session && !browser->live.finished)
+        drop_anchor(&tree->anchor);
+    if (tree->anchor.result) {
+        copy_path(&tree->anchor.wanted, &tree->wanted);
+    } else if (tree->result && tree->view.basis.summary != browser->latest) {
+        tree->anchor = anchor_here(tree);
+        result_hold(tree->anchor.result);
+        result_hold(tree->anchor.summary);
+        copy_path(&tree->wanted, &tree->anchor.wanted);
+    }
+    return tree->anchor.result ? tree->anchor : anchor_here(tree);
 }
 
 static void refresh_tree(struct view *view, struct browser *browser) {
     struct tree_view *tree = (struct tree_view *)view;
-    const struct settings *settings = &browser->settings;
-    enum tree_shape shape = settings->children == settings->other_direction ? SHAPE_CALLERS : SHAPE_CALLEES;
-    enum tree_order order = settings->children || tree->top_down ? ORDER_BY_CHILDREN : ORDER_BY_SELF;
-    if (tree->top_down)
-        shape = SHAPE_TOP_DOWN;
-    bool turned = shape != tree->shape || order != tree->order;
-    bool reshaped = tree->reshaping != hash_reshaping(&browser->query);
+    struct tree_anchor from = find_anchor(tree, browser);
+    const struct query *earlier = from.result ? &from.summary->summary.query : &browser->query;
+    struct tree_request layout = layout_of(tree, browser);
+    bool turned = from.result && (layout.shape != from.result->shape || layout.order != from.result->order);
+    bool reshaped = !have_same_paths(earlier, &browser->query);
     /* The cursor's row number means nothing under another grouping. */
-    if (tree->grouping != browser->query.grouping)
-        tree->scroll.cursor = tree->scroll.top = 0;
-    tree->grouping = browser->query.grouping;
-    bool was_at_top = !tree->scroll.top;
+    if (earlier->grouping != browser->query.grouping)
+        from.cursor = from.top = 0;
     if (turned && tree->wanted.count) {
         tree->wanted.items[0] = ARRAY_LAST(tree->wanted);
         tree->wanted.count = 1;
     }
-    tree->shape = shape;
-    tree->order = order;
-    tree->reshaping = hash_reshaping(&browser->query);
-
-    bool follows_top = !tree->touched && !tree->scroll.cursor && !turned && !reshaped;
-    ask(tree, browser,
-        (struct tree_request){reshaped && !turned ? TREE_CARRY_FOLDS : TREE_STAY,
-                              .cursor = follows_top ? (tree_path){0} : tree->wanted});
+    bool follows_top = !tree->touched && !from.cursor && !turned && !reshaped;
+    ask_from(tree, browser,
+             (struct tree_request){reshaped && !turned ? TREE_CARRY_FOLDS : TREE_STAY,
+                                   .cursor = follows_top ? (tree_path){0} : tree->wanted},
+             from);
     /* After a toggle, the heaviest rows stay in sight, even if the cursor then changes its screen line. */
     bool fits_from_top = tree->scroll.cursor < (size_t)tree->scroll.area.height;
-    if (was_at_top && fits_from_top && (!tree->touched || turned || reshaped))
+    if (!from.top && fits_from_top && (!tree->touched || turned || reshaped))
         tree->scroll.top = 0;
     if ((follows_top || !tree->wanted.count) && selected(tree))
         selection_path(tree->result, tree->scroll.cursor, &tree->wanted);

@@ -3,18 +3,25 @@
 
 #include "ui/tui/state.h"
 
+/* What a listing of the rows starts from. */
+struct tree_anchor {
+    const struct result *result; /* NULL at first */
+    const struct result *summary;
+    size_t cursor, top;
+    tree_path wanted;
+};
+
 struct tree_view {
     struct view view;
     struct scroll scroll;
     const struct result *result;
     bool top_down;
-    enum tree_shape shape;
-    enum tree_order order;
-    enum grouping grouping;
 
-    tree_path wanted;   /* where the user last put the cursor, even while a toggle leaves no such row */
-    bool touched;       /* until the user moves, the top of the list stays in sight */
-    uint64_t reshaping; /* a hash of what decides the paths, at the last refresh */
+    tree_path wanted; /* where the user last put the cursor, even while a toggle leaves no such row */
+    bool touched;     /* until the user moves, the top of the list stays in sight */
+    /* The tree as it was before the query changed, until the user acts here. Each refresh starts from it, so a query
+     * that was replaced before it was answered makes no difference. */
+    struct tree_anchor anchor;
 
     size_t event_columns; /* that there was room for when last drawn */
     int names_x, shift;   /* where the guides began when last drawn, and how many levels they left out */

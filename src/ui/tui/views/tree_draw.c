@@ -47,7 +47,7 @@ static void draw_headings(const struct tree_view *tree, const struct browser *br
     static const char *const directions[] = {[SHAPE_CALLERS] = "unfolds into callers",
                                              [SHAPE_CALLEES] = "unfolds into callees",
                                              [SHAPE_TOP_DOWN] = "from the outermost"};
-    bool by_self = tree->order == ORDER_BY_SELF;
+    bool by_self = tree->result->order == ORDER_BY_SELF;
     if (browser->summary->compares) {
         cells_change_headings(pen, by_self ? "Self change▼" : "Children change▼");
     } else {
@@ -74,8 +74,8 @@ static void draw_headings(const struct tree_view *tree, const struct browser *br
     /* The cursor holds its line while a live list moves, which can push heavier rows out of sight. */
     if (tree->scroll.top)
         pen_format(pen, ROLE_BREADCRUMBS, "  ↑ %s above", figure_count(tree->scroll.top).text);
-    if (pen_room(pen) > pen_width(directions[tree->shape]) + 2)
-        pen_format(pen, ROLE_DIM, "  %s", directions[tree->shape]);
+    if (pen_room(pen) > pen_width(directions[tree->result->shape]) + 2)
+        pen_format(pen, ROLE_DIM, "  %s", directions[tree->result->shape]);
 }
 
 /* A caller's row has one figure: the part of what the listed function is ranked by that came this way. */
@@ -92,8 +92,9 @@ static void draw_costs(const struct tree_view *tree, const struct browser *brows
     if (columns.amount)
         pen_figure(pen, ROLE_TEXT, columns.amount,
                    ranked.weight ? figure_weight(&browser->summary->event, ranked.weight).text : "");
-    for (size_t at = 0; at < columns.events; at++)
-        cells_percent(pen, columns.event, row->tree.events[at],
+    cell = pen_take(pen, (int)columns.events * columns.event);
+    for (size_t at = 0; row->tree.events && at < columns.events; at++)
+        cells_percent(&cell, columns.event, row->tree.events[at],
                       browser->settings.absolute_percent ? tree->result->tree.events[at].whole
                                                          : tree->result->tree.events[at].total);
     pen_skip(pen, columns.bar != 0);
@@ -131,7 +132,7 @@ static void draw_where(const struct tree_view *tree, struct pen *pen, struct col
     pen_skip(&module_cell, 1);
     pen_skip(&place_cell, 1);
     /* The line of a call to this row is in the row above. */
-    if (row->call && row->call->place.path && tree->shape != SHAPE_CALLERS)
+    if (row->call && row->call->place.path && tree->result->shape != SHAPE_CALLERS)
         pen_text(&place_cell, ROLE_GUIDE, "↑");
     bool placed = columns.place && cells_place(&place_cell, row->call ? row->call->place : row->place);
     if (row->module && (columns.module || !placed))
@@ -151,7 +152,7 @@ static void choose_shift(struct tree_view *tree, int room) {
 static void draw_row(struct tree_view *tree, const struct browser *browser, struct pen *pen, struct columns columns,
                      size_t place, label_cells *labels) {
     const struct row *row = &tree->result->rows.items[place];
-    if (row->change)
+    if (browser->summary->compares)
         cells_row_change(browser, pen, row);
     else
         draw_costs(tree, browser, pen, columns, row);
@@ -161,7 +162,7 @@ static void draw_row(struct tree_view *tree, const struct browser *browser, stru
     pen_text(pen, ROLE_DIM, tree->shift && (int)row->tree.indent < tree->shift ? "‹" : " ");
     tree->names_x = pen->x;
     draw_guides(tree, pen, row);
-    if (row->change && !row->by_self && tree->order == ORDER_BY_SELF)
+    if (row->change && !row->by_self && tree->result->order == ORDER_BY_SELF)
         pen_text(pen, ROLE_DIM, "[children] ");
     label_cells_place(labels, browser, pen, row);
 }
@@ -176,10 +177,9 @@ void tree_draw(struct view *view, const struct browser *browser, struct area are
     scroll_place(&tree->scroll, area);
     if (columns.events != tree->result->tree.event_columns || tree->scroll.top < tree->result->tree.first_described ||
         GREATER(scroll_end(&tree->scroll), LESSER(tree->scroll.cursor + 1, tree->scroll.count)) >
-            tree->result->tree.end_described) {
+            tree->result->tree.end_described)
         view->generation = 0;
-        return;
-    }
+    columns.events = LESSER(columns.events, tree->result->tree.event_columns);
     headings.width = area.width;
     struct pen pen = pen_line(&browser->canvas, headings, 0, ROLE_COLUMNS);
     draw_headings(tree, browser, &pen, columns);
@@ -200,6 +200,6 @@ void tree_draw(struct view *view, const struct browser *browser, struct area are
 
 void tree_describe(struct view *view, const struct browser *browser, struct pen *pen) {
     const struct tree_view *tree = (struct tree_view *)view;
-    if (tree->result->rows.count && view->generation)
+    if (tree->result->rows.count)
         cells_describe(browser, pen, &tree->result->rows.items[tree->scroll.cursor]);
 }
