@@ -246,9 +246,25 @@ static void narrow_if_32_bit(struct unwinder *unwinder, struct walk *walk) {
     walk->registers = registers;
 }
 
+/* Field by field: GCC clears and copies so large a struct with string instructions, which take as long as two steps. */
+static void begin_walk(struct walk *walk, struct process *process, const struct arch *arch,
+                       const struct registers *registers, struct stack_memory *stack) {
+    walk->process = process;
+    walk->arch = arch;
+    walk->stack = stack;
+    walk->registers.pc = registers->pc;
+    memcpy(walk->registers.values, registers->values, sizeof registers->values);
+    walk->registers.known = registers->known;
+    walk->exact = true;
+    walk->doubt = DOUBT_NONE;
+    walk->switches = 0;
+    walk->has_guessed = false;
+}
+
 enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process, const struct arch *arch,
                               const struct registers *registers, struct stack_memory *stack, index_array *addresses) {
-    struct walk walk = {process, arch, stack, *registers, true};
+    struct walk walk;
+    begin_walk(&walk, process, arch, registers, stack);
     size_t most = LIMIT_STACK_DEPTH - 1 - addresses->count;
     size_t sure = 0;
     narrow_if_32_bit(unwinder, &walk);
