@@ -246,6 +246,49 @@ static void narrow_if_32_bit(struct unwinder *unwinder, struct walk *walk) {
     walk->registers = registers;
 }
 
+/* Nearly every step is from an address that has been seen, by a table's rule that reads only a few of the host's own
+ * words, all in the window. This takes as many of those as follow. Its state is in locals, which no store can alias. */
+static void take_usual_steps(struct unwinder *unwinder, struct walk *walk, size_t most) {
+    const struct tracker *tracker = unwinder->tracker;
+    const struct arch *arch = walk->arch;
+    const struct stack_memory stack = *walk->stack;
+    uint64_t *values = walk->registers.values;
+    uint64_t pc = walk->registers.pc;
+    uint32_t known = walk->registers.known;
+    uint32_t tag = walk->process->epoch * 2 + walk->exact;
+    size_t count = unwinder->frames.count;
+    for (most = LESSER(most, unwinder->frames.capacity); count < most; count++, tag &= ~1U) {
+        const struct address_cache_slot *slot = tracker_cache_slot(tracker, pc, tag);
+        if (slot->ip != pc || slot->epoch_and_exact != tag || slot->address >= unwinder->rules.count)
+            break;
+        const struct unwind_rule *rule = &unwinder->rules.items[slot->address];
+        if (!rule->span || !(known >> rule->cfa_register & 1))
+            break;
+        uint64_t stack_pointer = values[arch->stack_pointer];
+        uint64_t frame = values[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
+        uint64_t offset = frame - stack.start;
+        if (offset > stack.size || offset < 8U * rule->span || frame <= stack_pointer)
+            break;
+        const uint8_t *cfa = stack.bytes + offset;
+        uint64_t return_address;
+        memcpy(&return_address, cfa + rule->return_offset, sizeof return_address);
+        if (!return_address)
+            break;
+        unwinder->frames.items[count] = (struct unwound_frame){slot->address, stack_pointer};
+        known = (known & arch->callee_saved) | 1U << arch->stack_pointer;
+        for (size_t at = 0, saved = rule->saved_count; at < saved; at++) {
+            memcpy(&values[rule->saved_registers[at]], cfa + rule->saved_offsets[at], sizeof *values);
+            known |= 1U << rule->saved_registers[at];
+        }
+        values[arch->stack_pointer] = frame;
+        pc = return_address & ~arch->authentication_bits;
+    }
+    unwinder->frames.count = count;
+    walk->registers.pc = pc;
+    walk->registers.known = known;
+    walk->exact = tag & 1;
+}
+
 /* Field by field: GCC clears and copies so large a struct with string instructions, which take as long as two steps. */
 static void begin_walk(struct walk *walk, struct process *process, const struct arch *arch,
                        const struct registers *registers, struct stack_memory *stack) {
@@ -269,10 +312,15 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process
     size_t sure = 0;
     narrow_if_32_bit(unwinder, &walk);
     stack->is_narrow = walk.arch->word_bytes == 4;
-    walk.is_usual = !stack->is_narrow && !stack->swap && !unwinder->always_libunwind;
+    bool is_usual = !stack->is_narrow && !stack->swap && !unwinder->always_libunwind;
     unwinder->frames.count = 0;
     enum step outcome = STEP_MADE;
-    while (outcome == STEP_MADE && unwinder->frames.count < most) {
+    while (outcome == STEP_MADE) {
+        if (is_usual && walk.doubt == DOUBT_NONE)
+            take_usual_steps(unwinder, &walk, most);
+        sure = walk.has_guessed ? sure : unwinder->frames.count;
+        if (unwinder->frames.count >= most)
+            break;
         struct unwound_frame frame = {tracker_address(unwinder->tracker, process, walk.registers.pc, walk.exact),
                                       walk.registers.values[walk.arch->stack_pointer]};
         const struct unwind_rule *rule = cached_rule(unwinder, &walk, frame.address);
@@ -283,8 +331,7 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, struct process *process
             frame.address = tracker_address(unwinder->tracker, process, walk.registers.pc, true);
         ARRAY_PUSH(unwinder->frames, frame);
         sure += !walk.has_guessed;
-        if (!take_usual_step(&walk, rule))
-            outcome = checked_step(unwinder, &walk, frame, rule);
+        outcome = checked_step(unwinder, &walk, frame, rule);
     }
     if (outcome != STEP_AT_END)
         unwinder->frames.count = sure;
