@@ -237,7 +237,7 @@ bool resolver_load(struct resolver *resolver, const struct progress *progress) {
         return true;
     resolver->is_loaded = true;
     if (resolver->module.kind == MODULE_KERNEL) {
-        if (!kernel_read_symbols(&resolver->module, resolver->binaries, &resolver->symtab.table, &error))
+        if (!kernel_read_symbols(&resolver->module, resolver->binaries, progress, &resolver->symtab.table, &error))
             resolver->problem = text_copy(error.text);
     } else if (resolver->binary.image) {
         pthread_t thread;
@@ -248,16 +248,15 @@ bool resolver_load(struct resolver *resolver, const struct progress *progress) {
         resolver->problem = load_dwarf(resolver, progress, &error);
         if (is_apart)
             pthread_join(thread, NULL);
-        if (error.kind == ERROR_CANCELLED) {
-            unload(resolver);
-            return false;
-        }
         load_go(resolver);
         resolver_verify(resolver);
     } else {
         resolver->problem = text_copy(resolver->binary.problem);
     }
-    return true;
+    if (error.kind != ERROR_CANCELLED || resolver->is_overwritten)
+        return true;
+    unload(resolver);
+    return false;
 }
 
 bool resolver_is_loaded(const struct resolver *resolver) {

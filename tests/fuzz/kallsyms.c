@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (!file)
         return 0;
     SCOPED(kallsyms_free) struct kallsyms kallsyms = {0};
-    kallsyms_read(&kallsyms, file);
+    kallsyms_read(&kallsyms, file, &(struct progress){0});
     ARRAY_EACH (function, kallsyms.functions) {
         const char *name = kallsyms_name(&kallsyms, function->name);
         if (!function->address || !name || !*name || strpbrk(name, " \t\r\n"))

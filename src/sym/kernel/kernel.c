@@ -154,8 +154,8 @@ static void name_bpf_program(const struct module *module, struct symbol_index *t
     ARRAY_PUSH(table->symbols, {.end = UINT64_MAX, .name = ARRAY_LAST(table->owned), .binding = STB_GLOBAL});
 }
 
-bool kernel_read_symbols(const struct module *module, struct binaries *binaries, struct symbol_index *table,
-                         struct error *error) {
+bool kernel_read_symbols(const struct module *module, struct binaries *binaries, const struct progress *progress,
+                         struct symbol_index *table, struct error *error) {
     static const char remedy[] = "Pass a copy of /proc/kallsyms from the recorded boot with --kallsyms";
     const char *kallsyms = binaries_search_paths(binaries)->kallsyms;
     if (text_starts_with(module->path, BPF_MODULE_PREFIX)) {
@@ -167,9 +167,10 @@ bool kernel_read_symbols(const struct module *module, struct binaries *binaries,
     if (!kallsyms && !kernel_is_running_here(module))
         return FAIL(error, "this machine is not known to run the recorded kernel. %s", remedy);
     const char *path = kallsyms ? kallsyms : "/proc/kallsyms";
-    const struct kallsyms *listing = binaries_kallsyms(binaries, path);
+    const struct kallsyms *listing = binaries_kallsyms(binaries, path, progress);
     if (!listing)
-        return FAIL(error, "cannot read %s: %s", path, file_failure(errno));
+        return FAIL_AS(error, errno == ECANCELED ? ERROR_CANCELLED : ERROR_FAILURE, "cannot read %s: %s", path,
+                       file_failure(errno));
     add_functions(module, listing, table);
     if (!table->symbols.count)
         return FAIL(error, "%s shows no addresses for it. Run as root, or allow them with: " KERNEL_SYMBOLS_REMEDY,

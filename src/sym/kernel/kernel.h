@@ -37,5 +37,5 @@ uint64_t kernel_fingerprint(const struct module *module);
 
 /* Fills `table` with the symbols of the kernel, or of one of its modules, at the addresses that they had in the
  * recording. They come from the kallsyms that the user named, or else from this machine if it runs the same build. */
-bool kernel_read_symbols(const struct module *module, struct binaries *binaries, struct symbol_index *table,
-                         struct error *error);
+bool kernel_read_symbols(const struct module *module, struct binaries *binaries, const struct progress *progress,
+                         struct symbol_index *table, struct error *error);

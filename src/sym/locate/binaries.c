@@ -65,7 +65,7 @@ const struct search_paths *binaries_search_paths(const struct binaries *binaries
     return binaries->paths;
 }
 
-static bool read_kallsyms(struct kallsyms *kallsyms, const char *path) {
+static bool read_kallsyms(struct kallsyms *kallsyms, const char *path, const struct progress *progress) {
     struct stat status;
     int descriptor = file_open_regular(path, &status);
     if (descriptor >= 0 && status.st_size > LIMIT_RECORD_BYTES) {
@@ -77,14 +77,14 @@ static bool read_kallsyms(struct kallsyms *kallsyms, const char *path) {
     FILE *file = memory_checked(fdopen(descriptor, "r"));
     char buffer[BUFSIZ]; /* the kernel suggests a smaller one than it fills */
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
-    bool succeeded = kallsyms_read(kallsyms, file);
+    bool succeeded = kallsyms_read(kallsyms, file, progress);
     fclose(file);
     return succeeded;
 }
 
-const struct kallsyms *binaries_kallsyms(struct binaries *binaries, const char *path) {
+const struct kallsyms *binaries_kallsyms(struct binaries *binaries, const char *path, const struct progress *progress) {
     pthread_mutex_lock(&binaries->kallsyms_lock);
-    bool is_read = binaries->kallsyms.names.count || read_kallsyms(&binaries->kallsyms, path);
+    bool is_read = binaries->kallsyms.names.count || read_kallsyms(&binaries->kallsyms, path, progress);
     pthread_mutex_unlock(&binaries->kallsyms_lock);
     return is_read ? &binaries->kallsyms : NULL;
 }

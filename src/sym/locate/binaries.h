@@ -32,4 +32,4 @@ struct binary binaries_find(struct binaries *binaries, const char *path, const s
 
 /* The list at `path`, which is the same in every call. It is read once for the kernel and all its modules, since the
  * kernel takes a tenth of a second to write it. NULL, with errno set, on failure. */
-const struct kallsyms *binaries_kallsyms(struct binaries *binaries, const char *path);
+const struct kallsyms *binaries_kallsyms(struct binaries *binaries, const char *path, const struct progress *progress);

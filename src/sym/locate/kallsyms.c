@@ -6,6 +6,7 @@
 
 enum {
     LONGEST_LINE_BYTES = 4096, /* the kernel allows a name 512 */
+    LINES_IN_A_REPORT = 4096,
 };
 
 static char *take_word(char **text) {
@@ -48,11 +49,13 @@ static uint32_t add_name(struct buffer *names, const char *name) {
     return offset;
 }
 
-bool kallsyms_read(struct kallsyms *kallsyms, FILE *file) {
+bool kallsyms_read(struct kallsyms *kallsyms, FILE *file, const struct progress *progress) {
     struct buffer *names = &kallsyms->names;
     add_name(names, "");
     char text[LONGEST_LINE_BYTES];
-    while (names->count < LIMIT_RECORD_BYTES && fgets(text, sizeof text, file)) {
+    bool is_wanted = true;
+    for (size_t lines = 0; is_wanted && names->count < LIMIT_RECORD_BYTES && fgets(text, sizeof text, file); lines++) {
+        is_wanted = lines % LINES_IN_A_REPORT || progress_report(progress, "Reading the kernel's symbols", 0, 0);
         struct kallsyms_line line;
         if (kallsyms_parse_line(text, &line) && line.address && strchr("tTwW", line.type)) {
             uint32_t module = line.module ? add_name(names, line.module) : 0;
@@ -60,9 +63,9 @@ bool kallsyms_read(struct kallsyms *kallsyms, FILE *file) {
                        {line.address, add_name(names, line.name), module & INT32_MAX, line.type == 't'});
         }
     }
-    if (feof(file))
+    if (is_wanted && feof(file))
         return true;
-    int cause = ferror(file) ? errno : EFBIG;
+    int cause = !is_wanted ? ECANCELED : ferror(file) ? errno : EFBIG;
     kallsyms_free(kallsyms);
     errno = cause;
     return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
+#include "core/base/progress.h"
 
 #include <stdio.h>
 
@@ -28,8 +29,8 @@ struct kallsyms {
     struct buffer names;
 };
 
-/* False, with errno set and nothing read, on failure. */
-bool kallsyms_read(struct kallsyms *kallsyms, FILE *file);
+/* False, with errno set and nothing read, on failure or if it was cancelled. */
+bool kallsyms_read(struct kallsyms *kallsyms, FILE *file, const struct progress *progress);
 void kallsyms_free(struct kallsyms *kallsyms);
 
 static inline const char *kallsyms_name(const struct kallsyms *kallsyms, uint32_t name) {

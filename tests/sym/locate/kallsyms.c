@@ -3,7 +3,13 @@
 #include "core/base/intern.h"
 #include "support/support.h"
 
+#include <errno.h>
 #include <inttypes.h>
+
+static bool cancel(void *context, const char *doing, uint64_t done, uint64_t total) {
+    (void)context, (void)doing, (void)done, (void)total;
+    return false;
+}
 
 Test(kallsyms, gives_the_functions_that_were_written) {
     uint64_t seed = 1;
@@ -20,7 +26,9 @@ Test(kallsyms, gives_the_functions_that_were_written) {
     }
     FILE *file = fmemopen(listing.items, listing.count, "r");
     SCOPED(kallsyms_free) struct kallsyms kallsyms = {0};
-    cr_assert(kallsyms_read(&kallsyms, file));
+    cr_assert(!kallsyms_read(&kallsyms, file, &(struct progress){cancel}) && errno == ECANCELED);
+    rewind(file);
+    cr_assert(kallsyms_read(&kallsyms, file, &(struct progress){0}));
     fclose(file);
     SCOPED(buffer_free) struct buffer found = {0};
     ARRAY_EACH (function, kallsyms.functions)
