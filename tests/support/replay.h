@@ -41,7 +41,7 @@ static inline void replay_take(struct replay *replay, const struct perf_event_at
         if (vdso)
             mapping.report.build_id = binaries_adopt(replay->binaries, "[vdso]", vdso, "")->build_id;
         tracker_map(&replay->tracker, mapping.pid, mapping.report);
-    } else if (record->type == PERF_RECORD_SAMPLE && perf_sample_parse(attributes, record->body, &sample) &&
+    } else if (record->type == PERF_RECORD_SAMPLE && perf_sample_parse(attributes, &record->body, &sample) &&
                sample.stack.size &&
                registers_from_perf(arch, attributes->sample_regs_user, sample.registers, &kept.registers)) {
         ARRAY_PUSH(replay->copies, memory_copy(sample.stack.bytes, sample.stack.size));

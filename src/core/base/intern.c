@@ -18,7 +18,8 @@ static void grow(struct intern *table) {
     struct intern_slot *old = table->slots;
     size_t old_size = old ? (size_t)table->mask + 1 : 0;
     size_t size = old ? old_size * 2 : 16;
-    table->slots = memory_zeroed(size, sizeof *table->slots);
+    /* A fresh page that is read before it is written faults twice. */
+    table->slots = memset(memory_allocate(size, sizeof *table->slots), 0, size * sizeof *table->slots);
     table->mask = (uint32_t)(size - 1);
     for (size_t at = 0; at < old_size; at++)
         if (old[at].id_plus_one)

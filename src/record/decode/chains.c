@@ -83,15 +83,16 @@ static void add_callers(const struct chain *chain, struct chain_part *part, uint
     struct process *space = space_of(chain, part->mode);
     uint64_t mask = space == chain->process ? ~arch_of(tracker->architecture)->authentication_bits : UINT64_MAX;
     struct reader entries = part->entries;
-    index_array addresses = chain->decoder->addresses;
-    ARRAY_RESERVE(addresses, addresses.count + reader_left(&entries) / 8);
+    index_array *addresses = &chain->decoder->addresses;
+    ARRAY_RESERVE(*addresses, addresses->count + reader_left(&entries) / 8);
+    uint32_t *next = addresses->items + addresses->count;
     for (size_t at = entries.at; at < entries.size; at += 8) {
         uint64_t ip = entry_at(entries, at) & mask;
         if (ip)
-            addresses.items[addresses.count++] =
+            *next++ =
                 space ? tracker_address(tracker, space, ip, false) : foreign_address(tracker, part->mode, ip, false);
     }
-    chain->decoder->addresses = addresses;
+    addresses->count = (size_t)(next - addresses->items);
 }
 
 /* A precise event's address is from a little before its chain was taken. If it is a call that had been made by then,

@@ -49,14 +49,14 @@ void perf_decoder_add_id(struct perf_decoder *decoder, uint64_t id, uint32_t sou
 
 /* A group's members share one stack, which is made for the first of them. */
 static void charge(struct perf_decoder *decoder, const struct perf_source *source, const struct perf_sample *sample,
-                   struct tracked_sample cost, bool *has_stack) {
-    if (cost.event == NONE || perf_thread_defer(decoder, source, sample, cost))
+                   const struct tracked_sample *cost, bool *has_stack) {
+    if (cost->event == NONE || perf_thread_defer(decoder, source, sample, cost))
         return;
     struct task *task = tracker_task(decoder->tracker, sample->pid, sample->tid);
     if (!*has_stack)
         perf_decoder_stack(decoder, source, sample, task->process);
     *has_stack = true;
-    if (decoder->divert && decoder->divert(decoder->context, sample, cost))
+    if (decoder->divert && decoder->divert(decoder->context, sample, *cost))
         return;
     truncations_add(&decoder->truncations, decoder->tracker->trace, decoder->truncation);
     tracker_add_sample(decoder->tracker, task, cost, &decoder->addresses);
@@ -65,7 +65,7 @@ static void charge(struct perf_decoder *decoder, const struct perf_source *sourc
 static bool apply_sample(struct perf_decoder *decoder, const struct perf_record *record) {
     const struct perf_source *source = perf_decoder_source(decoder, record);
     struct perf_sample sample;
-    if (!source || !perf_sample_parse(&source->attributes, record->body, &sample))
+    if (!source || !perf_sample_parse(&source->attributes, &record->body, &sample))
         return false;
     sample.misc = record->misc;
     if (source->value == VALUE_OFF_CPU_TIME && sample.raw.size && !perf_sample_unwrap_off_cpu(&sample))
@@ -75,14 +75,14 @@ static bool apply_sample(struct perf_decoder *decoder, const struct perf_record 
     struct tracked_sample cost = {source->event, STATE_RUNNING, decoder->latest_time, sample.period};
     bool has_stack = false;
     if (source->value != VALUE_COUNTER_GROWTH) {
-        charge(decoder, source, &sample, cost, &has_stack);
+        charge(decoder, source, &sample, &cost, &has_stack);
         return true;
     }
     for (struct counter_growth next; counters_next(&decoder->counters, &source->attributes, &sample, &next);) {
         uint32_t member = decoder->sources.count > 1 ? map_get(&decoder->source_of_id, next.id) : 0;
         cost.event = member == NONE || !next.growth ? NONE : decoder->sources.items[member].event;
         cost.weight = next.growth;
-        charge(decoder, source, &sample, cost, &has_stack);
+        charge(decoder, source, &sample, &cost, &has_stack);
     }
     return true;
 }
@@ -168,7 +168,7 @@ static bool apply_loss(struct perf_decoder *decoder, const struct perf_record *r
     else if (record->misc & MISC_LOST_TO_FILTER)
         return !body.failed;
     else if (source && (source->attributes.read_format & COUNTS_WITH_LOST) &&
-             !perf_record_time(&source->attributes, record->type, record->body))
+             !perf_record_time(&source->attributes, record->type, &record->body))
         decoder->lost_by_events += count;
     else
         decoder->tracker->trace->lost += count; /* the CPU dropped them */

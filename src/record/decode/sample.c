@@ -64,9 +64,16 @@ static void read_stack(struct reader *body, struct perf_sample *sample) {
     sample->stack_is_full = size && real >= size;
 }
 
-bool perf_sample_parse(const struct perf_event_attr *attributes, struct reader body, struct perf_sample *sample) {
+__attribute__((flatten)) bool perf_sample_parse(const struct perf_event_attr *attributes, const struct reader *whole,
+                                                struct perf_sample *sample) {
     uint64_t type = attributes->sample_type;
-    *sample = (struct perf_sample){.id = word_if(&body, type & PERF_SAMPLE_IDENTIFIER)};
+    struct reader body = *whole;
+    /* Clearing the whole at once would be a slow `rep stos`. */
+    sample->counts = sample->callchain = sample->raw = sample->branches = sample->registers = sample->stack =
+        (struct reader){0};
+    sample->branch_index = sample->register_abi = sample->cpu = sample->misc = 0;
+    sample->stack_is_full = false;
+    sample->id = word_if(&body, type & PERF_SAMPLE_IDENTIFIER);
     sample->ip = word_if(&body, type & PERF_SAMPLE_IP);
     read_thread(&body, type, sample);
     sample->time = word_if(&body, type & PERF_SAMPLE_TIME);
@@ -128,13 +135,14 @@ static uint64_t word_after(struct reader body, uint64_t type, uint64_t before) {
     return reader_u64(&body);
 }
 
-uint64_t perf_record_time(const struct perf_event_attr *attributes, uint32_t type, struct reader body) {
+__attribute__((flatten)) uint64_t perf_record_time(const struct perf_event_attr *attributes, uint32_t type,
+                                                   const struct reader *body) {
     uint64_t fields = attributes->sample_type;
     if (!(fields & PERF_SAMPLE_TIME))
         return 0;
     if (type == PERF_RECORD_SAMPLE)
-        return word_after(body, fields, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID);
-    return word_after(trailer_of(attributes, body), fields, PERF_SAMPLE_TID);
+        return word_after(*body, fields, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID);
+    return word_after(trailer_of(attributes, *body), fields, PERF_SAMPLE_TID);
 }
 
 uint64_t perf_record_id(const struct perf_event_attr *attributes, uint32_t type, struct reader body) {

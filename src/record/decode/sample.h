@@ -38,13 +38,14 @@ static inline bool perf_has_stack_copies(const struct perf_event_attr *attribute
     return (attributes->sample_type & PERF_SAMPLE_STACK_USER) && (attributes->sample_type & PERF_SAMPLE_REGS_USER);
 }
 
-/* `body` is the record after its header. False if it is too short. */
-bool perf_sample_parse(const struct perf_event_attr *attributes, struct reader body, struct perf_sample *sample);
+/* `whole` is the record after its header. False if it is too short. */
+bool perf_sample_parse(const struct perf_event_attr *attributes, const struct reader *whole,
+                       struct perf_sample *sample);
 /* Replaces the thread, period and chain with those in the raw data of an off-CPU sample. */
 bool perf_sample_unwrap_off_cpu(struct perf_sample *sample);
 /* The same as perf_sample_parse for the identifying fields that end every other record, given sample_id_all. */
 bool perf_trailer_parse(const struct perf_event_attr *attributes, struct reader body, struct perf_sample *sample);
 /* A record's time, without parsing the rest. 0 if it has none. */
-uint64_t perf_record_time(const struct perf_event_attr *attributes, uint32_t type, struct reader body);
+uint64_t perf_record_time(const struct perf_event_attr *attributes, uint32_t type, const struct reader *body);
 /* The id of the event that a record belongs to, which all events of a recording keep in the same place. 0 if none. */
 uint64_t perf_record_id(const struct perf_event_attr *attributes, uint32_t type, struct reader body);

@@ -51,7 +51,7 @@ static inline struct perf_record perf_record_at(const void *bytes, size_t size, 
     uint32_t type = reader_u32(&reader);
     uint16_t misc = reader_u16(&reader);
     reader_u16(&reader);
-    return (struct perf_record){type, misc, reader_part(&reader, reader_left(&reader), 1)};
+    return (struct perf_record){type, misc, {reader.bytes + reader.at, reader_left(&reader), 0, swap, reader.failed}};
 }
 
 /* The event that a record belongs to, or NULL. */

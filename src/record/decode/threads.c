@@ -38,7 +38,7 @@ static void add_waiting(struct perf_decoder *decoder, struct perf_thread *thread
         perf_decoder_stack(decoder, &decoder->sources.items[waiting->source], &sample, task->process);
         if (!thread->has_user_part && ARRAY_LAST(decoder->addresses) != ADDRESS_TRUNCATED)
             ARRAY_PUSH(decoder->addresses, ADDRESS_TRUNCATED);
-        tracker_add_sample(decoder->tracker, task, waiting->charge, &decoder->addresses);
+        tracker_add_sample(decoder->tracker, task, &waiting->charge, &decoder->addresses);
     }
     thread->waiting.count = thread->kernel_parts.count = 0;
 }
@@ -67,7 +67,7 @@ static struct perf_thread *thread_at_cookie(struct perf_decoder *decoder, int32_
 }
 
 bool perf_thread_defer(struct perf_decoder *decoder, const struct perf_source *source, const struct perf_sample *sample,
-                       struct tracked_sample charge) {
+                       const struct tracked_sample *charge) {
     struct reader chain = sample->callchain;
     if (chain.size < 16)
         return false;
@@ -76,7 +76,7 @@ bool perf_thread_defer(struct perf_decoder *decoder, const struct perf_source *s
         return false;
     struct perf_thread *thread = thread_at_cookie(decoder, sample->tid, reader_u64(&chain));
     ARRAY_PUSH(thread->waiting, {(uint32_t)(source - decoder->sources.items), sample->pid, sample->misc, sample->ip,
-                                 charge, kernel_part.size});
+                                 *charge, kernel_part.size});
     buffer_add(&thread->kernel_parts, kernel_part.bytes, kernel_part.size);
     if (thread->has_user_part)
         add_waiting(decoder, thread);

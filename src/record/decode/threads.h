@@ -41,6 +41,6 @@ void perf_thread_free(struct perf_thread *thread);
 
 /* If the sample's user part is deferred, takes the sample over and returns true. */
 bool perf_thread_defer(struct perf_decoder *decoder, const struct perf_source *source, const struct perf_sample *sample,
-                       struct tracked_sample charge);
+                       const struct tracked_sample *charge);
 /* Takes the record that brings a deferred user part. False if it is malformed. */
 bool perf_thread_resume(struct perf_decoder *decoder, const struct perf_record *record);

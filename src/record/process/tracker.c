@@ -188,26 +188,27 @@ bool tracker_renew_rows(struct tracker *tracker) {
     return true;
 }
 
-static uint32_t find_track(struct tracker *tracker, struct task *task, struct tracked_sample sample) {
+static uint32_t find_track(struct tracker *tracker, struct task *task, const struct tracked_sample *sample) {
     struct trace *trace = tracker->trace;
     if (task->thread == NONE || task->space != task->process->space) {
         task->space = task->process->space;
         task->thread = add_thread_row(tracker, task);
-    } else if (trace->tracks.items[task->track].event == sample.event &&
-               trace->tracks.items[task->track].state == sample.state && !sample.wait.kind) {
+    } else if (trace->tracks.items[task->track].event == sample->event &&
+               trace->tracks.items[task->track].state == sample->state && !sample->wait.kind) {
         return task->track;
     }
-    return task->track = trace_add_track(trace, (struct track){task->thread, sample.event, sample.state, sample.wait});
+    return task->track =
+               trace_add_track(trace, (struct track){task->thread, sample->event, sample->state, sample->wait});
 }
 
-void tracker_add_sample(struct tracker *tracker, struct task *task, struct tracked_sample sample,
+void tracker_add_sample(struct tracker *tracker, struct task *task, const struct tracked_sample *sample,
                         const index_array *addresses) {
-    struct sample row = {sample.time, sample.weight, NONE, find_track(tracker, task, sample), 1};
-    tracker->now = sample.time;
-    tracker->cpu_weight += sample.event || sample.state != STATE_RUNNING ? 0 : sample.weight;
+    struct sample row = {sample->time, sample->weight, NONE, find_track(tracker, task, sample), 1};
+    tracker->now = sample->time;
+    tracker->cpu_weight += sample->event || sample->state != STATE_RUNNING ? 0 : sample->weight;
     const struct process *process = task->process;
-    tracker->runtime_tally.samples += sample.state == STATE_RUNNING;
-    if (sample.state == STATE_RUNNING && (process->runtime || process->jit_module != NONE))
+    tracker->runtime_tally.samples += sample->state == STATE_RUNNING;
+    if (sample->state == STATE_RUNNING && (process->runtime || process->jit_module != NONE))
         runtime_tally_add(&tracker->runtime_tally, tracker->trace, process->runtime, process->jit_module, addresses);
     if (tracker->interner) {
         stack_interner_add(tracker->interner, &row, addresses);

@@ -168,5 +168,5 @@ struct tracked_sample {
 };
 
 /* `addresses` is innermost first, not empty, and ends in ADDRESS_TRUNCATED if the stack was cut short. */
-void tracker_add_sample(struct tracker *tracker, struct task *task, struct tracked_sample sample,
+void tracker_add_sample(struct tracker *tracker, struct task *task, const struct tracked_sample *sample,
                         const index_array *addresses);

@@ -60,7 +60,7 @@ static struct queued_record *queue_body(struct record_queue *queue, const struct
     const struct reader *body = &record->body;
     struct perf_sample sample;
     if (record->type != PERF_RECORD_SAMPLE || !(attributes->sample_type & PERF_SAMPLE_STACK_USER) ||
-        !perf_sample_parse(attributes, *body, &sample) || !sample.stack.size || sample.stack_is_full) {
+        !perf_sample_parse(attributes, body, &sample) || !sample.stack.size || sample.stack_is_full) {
         struct queued_record *queued = record_queue_add(queue, time, body->size);
         memcpy(queued->body, body->bytes, body->size);
         return queued;
@@ -91,7 +91,7 @@ static uint64_t take_in(struct recording *recording, const struct perf_record *r
     if (!perf_decoder_wants(record->type) && record->type != PERF_RECORD_KSYMBOL)
         return 0;
     const struct perf_source *source = perf_decoder_source(&recording->decoder, record);
-    uint64_t time = source ? perf_record_time(&source->attributes, record->type, record->body) : 0;
+    uint64_t time = source ? perf_record_time(&source->attributes, record->type, &record->body) : 0;
     if (!time || time == UINT64_MAX) {
         if (!apply(recording, record))
             count_malformed(recording, offset);

@@ -82,7 +82,7 @@ static void add_sample(struct deep_stacks *deep, const struct deep_thread *threa
                        struct truncation truncation, const index_array *addresses) {
     struct tracker *tracker = deep->decoder->tracker;
     truncations_add(&deep->decoder->truncations, tracker->trace, truncation);
-    tracker_add_sample(tracker, tracker_task(tracker, thread->pid, thread->tid), cost, addresses);
+    tracker_add_sample(tracker, tracker_task(tracker, thread->pid, thread->tid), &cost, addresses);
 }
 
 static uint64_t hash_registers(const struct registers *registers) {
@@ -284,7 +284,7 @@ bool deep_stacks_withhold(struct deep_stacks *deep, const struct perf_sample *sa
 void deep_stacks_precede(struct deep_stacks *deep, const struct perf_record *record) {
     if (!deep->threads.count)
         return;
-    apply_captures(deep, perf_record_time(&deep->decoder->sources.items[0].attributes, record->type, record->body));
+    apply_captures(deep, perf_record_time(&deep->decoder->sources.items[0].attributes, record->type, &record->body));
     if (record->type != PERF_RECORD_EXIT && record->type != PERF_RECORD_COMM)
         return;
     struct reader body = record->body;

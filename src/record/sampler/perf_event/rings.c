@@ -123,7 +123,7 @@ static uint64_t next_time(const struct rings *rings, const struct ring *ring, co
     struct perf_event_header header = next_header(rings, ring);
     size_t size = header.type == PERF_RECORD_SAMPLE ? LESSER(header.size, 64) : header.size;
     struct perf_record record = perf_record_at(ring_bytes(rings, ring, size), size, false);
-    return perf_record_time(layout, record.type, record.body);
+    return perf_record_time(layout, record.type, &record.body);
 }
 
 static bool precedes(struct ring_turn first, struct ring_turn second) {

@@ -56,7 +56,8 @@ static bool is_duplicate(struct perf_sampler *sampler, const struct perf_record 
         ARRAY_EACH (ring, sampler->rings.each)
             for (size_t at = 0; at < sampler->decoder.sources.count; at++)
                 map_remove(&sampler->counted_ids, duplicate_key(fields.tid, ring->cpu, at));
-    if (record->type != PERF_RECORD_SAMPLE || !source || !perf_sample_parse(&source->attributes, record->body, &fields))
+    if (record->type != PERF_RECORD_SAMPLE || !source ||
+        !perf_sample_parse(&source->attributes, &record->body, &fields))
         return false;
     uint64_t key = duplicate_key(fields.tid, cpu, (size_t)(source - sampler->decoder.sources.items));
     if (map_get(&sampler->counted_ids, key) == NONE)
@@ -68,7 +69,7 @@ static bool is_duplicate(struct perf_sampler *sampler, const struct perf_record 
 static bool drop_if_idle(struct perf_sampler *sampler, const struct perf_record *record) {
     const struct perf_source *source = perf_decoder_source(&sampler->decoder, record);
     struct perf_sample fields;
-    if (!source || !perf_sample_parse(&source->attributes, record->body, &fields) || fields.tid)
+    if (!source || !perf_sample_parse(&source->attributes, &record->body, &fields) || fields.tid)
         return false;
     sampler->idle_weight += source->event ? 0 : fields.period;
     return true;

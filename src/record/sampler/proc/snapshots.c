@@ -117,5 +117,5 @@ void snapshots_add_sample(struct snapshots *snapshots, const struct polled_threa
     snapshots->addresses.count = 0;
     for (; stack != NONE; stack = tracker->trace->stacks.items[stack].parent)
         ARRAY_PUSH(snapshots->addresses, tracker->trace->stacks.items[stack].address);
-    tracker_add_sample(tracker, poller_task(snapshots->poller, thread), sample, &snapshots->addresses);
+    tracker_add_sample(tracker, poller_task(snapshots->poller, thread), &sample, &snapshots->addresses);
 }
