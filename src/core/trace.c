@@ -205,12 +205,6 @@ void trace_clear_threads(struct trace *trace) {
     intern_free(&trace->load_bias_table);
 }
 
-void trace_shrink(struct trace *trace) {
-    ARRAY_FREE(trace->stack_hashes);
-    ARRAY_FREE(trace->path_hashes);
-    intern_free(&trace->stack_table);
-}
-
 uint64_t thread_identity(const struct thread *thread) {
     return thread->tid < 0 ? thread_name_key(thread) : key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
 }

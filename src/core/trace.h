@@ -98,6 +98,14 @@ struct stack {
     uint32_t address;
 };
 
+/* Finds stacks by their hashes. Unlike an interning table, it holds all that a search looks at. */
+struct stack_table {
+    struct stack_slot *slots;
+    size_t mask, count;
+    ARRAY(uint64_t) hashes; /* by stack, once one has been looked for by its parent */
+    ARRAY(uint64_t) path;   /* of each address of the stacks being added */
+};
+
 /* See core/holdings.h. An end has only the sample's time, which no other holding of the event shares. */
 struct holding {
     struct sample sample;
@@ -153,8 +161,8 @@ struct trace {
     size_t coarsened_rows, coarsened_threads; /* how many the last merging of each left */
 
     struct pool label_texts;
-    ARRAY(uint64_t) stack_hashes, path_hashes; /* by stack; and by address of the stack being added */
-    struct intern thread_table, track_table, module_table, load_bias_table, address_table, stack_table;
+    struct intern thread_table, track_table, module_table, load_bias_table, address_table;
+    struct stack_table stack_table;
 };
 
 /* A number of rows in each of the tables that grow as threads and processes come and go. */

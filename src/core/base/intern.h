@@ -38,17 +38,6 @@ static inline uint32_t intern_next(const struct intern *table, uint32_t hash, ui
     }
 }
 
-static inline void intern_prefetch(const struct intern *table, uint32_t hash) {
-    if (table->slots)
-        __builtin_prefetch(&table->slots[hash & table->mask]);
-}
-
-/* The row that a search will most likely look at, or else row 0. The table must not be empty. */
-static inline uint32_t intern_guess(const struct intern *table, uint32_t hash) {
-    struct intern_slot slot = table->slots[hash & table->mask];
-    return slot.hash == hash && slot.id_plus_one ? slot.id_plus_one - 1 : 0;
-}
-
 #define INTERN_EACH(id, table, hash)                                                                                   \
     for (uint32_t id##_at = (hash), id; (id = intern_next(table, hash, &id##_at)) != NONE;)
 

@@ -36,13 +36,23 @@ size_t parallel_width(void) {
     return LESSER(cpus, MOST_THREADS);
 }
 
+/* A kernel that has been idle may leave a new thread on its creator's CPU for longer than the work takes. */
+static void keep_apart(pthread_t thread) {
+    cpu_set_t others;
+    int own = sched_getcpu();
+    if (own < 0 || sched_getaffinity(0, sizeof others, &others) != 0)
+        return;
+    CPU_CLR((size_t)own, &others);
+    pthread_setaffinity_np(thread, sizeof others, &others);
+}
+
 void parallel_each(size_t count, void (*work)(void *context, size_t index), void *context) {
     struct crew crew = {count, work, context, 0};
     size_t width = parallel_width();
     pthread_t helpers[MOST_THREADS];
     size_t started = 0;
     while (started + 1 < LESSER(count, width) && pthread_create(&helpers[started], NULL, take_work, &crew) == 0)
-        started++;
+        keep_apart(helpers[started++]);
     take_work(&crew);
     while (started--)
         pthread_join(helpers[started], NULL);
