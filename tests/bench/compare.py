@@ -5,23 +5,16 @@ docs/performance.md has the method and the current figures.
 """
 import argparse
 import contextlib
-import fcntl
 import json
 import os
-import pty
-import select
 import shutil
-import statistics
-import struct
 import subprocess
 import tempfile
-import termios
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-PATIENCE_SECONDS = 5  # for the first byte of an answer
 PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
 Command = Sequence[str | int | float | Path]
 
@@ -103,51 +96,6 @@ def compare_recorders(tuiprof: Path) -> None:
     print(f"Recording two busy threads for 8 s at 4,000 Hz: {ours.cpu:.2f} s of CPU, perf record {perf.cpu:.2f} s", flush=True)
 
 
-@contextlib.contextmanager
-def browser(command: Command) -> Iterator[tuple[int, int]]:
-    pid, terminal = pty.fork()
-    if not pid:
-        fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 160, 0, 0))
-        os.execve(str(command[0]), [str(word) for word in command], environment())
-    try:
-        yield pid, terminal
-    finally:
-        os.kill(pid, 9)
-        os.waitpid(pid, 0)
-        os.close(terminal)
-
-
-def press(terminal: int, keys: str, quiet: float = 0.7) -> float:
-    """Milliseconds from the key to the last byte before the screen falls quiet."""
-    start = last = time.monotonic()
-    os.write(terminal, keys.encode())
-    select.select([terminal], [], [], PATIENCE_SECONDS)
-    while select.select([terminal], [], [], quiet)[0]:
-        os.read(terminal, 1 << 16)
-        last = time.monotonic()
-    return 1000 * (last - start)
-
-
-def cpu_ticks(pid: int) -> int:
-    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[11:13]))
-
-
-def time_browser(tuiprof: Path, path: str) -> None:
-    print(f"The browser on {count_samples(tuiprof, path):,} samples, from key to screen (median, worst):")
-    steps = {"move, scroll": ["j", "j", " ", "k", "G", "\x1bOH"], "fold, unfold": ["j", "\r", "j", "\r", "e", "C"],
-             "self/children, direction": ["c", "c", "g", "g"], "inlines, templates": ["I", "I", "T", "T", "T"],
-             "focus, drop, merge, undo": ["j", "f", "u", "x", "u", "m", "u"], "thread, undo": ["t", "u", "t", "u"],
-             "views": ["2", "3", "4", "5"], "time range": ["\x1bOD" * 40, "]", "<", "u", "U"]}
-    with browser([tuiprof, path]) as (pid, terminal):
-        press(terminal, "", quiet=3)
-        for name, keys in steps.items():
-            times = [press(terminal, key) for key in keys]
-            print(f"  {name:28} {statistics.median(times):7.1f} ms {max(times):7.1f} ms", flush=True)
-        before = cpu_ticks(pid)
-        time.sleep(3)
-        print(f"  idle for 3 s: {cpu_ticks(pid) - before} ticks of CPU")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
@@ -170,7 +118,7 @@ def main() -> None:
             for path in ("perf.data", "saved.tuiprof"):
                 usage = measure([tuiprof, "report", path])
                 print(f"Ten times as many, {path}: {usage.wall:.2f} s, {usage.megabytes:.0f} MB", flush=True)
-        time_browser(tuiprof, "saved.tuiprof")
+        subprocess.run(["python3", Path(__file__).with_name("browser.py"), tuiprof, "saved.tuiprof", "perf.data"], check=True)
     subprocess.run([build / "bench-annotate"], check=True)
     subprocess.run([build / "bench-rings"], check=True)
     subprocess.run(["python3", Path(__file__).with_name("heap.py"), build], check=True)
