@@ -98,6 +98,18 @@ static bool stop_after_start(void *context, const char *doing, uint64_t done, ui
     return progress_report(start->progress, doing, done, total) && !is_enough;
 }
 
+/* Stacks are numbered as they are first met, so most of a file's lie beyond those of its first samples. */
+static void forget_later_stacks(struct trace *trace) {
+    size_t count = 0;
+    SAMPLES_EACH (sample, trace->samples)
+        count = GREATER(count, (size_t)sample->stack + 1);
+    ARRAY_EACH (track, trace->tracks)
+        for (size_t at = 0; track->wait.kind && at < COUNT_OF(track->wait.stacks); at++)
+            count = GREATER(count, (size_t)track->wait.stacks[at] + 1);
+    trace_shrink(trace);
+    trace->stacks.count = LESSER(count, trace->stacks.count);
+}
+
 bool load_start(const char *path, const struct load_options *options, struct profile *profile) {
     struct stat status;
     struct error error;
@@ -116,6 +128,7 @@ bool load_start(const char *path, const struct load_options *options, struct pro
     struct reading reading = {&input, profile, &quick, binaries_create(&quick.paths)};
     struct symbolizer *symbolizer = symbolizer_create(profile, reading.binaries, &quick, SYMBOLIZE_NAMES);
     bool succeeded = format->read(&reading, &error) && start.has_samples && symbolizer_resolve(symbolizer);
+    forget_later_stacks(&profile->trace);
     symbolizer_free(symbolizer);
     binaries_free(reading.binaries);
     return succeeded;

@@ -75,6 +75,13 @@ static bool browse_on_terminal(struct browser *browser, struct record_options *p
         saved = text_copy(browser->live.status.output);
     if (succeeded && saved)
         output_message("saved the profile to %s", saved);
+    const struct live *live = &browser->live;
+    if (succeeded && browser->request->follow && !live->finished && !live->options.remote && !live->options.output) {
+        /* perf notices that we have gone only when it next writes. */
+        if (!live->status.is_saved_stream && live->status.state == SESSION_RUNNING && !terminal_ending_signal())
+            output_message("if perf still runs, Ctrl-C ends it");
+        terminal_exit(EXIT_SUCCESS); /* the session has only been reading, and may be far behind */
+    }
     if (browser->session)
         session_free(browser->session);
     browser->session = NULL;

@@ -7,7 +7,7 @@ bool event_loop_read(struct event_loop *loop) {
     if (input.kind == INPUT_NONE)
         return false;
     ARRAY_PUSH(loop->typed, input);
-    event_loop_owe_frame(loop, GRACE_TIME);
+    event_loop_owe_frame(loop, loop->shows_preview ? 0 : GRACE_TIME);
     return true;
 }
 

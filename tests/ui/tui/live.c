@@ -107,6 +107,9 @@ Test(browser_live, a_key_turns_waiting_time_on) {
     EVENTUALLY(access("ready", F_OK) == 0);
     terminal_press(terminal, "W");
     SCREEN_SHOWS(terminal, "wall-clock \\(2/2\\).*% blocked.* 6 idle");
+    terminal_resize(terminal, 80, 24);
+    SCREEN_SHOWS(terminal, "^[^\n]*[0-9]% [a-z]+  6 idle[^\n]*\n[^\n]{70,80}\n");
+    terminal_resize(terminal, 120, 24);
     terminal_press(terminal, "y");
     ASSERT_LACKS(SCREEN_SHOWS(terminal, "Waited for.*lock table_lock"), "has_work");
     terminal_press(terminal, "Z");

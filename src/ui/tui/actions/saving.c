@@ -111,8 +111,13 @@ static void take_answer(struct browser *browser, enum prompt_event event, const 
     }
 }
 
+bool saving_has_nothing_to_lose(const struct browser *browser) {
+    const struct live *live = &browser->live;
+    return !browser->session || (live->status.is_saved_stream && !live->options.output && !live->options.remote);
+}
+
 void saving_quit(struct browser *browser) {
-    if (browser->session)
+    if (!saving_has_nothing_to_lose(browser))
         live_absorb(browser);
     if (is_being_written(browser))
         finish_session(browser);

@@ -12,3 +12,5 @@ void saving_quit(struct browser *browser);
 /* For a hangup or a signal, when nobody can be asked: saves what is live and unsaved. If it did, sets `path`, which the
  * caller frees. */
 bool saving_rescue(struct browser *browser, char **path, struct error *error);
+/* Whether the process could just end: the profile is a file's or another tuiprof's, and nothing is being written. */
+bool saving_has_nothing_to_lose(const struct browser *browser);

@@ -4,9 +4,7 @@
 #include "core/base/text.h"
 #include "ui/tui/actions/commands.h"
 #include "ui/tui/actions/preview.h"
-
-#include <signal.h>
-#include <unistd.h>
+#include "ui/tui/actions/saving.h"
 
 #define PROGRESS_FRAME_TIME (50 * MILLISECOND)
 
@@ -46,14 +44,12 @@ static bool is_replaced(const struct event_loop *loop, const struct job *job) {
     return job->kind == JOB_QUERY && loop->typed.count && commands_need_no_rows(loop->front, loop->typed.items[0]);
 }
 
-/* Not all work can be cancelled, and without a session there is nothing to put in order but the terminal. */
+/* Not all work can be cancelled, so it is left behind. */
 __attribute__((noreturn)) static void exit_during(struct job *job, int status) {
     job->cancelled = true;
-    terminal_close();
+    terminal_leave();
     job_await(job, TIDYING_MILLISECONDS);
-    if (terminal_ending_signal())
-        raise(terminal_ending_signal());
-    _exit(status);
+    terminal_exit(status);
 }
 
 static void obey(struct event_loop *loop, struct job *job, struct preview_outcome outcome) {
@@ -69,7 +65,7 @@ static void obey(struct event_loop *loop, struct job *job, struct preview_outcom
         bool has_picker = !browser->request->files->count;
         if (job->cancelled && !has_picker) /* to quit while there are rows is no failure */
             exit_during(job, outcome.quits && browser->is_partial ? EXIT_SUCCESS : EXIT_FAILURE);
-    } else if (outcome.quits && job->kind != JOB_SAVE && !browser->session) {
+    } else if (outcome.quits && job->kind != JOB_SAVE && saving_has_nothing_to_lose(browser)) {
         exit_during(job, EXIT_SUCCESS);
     }
 }

@@ -21,6 +21,7 @@ struct part {
     enum rank rank;
     enum role role;
     char *text;
+    bool is_share; /* of a state; a comma parts it from the one before */
 };
 
 typedef ARRAY(struct part) part_array;
@@ -53,6 +54,22 @@ static void add_state(const struct browser *browser, part_array *parts) {
             status->symbolizing);
 }
 
+/* The smallest share gives way first, and the largest never. */
+static void add_shares(const struct summary *summary, part_array *parts) {
+    static const enum rank ranks[STATE_COUNT] = {RANK_ESSENTIAL, RANK_DOUBT, RANK_CONTEXT, RANK_CONTEXT};
+    const struct cost *costs = summary->states.of;
+    for (enum run_state state = STATE_RUNNING; state < STATE_COUNT; state++) {
+        size_t larger = 0;
+        for (enum run_state other = STATE_RUNNING; other < STATE_COUNT; other++)
+            larger += costs[other].weight > costs[state].weight;
+        struct state_costs alone = {0};
+        alone.of[state] = costs[state];
+        OWNED char *share = words_states(&alone, summary->total);
+        if (*share)
+            ARRAY_PUSH(*parts, {ranks[larger], ROLE_TEXT, text_copy(share), true});
+    }
+}
+
 static void add_event(const struct browser *browser, part_array *parts) {
     const struct summary *summary = browser->summary;
     const struct query *query = &browser->query;
@@ -66,11 +83,10 @@ static void add_event(const struct browser *browser, part_array *parts) {
         add(parts, RANK_DETAIL, ROLE_TEXT, "%s", summary->rate);
     static const char *const states[] = {
         [CPU_ON] = "on-CPU", [CPU_OFF] = "off-CPU", [CPU_RUNNABLE] = "runnable", [CPU_BLOCKED] = "blocked"};
-    OWNED char *split = words_states(&summary->states, summary->total);
     if (query->filter.state != CPU_ON_AND_OFF || (query->filter.charge & CHARGE_TO_WAIT))
         add(parts, RANK_ESSENTIAL, ROLE_ALERT, " %s ", states[query->filter.state ? query->filter.state : CPU_BLOCKED]);
-    else if (*split)
-        add(parts, RANK_DOUBT, ROLE_TEXT, "%s", split);
+    else
+        add_shares(summary, parts);
     if (query->filter.charge & CHARGE_TO_HOLDER)
         add(parts, RANK_ESSENTIAL, ROLE_ALERT, " blame ");
     if (summary->idle_count)
@@ -199,9 +215,11 @@ void header_draw(const struct browser *browser, struct pen *pen) {
     drop_until_fitting(&parts, pen_room(pen) - LESSER(pen_width(title), GREATER(TITLE_CELLS, pen_room(pen) / 4)));
     struct pen title_pen = pen_take(pen, LESSER(pen_width(title), pen_room(pen) - width_of(&parts)));
     pen_clipped(&title_pen, ROLE_TITLE, title);
+    bool follows_share = false;
     ARRAY_EACH (part, parts) {
         if (part->text && pen_width(part->text) + 2 <= pen_room(pen)) {
-            pen_skip(pen, 2);
+            pen_text(pen, ROLE_TEXT, follows_share && part->is_share ? ", " : "  ");
+            follows_share = part->is_share;
             pen_text(pen, part->role, part->text);
         }
         free(part->text);

@@ -126,6 +126,13 @@ int terminal_ending_signal(void) {
     return !number && terminal.gone ? SIGHUP : number;
 }
 
+void terminal_exit(int status) {
+    terminal_close();
+    if (terminal_ending_signal())
+        raise(terminal_ending_signal());
+    _exit(status);
+}
+
 static void fit_to_window(void) {
     struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)

@@ -26,6 +26,8 @@ bool terminal_open(bool mouse, struct error *error);
 /* Puts the screen and the modes back. The signals stay caught until terminal_close. */
 void terminal_leave(void);
 void terminal_close(void);
+/* Closes it, and ends the process without waiting for its other threads: by the ending signal, if there is one. */
+__attribute__((noreturn)) void terminal_exit(int status);
 /* The signal behind INPUT_TERMINATE, or 0. */
 int terminal_ending_signal(void);
 
