@@ -7,7 +7,7 @@
 
 enum {
     BATCH_ADDRESSES = 1 << 16,
-    BATCHES = 16,
+    BATCHES = 8,
     CACHE_LINE_BYTES = 64,
 };
 

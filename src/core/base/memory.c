@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 enum {
-    LARGE_BYTES = 4 << 20,
     THREAD_STACK_BYTES = 2 << 20, /* glibc's are 8 MB, and musl's too small for the demangler */
 };
 
@@ -58,7 +57,7 @@ void *memory_checked(void *block) {
 static void *checked(void *block, size_t size) {
     memory_checked(block);
     /* The big tables are read at random, and would spend their time on page faults and TLB misses. */
-    if (size >= LARGE_BYTES) {
+    if (size >= HUGE_PAGE_BYTES) {
         size_t lead = (uintptr_t)block % (uintptr_t)getpagesize();
         madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
     }
@@ -74,6 +73,9 @@ void *memory_zeroed(size_t count, size_t size) {
 }
 
 void *memory_resize(void *block, size_t count, size_t size) {
+    size_t bytes;
+    if (!block && !__builtin_mul_overflow(count, size, &bytes) && bytes >= HUGE_PAGE_BYTES)
+        return checked(posix_memalign(&block, HUGE_PAGE_BYTES, bytes) == 0 ? block : NULL, bytes);
     return checked(reallocarray(block, GREATER(count, 1), size), count * size);
 }
 

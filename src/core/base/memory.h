@@ -10,6 +10,9 @@
 /* Tables refer to each other by 32-bit index. This index refers to nothing. */
 #define NONE UINT32_MAX
 
+/* A new block of this size or more is in huge pages, where the kernel allows. */
+#define HUGE_PAGE_BYTES (2 << 20)
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))

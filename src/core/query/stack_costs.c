@@ -46,7 +46,7 @@ static void fill_order(void *context, size_t part) {
 static void order_stacks(struct stack_costs *costs, const struct trace *trace) {
     const struct stack *stacks = trace->stacks.items;
     size_t count = trace->stacks.count;
-    OWNED struct placing *placings = memory_zeroed(count, sizeof *placings);
+    OWNED struct placing *placings = memset(memory_allocate(count, sizeof *placings), 0, count * sizeof *placings);
     for (size_t stack = count; stack--;) {
         __builtin_prefetch(&placings[LESSER(stacks[stack - LESSER(stack, STACKS_AHEAD)].parent, count)], 1);
         if (stacks[stack].parent != NONE)

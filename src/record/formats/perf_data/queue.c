@@ -1,7 +1,7 @@
 #include "record/formats/perf_data/queue.h"
 
 enum {
-    BLOCK_BYTES = 1 << 18,
+    BLOCK_BYTES = HUGE_PAGE_BYTES,
     CACHE_LINE_BYTES = 64,
     PREFETCH_BYTES = 512,
 };
