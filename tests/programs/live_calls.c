@@ -29,7 +29,8 @@ enum {
 static unsigned char pattern[SIZE], bytes[SIZE];
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
-#define FOR_A_WHILE for (double end = seconds() + 0.7; seconds() < end;)
+/* Of CPU time, so that a loaded machine has as much to sample. */
+#define FOR_A_WHILE for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
 
 static double seconds(void) {
     struct timespec now;

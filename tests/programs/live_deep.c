@@ -39,8 +39,10 @@ static void make_calls(void) {
 APART void left_leaf(void) {
     if (is("asleep"))
         usleep(600000);
-    for (long step = 0; step < 6000000 && !is("asleep"); step++)
-        KEEP(step);
+    else
+        for (long step = 0; step < 6000000; step++)
+            KEEP(step);
+    KEEP(__builtin_frame_address(0)); /* so it saves descend's frame pointer, which /proc does not show */
 }
 
 APART void right_leaf(void) {

@@ -59,11 +59,11 @@ APART void *in_thread(void *unused) {
 }
 
 APART void in_fork(void) {
-    burn(0.2);
+    burn(0.4);
 }
 
 APART void after_exec(void) {
-    burn(0.1);
+    burn(0.3);
 }
 
 static void family(void) {
@@ -120,7 +120,7 @@ static void plugins(void) {
     for (int turn = 0; turn < 3; turn++) {
         void *library = dlopen(turns[turn], RTLD_NOW);
         printf("%p\n", dlsym(library, "plugin_entry"));
-        run_plugin(library, 0.15);
+        run_plugin(library, 0.3);
         dlclose(library);
     }
 }
@@ -164,7 +164,7 @@ static void waits(void) {
 APART int grows(size_t size) {
     volatile char *room = __builtin_alloca(size);
     room[0] = 0;
-    return usleep(200000) + room[0];
+    return usleep(600000) + room[0];
 }
 
 static void dynamic_frame(void) {

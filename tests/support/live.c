@@ -49,6 +49,15 @@ void let_run(pid_t pid, double seconds) {
     EVENTUALLY(cpu_seconds(pid) >= end);
 }
 
+void await_stack(const char *pattern) {
+    const char *stacks = "";
+    for (int tries = 0; !matches(stacks, pattern); tries++) {
+        cr_assert(tries < 150, "/%s/ is not in %s", pattern, stacks);
+        sleep_seconds(tries ? 0.2 : 0);
+        stacks = run("tuiprof export --format folded -o - out").out;
+    }
+}
+
 json_t *stop_recorder(pid_t recorder) {
     kill(recorder, SIGINT);
     cr_assert_eq(finish(recorder), 0, "%s", read_file("messages", NULL));

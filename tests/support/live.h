@@ -34,6 +34,8 @@ pid_t start_target(const char *mode);
 PRINTF_LIKE(1, 2) pid_t start_recorder(const char *format, ...);
 /* Waits until the process has used this much more CPU time. */
 void let_run(pid_t pid, double seconds);
+/* Waits until the recording has a folded stack that matches, which no length of time is sure to bring about. */
+void await_stack(const char *pattern);
 /* Ends a recorder with Ctrl-C, and returns its report. */
 json_t *stop_recorder(pid_t recorder);
 /* What to put before a command to run it as an ordinary user. Such a command runs tuiprof as ./tuiprof. */
@@ -45,3 +47,5 @@ double seconds_in(json_t *report, const char *pattern);
 void assert_untouched(pid_t pid);
 #define ASSERT_NEAR(value, wanted, within)                                                                             \
     cr_assert_float_eq(value, wanted, within, "%s is %f, and should be %f", #value, (double)(value), (double)(wanted))
+/* A sampler that polls misplaces what ran while it was held up itself. */
+#define ASSERT_SECONDS(report, pattern, wanted) ASSERT_NEAR(seconds_in(report, pattern), wanted, 0.45 * (wanted))

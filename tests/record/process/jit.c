@@ -49,8 +49,8 @@ Test(jit, another_users_map_is_not_used) {
     require_root();
     require_perf_events();
     build_program("generated", "generated.c", NULL, "");
-    pid_t target =
-        start("sh -c 'touch /tmp/perf-$$.map; chown 4242 /tmp/perf-$$.map; sleep 0.5; exec ./generated map'");
+    pid_t target = start("sh -c 'touch /tmp/perf-$$.map; chown 4242 /tmp/perf-$$.map; "
+                         "until [ -e profile.tuiprof ]; do sleep 0.02; done; exec ./generated map'");
     run_ok("tuiprof record -e cpu-clock:u -p %d", target);
     int status = finish(target);
     unlink(kept(text_format("/tmp/perf-%d.map", target)));

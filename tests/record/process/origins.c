@@ -46,12 +46,8 @@ static pid_t start_images(const char *user) {
 
 /* Lets the target run until the recording has these stacks. */
 static void await_stacks(const char *const *patterns) {
-    const char *stacks = "";
-    for (int tries = 0; first_missing(stacks, patterns); tries++) {
-        cr_assert(tries < 150, "%s is not in %s", first_missing(stacks, patterns), stacks);
-        sleep_seconds(tries ? 0.2 : 0);
-        stacks = run("tuiprof export --format folded -o - out").out;
-    }
+    while (*patterns)
+        await_stack(*patterns++);
 }
 
 /* Returns what `info` says. */

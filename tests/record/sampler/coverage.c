@@ -35,7 +35,7 @@ Test(coverage, short_processes_are_sampled_through_a_cgroup) {
 
 Test(coverage, the_cgroup_goes_and_what_outlives_the_command_goes_back) {
     require_own_cgroup();
-    run_ok("tuiprof record -o out -- sh -c 'cat /proc/self/cgroup >inside; sleep 5 & echo $! >pid' >/dev/null 2>&1");
+    run_ok("tuiprof record -o out -- sh -c 'cat /proc/self/cgroup >inside; sleep 100 & echo $! >pid' >/dev/null 2>&1");
     ASSERT_MATCHES(read_file("inside", NULL), "tuiprof-[0-9]+");
     cr_assert_str_eq(run_ok("cat /proc/$(cat pid)/cgroup; kill $(cat pid)"), read_file("/proc/self/cgroup", NULL));
     cr_assert_null(cgroup_find(run_ok("grep tuiprof inside | cut -d: -f3 | tr -d '\\n'"), &(struct error){0}));

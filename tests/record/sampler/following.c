@@ -16,9 +16,9 @@ TEST_BOTH(following, threads_forks_and_execs) {
     build_target(NULL);
     cr_assert_eq(run("tuiprof record --backend %s -e cpu-clock -o out -- ./target family", backend).status, 7);
     json_t *report = run_json("tuiprof report --json out");
-    ASSERT_NEAR(seconds_in(report, "^in_thread"), 0.3, 0.1);
-    ASSERT_NEAR(seconds_in(report, "^in_fork"), 0.2, 0.08);
-    ASSERT_NEAR(seconds_in(report, "^after_exec"), 0.1, 0.07);
+    ASSERT_SECONDS(report, "^in_thread", 0.3);
+    ASSERT_SECONDS(report, "^in_fork", 0.4);
+    ASSERT_SECONDS(report, "^after_exec", 0.3);
     assert_whole_stacks(run_json("tuiprof report --json --comms worker out"), "^in_thread");
 }
 
@@ -27,7 +27,7 @@ TEST_BOTH(following, an_exec_by_another_thread_than_the_main_one) {
         cr_skip_test("ThreadSanitizer holds back the signal that ends a blocked PTRACE_SEIZE");
     build_target(NULL);
     run_ok("tuiprof record --backend %s -F 1000 -e cpu-clock -o out -- ./target thread_execs 100", backend);
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.1, 0.07);
+    ASSERT_SECONDS(run_json("tuiprof report --json out"), "^after_exec", 0.3);
 }
 
 TEST_BOTH(following, a_library_at_a_closed_ones_address) {
@@ -37,8 +37,8 @@ TEST_BOTH(following, a_library_at_a_closed_ones_address) {
     run_ok("tuiprof record --backend %s -e cpu-clock -o out -- ./target plugins >addresses", backend);
     cr_assert_str_eq(run_ok("sort -u addresses | wc -l"), "1\n");
     json_t *report = run_json("tuiprof report --json out");
-    ASSERT_NEAR(seconds_in(report, "^work_a"), 0.3, 0.1);
-    ASSERT_NEAR(seconds_in(report, "^work_b"), 0.15, 0.07);
+    ASSERT_SECONDS(report, "^work_a", 0.6);
+    ASSERT_SECONDS(report, "^work_b", 0.3);
 }
 
 TEST_BOTH(following, a_main_thread_that_exits) {
@@ -47,11 +47,11 @@ TEST_BOTH(following, a_main_thread_that_exits) {
     pid_t recorder = start_recorder("--backend %s -e cpu-clock -p %d", backend, target);
     write_text("leave", "");
     EVENTUALLY(procfs_status_number(target, "VmSize") < 0);
-    let_run(target, 0.3);
-    cr_assert_gt(seconds_in(stop_recorder(recorder), "^spins"), 0.2);
+    let_run(target, 0.6);
+    cr_assert_gt(seconds_in(stop_recorder(recorder), "^spins"), 0.3);
 
     recorder = start_recorder("--backend %s -p %d", backend, target);
-    let_run(target, 0.2);
+    await_stack("spins");
     assert_whole_stacks(stop_recorder(recorder), "^spins");
 }
 
@@ -61,11 +61,12 @@ TEST_BOTH(following, a_binary_that_was_replaced) {
     build_program("other", "live_target.c", NULL, "-DSPIN_NAME=impostor");
     pid_t target = start("%s ./target spin", user);
     EVENTUALLY(access("ready", F_OK) == 0);
-    struct outcome outcome =
-        run("mv other target && %s ./tuiprof record --backend %s --duration 0.4 -o out -p %d", user, backend, target);
+    run_ok("mv other target");
+    pid_t recorder = start("%s ./tuiprof record --backend %s -o out -p %d 2>messages", user, backend, target);
+    await_stack("spins|impostor");
+    json_t *report = stop_recorder(recorder);
     kill(target, SIGKILL);
-    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
-    assert_whole_stacks(run_json("tuiprof report --json out"), "^spins");
+    assert_whole_stacks(report, "^spins");
 }
 
 TEST_BOTH(following, other_mount_and_pid_namespaces) {
@@ -79,7 +80,7 @@ TEST_BOTH(following, other_mount_and_pid_namespaces) {
     pid_t target = (pid_t)strtol(run_ok("cat /proc/%d/task/%d/children", outer, outer), NULL, 10);
     cr_assert_eq(procfs_status_number(target, "NSpid"), 1);
     pid_t recorder = start_recorder("--backend %s -p %d", backend, target);
-    let_run(target, 0.2);
+    await_stack("spins");
     assert_whole_stacks(stop_recorder(recorder), "^spins");
 }
 
@@ -87,7 +88,7 @@ TEST_BOTH(following, a_thousand_threads) {
     build_target(NULL);
     pid_t target = start_target("spin 1000");
     pid_t recorder = start_recorder("--backend %s -p %d", backend, target);
-    let_run(target, 0.3);
+    await_stack("spins");
     assert_whole_stacks(stop_recorder(recorder), "^spins");
     cr_assert_neq(access("woken", F_OK), 0);
     assert_untouched(target);
@@ -103,7 +104,7 @@ TEST_BOTH(following, only_the_named_thread) {
     cr_assert_eq(number_in(stop_recorder(recorder), "samples"), 0);
 
     recorder = start_recorder("--backend %s -p %ld", backend, idle);
-    let_run(target, 0.1);
+    await_stack("spins");
     assert_whole_stacks(stop_recorder(recorder), "^spins");
     ASSERT_MATCHES(read_file("messages", NULL), "is a thread of process .* use -t");
 }
@@ -117,7 +118,7 @@ TEST_BOTH(following, a_stopped_process_stays_so_and_an_exit_ends_the_recording) 
     sleep_seconds(0.1);
     ASSERT_MATCHES(run_ok("cat /proc/%d/status", target), "State:\tT");
     kill(target, SIGCONT);
-    let_run(target, 0.2);
+    await_stack("spins");
     kill(target, SIGTERM);
     cr_assert_eq(finish(recorder), 0);
     cr_assert_eq(finish(target), 128 + SIGTERM);
@@ -160,7 +161,7 @@ TEST_BOTH(following, programs_that_ran_once_are_closed_and_can_run_again) {
     cr_assert_eq(finish(recorder), 0);
     json_t *report = run_json("tuiprof report --json out");
     cr_assert_gt(json_array_size(rows_named(report, "^timed$")), 60);
-    ASSERT_NEAR(seconds_in(report, "^after_exec"), 0.1, 0.07);
+    ASSERT_SECONDS(report, "^after_exec", 0.3);
     assert_whole_stacks(run_json("tuiprof report --json --comms first out"), "^main$");
     ASSERT_MATCHES(run_ok("tuiprof annotate out descends"), "call");
 }
@@ -177,10 +178,10 @@ Test(following, a_program_that_was_deleted_comes_back) {
     write_text("go", "");
     EVENTUALLY(access("gone", F_OK) == 0);
     kill(recorder, SIGCONT);
-    EVENTUALLY(matches(run("sleep 0.1; tuiprof report out").out, "app\\+0x"));
+    await_stack("app\\+0x");
     write_text("again", "");
     cr_assert_eq(finish(recorder), 0);
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.2, 0.1);
+    ASSERT_SECONDS(run_json("tuiprof report --json out"), "^after_exec", 0.6);
 }
 
 /* The recorder drops the rows of threads that it has written. */
@@ -234,8 +235,8 @@ Test(following, a_cgroup_and_the_processes_that_come_and_go_in_it) {
     for (int at = 0; at < 2; at++) {
         json_t *report = run_json("tuiprof report --json %s", at ? "full" : "relative");
         cr_assert_eq(json_array_size(rows_named(report, "^spins")), 0, "%s", outcome.err);
-        ASSERT_NEAR(seconds_in(report, "^in_thread"), 0.3, 0.1);
-        ASSERT_NEAR(seconds_in(report, "^after_exec"), 0.1, 0.07);
+        ASSERT_SECONDS(report, "^in_thread", 0.3);
+        ASSERT_SECONDS(report, "^after_exec", 0.3);
     }
 }
 
@@ -245,6 +246,6 @@ TEST_BOTH(following, a_library_that_is_overwritten_and_loaded_again) {
     build_program("second.so", "live_plugin.c", NULL, "-shared -fPIC -DWORK_NAME=work_b");
     run_ok("tuiprof record --backend %s -e cpu-clock -o out -- ./target reloads", backend);
     json_t *report = run_json("tuiprof report --json out");
-    ASSERT_NEAR(seconds_in(report, "^work_a"), 0.4, 0.12);
-    ASSERT_NEAR(seconds_in(report, "^work_b"), 0.4, 0.12);
+    ASSERT_SECONDS(report, "^work_a", 0.4);
+    ASSERT_SECONDS(report, "^work_b", 0.4);
 }

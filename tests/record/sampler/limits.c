@@ -99,7 +99,7 @@ Test(limits, several_events_are_kept_apart) {
     require_perf_events();
     build_target(NULL);
     run_ok("tuiprof record -e cpu-clock,page-faults -c 1000000 -o timed -- ./target execed");
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json -e cpu-clock timed"), "^after_exec"), 0.1, 0.04);
+    ASSERT_SECONDS(run_json("tuiprof report --json -e cpu-clock timed"), "^after_exec", 0.3);
     run_ok("tuiprof record -e page-faults -c 1 --call-graph fp -o faults -- ./target nothing");
     json_t *faults = run_json("tuiprof report --json faults");
     cr_assert(number_in(faults, "samples") > 10 && number_in(faults, "samples") == number_in(faults, "period"));

@@ -14,7 +14,7 @@ TEST_BOTH(endings, signals_finish_the_file) {
     pid_t target = start_target("spin");
     for (size_t at = 0; at < COUNT_OF(signals); at++) {
         pid_t recorder = start_recorder("--backend %s -p %d", backend, target);
-        let_run(target, 0.1);
+        let_run(target, 0.3);
         kill(recorder, signals[at]);
         cr_assert_eq(finish(recorder), 0);
         struct outcome report = run("tuiprof report out");
@@ -28,7 +28,7 @@ TEST_BOTH(endings, a_killed_recorder_leaves_what_it_had_written) {
     build_target(NULL);
     pid_t target = start_target("spin");
     pid_t recorder = start_recorder("--backend %s -p %d", backend, target);
-    EVENTUALLY(matches(run("sleep 0.2; tuiprof report out").out, "spins"));
+    await_stack("spins");
     kill(recorder, SIGKILL);
     finish(recorder);
     struct outcome report = run("tuiprof report out");

@@ -135,7 +135,7 @@ Test(without_tables, generated_code_is_read_from_the_process) {
     pid_t target = start("./handmade endlessly trampoline >output");
     EVENTUALLY(run("test -s output").status == 0);
     pid_t recorder = start_recorder(IN_USER_SPACE " -p %d", target);
-    let_run(target, 0.05);
+    await_stack(";spin");
     stop_recorder(recorder);
     run_ok("mv out perf.data");
     expect_spinning(stacks_by("function", ""), " \\[jit [0-9]+\\]" FROM_MAIN);

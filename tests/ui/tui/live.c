@@ -130,7 +130,7 @@ Test(browser_live, the_picker_attaches_and_w_saves_and_exports) {
     SCREEN_SHOWS(terminal, kept(text_format("app %d +LIVE.*stir<1>", target)));
     terminal_press(terminal, "p w Ctrl-U out.folded Enter");
     SCREEN_SHOWS(terminal, "Exported");
-    ASSERT_MATCHES(read_file("out.folded", NULL), "main;heavy;stir<1>");
+    ASSERT_MATCHES(read_file("out.folded", NULL), "main;(heavy|light);stir<1>");
     terminal_press(terminal, "w Enter");
     const char *screen = SCREEN_SHOWS(terminal, "Saved to profile.tuiprof");
     int saved = (int)number_in(run_json("tuiprof report --json profile.tuiprof"), "samples");

@@ -1,4 +1,5 @@
 /* The browser on standard input. */
+#include "ui/text/figures.h"
 #include "ui/tui/example.h"
 
 #include <fcntl.h>
@@ -26,8 +27,8 @@ Test(browser_pipes, perf_shows_before_its_pipe_ends) {
     SCREEN_SHOWS(terminal, "Waiting for samples");
     /* The decoder holds each round back until the next has ended, so two empty ones follow. */
     run_ok("tail -c +17 stream > pipe; printf 'D\\0\\0\\0\\0\\0\\10\\0%%.0s' 1 2 > pipe");
-    cr_assert(samples > 0 && samples < 1000);
-    SCREEN_SHOWS(terminal, kept(text_format("LIVE[^\n]* %.0f samples.*stir<1>", samples)));
+    cr_assert(samples > 0);
+    SCREEN_SHOWS(terminal, kept(text_format("LIVE[^\n]* %s samples.*stir<1>", figure_count(samples).text)));
     static const char stray[] = "\033[20;60Hstray\n\n\n\n\n\n\n\n";
     cr_assert(write(terminal->slave, stray, strlen(stray)) > 0);
     terminal_screen(terminal);

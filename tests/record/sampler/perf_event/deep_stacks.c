@@ -27,11 +27,11 @@ static json_t *expect_whole(void) {
 
 Test(deep_stacks, are_whole_for_an_ordinary_user_and_keep_their_shares) {
     build(NULL);
-    run_ok("%s ./" RECORD "./deep 1000 400 0.6", as_ordinary_user());
+    run_ok("%s ./" RECORD "./deep 1000 400 1", as_ordinary_user());
     json_t *report = expect_whole();
     ASSERT_NEAR(share_of(report, "^left_leaf") / (share_of(report, "^left_leaf") + share_of(report, "^right_leaf")),
-                0.75, 0.25);
-    ASSERT_NEAR(number_in(report, "period") / 1e9, 0.6, 0.15);
+                0.75, 0.2);
+    ASSERT_NEAR(number_in(report, "period") / 1e9, 1, 0.25);
 }
 
 TEST_BOTH(deep_stacks, of_megabytes_are_whole_and_keep_their_weight) {

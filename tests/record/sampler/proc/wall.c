@@ -19,7 +19,7 @@ TEST_BOTH(wall, charges_waits_to_the_stacks_that_waited) {
     ASSERT_NEAR(seconds_in(report, "^naps"), number_in(truth, "naps"), all / 8);
     ASSERT_NEAR(seconds_in(report, "^polls"), number_in(truth, "polls"), all / 8);
     ASSERT_NEAR(seconds_in(report, "^main"), all, all / 8);
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json --state on-cpu out"), "^computes"), 0.2, 0.08);
+    ASSERT_SECONDS(run_json("tuiprof report --json --state on-cpu out"), "^computes", 0.2);
     cr_assert_gt(seconds_in(run_json("tuiprof report --json --state off-cpu out"), "^naps"), 0.45);
 }
 
@@ -27,10 +27,10 @@ TEST_BOTH(wall, counts_a_wait_that_outlasts_the_recording_in_slices) {
     require_ptrace();
     build_target("-O0");
     pid_t target = start_target("idle");
-    run_ok("tuiprof record --wall --backend %s --duration 0.5 -o out -p %d", backend, target);
+    run_ok("tuiprof record --wall --backend %s --duration 1 -o out -p %d", backend, target);
     json_t *report = run_json("tuiprof report --json out");
     double duration = strtod(run_ok("tuiprof info out | grep -i duration | grep -o '[0-9.]*'"), NULL);
-    ASSERT_NEAR(seconds_in(report, "^main"), duration, 0.1);
+    ASSERT_NEAR(seconds_in(report, "^main"), duration, duration / 4);
     cr_assert_gt(number_in(row_named(report, "^idles"), "children_samples"), 3);
     cr_assert_neq(access("woken", F_OK), 0);
 }
@@ -50,7 +50,7 @@ TEST_BOTH(wall, counts_time_in_the_queue_as_off_the_cpu) {
     const char *pinned = kept(text_format("taskset -c %d ./target", sched_getcpu()));
     start("%s spin", pinned);
     run_ok("tuiprof record --wall --backend %s -o out -- %s deep 1", backend, pinned);
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json --state on-cpu out"), "^descends"), 0.3, 0.1);
+    ASSERT_SECONDS(run_json("tuiprof report --json --state on-cpu out"), "^descends", 0.3);
     cr_assert_gt(seconds_in(run_json("tuiprof report --json --state off-cpu out"), "^descends"), 0.1);
 }
 
@@ -73,7 +73,7 @@ Test(wall, invents_no_callers_for_a_frame_of_unknown_size) {
         cr_assert_eq(json_array_size(rows_named(report, "^(main|dynamic_frame|_start)")), 0);
     else
         cr_assert_gt(seconds_in(report, "^dynamic_frame"), 0);
-    cr_assert_gt(seconds_in(report, "^grows"), 0.15);
+    cr_assert_gt(seconds_in(report, "^grows"), 0.3);
 }
 
 static void build_waiter(void) {
@@ -113,7 +113,10 @@ TEST_BOTH(wall, names_what_each_thread_waits_for) {
     pid_t waiter = start("./waiter causes");
     EVENTUALLY(access("ready", F_OK) == 0);
     EVENTUALLY(run("cut -d' ' -f3 /proc/%d/task/*/stat | grep -qv S", waiter).status != 0);
-    run_ok("tuiprof record --wall --backend %s --duration 0.3 -o out -p %d", backend, waiter);
+    pid_t recorder = start_recorder("--wall --backend %s -p %d", backend, waiter);
+    await_stack("takes_index");
+    sleep_seconds(0.2);
+    stop_recorder(recorder);
     cr_assert_str_eq(wait_of("mutex"), "lock table_lock");
     cr_assert_str_eq(wait_of("timed"), "lock table_lock");
     cr_assert_str_eq(wait_of("rwlock"), "lock index_lock");

@@ -12,7 +12,7 @@ Test(ptrace_sampler, takes_over_where_perf_events_are_refused) {
     struct outcome outcome = run("./refuse perf tuiprof record -o out -- ./target execed");
     ASSERT_MATCHES(outcome.err,
                    "^tuiprof: Sampling with ptrace[^\n]*seccomp[^\n]*doctor[^\n]*\ntuiprof: [0-9]+ samples");
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^after_exec"), 0.1, 0.07);
+    ASSERT_SECONDS(run_json("tuiprof report --json out"), "^after_exec", 0.3);
 
     ASSERT_MATCHES(run("./refuse perf tuiprof record -e page-faults -- true").err, "page-faults needs perf events");
     ASSERT_MATCHES(run("./refuse perf tuiprof record --backend perf -- true").err, "perf events are refused");
@@ -50,7 +50,8 @@ Test(ptrace_sampler, lets_job_control_through) {
         sleep_seconds(0.003);
     }
     let_run(target, 0.05);
-    row_named(stop_recorder(recorder), "^spins");
+    await_stack("spins");
+    stop_recorder(recorder);
     assert_untouched(target);
 }
 
@@ -154,5 +155,5 @@ Test(ptrace_sampler, finds_a_busy_thread_among_more_than_it_has_descriptors_for)
     require_ptrace();
     build_target(NULL);
     run_ok("ulimit -n 128 && tuiprof record --backend ptrace -o out -- ./target late_threads 1000");
-    ASSERT_NEAR(seconds_in(run_json("tuiprof report --json out"), "^in_thread"), 0.3, 0.1);
+    ASSERT_SECONDS(run_json("tuiprof report --json out"), "^in_thread", 0.3);
 }
