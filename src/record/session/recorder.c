@@ -29,6 +29,7 @@ struct recorder {
     bool has_symbols;         /* a stream of saved chunks brings them */
     ARRAY(bool) is_truncated; /* by stack */
     struct time_span span;    /* of the published samples; under --repeat, of this run's */
+    struct time_span run;     /* from the command's start to its end */
     uint64_t began, published, swept;
     struct error failure;
     bool failed;
@@ -239,9 +240,8 @@ static bool end_run(struct recorder *recorder, const struct sampling *sampling, 
     }
     publish(recorder);
     uint64_t earliest = trace->runs.count ? ARRAY_LAST(trace->runs).end : 0;
-    uint64_t start = GREATER(recorder->span.first, earliest);
-    ARRAY_PUSH(trace->runs,
-               {start, recorder->span.last ? GREATER(recorder->span.last + 1, start) : start, (uint32_t)status});
+    struct time_span span = time_span_hold(time_span_hold(recorder->run, recorder->span.first), recorder->span.last);
+    ARRAY_PUSH(trace->runs, {GREATER(span.first, earliest), span.last + 1, (uint32_t)status});
     recorder->span = (struct time_span){0, 0};
     if (status)
         trace_notice(trace, "The command failed in a run, with status %d, so that run may not have done all its work.",
@@ -259,6 +259,7 @@ static enum session_state sample_run(struct recorder *recorder, const struct sam
     if (sampler->begin)
         sampler->begin(sampler);
     coverage_begin(coverage);
+    recorder->run.first = clock_now();
     if ((sampling->child && !child_release(sampling->child, &recorder->failure)) ||
         (!recorder->began && !begin(recorder)))
         return SESSION_FAILED;
@@ -277,6 +278,7 @@ static enum session_state sample(struct recorder *recorder, const struct samplin
     enum session_state state;
     for (;;) {
         state = sample_run(recorder, sampling, &coverage, &wall);
+        recorder->run.last = clock_now();
         coverage_stop(&coverage);
         sampler->finish(sampler);
         bool runs_again = end_run(recorder, sampling, state);

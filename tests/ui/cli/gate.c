@@ -125,6 +125,11 @@ TEST_BOTH(gate, each_run_is_kept_apart) {
     cr_assert_eq(samples, number_in(run_json("tuiprof report --json out"), "samples"));
 }
 
+TEST_BOTH(gate, a_run_lasts_from_the_start_to_the_exit_whatever_is_sampled) {
+    run_ok("tuiprof record --backend %s --repeat 2 -o out -- sleep 0.2", backend);
+    cr_assert_geq(number_in(run_json("tuiprof diff --json out out"), "elapsed_after"), 0.2e9);
+}
+
 Test(gate, failed_and_unfinished_runs_are_told_and_files_merge_into_runs) {
     require_perf_events();
     build_target("");
