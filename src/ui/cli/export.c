@@ -21,7 +21,7 @@ static bool changes_frames(const struct invocation *invocation) {
     ARRAY_EACH (transform, invocation->query.transforms)
         if (transform->kind != TRANSFORM_KEEP && transform->kind != TRANSFORM_DROP)
             return true;
-    return invocation->inlines == CHOICE_NO || invocation->templates_chosen;
+    return invocation->query.filter.charge || invocation->inlines == CHOICE_NO || invocation->templates_chosen;
 }
 
 static bool check_output(const struct invocation *invocation, const struct format *format, struct error *error) {
@@ -36,7 +36,7 @@ static bool check_output(const struct invocation *invocation, const struct forma
         return FAIL_AS(error, ERROR_USAGE, "%s is not text: send standard output to a file or a pipe", format->name);
     if (format == &native_format && changes_frames(invocation))
         return FAIL_AS(error, ERROR_USAGE,
-                       "a recording keeps its stacks whole. Hide, cut or merge frames when you open it");
+                       "a recording keeps its stacks whole. Hide, cut or merge frames, or --blame, when you open it");
     return true;
 }
 

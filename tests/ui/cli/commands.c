@@ -123,6 +123,7 @@ Test(commands, wrong_calls_name_the_cause) {
         {"export --format folded -o known known", 1, "is an input too"},
         {"export --format svg -o other known", 1, "other is a recording, and would be lost"},
         {"export --hide main -o out.tuiprof known", 2, "keeps its stacks whole"},
+        {"export --blame -o out.tuiprof known", 2, "keeps its stacks whole"},
         {"export -o none/out.svg known", 1, "cannot write none/out.svg"},
         {"report known >/dev/full", 1, "No space left"},
     };
