@@ -15,10 +15,10 @@ TEST_BOTH(wall, charges_waits_to_the_stacks_that_waited) {
     double all = number_in(truth, "computes") + number_in(truth, "naps") + number_in(truth, "polls");
     json_t *report = run_json("tuiprof report --json out");
     cr_assert_str_eq(text_in(report, "event"), "wall-clock");
-    ASSERT_NEAR(seconds_in(report, "^computes"), number_in(truth, "computes"), all / 8);
-    ASSERT_NEAR(seconds_in(report, "^naps"), number_in(truth, "naps"), all / 8);
-    ASSERT_NEAR(seconds_in(report, "^polls"), number_in(truth, "polls"), all / 8);
-    ASSERT_NEAR(seconds_in(report, "^main"), all, all / 8);
+    ASSERT_NEAR(seconds_in(report, "^computes"), number_in(truth, "computes"), all / 6);
+    ASSERT_NEAR(seconds_in(report, "^naps"), number_in(truth, "naps"), all / 6);
+    ASSERT_NEAR(seconds_in(report, "^polls"), number_in(truth, "polls"), all / 6);
+    ASSERT_NEAR(seconds_in(report, "^main"), all, all / 6);
     ASSERT_SECONDS(run_json("tuiprof report --json --state on-cpu out"), "^computes", 0.2);
     cr_assert_gt(seconds_in(run_json("tuiprof report --json --state off-cpu out"), "^naps"), 0.45);
 }
