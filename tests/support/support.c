@@ -59,7 +59,8 @@ void scratch_enter(void) {
     /* A sanitizer's finding must not pass for one of our own exit statuses. */
     setenv("ASAN_OPTIONS", "exitcode=99", 1);
     setenv("UBSAN_OPTIONS", "halt_on_error=1:print_stacktrace=1:exitcode=99", 1);
-    setenv("TSAN_OPTIONS", "halt_on_error=1:exitcode=99", 1);
+    /* Quitting the browser does not wait for its threads. */
+    setenv("TSAN_OPTIONS", "halt_on_error=1:exitcode=99:report_thread_leaks=0", 1);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {

@@ -2,11 +2,23 @@
 #include "core/query/neighbours.h"
 #include "ui/model/state.h"
 
-const struct analysis *model_variant(struct variant *variant, const struct query *query) {
-    if (!variant->is_current)
-        analysis_update(&variant->analysis, query);
-    variant->is_current = true;
-    return &variant->analysis;
+const struct analysis *model_variant(struct variant *variant, const struct query *query, struct progress progress) {
+    const struct sample_filter *known = &variant->analysis.query.filter;
+    if (!variant->is_current || known->event != query->filter.event || known->state != query->filter.state) {
+        tree_model_free(&variant->tree);
+        variant->analysis.progress = progress;
+        variant->is_current = analysis_update(&variant->analysis, query);
+    }
+    return variant->is_current ? &variant->analysis : NULL;
+}
+
+const struct analysis *model_column(struct model *model, size_t column, bool by_state, struct progress progress) {
+    struct query query = model->analysis.query;
+    if (by_state)
+        query.filter.state = cpu_state_of(known_states[column]);
+    else
+        query.filter.event = (uint32_t)((query.filter.event + 1 + column) % model->profile.trace.events.count);
+    return model_variant(&model->variants[column], &query, progress);
 }
 
 struct tree_model *model_tree(const struct model *model, struct tree_model *cache, const struct analysis *other,

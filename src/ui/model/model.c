@@ -47,7 +47,7 @@ static const struct result *annotate(struct model *model, const struct request *
     struct query by_function = analysis->query;
     by_function.grouping = GROUP_BY_FUNCTION;
     if (analysis->query.grouping != GROUP_BY_FUNCTION)
-        analysis = model_variant(&model->variants[VARIANT_BY_FUNCTION], &by_function);
+        analysis = model_variant(&model->variants[VARIANT_BY_FUNCTION], &by_function, (struct progress){0});
     const struct selection *selection = request->annotation.selection;
     const struct call_tree *tree;
     OWNED uint8_t *scope = model_scope(selection, analysis, &tree);

@@ -83,6 +83,9 @@ struct request {
         struct {
             const struct query *query;
             uint64_t recent; /* in place of the query's times, only the last so many nanoseconds count; or 0 */
+            /* As a tree is likely to ask next. Their analyses are made now, when that can be cancelled. */
+            size_t event_columns;
+            bool by_state;
         } update;
         uint32_t function;
         struct tree_request tree;

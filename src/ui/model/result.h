@@ -100,7 +100,7 @@ struct summary {
     text_slice event_names;
     struct cost total, truncated; /* of the samples that count; in a diff, AFTER's */
     struct cost whole;            /* of the event, unfiltered */
-    struct threads chosen;        /* those that the thread filter lets through, without `cost` and `chosen` */
+    struct threads chosen;        /* but in a diff, one row: the bins of all that the thread filter lets through */
     text_slice breadcrumbs, notices;
     const char *target, *rate; /* or NULL */
     bool has_call_graph, is_of_heap;

@@ -9,7 +9,7 @@
 /* An analysis of a variant of the query, made when a request first needs it. */
 struct variant {
     struct analysis analysis;
-    bool is_current;
+    bool is_current; /* but perhaps for another event or state */
     struct tree_model tree;
 };
 
@@ -45,8 +45,11 @@ static inline const struct analysis *model_analysis(const struct model *model) {
 
 /* lookups.c */
 
-/* The variant's analysis, under a query that is the same until the next update. */
-const struct analysis *model_variant(struct variant *variant, const struct query *query);
+/* The variant's analysis, under a query that is the same until the next update, but for its event and state. NULL if
+ * it was cancelled. */
+const struct analysis *model_variant(struct variant *variant, const struct query *query, struct progress progress);
+/* The same for a tree's event column. */
+const struct analysis *model_column(struct model *model, size_t column, bool by_state, struct progress progress);
 /* The tree of the model's analysis or diff; or of `other`, if that is not NULL. It is built in `cache`, unless
  * that has it already. */
 struct tree_model *model_tree(const struct model *model, struct tree_model *cache, const struct analysis *other,

@@ -27,6 +27,8 @@ bool model_update(struct model *model, const struct request *request) {
     model->analysis.progress = request->progress;
     bool finished = analysis_update(&model->analysis, &query);
     model->analysis.progress = (struct progress){0};
+    for (size_t at = 0; finished && at < request->update.event_columns; at++)
+        finished = model_column(model, at, request->update.by_state, request->progress) != NULL;
     if (!finished)
         return false;
     timeline_update(&model->timeline, &query, &model->analysis);

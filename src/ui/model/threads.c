@@ -3,21 +3,72 @@
 
 typedef ARRAY(struct thread_row) thread_rows;
 
-static struct thread_row row_of_bins(const struct thread *thread, const struct lane *lane, struct result *result) {
-    double *bins = lane->bins.count ? memory_copy(lane->bins.items, lane->bins.count * sizeof *bins) : NULL;
-    return (struct thread_row){thread_identity(thread), thread->pid, thread->tid, .first_bin = lane->first_bin,
-                               .bins = {result_own(result, bins), lane->bins.count}};
+/* Lanes added up. The bins that they reach are those from `first` up to `end`. */
+struct bin_sums {
+    double bins[TIMELINE_BINS];
+    size_t first, end;
+};
+
+/* A sample of time comes at the end of what it stands for, which for a wait may be many bins. A thread cannot spend
+ * more time in a bin than that is long, so the excess belongs to the bins before. */
+static void add_lane(const struct model *model, const struct thread *thread, const struct lane *lane,
+                     struct bin_sums *sums) {
+    const struct timeline *timeline = &model->timeline;
+    struct event event = model_event(model);
+    bool is_limited = event.unit == UNIT_NANOSECONDS && thread->tid > 0; /* other lanes may hold several threads */
+    size_t end = lane->first_bin + lane->bins.count;
+    size_t bin = end;
+    for (double excess = 0; bin > lane->first_bin || (bin && excess > 0);) {
+        bin--;
+        double weight = excess + (bin >= lane->first_bin ? lane->bins.items[bin - lane->first_bin] : 0);
+        uint64_t left = timeline->span.last - timeline->span.first - ((uint64_t)bin << timeline->bin_shift);
+        double length = (double)LESSER(left, ((uint64_t)1 << timeline->bin_shift) - 1) + 1;
+        excess = is_limited ? GREATER(weight - length * (double)event.divisor, 0) : 0;
+        sums->bins[bin] += weight - excess;
+    }
+    if (bin < end) {
+        sums->first = sums->end ? LESSER(sums->first, bin) : bin;
+        sums->end = GREATER(sums->end, end);
+    }
+}
+
+static struct thread_row row_of_sums(const struct bin_sums *sums, struct result *result) {
+    size_t count = sums->end - sums->first;
+    double *bins = count ? memory_copy(&sums->bins[sums->first], count * sizeof *bins) : NULL;
+    return (struct thread_row){.first_bin = sums->first, .bins = {result_own(result, bins), count}};
+}
+
+/* It has only the bins, and those of each state. */
+static struct thread_row sum_lanes(const struct model *model, const uint32_t *ids, size_t count,
+                                   struct result *result) {
+    const struct lane *lanes = model->timeline.lanes.items;
+    const struct thread *threads = model->profile.trace.threads.items;
+    struct bin_sums sums = {0};
+    bool has_states = false;
+    for (size_t at = 0; at < count; at++) {
+        add_lane(model, &threads[lanes[ids[at]].thread], &lanes[ids[at]], &sums);
+        has_states |= lanes[ids[at]].states != NULL;
+    }
+    struct thread_row row = row_of_sums(&sums, result);
+    struct thread_row *states = has_states ? result_own(result, memory_allocate(STATE_COUNT, sizeof *states)) : NULL;
+    for (size_t state = 0; states && state < STATE_COUNT; state++) {
+        sums = (struct bin_sums){0};
+        for (size_t at = 0; at < count; at++)
+            if (lanes[ids[at]].states)
+                add_lane(model, &threads[lanes[ids[at]].thread], &lanes[ids[at]].states[state], &sums);
+        states[state] = row_of_sums(&sums, result);
+    }
+    row.states = states;
+    return row;
 }
 
 static struct thread_row row_of_lane(const struct model *model, uint32_t id, struct result *result) {
-    const struct lane *lane = &model->timeline.lanes.items[id];
-    const struct thread *thread = &model->profile.trace.threads.items[lane->thread];
-    struct thread_row row = row_of_bins(thread, lane, result);
-    struct thread_row *states = lane->states ? result_own(result, memory_allocate(STATE_COUNT, sizeof *states)) : NULL;
-    for (size_t state = 0; states && state < STATE_COUNT; state++)
-        states[state] = row_of_bins(thread, &lane->states[state], result);
+    const struct thread *thread = &model->profile.trace.threads.items[model->timeline.lanes.items[id].thread];
+    struct thread_row row = sum_lanes(model, &id, 1, result);
+    row.identity = thread_identity(thread);
+    row.pid = thread->pid;
+    row.tid = thread->tid;
     row.name = result_text(result, thread->name);
-    row.states = states;
     return row;
 }
 
@@ -36,10 +87,12 @@ static struct threads take_rows(const struct model *model, thread_rows rows, str
 
 struct threads model_chosen_threads(const struct model *model, struct result *result) {
     OWNED bool *chosen = timeline_chosen_lanes(&model->timeline, &model->analysis.query.filter);
-    thread_rows rows = {0};
+    SCOPED(index_array_free) index_array lanes = {0};
     for (uint32_t lane = 0; lane < model->timeline.lanes.count; lane++)
-        if (chosen[lane] && model->timeline.lanes.items[lane].bins.count)
-            ARRAY_PUSH(rows, row_of_lane(model, lane, result));
+        if (chosen[lane])
+            ARRAY_PUSH(lanes, lane);
+    thread_rows rows = {0};
+    ARRAY_PUSH(rows, sum_lanes(model, lanes.items, lanes.count, result));
     return take_rows(model, rows, result);
 }
 

@@ -192,12 +192,7 @@ static uint32_t act(struct lister *lister, const struct request *request) {
 
 static void add_columns(struct lister *lister, struct model *model, const struct tree_request *asked) {
     for (size_t at = 0; at < asked->event_columns; at++) {
-        struct query query = model->analysis.query;
-        if (asked->by_state)
-            query.filter.state = cpu_state_of(known_states[at]);
-        else
-            query.filter.event = (uint32_t)((query.filter.event + 1 + at) % model->profile.trace.events.count);
-        const struct analysis *analysis = model_variant(&model->variants[at], &query);
+        const struct analysis *analysis = model_column(model, at, asked->by_state, (struct progress){0});
         struct event_column column = {
             model_tree(model, &model->variants[at].tree, analysis, asked->shape, ORDER_BY_CHILDREN, DIFF_ABSOLUTE)};
         map_put(&column.rows, lister->folds.seed, ROOT_ROW);

@@ -70,8 +70,13 @@ void browser_update(struct browser *browser) {
 bool browser_catch_up(struct browser *browser, enum job_kind kind) {
     if (!browser->is_outdated)
         return true;
-    const struct result *result =
-        ask(browser, kind, (struct request){REQUEST_SUMMARY, .update = {&browser->query, browser->recent}});
+    const struct view *view = browser_top(browser);
+    struct request request = {REQUEST_SUMMARY, .update = {&browser->query, browser->recent}};
+    request.update.by_state = browser_has_state_columns(browser);
+    if (view && view->basis.wants_state_columns == browser->wants_state_columns &&
+        browser->summary->query.filter.state == browser->query.filter.state)
+        request.update.event_columns = view->event_columns;
+    const struct result *result = ask(browser, kind, request);
     if (!result)
         return false;
     result_replace(&browser->latest, result);

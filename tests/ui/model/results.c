@@ -132,3 +132,18 @@ Test(results, a_query_that_is_cancelled_at_any_point_leaves_no_trace) {
     cr_assert_gt(reports, 1);
     model_free(model);
 }
+
+Test(results, a_long_wait_fills_the_time_before_it) {
+    SCOPED(profile_free) struct profile profile;
+    profile_init(&profile);
+    for (int at = 0; at < 100; at++)
+        sketch_sample(&profile, "main;work", 1000000, 1);
+    sketch_sample(&profile, "main;wait", 50000000, 2);
+    struct model *model = load(&profile);
+    SCOPED(result_free) const struct result *summary = summarize(model, (struct query){0});
+    double columns[10] = {0};
+    activity_add_thread(&summary->summary.chosen, summary->summary.chosen.rows.items, columns, COUNT_OF(columns));
+    for (size_t at = 0; at < COUNT_OF(columns); at++)
+        cr_assert(fabs(columns[at] / 1e7 - (at < 5 ? 1 : 2)) < 0.15, "column %zu has %f", at, columns[at]);
+    model_free(model);
+}

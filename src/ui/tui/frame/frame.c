@@ -39,9 +39,9 @@ static void draw_strip(struct browser *browser, struct pen *pen) {
     OWNED double *columns = memory_zeroed(count, sizeof *columns);
     if (peak)
         activity_set_heap(threads, columns, count);
-    for (size_t at = 0; !peak && at < threads->rows.count; at++)
-        activity_add_thread(threads, &threads->rows.items[at], columns, count);
-    OWNED enum role *roles = activity_state_roles(threads, threads->rows.items, threads->rows.count, count);
+    else
+        activity_add_thread(threads, threads->rows.items, columns, count);
+    OWNED enum role *roles = activity_state_roles(threads, threads->rows.items, count);
     activity_draw(
         browser, pen,
         &(struct activity){threads->span, columns, count, activity_peak(columns, count), SIZE_MAX, true, roles});
@@ -197,7 +197,7 @@ void frame_draw(struct browser *browser, struct view *view) {
         pen = top_line(browser, &area, ROLE_HEADER);
         header_draw(browser, &pen);
     }
-    if (screen.height >= HEIGHT_FOR_STRIP && !view->type->page &&
+    if (screen.height >= HEIGHT_FOR_STRIP && !view->type->page && browser->summary->chosen.rows.count &&
         (browser->summary->chosen.span.last || browser->session)) {
         pen = top_line(browser, &area, ROLE_TEXT);
         draw_strip(browser, &pen);

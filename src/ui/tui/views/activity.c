@@ -16,7 +16,8 @@ size_t activity_column_at(struct time_span span, uint64_t time, size_t count) {
     return column;
 }
 
-static void add_bins(const struct threads *threads, const struct thread_row *thread, double *columns, size_t count) {
+void activity_add_thread(const struct threads *threads, const struct thread_row *thread, double *columns,
+                         size_t count) {
     const double *bins = thread->bins.items;
     double step = (double)((uint64_t)1 << threads->bin_shift) * (double)count / (double)length_of(threads->span);
     for (size_t bin = 0; bin < thread->bins.count; bin++) {
@@ -26,25 +27,6 @@ static void add_bins(const struct threads *threads, const struct thread_row *thr
             double overlap = LESSER(end, (double)column + 1) - GREATER(start, (double)column);
             columns[column] += bins[bin] * overlap / (end - start);
         }
-    }
-}
-
-/* A sample of time comes at the end of what it stands for, which for a wait may be many columns. A thread cannot spend
- * more time in a column than that is long, so the excess belongs to the columns before. */
-void activity_add_thread(const struct threads *threads, const struct thread_row *thread, double *columns,
-                         size_t count) {
-    if (threads->event.unit != UNIT_NANOSECONDS || thread->tid <= 0) { /* those rows may hold several threads */
-        add_bins(threads, thread, columns, count);
-        return;
-    }
-    OWNED double *own = memory_zeroed(count, sizeof *own);
-    add_bins(threads, thread, own, count);
-    double most = (double)length_of(threads->span) * (double)threads->event.divisor / (double)count;
-    double excess = 0;
-    for (size_t at = count; at--;) {
-        double weight = own[at] + excess;
-        columns[at] += LESSER(weight, most);
-        excess = GREATER(weight - most, 0);
     }
 }
 
@@ -61,15 +43,13 @@ void activity_set_heap(const struct threads *threads, double *columns, size_t co
     }
 }
 
-enum role *activity_state_roles(const struct threads *threads, const struct thread_row *first, size_t thread_count,
-                                size_t count) {
+enum role *activity_state_roles(const struct threads *threads, const struct thread_row *thread, size_t count) {
     static const enum role role_of_state[STATE_COUNT] = {ROLE_ACTIVITY, ROLE_BLOCKED, ROLE_RUNNABLE, ROLE_BLOCKED};
-    if (!thread_count || !first->states)
+    if (!thread->states)
         return NULL;
     OWNED double *columns = memory_zeroed(STATE_COUNT * count, sizeof *columns);
-    for (const struct thread_row *thread = first; thread < first + thread_count; thread++)
-        for (size_t state = 0; thread->states && state < STATE_COUNT; state++)
-            activity_add_thread(threads, &thread->states[state], &columns[state * count], count);
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        activity_add_thread(threads, &thread->states[state], &columns[state * count], count);
     enum role *roles = memory_allocate(count, sizeof *roles);
     for (size_t at = 0; at < count; at++) {
         size_t most = 0;

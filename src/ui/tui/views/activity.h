@@ -21,9 +21,7 @@ size_t activity_column_at(struct time_span span, uint64_t time, size_t count);
 void activity_add_thread(const struct threads *threads, const struct thread_row *thread, double *columns, size_t count);
 /* Sets each column to the most that the heap held in it. */
 void activity_set_heap(const struct threads *threads, double *columns, size_t count);
-/* For each column, the role of the state that some threads were most in. NULL if they have no states. The caller frees
- * it. */
-enum role *activity_state_roles(const struct threads *threads, const struct thread_row *first, size_t thread_count,
-                                size_t count);
+/* For each column, the role of the state that the thread was most in. NULL if it has no states. The caller frees it. */
+enum role *activity_state_roles(const struct threads *threads, const struct thread_row *thread, size_t count);
 double activity_peak(const double *columns, size_t count);
 void activity_draw(const struct browser *browser, struct pen *pen, const struct activity *activity);

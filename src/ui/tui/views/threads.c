@@ -21,7 +21,8 @@ struct threads_view {
     uint64_t time;                 /* the time cursor; 0 until the user moves it */
 
     struct area graph;
-    double peak; /* of all rows, at the graph's width; negative if it has to be found again */
+    double peak;    /* of all rows */
+    int peak_width; /* the graph's, that it was found for */
 };
 
 static void free_threads(struct view *view) {
@@ -33,11 +34,31 @@ static const struct thread_row *selected(const struct threads_view *self) {
     return &self->threads->rows.items[self->scroll.cursor];
 }
 
+struct peak_search {
+    const struct threads *threads;
+    size_t width;
+    double peak;
+};
+
+static void find_peak(void *context, struct progress progress) {
+    (void)progress;
+    struct peak_search *search = context;
+    ARRAY_EACH (thread, search->threads->rows) {
+        OWNED double *columns = memory_zeroed(search->width, sizeof *columns);
+        activity_add_thread(search->threads, thread, columns, search->width);
+        search->peak = GREATER(search->peak, activity_peak(columns, search->width));
+    }
+}
+
 static void refresh_threads(struct view *view, struct browser *browser) {
     struct threads_view *self = (struct threads_view *)view;
-    result_replace(&self->result, browser_ask(browser, (struct request){REQUEST_THREADS}));
-    self->threads = &self->result->threads;
-    self->peak = -1;
+    self->peak_width = self->graph.width;
+    const struct result *result = browser_ask(browser, (struct request){REQUEST_THREADS});
+    struct peak_search search = {&result->threads, (size_t)GREATER(self->peak_width, 1)};
+    browser_work(browser, JOB_REQUEST, find_peak, &search);
+    result_replace(&self->result, result);
+    self->threads = &result->threads;
+    self->peak = search.peak;
     size_t cursor = self->scroll.cursor;
     for (size_t at = 0; at < self->threads->rows.count; at++)
         if (self->wanted && self->threads->rows.items[at].identity == self->wanted)
@@ -160,7 +181,7 @@ static void draw_thread(const struct threads_view *self, const struct browser *b
         return;
     OWNED double *columns = columns_of(self, at);
     size_t cursor = self->time ? activity_column_at(self->threads->span, self->time, column_count(self)) : SIZE_MAX;
-    OWNED enum role *roles = activity_state_roles(self->threads, thread, 1, column_count(self));
+    OWNED enum role *roles = activity_state_roles(self->threads, thread, column_count(self));
     pen->base = ROLE_TEXT; /* the cursor's colours would hide the time range */
     activity_draw(browser, pen,
                   &(struct activity){self->threads->span, columns, column_count(self), self->peak, cursor,
@@ -168,18 +189,12 @@ static void draw_thread(const struct threads_view *self, const struct browser *b
 }
 
 static void place_graph(struct threads_view *self, struct area area) {
-    int earlier = self->graph.width;
     self->graph = area;
     area_take_left(&self->graph, self->threads->span.last
                                      ? MARK_CELLS + PERCENT_CELLS + AMOUNT_CELLS + TID_CELLS + NAME_CELLS
                                      : area.width);
-    if (self->peak >= 0 && earlier == self->graph.width)
-        return;
-    self->peak = 0;
-    for (size_t row = 0; row < self->threads->rows.count; row++) {
-        OWNED double *columns = columns_of(self, row);
-        self->peak = GREATER(self->peak, activity_peak(columns, column_count(self)));
-    }
+    if (self->graph.width != self->peak_width)
+        self->view.generation = 0;
 }
 
 static void draw_threads(struct view *view, const struct browser *browser, struct area area) {

@@ -51,7 +51,7 @@ static void ask_from(struct tree_view *tree, struct browser *browser, struct tre
     request.order = layout_of(tree, browser).order;
     request.earlier = from.result;
     request.by_state = browser_has_state_columns(browser);
-    request.event_columns = tree->event_columns;
+    request.event_columns = tree->view.event_columns;
     request.height = (uint32_t)tree->scroll.area.height;
     request.cursor_row = from.cursor;
     result_replace(&tree->result, browser_ask(browser, (struct request){REQUEST_TREE, .tree = request}));

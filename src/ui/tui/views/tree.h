@@ -23,8 +23,7 @@ struct tree_view {
      * that was replaced before it was answered makes no difference. */
     struct tree_anchor anchor;
 
-    size_t event_columns; /* that there was room for when last drawn */
-    int names_x, shift;   /* where the guides began when last drawn, and how many levels they left out */
+    int names_x, shift; /* where the guides began when last drawn, and how many levels they left out */
 };
 
 void tree_draw(struct view *view, const struct browser *browser, struct area area);

@@ -173,7 +173,7 @@ void tree_draw(struct view *view, const struct browser *browser, struct area are
     struct area headings = area_take_top(&area, area.height > 2);
     struct area bar = area_take_right(&area, area.width > 20);
     struct columns columns = plan_columns(browser, area.width);
-    tree->event_columns = columns.events;
+    view->event_columns = columns.events;
     scroll_place(&tree->scroll, area);
     if (columns.events != tree->result->tree.event_columns || tree->scroll.top < tree->result->tree.first_described ||
         GREATER(scroll_end(&tree->scroll), LESSER(tree->scroll.cursor + 1, tree->scroll.count)) >

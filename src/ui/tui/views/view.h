@@ -66,6 +66,7 @@ struct view {
     struct scroll *scroll; /* the list that the shared behaviour moves in, which may change */
     uint64_t generation;   /* the browser's, at the last refresh; starts as 0 */
     struct basis basis;
+    size_t event_columns; /* of a tree: that there was room for when last drawn */
 };
 
 typedef ARRAY(struct view *) view_array;
