@@ -32,6 +32,10 @@ static inline void cost_subtract(struct cost *sum, struct cost less) {
     sum->samples -= less.samples;
 }
 
+static inline struct cost cost_times(struct cost cost, uint64_t factor) {
+    return (struct cost){cost.weight * factor, cost.samples * factor};
+}
+
 static inline bool cost_is_zero(struct cost cost) {
     return !cost.weight && !cost.samples;
 }

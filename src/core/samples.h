@@ -20,6 +20,7 @@ static inline struct cost sample_cost(const struct sample *sample) {
 
 enum {
     CHUNK_ROWS = 1 << 15,
+    BATCH_ROWS = 256,
 };
 
 enum sample_column {
@@ -169,4 +170,20 @@ static inline struct sample group_reader_next(struct group_reader *reader) {
     return (struct sample){reader->time, column_at(&columns[COLUMN_WEIGHT], row),
                            (uint32_t)column_at(&columns[COLUMN_STACK], row), reader->track,
                            column_at(&columns[COLUMN_SAMPLES], row)};
+}
+
+static inline struct cost group_reader_cost(const struct group_reader *reader, size_t row) {
+    return (struct cost){column_at(&reader->columns[COLUMN_WEIGHT], row),
+                         column_at(&reader->columns[COLUMN_SAMPLES], row)};
+}
+
+/* For each of the next rows, up to BATCH_ROWS, whether `stacks` marks its stack; NULL marks all. Returns how many there
+ * are. In a loop of their own, the cache misses overlap. */
+static inline size_t group_reader_marks(const struct group_reader *reader, const struct sample_group *group,
+                                        const bool *stacks, bool *marks) {
+    size_t count = LESSER(group->rows - reader->row, BATCH_ROWS);
+    struct column column = reader->columns[COLUMN_STACK];
+    for (size_t at = 0, row = reader->row; at < count; at++)
+        marks[at] = !stacks || stacks[column_at(&column, row + at)];
+    return count;
 }

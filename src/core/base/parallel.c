@@ -14,6 +14,7 @@ enum {
     NICE_SHARE = 9,
     LONG_WORK_BYTES = 16 << 20,
     MOST_THREADS = 16,
+    RANGE_ROWS = 1 << 16,
 };
 
 struct crew {
@@ -61,4 +62,19 @@ void parallel_each(size_t count, void (*work)(void *context, size_t index), void
 void parallel_give_way(pid_t thread, uint64_t bytes, uint64_t largest_bytes) {
     if (largest_bytes >= LONG_WORK_BYTES && bytes < largest_bytes / NICE_SHARE)
         setpriority(PRIO_PROCESS, (id_t)thread, getpriority(PRIO_PROCESS, (id_t)getpid()) + NICE_STEPS);
+}
+
+struct ranges {
+    size_t count;
+    void (*work)(void *, size_t, size_t);
+    void *context;
+};
+
+static void take_range(void *context, size_t index) {
+    const struct ranges *ranges = context;
+    ranges->work(ranges->context, index * RANGE_ROWS, LESSER((index + 1) * RANGE_ROWS, ranges->count));
+}
+
+void parallel_ranges(size_t count, void (*work)(void *context, size_t first, size_t end), void *context) {
+    parallel_each((count + RANGE_ROWS - 1) / RANGE_ROWS, take_range, &(struct ranges){count, work, context});
 }

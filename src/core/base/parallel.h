@@ -12,3 +12,5 @@ void parallel_each(size_t count, void (*work)(void *context, size_t index), void
 /* Lowers the priority of a thread, 0 for this one, and of those that it starts from now on, if its piece of work is so
  * much smaller than the largest that it would only delay that one. It cannot be raised again. */
 void parallel_give_way(pid_t thread, uint64_t bytes, uint64_t largest_bytes);
+/* For a loop that does little for each of `count` rows: calls `work` for ranges that make up all of them. */
+void parallel_ranges(size_t count, void (*work)(void *context, size_t first, size_t end), void *context);

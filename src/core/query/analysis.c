@@ -1,5 +1,6 @@
 #include "core/query/analysis.h"
 
+#include "core/base/parallel.h"
 #include "core/query/idle.h"
 #include "core/query/track_costs.h"
 
@@ -34,12 +35,27 @@ bool analysis_update(struct analysis *analysis, const struct query *query) {
                            &analysis->progress);
 }
 
-bool *analysis_charged_stacks(const struct analysis *analysis, const uint8_t *marks, uint8_t mask) {
-    bool *charged = memory_allocate(analysis->costs.order.count, sizeof *charged);
-    for (size_t at = 0; at < analysis->costs.order.count; at++) {
-        uint32_t node = analysis->tree.of_stack.items[at].charged;
-        charged[analysis->costs.order.items[at].stack] = node != NONE && (!marks || marks[node] & mask);
+struct marking {
+    const struct analysis *analysis;
+    const uint8_t *marks;
+    uint8_t mask;
+    bool *charged;
+};
+
+static void mark_stacks(void *context, size_t first, size_t end) {
+    const struct marking marking = *(const struct marking *)context;
+    const struct stack_node *of_stack = marking.analysis->tree.of_stack.items;
+    const struct ordered_stack *order = marking.analysis->costs.order.items;
+    for (size_t at = first; at < end; at++) {
+        uint32_t node = of_stack[at].charged;
+        if (node != NONE && (!marking.marks || marking.marks[node] & marking.mask))
+            marking.charged[order[at].stack] = true;
     }
+}
+
+bool *analysis_charged_stacks(const struct analysis *analysis, const uint8_t *marks, uint8_t mask) {
+    bool *charged = memory_zeroed(analysis->costs.order.count, sizeof *charged);
+    parallel_ranges(analysis->costs.order.count, mark_stacks, &(struct marking){analysis, marks, mask, charged});
     return charged;
 }
 

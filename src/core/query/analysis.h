@@ -66,11 +66,11 @@ static inline bool sample_walk_next(struct sample_walk *walk) {
     };
     const struct analysis *analysis = walk->analysis;
     const struct sample *sample;
-    while (walk->reader.next < analysis->costs.samples_read &&
+    while (walk->reader.next < analysis->costs.now.samples_read &&
            (sample = walk->sample = sample_reader_next(&walk->reader))) {
         /* A sample's node is two cache misses away, so each is asked for well ahead. */
         size_t row = walk->reader.next - 1;
-        if (row + 2 * SAMPLES_AHEAD < LESSER(analysis->costs.samples_read, (row / CHUNK_ROWS + 1) * CHUNK_ROWS)) {
+        if (row + 2 * SAMPLES_AHEAD < LESSER(analysis->costs.now.samples_read, (row / CHUNK_ROWS + 1) * CHUNK_ROWS)) {
             const struct sample *ahead = sample + SAMPLES_AHEAD;
             __builtin_prefetch(&analysis->costs.position.items[ahead[SAMPLES_AHEAD].stack]);
             __builtin_prefetch(&analysis->tree.of_stack.items[analysis->costs.position.items[ahead->stack]]);

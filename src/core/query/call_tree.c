@@ -46,7 +46,7 @@ static bool *admitted_modules(const struct trace *trace, const text_array *names
 
 static uint64_t fingerprint(const struct tree_plan *plan) {
     const struct keys *keys = &plan->tree->keys;
-    uint64_t numbers[] = {plan->costs->version, plan->profile->symbols.resolutions.count, keys->count,
+    uint64_t numbers[] = {plan->costs->now.version, plan->profile->symbols.resolutions.count, keys->count,
                           plan->filter.no_inlines, plan->tree->lacks_nodes};
     uint64_t hash = hash_bytes(numbers, sizeof numbers, 0);
     hash = hash_bytes(plan->filter.masks, sizeof plan->filter.masks, hash);
@@ -210,11 +210,10 @@ static inline void follow_joins(const struct builder *builder, uint32_t *node) {
         *node = builder->plan.tree->nodes.items[*node].next_sibling;
 }
 
-static void renew_stack_nodes(void *context, size_t index) {
+static void renew_stack_nodes(void *context, size_t first, size_t end) {
     const struct builder *builder = context;
-    const struct tree_part *part = &builder->parts.items[index];
     struct stack_node *of_stack = builder->plan.tree->of_stack.items;
-    for (uint32_t position = part->first; position < part->end; position++) {
+    for (size_t position = first; position < end; position++) {
         follow_joins(builder, &of_stack[position].reached);
         follow_joins(builder, &of_stack[position].charged);
     }
@@ -233,7 +232,7 @@ static void join_parts(struct builder *builder) {
     builder->is_joined = memory_zeroed(tree->nodes.count, sizeof *builder->is_joined);
     for (size_t part = 1; part < builder->parts.count; part++)
         join_trees(builder, tree_part_node(&builder->parts.items[part], 0));
-    parallel_each(builder->parts.count, renew_stack_nodes, builder);
+    parallel_ranges(tree->of_stack.count, renew_stack_nodes, builder);
 }
 
 bool call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,

@@ -3,18 +3,21 @@
 #include "core/base/parallel.h"
 
 enum {
-    BATCH = 256,
     STACKS_AHEAD = 32,
-    FEWEST_PART_STACKS = 1 << 16,
     PART_SHIFT = 12,   /* threads share out the stacks in runs of 4,096, whose costs lie together in memory */
     ROUND_CHUNKS = 64, /* between reports of progress */
 };
 
+static void sums_free(struct stack_sums *sums) {
+    ARRAY_FREE(sums->before);
+    sample_filter_free(&sums->filter);
+}
+
 void stack_costs_free(struct stack_costs *costs) {
     ARRAY_FREE(costs->order);
     ARRAY_FREE(costs->position);
-    ARRAY_FREE(costs->before);
-    sample_filter_free(&costs->filter);
+    sums_free(&costs->now);
+    sums_free(&costs->earlier);
 }
 
 struct placing {
@@ -26,15 +29,13 @@ struct ordering {
     struct stack_costs *costs;
     const struct stack *stacks;
     const struct placing *placings;
-    size_t part_stacks;
 };
 
-static void fill_order(void *context, size_t part) {
+static void fill_order(void *context, size_t first, size_t end) {
     const struct ordering ordering = *(const struct ordering *)context;
     struct ordered_stack *order = ordering.costs->order.items;
     const uint32_t *positions = ordering.costs->position.items;
-    size_t end = LESSER((part + 1) * ordering.part_stacks, ordering.costs->order.count);
-    for (size_t stack = part * ordering.part_stacks; stack < end; stack++) {
+    for (size_t stack = first; stack < end; stack++) {
         __builtin_prefetch(&order[positions[LESSER(stack + STACKS_AHEAD, end - 1)]], 1);
         struct placing placing = ordering.placings[stack];
         order[positions[stack]] =
@@ -64,16 +65,15 @@ static void order_stacks(struct stack_costs *costs, const struct trace *trace) {
         parent->extent += placings[stack].extent + 1;
         placings[stack] = (struct placing){position + 1, parent->depth + 1};
     }
-    size_t parts = LESSER(parallel_width(), 1 + count / FEWEST_PART_STACKS);
-    parallel_each(parts, fill_order, &(struct ordering){costs, stacks, placings, count / parts + 1});
+    parallel_ranges(count, fill_order, &(struct ordering){costs, stacks, placings});
 }
 
 /* New stacks shift the old ones but keep their order, so the costs read so far spread out in place. */
 static void spread_costs(struct stack_costs *costs) {
-    size_t known = GREATER(costs->before.count, 1) - 1;
+    size_t known = GREATER(costs->now.before.count, 1) - 1;
     size_t from = known;
-    ARRAY_RESIZE(costs->before, costs->order.count + 1, 0);
-    struct cost *self = costs->before.items + 1;
+    ARRAY_RESIZE(costs->now.before, costs->order.count + 1, 0);
+    struct cost *self = costs->now.before.items + 1;
     for (size_t to = costs->order.count; from && to--;)
         self[to] = costs->order.items[to].stack < known ? self[--from] : (struct cost){0};
     for (size_t to = 0; known && to < costs->order.count && costs->order.items[to].stack >= known; to++)
@@ -93,15 +93,15 @@ struct scan {
  * batches, with each access prefetched for the whole batch, so that the cache misses overlap. */
 __attribute__((always_inline)) static inline void read_group(const struct scan *scan, size_t part,
                                                              const struct sample_group *group, bool checks_times) {
-    const struct sample_filter filter = scan->costs->filter;
+    const struct sample_filter filter = scan->costs->now.filter;
     const uint32_t *position_of = scan->costs->position.items;
-    struct cost *self = scan->costs->before.items + 1;
+    struct cost *self = scan->costs->now.before.items + 1;
     struct group_reader reader = trace_charged_group(scan->trace, group, filter.charge);
     while (reader.row < group->rows) {
-        uint32_t rows[BATCH];
-        uint32_t positions[BATCH];
+        uint32_t rows[BATCH_ROWS];
+        uint32_t positions[BATCH_ROWS];
         size_t count = 0;
-        for (uint32_t end = LESSER(group->rows, reader.row + BATCH); reader.row < end;) {
+        for (uint32_t end = LESSER(group->rows, reader.row + BATCH_ROWS); reader.row < end;) {
             rows[count] = reader.row;
             struct sample sample = group_reader_next(&reader);
             positions[count] = sample.stack;
@@ -113,17 +113,16 @@ __attribute__((always_inline)) static inline void read_group(const struct scan *
         for (size_t at = 0; at < count; at++)
             __builtin_prefetch(&self[positions[at]], 1);
         for (size_t at = 0; at < count; at++)
-            cost_add(&self[positions[at]], (struct cost){column_at(&reader.columns[COLUMN_WEIGHT], rows[at]),
-                                                         column_at(&reader.columns[COLUMN_SAMPLES], rows[at])});
+            cost_add(&self[positions[at]], group_reader_cost(&reader, rows[at]));
     }
 }
 
 static void read_part(void *context, size_t part) {
     const struct scan scan = *(const struct scan *)context;
-    SCOPED(group_walk_free) struct group_walk walk = {&scan.trace->samples, scan.costs->samples_read, scan.end};
+    SCOPED(group_walk_free) struct group_walk walk = {&scan.trace->samples, scan.costs->now.samples_read, scan.end};
     while (group_walk_next(&walk)) {
         enum overlap overlap =
-            scan.passes[walk.group->track] ? sample_filter_overlap(&scan.costs->filter, walk.group) : OVERLAP_NONE;
+            scan.passes[walk.group->track] ? sample_filter_overlap(&scan.costs->now.filter, walk.group) : OVERLAP_NONE;
         if (overlap == OVERLAP_ALL)
             read_group(&scan, part, walk.group, false);
         else if (overlap == OVERLAP_SOME)
@@ -132,51 +131,61 @@ static void read_part(void *context, size_t part) {
 }
 
 static bool read_samples(struct stack_costs *costs, const struct trace *trace, const struct progress *progress) {
-    OWNED bool *passes = sample_filter_tracks(&costs->filter, trace);
-    while (costs->samples_read < trace->samples.count) {
-        if (!progress_report(progress, "Reading samples", costs->samples_read, trace->samples.count))
+    OWNED bool *passes = sample_filter_tracks(&costs->now.filter, trace);
+    while (costs->now.samples_read < trace->samples.count) {
+        if (!progress_report(progress, "Reading samples", costs->now.samples_read, trace->samples.count))
             return false;
-        size_t end = LESSER((costs->samples_read / CHUNK_ROWS + ROUND_CHUNKS) * CHUNK_ROWS, trace->samples.count);
+        size_t end = LESSER((costs->now.samples_read / CHUNK_ROWS + ROUND_CHUNKS) * CHUNK_ROWS, trace->samples.count);
         uint32_t parts = 1;
-        while (2 * parts <= LESSER(parallel_width(), (end - costs->samples_read) / CHUNK_ROWS / 2))
+        while (2 * parts <= LESSER(parallel_width(), (end - costs->now.samples_read) / CHUNK_ROWS / 2))
             parts *= 2;
         parallel_each(parts, read_part, &(struct scan){costs, trace, passes, end, parts - 1});
-        costs->samples_read = end;
+        costs->now.samples_read = end;
     }
     return true;
 }
 
+static void start_sums(struct stack_sums *sums, const struct sample_filter *filter) {
+    sample_filter_free(&sums->filter);
+    sums->filter = sample_filter_copy(filter);
+    sums->samples_read = sums->before.count = 0;
+}
+
 bool stack_costs_update(struct stack_costs *costs, const struct trace *trace, const struct sample_filter *filter,
                         const struct progress *progress) {
-    if (!sample_filter_equal(&costs->filter, filter) || costs->sample_generation != trace->sample_generation) {
-        sample_filter_free(&costs->filter);
-        costs->filter = sample_filter_copy(filter);
-        costs->sample_generation = trace->sample_generation;
-        costs->samples_read = costs->before.count = 0;
-    }
-    if (costs->is_summed && costs->before.count == trace->stacks.count + 1 &&
-        costs->samples_read == trace->samples.count)
+    if (costs->sample_generation != trace->sample_generation)
+        costs->now.samples_read = costs->now.before.count = costs->earlier.samples_read = costs->earlier.before.count =
+            0;
+    costs->sample_generation = trace->sample_generation;
+    if (!sample_filter_equal(&costs->now.filter, filter) &&
+        (costs->now.samples_read == trace->samples.count || sample_filter_equal(&costs->earlier.filter, filter)))
+        SWAP(costs->now, costs->earlier);
+    if (!sample_filter_equal(&costs->now.filter, filter))
+        start_sums(&costs->now, filter);
+    costs->whole = (struct cost){0};
+    for (size_t track = 0; track < trace->tracks.count; track++)
+        if (trace->tracks.items[track].event == filter->event)
+            cost_add(&costs->whole, samples_track_cost(&trace->samples, track));
+    if (costs->now.is_summed && costs->now.before.count == trace->stacks.count + 1 &&
+        costs->now.samples_read == trace->samples.count)
         return true;
-    costs->version++;
-    for (size_t at = costs->before.count; costs->is_summed && at > 1; at--)
-        cost_subtract(&costs->before.items[at - 1], costs->before.items[at - 2]);
-    costs->is_summed = false;
+
+    costs->now.version = GREATER(costs->now.version, costs->earlier.version) + 1;
+    for (size_t at = costs->now.before.count; costs->now.is_summed && at > 1; at--)
+        cost_subtract(&costs->now.before.items[at - 1], costs->now.before.items[at - 2]);
+    costs->now.is_summed = false;
     if (costs->order.count != trace->stacks.count)
         order_stacks(costs, trace);
-    if (costs->before.count != costs->order.count + 1)
+    if (costs->now.before.count != costs->order.count + 1)
         spread_costs(costs);
     if (!read_samples(costs, trace, progress))
         return false;
 
     struct cost sum = {0};
-    ARRAY_EACH (cost, costs->before) {
+    ARRAY_EACH (cost, costs->now.before) {
         cost_add(&sum, *cost);
         *cost = sum;
     }
-    costs->is_summed = true;
-    costs->whole = (struct cost){0};
-    for (size_t track = 0; track < trace->tracks.count; track++)
-        if (trace->tracks.items[track].event == filter->event)
-            cost_add(&costs->whole, samples_track_cost(&trace->samples, track));
+    costs->now.is_summed = true;
     return true;
 }

@@ -14,21 +14,23 @@ struct ordered_stack {
     uint32_t end;   /* the position after its last descendant */
 };
 
-struct stack_costs {
-    ARRAY(struct ordered_stack) order;
-    index_array position; /* of each stack in `order` */
-
+struct stack_sums {
+    struct sample_filter filter;
     /* The cost of all stacks before each position, and then of all. A subtree is a range of positions, so its cost is
      * a difference of two. While samples are being read, each holds the cost of just the stack before it. */
     ARRAY(struct cost) before;
     bool is_summed;
-
-    struct cost whole; /* of the event, whatever else the filter says */
-
-    struct sample_filter filter;
     size_t samples_read;
-    uint64_t sample_generation;
     uint64_t version; /* changes with the costs */
+};
+
+struct stack_costs {
+    ARRAY(struct ordered_stack) order;
+    index_array position; /* of each stack in `order` */
+    struct stack_sums now;
+    struct stack_sums earlier; /* under the filter before, for an undo */
+    struct cost whole;         /* of the event, whatever else the filter says */
+    uint64_t sample_generation;
 };
 
 void stack_costs_free(struct stack_costs *costs);
@@ -37,8 +39,8 @@ bool stack_costs_update(struct stack_costs *costs, const struct trace *trace, co
                         const struct progress *progress);
 
 static inline struct cost stack_costs_between(const struct stack_costs *costs, size_t first, size_t end) {
-    struct cost cost = costs->before.items[end];
-    cost_subtract(&cost, costs->before.items[first]);
+    struct cost cost = costs->now.before.items[end];
+    cost_subtract(&cost, costs->now.before.items[first]);
     return cost;
 }
 

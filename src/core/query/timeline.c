@@ -158,20 +158,20 @@ static struct cost read_group(const struct scan *scan, const struct sample_group
     }
     struct cost cost = {0};
     uint64_t in_bin = 0;
-    for (struct group_reader reader = trace_charged_group(trace_of(timeline), group, timeline->query.filter.charge);
-         reader.row < group->rows;) {
-        struct sample sample = group_reader_next(&reader);
-        bool counts = !counting || counting[sample.stack]; /* used without a branch to mispredict */
-        cost_add(&cost, (struct cost){sample.weight * counts, sample.count * counts});
-        if (!sample.time)
-            continue;
-        if ((sample.time - start) >> shift != bin) {
-            add_weight(scan, group->track, bin, in_bin);
-            bin = (sample.time - start) >> shift;
-            in_bin = 0;
+    struct group_reader reader = trace_charged_group(trace_of(timeline), group, timeline->query.filter.charge);
+    bool marks[BATCH_ROWS];
+    for (size_t count; (count = group_reader_marks(&reader, group, counting, marks));)
+        for (size_t at = 0; at < count; at++) {
+            struct sample sample = group_reader_next(&reader);
+            struct cost counted = cost_times(sample_cost(&sample), marks[at]);
+            cost_add(&cost, counted);
+            if (sample.time && (sample.time - start) >> shift != bin) {
+                add_weight(scan, group->track, bin, in_bin);
+                bin = (sample.time - start) >> shift;
+                in_bin = 0;
+            }
+            in_bin += sample.time ? counted.weight : 0;
         }
-        in_bin += sample.weight * counts;
-    }
     if (group->span.first)
         add_weight(scan, group->track, bin, in_bin);
     return cost;

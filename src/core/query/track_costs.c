@@ -15,14 +15,23 @@ static struct cost cost_of_group(const struct scan *scan, const struct sample_gr
     if (overlap == OVERLAP_ALL && !scan->stacks)
         return group->cost;
     struct cost cost = {0};
-    if (overlap == OVERLAP_NONE)
-        return cost;
-    for (struct group_reader reader = trace_charged_group(scan->trace, group, scan->filter->charge);
-         reader.row < group->rows;) {
-        struct sample sample = group_reader_next(&reader);
-        bool counts =
-            sample_filter_holds_time(scan->filter, sample.time) & (!scan->stacks || scan->stacks[sample.stack]);
-        cost_add(&cost, (struct cost){sample.weight * counts, sample.count * counts});
+    struct group_reader reader = trace_charged_group(scan->trace, group, scan->filter->charge);
+    bool are_alike = overlap == OVERLAP_ALL && !group->widths[COLUMN_WEIGHT] && !group->widths[COLUMN_SAMPLES];
+    bool marks[BATCH_ROWS];
+    for (size_t count; overlap != OVERLAP_NONE && (count = group_reader_marks(&reader, group, scan->stacks, marks));) {
+        if (are_alike) {
+            uint64_t marked = 0;
+            for (size_t at = 0; at < count; at++)
+                marked += marks[at];
+            cost_add(&cost, cost_times(group_reader_cost(&reader, 0), marked));
+            reader.row += (uint32_t)count;
+            continue;
+        }
+        for (size_t at = 0; at < count; at++) {
+            struct sample sample = group_reader_next(&reader);
+            cost_add(&cost,
+                     cost_times(sample_cost(&sample), marks[at] & sample_filter_holds_time(scan->filter, sample.time)));
+        }
     }
     return cost;
 }

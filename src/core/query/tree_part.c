@@ -259,7 +259,7 @@ static inline bool take_stack(struct part_walk *walk) {
     uint32_t address = walk->plan.costs->order.items[position].address;
     uint32_t ahead = LESSER(position + 2 * ROWS_AHEAD, part->end);
     __builtin_prefetch(&walk->plan.costs->order.items[ahead]);
-    __builtin_prefetch(&walk->plan.costs->before.items[ahead]);
+    __builtin_prefetch(&walk->plan.costs->now.before.items[ahead]);
     if (cost_is_zero(stack_costs_total(walk->plan.costs, position))) {
         skip_subtree(walk, position);
         return true;
