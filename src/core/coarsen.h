@@ -5,7 +5,7 @@
 #include "core/query/query.h"
 
 enum {
-    LIVE_SAMPLE_ROWS = 1 << 22, /* with their counts, 128 MiB */
+    LIVE_SAMPLE_ROWS = 1 << 22, /* about 30 MB */
     LIVE_THREAD_ROWS = 1 << 14,
     LIVE_STACKS = 1 << 23, /* no merging of stacks would leave the totals exact, so sampling stops at this many */
 };

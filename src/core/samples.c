@@ -84,7 +84,7 @@ static struct sample_chunk pack_chunk(const struct sample *rows, size_t count, s
     OWNED uint16_t *group_of = memory_allocate(count, sizeof *group_of);
     for (size_t at = 0; at < count; at++) {
         uint32_t *after = &group_after[rows[at].track];
-        if (!*after)
+        if (*after - 1 >= chunk.groups.count)
             *after = ARRAY_PUSH(chunk.groups, {.track = rows[at].track}) + 1;
         group_of[at] = (uint16_t)(*after - 1);
         chunk.groups.items[*after - 1].rows++;

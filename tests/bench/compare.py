@@ -96,11 +96,20 @@ def compare_recorders(tuiprof: Path) -> None:
     print(f"Recording two busy threads for 8 s at 4,000 Hz: {ours.cpu:.2f} s of CPU, perf record {perf.cpu:.2f} s", flush=True)
 
 
+def time_hundred_million(build: Path) -> None:
+    with open("hour.tuiprof", "wb") as out:
+        subprocess.run([build / "bench-multiply", "seed.data", "100000000", "32"], env=environment(), stdout=out, check=True)
+    for name, flags in (("all", []), ("one thread", ["--tid", 1]), ("with callers", ["-g", "caller"])):
+        usage = median([build / "tuiprof", "report", *flags, "hour.tuiprof"])
+        print(f"A hundred million samples, {name}: {usage.wall:.2f} s, {usage.megabytes:.0f} MB", flush=True)
+    subprocess.run(["python3", Path(__file__).with_name("browser.py"), build / "tuiprof", "hour.tuiprof"], check=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("--program", type=Path, help="a large C++ program of yours, that runs for a few seconds")
-    parser.add_argument("--large", action="store_true", help="also ten million samples; takes five minutes more")
+    parser.add_argument("--large", action="store_true", help="also ten and a hundred million samples; takes ten minutes more")
     arguments = parser.parse_args()
     build: Path = arguments.build.resolve()
     program: Command = [arguments.program.resolve()] if arguments.program else ["./demo", 3]
@@ -113,11 +122,13 @@ def main() -> None:
         frame_pointers: Command = ["-F", 25000, "-g", "-m", 2048]
         compare_readers(tuiprof, "Frame pointers", frame_pointers, ["./thicket", 20])
         if arguments.large:
+            measure(["perf", "record", "-q", "-N", "-e", "cpu-clock", *frame_pointers, "-o", "seed.data", "./thicket", 32])
             measure(["perf", "record", "-q", "-N", "-e", "cpu-clock", *frame_pointers, "-o", "perf.data", "./thicket", 205])
             measure([tuiprof, "export", "-o", "saved.tuiprof", "perf.data"])
             for path in ("perf.data", "saved.tuiprof"):
                 usage = measure([tuiprof, "report", path])
                 print(f"Ten times as many, {path}: {usage.wall:.2f} s, {usage.megabytes:.0f} MB", flush=True)
+            time_hundred_million(build)
         subprocess.run(["python3", Path(__file__).with_name("browser.py"), tuiprof, "saved.tuiprof", "perf.data"], check=True)
     subprocess.run([build / "bench-annotate"], check=True)
     subprocess.run([build / "bench-rings"], check=True)

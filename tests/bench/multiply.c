@@ -33,5 +33,6 @@ int main(int count, char **arguments) {
         samples_add(&trace->samples, (struct sample){time, MILLISECOND, stacks.items[hash_pair(at, 2) % stacks.count],
                                                      tracks.items[at % tracks.count], 1});
     }
+    fprintf(stderr, "%zu samples of %zu stacks\n", trace->samples.count, trace->stacks.count);
     return !native_write_profile(&profile, STDOUT_FILENO);
 }

@@ -3,6 +3,7 @@
 #include "core/base/parallel.h"
 #include "core/query/idle.h"
 #include "core/query/track_costs.h"
+#include "core/query/tree_build.h"
 
 void analysis_init(struct analysis *analysis, const struct profile *profile) {
     *analysis = (struct analysis){.profile = profile};

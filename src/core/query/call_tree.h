@@ -54,10 +54,6 @@ struct call_tree {
 void call_tree_free(struct call_tree *tree);
 /* Leaves it without nodes, and keeps its memory. */
 void call_tree_clear(struct call_tree *tree);
-/* `tree` starts as all zeros, and stays with one profile and one `costs`. `templates` overrides the query's. False if
- * it was cancelled, which leaves it clear. */
-bool call_tree_build(struct call_tree *tree, const struct profile *profile, const struct stack_costs *costs,
-                     const struct query *query, enum template_style templates, const struct progress *progress);
 
 /* A depth-first walk, without recursion, that meets each node with any cost twice: entering, and leaving.
  *

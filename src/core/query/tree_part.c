@@ -281,20 +281,20 @@ static inline bool take_stack(struct part_walk *walk) {
     return true;
 }
 
-void tree_part_advance(struct tree_part *shared, size_t count) {
+void tree_part_advance(struct tree_part *part, size_t count) {
     /* On this thread's stack, they share no cache line with another part's. */
-    struct tree_part part = *shared;
-    struct part_walk walk = *part.walk;
-    walk.part = &part;
+    struct tree_part own = *part;
+    struct part_walk walk = *own.walk;
+    walk.part = &own;
     walk.nodes = walk.plan.tree->nodes.items;
-    if (!part.node_count)
+    if (!own.node_count)
         ARRAY_PUSH(walk.frames, {.node = add_node(&walk, NONE, NONE, false), .key = NONE});
     if (walk.plan.tree->lacks_nodes)
         walk.frames.items[0].node = CALL_TREE_ROOT;
-    while (count-- && part.next < part.end && take_stack(&walk))
+    while (count-- && own.next < own.end && take_stack(&walk))
         continue;
-    while (part.next == part.end && walk.frames.count > 1)
+    while (own.next == own.end && walk.frames.count > 1)
         close_frame(&walk);
-    *part.walk = walk;
-    *shared = part;
+    *own.walk = walk;
+    *part = own;
 }
