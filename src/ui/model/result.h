@@ -107,6 +107,7 @@ struct summary {
     bool has_waits, has_states; /* it has time off the CPU; and tells runnable from blocked */
     struct state_costs states;  /* of `total` */
     size_t idle_count;          /* the threads that are left out as idle */
+    size_t run_count;           /* of a repeated command, where they are all added up */
 
     /* As in struct health. */
     double coverage_percent, complete_percent, unnamed_percent, lineless_percent;

@@ -78,6 +78,7 @@ void answer_summary(struct model *model, const struct request *request, struct r
         .has_states = trace_has_states(trace, analysis->query.filter.event),
         .states = analysis_states(analysis),
         .idle_count = analysis->idle_count,
+        .run_count = model->after || analysis->query.filter.until ? 0 : trace->runs.count,
         .compares = model->after != NULL,
     };
     result_own_with(result, &summary->query, release_query);

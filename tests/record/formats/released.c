@@ -52,6 +52,7 @@ static void check_runs(void) {
     ASSERT_MATCHES(run_ok("tuiprof info old"), "(run [123] +20 samples, 100 ms, exit status 0\n){3}");
     cr_assert_eq(field_of("--run 2", "^after_exec$", "children_samples"), 20);
     cr_assert_eq(number_in(run_json("tuiprof diff --json old old"), "period_after"), 100e6);
+    SCREEN_SHOWS(terminal_start(80, 24, "tuiprof old"), "sum of 3 runs");
 }
 
 Test(released, runs) {

@@ -91,6 +91,8 @@ static void add_event(const struct browser *browser, part_array *parts) {
         add(parts, RANK_ESSENTIAL, ROLE_ALERT, " blame ");
     if (summary->idle_count)
         add(parts, RANK_ESSENTIAL, ROLE_TITLE, "%zu idle", summary->idle_count);
+    if (summary->run_count > 1)
+        add(parts, RANK_DOUBT, ROLE_TITLE, "sum of %zu runs", summary->run_count);
     if (query->no_inlines)
         add(parts, RANK_DOUBT, ROLE_TITLE, "inlines off");
 }
