@@ -22,12 +22,20 @@ struct crew {
     void (*work)(void *, size_t);
     void *context;
     atomic_size_t next;
+    pthread_mutex_t starting;
 };
 
-static void *take_work(void *context) {
-    struct crew *crew = context;
+static void take_work(struct crew *crew) {
     for (size_t index; (index = atomic_fetch_add(&crew->next, 1)) < crew->count;)
         crew->work(crew->context, index);
+}
+
+/* It lives until it has been moved: to set the affinity of a thread that has ended would set the caller's. */
+static void *help(void *context) {
+    struct crew *crew = context;
+    take_work(crew);
+    pthread_mutex_lock(&crew->starting);
+    pthread_mutex_unlock(&crew->starting);
     return NULL;
 }
 
@@ -38,25 +46,30 @@ size_t parallel_width(void) {
 }
 
 /* A kernel that has been idle may leave a new thread on its creator's CPU for longer than the work takes. */
-static void keep_apart(pthread_t thread) {
-    cpu_set_t others;
+static void move_away(pthread_t thread) {
+    cpu_set_t allowed;
     int own = sched_getcpu();
-    if (own < 0 || sched_getaffinity(0, sizeof others, &others) != 0)
+    if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
+    cpu_set_t others = allowed;
     CPU_CLR((size_t)own, &others);
     pthread_setaffinity_np(thread, sizeof others, &others);
+    pthread_setaffinity_np(thread, sizeof allowed, &allowed);
 }
 
 void parallel_each(size_t count, void (*work)(void *context, size_t index), void *context) {
-    struct crew crew = {count, work, context, 0};
+    struct crew crew = {count, work, context, 0, PTHREAD_MUTEX_INITIALIZER};
     size_t width = parallel_width();
     pthread_t helpers[MOST_THREADS];
     size_t started = 0;
-    while (started + 1 < LESSER(count, width) && pthread_create(&helpers[started], NULL, take_work, &crew) == 0)
-        keep_apart(helpers[started++]);
+    pthread_mutex_lock(&crew.starting);
+    while (started + 1 < LESSER(count, width) && pthread_create(&helpers[started], NULL, help, &crew) == 0)
+        move_away(helpers[started++]);
+    pthread_mutex_unlock(&crew.starting);
     take_work(&crew);
     while (started--)
         pthread_join(helpers[started], NULL);
+    pthread_mutex_destroy(&crew.starting);
 }
 
 void parallel_give_way(pid_t thread, uint64_t bytes, uint64_t largest_bytes) {
