@@ -1,5 +1,5 @@
 /* live_deep LEVELS FRAME_BYTES SECONDS [MANNER]: on a thread, two callers take turns at the top of one deep stack.
- * left_leaf runs only below left, and right_leaf only below right; their costs are 3 to 1. It makes the file "ready",
+ * left_leaf runs only below left, and right_leaf only below right; their steps are 3 to 1. It makes the file "ready",
  * and fails if it notices a signal or a call that is cut short. The manners:
  *   handlers  every signal has one        masked    every signal is blocked
  *   ticking   an ignored timer runs, and it waits with a timeout        asleep  it only sleeps down there */

@@ -25,12 +25,17 @@ static json_t *expect_whole(void) {
     return report;
 }
 
+static double left_part(json_t *report) {
+    return share_of(report, "^left_leaf") / (share_of(report, "^left_leaf") + share_of(report, "^right_leaf"));
+}
+
 Test(deep_stacks, are_whole_for_an_ordinary_user_and_keep_their_shares) {
     build(NULL);
+    /* What a step of each loop costs depends on the CPU. */
+    double shallow = left_part(run_json(RECORD "./deep 1 400 0.5 && tuiprof report --json out && rm out"));
     run_ok("%s ./" RECORD "./deep 1000 400 1", as_ordinary_user());
     json_t *report = expect_whole();
-    ASSERT_NEAR(share_of(report, "^left_leaf") / (share_of(report, "^left_leaf") + share_of(report, "^right_leaf")),
-                0.75, 0.2);
+    ASSERT_NEAR(left_part(report), shallow, 0.2);
     ASSERT_NEAR(number_in(report, "period") / 1e9, 1, 0.25);
 }
 
