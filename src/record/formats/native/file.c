@@ -127,6 +127,8 @@ static enum chunk_outcome take_chunk(struct native_reader *reader) {
     reader->taken.offset = reader->input->offset;
     reader->taken.stored = NULL;
     reader->taken.plain.count = 0;
+    if (!reader->input->size && reader->decompressed.stored) /* a pipe's next chunk may be long in coming */
+        return CHUNK_READ;
     struct reader header =
         reader_over(input_take(reader->input, CHUNK_HEADER_BYTES), CHUNK_HEADER_BYTES, HOST_IS_BIG_ENDIAN);
     uint32_t kind = reader_u32(&header);
