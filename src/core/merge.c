@@ -224,8 +224,9 @@ static void merge_samples(struct merger *merger) {
                              wait_renumbered(track->wait, stacks)};
         tracks[track - from->tracks.items] = trace_add_track(into, copy);
     }
-    SCOPED(samples_free) struct samples old = into->samples;
-    into->samples = (struct samples){0};
+    SCOPED(samples_free) struct samples old = {0};
+    if (from->samples.span.first < into->samples.span.last) /* else the new ones simply follow */
+        SWAP(old, into->samples);
     SCOPED(sample_reader_free) struct sample_reader reader = {&old};
     const struct sample *known = sample_reader_next(&reader);
     SAMPLES_EACH (added, from->samples) {

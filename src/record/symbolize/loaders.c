@@ -28,12 +28,11 @@ struct load {
 
 struct loaders {
     atomic_bool is_cancelled;
-    ARRAY(pthread_t) threads; /* the caller's alone */
 
     pthread_mutex_t lock; /* over what follows */
     pthread_cond_t finished;
     ARRAY(struct load) loads;
-    size_t working;
+    size_t working; /* threads */
 };
 
 struct loaders *loaders_create(void) {
@@ -49,7 +48,6 @@ struct loaders *loaders_create(void) {
 
 void loaders_free(struct loaders *loaders) {
     loaders_cancel(loaders);
-    ARRAY_FREE(loaders->threads);
     ARRAY_FREE(loaders->loads);
     pthread_cond_destroy(&loaders->finished);
     pthread_mutex_destroy(&loaders->lock);
@@ -101,13 +99,9 @@ static void *work(void *context) {
         pthread_cond_signal(&loaders->finished);
     }
     loaders->working--;
+    pthread_cond_signal(&loaders->finished);
     pthread_mutex_unlock(&loaders->lock);
     return NULL;
-}
-
-static void join_threads(struct loaders *loaders) {
-    while (loaders->threads.count)
-        pthread_join(loaders->threads.items[--loaders->threads.count], NULL);
 }
 
 void loaders_add(struct loaders *loaders, struct resolver *resolver) {
@@ -120,7 +114,7 @@ void loaders_add(struct loaders *loaders, struct resolver *resolver) {
         return;
     pthread_t thread;
     if (pthread_create(&thread, NULL, work, loaders) == 0)
-        ARRAY_PUSH(loaders->threads, thread);
+        pthread_detach(thread); /* or each of thousands of modules would hold a stack */
     else
         work(loaders);
 }
@@ -135,10 +129,7 @@ static bool take_back(struct loaders *loaders, const struct resolver *resolver) 
     bool is_back = load->state == LOAD_DONE;
     if (is_back)
         *load = loaders->loads.items[--loaders->loads.count];
-    bool is_idle = !loaders->loads.count;
     pthread_mutex_unlock(&loaders->lock);
-    if (is_idle)
-        join_threads(loaders);
     return is_back;
 }
 
@@ -152,7 +143,10 @@ bool loaders_await(struct loaders *loaders, const struct resolver *resolver, con
 
 void loaders_cancel(struct loaders *loaders) {
     loaders->is_cancelled = true;
-    join_threads(loaders);
+    pthread_mutex_lock(&loaders->lock);
+    while (loaders->working)
+        pthread_cond_wait(&loaders->finished, &loaders->lock);
     loaders->loads.count = 0;
+    pthread_mutex_unlock(&loaders->lock);
     loaders->is_cancelled = false;
 }
