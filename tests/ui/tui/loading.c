@@ -64,3 +64,14 @@ Test(browser_loading, it_can_be_left_at_any_time) {
         cr_assert_eq(terminal_finish(terminal), ways[at].status, "%s", ways[at].keys);
     }
 }
+
+Test(browser_loading, reading_code_can_be_given_up_and_tried_again) {
+    write_large_files();
+    struct terminal *terminal = terminal_start(100, 24, "tuiprof perf.data");
+    terminal_press(terminal, "a Backspace Down");
+    SCREEN_SHOWS(terminal, " 320,000 samples.*Functions.*\n _start\n");
+    terminal_press(terminal, "Up a");
+    SCREEN_SHOWS(terminal, "Annotate.*annotated.cpp.*100.0%[^\n]* [a-z]{3,}");
+    terminal_press(terminal, "q");
+    cr_assert_eq(terminal_finish(terminal), 0);
+}

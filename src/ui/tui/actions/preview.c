@@ -98,12 +98,16 @@ static void ignore_text(struct browser *browser, enum prompt_event event, const 
     (void)browser, (void)event, (void)text;
 }
 
-/* Only a page, which needs no model, is really searched. */
+/* It alone needs no job, so it is really searched. */
+static bool is_help(const struct view *view) {
+    return view->type->page && !view->type->refresh;
+}
+
 static void type_in_prompt(struct preview *preview, key_code key) {
     struct browser *copy = &preview->copy;
     if (!copy->prompt.is_search)
         suspect(preview, key);
-    if (!copy->prompt.is_search || !browser_top(copy)->type->page) {
+    if (!copy->prompt.is_search || !is_help(browser_top(copy))) {
         copy->prompt.handler = ignore_text;
         if (key == KEYCODE_ENTER)
             buffer_format(&preview->waiting, " '%s'", buffer_text(&copy->prompt.text));
@@ -127,6 +131,7 @@ static bool act(struct preview *preview, enum action action) {
         return show_tab(copy, (enum tab)(action - ACTION_FUNCTIONS));
     case ACTION_SEARCH_NEXT:
     case ACTION_SEARCH_PREVIOUS:
+        return is_help(view) && commands_act(copy, action);
     case ACTION_BACK:
     case ACTION_QUIT:
         return view->type->page && commands_act(copy, action);
@@ -164,7 +169,9 @@ static void press(struct preview *preview, key_code key, size_t count) {
 static void take(struct preview *preview, struct input_event input, size_t count) {
     struct browser *copy = &preview->copy;
     struct view *view = browser_top(copy);
-    if (view->type->page && !view->scroll->area.height)
+    enum action action = commands_action_of(copy, input.key);
+    bool closes = !copy->prompt.handler && (action == ACTION_QUIT || action == ACTION_BACK || action == ACTION_HELP);
+    if (is_help(view) && !view->scroll->area.height && !closes)
         draw(preview); /* which gives it its lines */
     if (input.kind != INPUT_RELEASE)
         browser_forget_message(copy);

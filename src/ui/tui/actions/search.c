@@ -29,7 +29,7 @@ static void scan_rows(void *context, struct progress progress) {
 
 size_t search_find(struct view *view, struct browser *browser, size_t first, bool forward) {
     struct scan scan = {view, browser, first, view->scroll->count, SIZE_MAX, forward};
-    if (view->type->page) /* drawing may write it anew */
+    if (!view->type->refresh) /* it is short, and drawing may change its rows */
         scan_rows(&scan, (struct progress){0});
     else
         browser_work(browser, JOB_REQUEST, scan_rows, &scan);

@@ -24,7 +24,6 @@ static void read_ahead(struct event_loop *loop) {
 static struct preview_outcome show_if_due(struct event_loop *loop, struct job *job) {
     if (!loop->frame_due || clock_now() < loop->frame_due)
         return (struct preview_outcome){0};
-    read_ahead(loop);
     struct preview_outcome outcome = preview_show(loop, job);
     loop->shows_preview = true;
     loop->frame_due = clock_now() + PROGRESS_FRAME_TIME;
@@ -33,6 +32,7 @@ static struct preview_outcome show_if_due(struct event_loop *loop, struct job *j
 
 void typeahead_answer(struct event_loop *loop) {
     if (loop->shows_preview) {
+        read_ahead(loop);
         show_if_due(loop, NULL);
     } else if (clock_now() >= loop->frame_due) {
         event_loop_show(loop);

@@ -2,18 +2,19 @@
 
 #include "core/base/text.h"
 
+#define REWRITE_TIME (100 * MILLISECOND) /* the least between two, for a page that grows */
+
 static void clear_lines(struct page *page) {
     ARRAY_EACH (line, page->lines) {
         free(line->lead);
         free(line->text);
     }
-    page->lines.count = 0;
+    ARRAY_FREE(page->lines);
 }
 
 static void free_page(struct view *view) {
     struct page *page = (struct page *)view;
     clear_lines(page);
-    ARRAY_FREE(page->lines);
     result_free(&page->result);
     free(page);
 }
@@ -52,22 +53,52 @@ void page_add_heading(struct page *page, const char *text) {
     page_add(page, ROLE_COLUMNS, "%s", text);
 }
 
-static void refresh_page(struct view *view, struct browser *browser) {
-    struct page *page = (struct page *)view;
-    result_replace(&page->result,
-                   browser_ask(browser, (struct request){page->kind->request, .function = page->subject}));
-    page->stale = true;
+struct draft {
+    struct page page;
+    const struct browser *browser;
+};
+
+static void write_draft(void *context, struct progress progress) {
+    (void)progress;
+    struct draft *draft = context;
+    draft->page.kind->write(&draft->page, draft->browser);
 }
 
-static void rewrite(struct page *page, const struct browser *browser, struct area area) {
+static void refresh_page(struct view *view, struct browser *browser) {
+    struct page *page = (struct page *)view;
+    if (page->kind->request && view->basis.summary != browser->latest)
+        result_replace(&page->result,
+                       browser_ask(browser, (struct request){page->kind->request, .function = page->subject}));
     uint64_t progress = page->kind->progress ? page->kind->progress(browser) : 0;
-    if (!page->stale && page->width == area.width && page->progress == progress)
+    int width = page->scroll.area.width;
+    if (!width || (page->kind->progress && page->width == width && page->progress == progress))
         return;
-    page->stale = false;
-    page->width = area.width;
-    page->progress = progress;
+    struct draft draft = {{.kind = page->kind, .result = page->result, .width = width}, browser};
+    browser_work(browser, JOB_REQUEST, write_draft, &draft);
+    bool follows_end = page->kind->progress && scroll_end(&page->scroll) == page->scroll.count;
     clear_lines(page);
-    page->kind->write(page, browser);
+    page->lines = draft.page.lines;
+    page->lead_width = draft.page.lead_width;
+    page->width = width;
+    page->progress = progress;
+    page->written = clock_now();
+    page->scroll.count = page->lines.count;
+    if (follows_end)
+        page->scroll.top = page->lines.count;
+}
+
+/* A page that is of the browser alone is written on the spot. Any other asks for a refresh. */
+static void fit(struct page *page, const struct browser *browser, int width) {
+    bool has_grown = page->kind->progress && page->kind->progress(browser) != page->progress &&
+                     clock_now() > page->written + REWRITE_TIME;
+    if (page->type.refresh && width && (page->width != width || has_grown)) {
+        page->view.generation = 0;
+    } else if (!page->type.refresh && (page->width != width || !page->lines.count)) {
+        page->width = width;
+        clear_lines(page);
+        page->kind->write(page, browser);
+    }
+    page->scroll.count = page->lines.count;
 }
 
 static bool line_matches(struct view *view, const struct browser *browser, size_t row) {
@@ -79,10 +110,7 @@ static void draw_page(struct view *view, const struct browser *browser, struct a
     struct page *page = (struct page *)view;
     struct area bar = area_take_right(&area, area.width > 20);
     area_take_left(&area, area.width > 20);
-    rewrite(page, browser, area);
-    if (page->kind->progress && scroll_end(&page->scroll) == page->scroll.count)
-        page->scroll.top = page->lines.count;
-    page->scroll.count = page->lines.count;
+    fit(page, browser, area.width);
     scroll_place(&page->scroll, area);
     for (size_t row = page->scroll.top; row < scroll_end(&page->scroll); row++) {
         const struct page_line *line = &page->lines.items[row];
@@ -119,13 +147,13 @@ void page_toggle(struct browser *browser, const struct page_kind *kind, uint32_t
                                     .hints = hints,
                                     .page = true,
                                     .free = free_page,
-                                    .refresh = kind->request ? refresh_page : NULL,
+                                    .refresh = kind->request || kind->progress ? refresh_page : NULL,
                                     .draw = draw_page,
                                     .act = act_on_page,
                                     .matches = line_matches};
     page->view = (struct view){&page->type, &page->scroll};
     page->kind = kind;
     page->subject = subject;
-    page->scroll.no_cursor = page->stale = true;
+    page->scroll.no_cursor = true;
     browser_push(browser, &page->view);
 }

@@ -7,6 +7,7 @@ struct page;
 
 struct page_kind {
     const char *title;
+    /* With `progress` or a `request`, it is a job, and gets a page that has only `result` and `width`. */
     void (*write)(struct page *page, const struct browser *browser);
     /* For a page that grows by itself, and whose end stays in sight: a number that changes with it. Else NULL. */
     uint64_t (*progress)(const struct browser *browser);
@@ -29,8 +30,7 @@ struct page {
 
     struct scroll scroll;
     ARRAY(struct page_line) lines;
-    uint64_t progress;
-    bool stale;
+    uint64_t progress, written; /* when the lines were written: the kind's number, and the time */
 };
 
 /* Opens it; but closes it if such a page is on top. */

@@ -53,16 +53,15 @@ static void ask_from(struct tree_view *tree, struct browser *browser, struct tre
     request.by_state = browser_has_state_columns(browser);
     request.event_columns = tree->view.event_columns;
     request.height = (uint32_t)tree->scroll.area.height;
-    request.cursor_row = from.cursor;
+    request.cursor_row = from.scroll.cursor;
     result_replace(&tree->result, browser_ask(browser, (struct request){REQUEST_TREE, .tree = request}));
-    tree->scroll.cursor = from.cursor;
-    tree->scroll.top = from.top;
+    tree->scroll = from.scroll;
     uint32_t cursor = tree->result->cursor;
-    scroll_hold(&tree->scroll, tree->result->rows.count, cursor == NONE ? from.cursor : cursor);
+    scroll_hold(&tree->scroll, tree->result->rows.count, cursor == NONE ? from.scroll.cursor : cursor);
 }
 
 static struct tree_anchor anchor_here(const struct tree_view *tree) {
-    return (struct tree_anchor){tree->result, tree->view.basis.summary, tree->scroll.cursor, tree->scroll.top};
+    return (struct tree_anchor){tree->result, tree->view.basis.summary, tree->scroll};
 }
 
 static void ask(struct tree_view *tree, struct browser *browser, struct tree_request request) {
@@ -112,19 +111,19 @@ static void refresh_tree(struct view *view, struct browser *browser) {
     bool reshaped = !have_same_paths(earlier, &browser->query);
     /* The cursor's row number means nothing under another grouping. */
     if (earlier->grouping != browser->query.grouping)
-        from.cursor = from.top = 0;
+        from.scroll.cursor = from.scroll.top = 0;
     if (turned && tree->wanted.count) {
         tree->wanted.items[0] = ARRAY_LAST(tree->wanted);
         tree->wanted.count = 1;
     }
-    bool follows_top = !tree->touched && !from.cursor && !turned && !reshaped;
+    bool follows_top = !tree->touched && !from.scroll.cursor && !turned && !reshaped;
     ask_from(tree, browser,
              (struct tree_request){reshaped && !turned ? TREE_CARRY_FOLDS : TREE_STAY,
                                    .cursor = follows_top ? (tree_path){0} : tree->wanted},
              from);
     /* After a toggle, the heaviest rows stay in sight, even if the cursor then changes its screen line. */
     bool fits_from_top = tree->scroll.cursor < (size_t)tree->scroll.area.height;
-    if (!from.top && fits_from_top && (!tree->touched || turned || reshaped))
+    if (!from.scroll.top && fits_from_top && (!tree->touched || turned || reshaped))
         tree->scroll.top = 0;
     if ((follows_top || !tree->wanted.count) && selected(tree))
         selection_path(tree->result, tree->scroll.cursor, &tree->wanted);

@@ -7,7 +7,7 @@
 struct tree_anchor {
     const struct result *result; /* NULL at first */
     const struct result *summary;
-    size_t cursor, top;
+    struct scroll scroll;
     tree_path wanted;
 };
 
