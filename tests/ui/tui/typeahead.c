@@ -101,6 +101,10 @@ Test(browser_typeahead, keys_give_the_same_screen_however_fast) {
         let_go();
         terminal_press(slow, "Ctrl-L F end");
         terminal_press(fast, "Ctrl-L F end");
+        /* A prompt shows at once, maybe over rows that are still to change. */
+        for (int tries = 0; tries < 1000; tries++)
+            if (text_equal(SCREEN_SHOWS(slow, "match: end"), SCREEN_SHOWS(fast, "match: end")))
+                break;
         const char *expected = SCREEN_SHOWS(slow, "match: end");
         const char *found = SCREEN_SHOWS(fast, "match: end");
         for (int tries = 0; tries < 200 && !text_equal(found, expected); tries++) { /* a frame may come in parts */
