@@ -43,8 +43,7 @@ struct diff {
 
 void diff_init(struct diff *diff, const struct profile *joined);
 void diff_free(struct diff *diff);
-/* Applies `query`, which is copied, to both sides. */
-/* False if it was cancelled, as for analysis_update. */
+/* Applies `query`, which is copied, to both sides. False if it was cancelled, as for analysis_update. */
 bool diff_update(struct diff *diff, const struct query *query, struct progress progress);
 
 /* `costs` are a row's self costs, or its totals. */

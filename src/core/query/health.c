@@ -14,8 +14,8 @@ static void assess_modules(struct health *health, const struct analysis *analysi
     const struct trace *trace = &analysis->profile->trace;
     const struct cost *costs = analysis->tree.module_costs.items;
     OWNED bool *used = memory_zeroed(trace->modules.count, sizeof *used);
-    for (size_t address = ADDRESS_TRUNCATED + 1; address < trace->addresses.count; address++)
-        used[trace->addresses.items[address].module] = true;
+    for (size_t address = ADDRESS_TRUNCATED + 1; address < analysis->costs.is_on_stack.count; address++)
+        used[trace->addresses.items[address].module] |= analysis->costs.is_on_stack.items[address];
 
     for (uint32_t module = 0; module < trace->modules.count; module++) {
         if (!used[module])

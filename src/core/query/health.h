@@ -17,7 +17,7 @@ struct health {
     double complete_percent;             /* of samples whose stacks reach their root; negative if unknowable */
     double unnamed_percent;              /* of self cost in modules without symbols */
     double lineless_percent;             /* of self cost in user-space modules with names, but no lines */
-    ARRAY(struct module_health) modules; /* each that has an address, heaviest first */
+    ARRAY(struct module_health) modules; /* each that is on some stack, heaviest first */
     text_array advice;                   /* sentences on truncated, lost and throttled samples, with remedies */
 };
 

@@ -16,6 +16,7 @@ static void sums_free(struct stack_sums *sums) {
 void stack_costs_free(struct stack_costs *costs) {
     ARRAY_FREE(costs->order);
     ARRAY_FREE(costs->position);
+    ARRAY_FREE(costs->is_on_stack);
     sums_free(&costs->now);
     sums_free(&costs->earlier);
 }
@@ -48,7 +49,9 @@ static void order_stacks(struct stack_costs *costs, const struct trace *trace) {
     const struct stack *stacks = trace->stacks.items;
     size_t count = trace->stacks.count;
     OWNED struct placing *placings = memset(memory_allocate(count, sizeof *placings), 0, count * sizeof *placings);
+    ARRAY_RESIZE(costs->is_on_stack, trace->addresses.count, 0);
     for (size_t stack = count; stack--;) {
+        costs->is_on_stack.items[stacks[stack].address] = true;
         __builtin_prefetch(&placings[LESSER(stacks[stack - LESSER(stack, STACKS_AHEAD)].parent, count)], 1);
         if (stacks[stack].parent != NONE)
             placings[stacks[stack].parent].extent += placings[stack].extent + 1;

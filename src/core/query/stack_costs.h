@@ -26,7 +26,8 @@ struct stack_sums {
 
 struct stack_costs {
     ARRAY(struct ordered_stack) order;
-    index_array position; /* of each stack in `order` */
+    index_array position;    /* of each stack in `order` */
+    ARRAY(bool) is_on_stack; /* by address. The unwinder also leaves some that it passed over */
     struct stack_sums now;
     struct stack_sums earlier; /* under the filter before, for an undo */
     struct cost whole;         /* of the event, whatever else the filter says */

@@ -11,7 +11,8 @@ static const struct format *const formats[] = {
     &native_format, &perf_data_format, &pprof_format, &folded_format, &firefox_format, &svg_format,
 };
 
-const struct format *format_of_head(const uint8_t *head, size_t size, bool recordings_only) {
+/* The format of an input that starts so, or NULL. Those of recordings are told by FORMAT_MAGIC_BYTES. */
+static const struct format *format_of_head(const uint8_t *head, size_t size, bool recordings_only) {
     for (size_t at = 0; size && at < COUNT_OF(formats); at++)
         if ((formats[at]->is_recording || !recordings_only) && formats[at]->recognizes &&
             formats[at]->recognizes(head, size))

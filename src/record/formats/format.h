@@ -41,8 +41,6 @@ struct format {
 
 extern const struct format native_format, perf_data_format, pprof_format, folded_format, firefox_format, svg_format;
 
-/* The format of an input that starts so, or NULL. Those of recordings are told by FORMAT_MAGIC_BYTES. */
-const struct format *format_of_head(const uint8_t *head, size_t size, bool recordings_only);
 const struct format *format_recognize(struct input *input);
 /* Waits for standard input to begin. NULL unless it is a pipe that holds a recording. */
 const struct format *format_of_input_pipe(void);

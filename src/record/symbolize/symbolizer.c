@@ -38,8 +38,13 @@ struct symbolizer {
 struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *binaries,
                                      const struct load_options *options, enum symbolizer_use use) {
     struct symbolizer *symbolizer = memory_zeroed(1, sizeof *symbolizer);
-    *symbolizer = (struct symbolizer){
-        profile, binaries, options, use, profile->symbols.code.count != 0, .addresses_prefetched = ADDRESS_TRUNCATED + 1, .addresses_read = ADDRESS_TRUNCATED + 1};
+    *symbolizer = (struct symbolizer){profile,
+                                      binaries,
+                                      options,
+                                      use,
+                                      profile->symbols.code.count != 0,
+                                      .addresses_prefetched = ADDRESS_TRUNCATED + 1,
+                                      .addresses_read = ADDRESS_TRUNCATED + 1};
     symbolizer->loaders = loaders_create();
     return symbolizer;
 }

@@ -15,7 +15,7 @@
 
 enum {
     NOT_COMPRESSED = 0,
-    COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+    COMPRESSED_WITH_ZSTD = 2,  /* ELFCOMPRESS_ZSTD, which older headers lack */
     POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, likewise */
     ALIGNMENT = 64,
     REPORT_MILLISECONDS = 5,

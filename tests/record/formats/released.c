@@ -41,6 +41,7 @@ static void check_heap(void) {
     cr_assert_eq(field_of("-e peak-bytes", "^peaks$", "self_period"), 5000000);
     cr_assert_eq(field_of("-e peak-bytes", "^main$", "children_period"), 5000000);
     cr_assert_eq(field_of("-e live-bytes", "^main$", "children_period"), 3000);
+    ASSERT_LACKS(run_ok("tuiprof info old"), "tuiprof-heap"); /* it has addresses, but is on no stack */
     SCREEN_SHOWS(terminal_start(100, 24, "tuiprof old"), "heap, peak 5.00 MB");
 }
 
