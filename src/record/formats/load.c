@@ -107,7 +107,8 @@ static void forget_later_stacks(struct trace *trace) {
         for (size_t at = 0; track->wait.kind && at < COUNT_OF(track->wait.stacks); at++)
             count = GREATER(count, (size_t)track->wait.stacks[at] + 1);
     trace_shrink(trace);
-    trace->stacks.count = LESSER(count, trace->stacks.count);
+    trace->stacks.count = trace->stacks.capacity = LESSER(count, trace->stacks.count);
+    trace->stacks.items = memory_resize(trace->stacks.items, trace->stacks.count, sizeof *trace->stacks.items);
 }
 
 bool load_start(const char *path, const struct load_options *options, struct profile *profile) {

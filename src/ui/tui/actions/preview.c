@@ -133,6 +133,7 @@ static bool act(struct preview *preview, enum action action) {
     case ACTION_SEARCH_PREVIOUS:
         return is_help(view) && commands_act(copy, action);
     case ACTION_BACK:
+        return (view->type->page || (copy->stack.count && !view_has_result(view))) && commands_act(copy, action);
     case ACTION_QUIT:
         return view->type->page && commands_act(copy, action);
     case ACTION_HELP:
@@ -157,10 +158,10 @@ static void press(struct preview *preview, key_code key, size_t count) {
     }
     suspect(preview, key);
     enum action action = commands_action_of(copy, key);
-    if (action == ACTION_COUNT || act(preview, action))
+    if (action == ACTION_COUNT ? key != KEYCODE_ESCAPE : act(preview, action))
         return;
     preview->outcome.quits |= action == ACTION_QUIT && !preview->may_save && !preview->may_open_page;
-    if (action == ACTION_BACK && !preview->waiting.count)
+    if ((action == ACTION_BACK || key == KEYCODE_ESCAPE) && !preview->waiting.count)
         preview->outcome.escape = count;
     hold_back(preview, key_format(key).text);
 }
