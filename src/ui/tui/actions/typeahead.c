@@ -63,8 +63,10 @@ static void obey(struct event_loop *loop, struct job *job, struct preview_outcom
         if (outcome.quits)
             job->cancelled = true;
         bool has_picker = !browser->request->files->count;
-        if (job->cancelled && !has_picker) /* to quit while there are rows is no failure */
-            exit_during(job, outcome.quits && browser->is_partial ? EXIT_SUCCESS : EXIT_FAILURE);
+        /* Only to quit from the progress screen is to give up. */
+        bool shows_progress = !browser->is_partial && clock_now() >= loop->late_since + PROGRESS_TIME;
+        if (job->cancelled && !has_picker)
+            exit_during(job, outcome.quits && !shows_progress ? EXIT_SUCCESS : EXIT_FAILURE);
     } else if (outcome.quits && job->kind != JOB_SAVE && saving_has_nothing_to_lose(browser)) {
         exit_during(job, EXIT_SUCCESS);
     }
