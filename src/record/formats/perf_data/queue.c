@@ -1,7 +1,7 @@
 #include "record/formats/perf_data/queue.h"
 
 enum {
-    BLOCK_BYTES = HUGE_PAGE_BYTES,
+    BLOCK_BYTES = HUGE_PAGE_BYTES - 16, /* with its header, one huge page */
     CACHE_LINE_BYTES = 64,
     PREFETCH_BYTES = 512,
 };
