@@ -21,6 +21,7 @@ static inline struct cost sample_cost(const struct sample *sample) {
 enum {
     CHUNK_ROWS = 1 << 15,
     BATCH_ROWS = 256,
+    ROUND_CHUNKS = 64,
 };
 
 enum sample_column {
@@ -78,6 +79,11 @@ static inline void samples_add(struct samples *samples, struct sample sample) {
 
 static inline struct cost samples_track_cost(const struct samples *samples, size_t track) {
     return track < samples->track_costs.count ? samples->track_costs.items[track] : (struct cost){0};
+}
+
+/* How far a query reads from row `first` before it reports its progress. */
+static inline size_t samples_round_end(const struct samples *samples, size_t first) {
+    return LESSER((first / CHUNK_ROWS + ROUND_CHUNKS) * CHUNK_ROWS, samples->count);
 }
 
 /* Reads in order. It starts as {samples}, and `next` may be set at any time. Samples may be added meanwhile. */

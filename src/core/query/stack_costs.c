@@ -4,8 +4,7 @@
 
 enum {
     STACKS_AHEAD = 32,
-    PART_SHIFT = 12,   /* threads share out the stacks in runs of 4,096, whose costs lie together in memory */
-    ROUND_CHUNKS = 64, /* between reports of progress */
+    PART_SHIFT = 12, /* threads share out the stacks in runs of 4,096, whose costs lie together in memory */
 };
 
 static void sums_free(struct stack_sums *sums) {
@@ -138,7 +137,7 @@ static bool read_samples(struct stack_costs *costs, const struct trace *trace, c
     while (costs->now.samples_read < trace->samples.count) {
         if (!progress_report(progress, "Reading samples", costs->now.samples_read, trace->samples.count))
             return false;
-        size_t end = LESSER((costs->now.samples_read / CHUNK_ROWS + ROUND_CHUNKS) * CHUNK_ROWS, trace->samples.count);
+        size_t end = samples_round_end(&trace->samples, costs->now.samples_read);
         uint32_t parts = 1;
         while (2 * parts <= LESSER(parallel_width(), (end - costs->now.samples_read) / CHUNK_ROWS / 2))
             parts *= 2;

@@ -117,23 +117,26 @@ static uint32_t *lanes_of_tracks(const struct timeline *timeline) {
     return lanes;
 }
 
-static void mark_counting_stacks(struct timeline *timeline, const struct analysis *known) {
+static bool mark_counting_stacks(struct timeline *timeline, const struct analysis *known, struct progress progress) {
     free(timeline->counting);
     timeline->counting = NULL;
     if (!query_leaves_stacks_out(&timeline->query))
-        return;
+        return true;
     if (!known || !count_the_same(&known->query, &timeline->query)) {
-        analysis_update(&timeline->analysis, &timeline->query);
+        timeline->analysis.progress = progress;
+        if (!analysis_update(&timeline->analysis, &timeline->query))
+            return false;
         known = &timeline->analysis;
     }
     timeline->counting = analysis_charged_stacks(known, NULL, 0);
+    return true;
 }
 
 /* The samples are read in parallel parts, each of which has its own lanes. */
 struct scan {
     struct timeline *timeline;
     const uint32_t *lanes; /* by track */
-    size_t parts;
+    size_t end, parts;
     bool has_states;
 };
 
@@ -180,7 +183,7 @@ static struct cost read_group(const struct scan *scan, const struct sample_group
 static void read_part(void *context, size_t part) {
     const struct scan *scan = context;
     const struct samples *samples = &trace_of(scan->timeline)->samples;
-    SCOPED(group_walk_free) struct group_walk walk = {samples, scan->timeline->samples_read, samples->count};
+    SCOPED(group_walk_free) struct group_walk walk = {samples, scan->timeline->samples_read, scan->end};
     while (group_walk_next(&walk)) {
         uint32_t lane = scan->lanes[walk.group->track];
         if (lane != NONE && lane % scan->parts == part)
@@ -188,19 +191,26 @@ static void read_part(void *context, size_t part) {
     }
 }
 
-static void read_samples(struct timeline *timeline, const struct analysis *known) {
+static bool read_samples(struct timeline *timeline, const struct analysis *known, struct progress progress) {
     const struct trace *trace = trace_of(timeline);
     if (timeline->samples_read == trace->samples.count)
-        return;
+        return true;
+    if (!mark_counting_stacks(timeline, known, progress))
+        return false;
     OWNED uint32_t *lanes = lanes_of_tracks(timeline);
-    mark_counting_stacks(timeline, known);
-    size_t parts = LESSER(parallel_width(), 1 + (trace->samples.count - timeline->samples_read) / CHUNK_ROWS / 4);
-    parallel_each(parts, read_part,
-                  &(struct scan){timeline, lanes, parts, trace_has_states(trace, timeline->query.filter.event)});
-    timeline->samples_read = trace->samples.count;
+    struct scan scan = {timeline, lanes, .has_states = trace_has_states(trace, timeline->query.filter.event)};
+    for (; timeline->samples_read < trace->samples.count; timeline->samples_read = scan.end) {
+        if (!progress_report(&progress, "Reading samples", timeline->samples_read, trace->samples.count))
+            return false;
+        scan.end = samples_round_end(&trace->samples, timeline->samples_read);
+        scan.parts = LESSER(parallel_width(), 1 + (scan.end - timeline->samples_read) / CHUNK_ROWS / 4);
+        parallel_each(scan.parts, read_part, &scan);
+    }
+    return true;
 }
 
-void timeline_update(struct timeline *timeline, const struct query *query, const struct analysis *known) {
+bool timeline_update(struct timeline *timeline, const struct query *query, const struct analysis *known,
+                     struct progress progress) {
     const struct profile *profile = timeline->analysis.profile;
     struct query wide = query_copy(query);
     idle_threads_find(&wide.filter, &profile->trace);
@@ -226,7 +236,7 @@ void timeline_update(struct timeline *timeline, const struct query *query, const
 
     add_lanes(timeline);
     widen_span(timeline);
-    read_samples(timeline, known);
+    return read_samples(timeline, known, progress);
 }
 
 struct cost *timeline_lane_costs(const struct timeline *timeline, const struct sample_filter *filter,

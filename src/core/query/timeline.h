@@ -34,8 +34,10 @@ struct timeline {
 
 void timeline_init(struct timeline *timeline, const struct profile *profile);
 void timeline_free(struct timeline *timeline);
-/* `known` is NULL, or an analysis that is up to date with the profile; where it counts the same, it saves work. */
-void timeline_update(struct timeline *timeline, const struct query *query, const struct analysis *known);
+/* `known` is NULL, or an analysis that is up to date with the profile; where it counts the same, it saves work.
+ * False if it was cancelled; nothing may then be asked of it until it has been updated again. */
+bool timeline_update(struct timeline *timeline, const struct query *query, const struct analysis *known,
+                     struct progress progress);
 
 /* The exact cost of each lane within the filter's times. `stacks` is NULL, or marks some of the stacks that count, to
  * take those alone. The caller frees the result. */

@@ -20,7 +20,8 @@ bool model_update(struct model *model, const struct request *request) {
     if (model->after)
         return diff_update(&model->diff, &query, request->progress);
     if (request->update.recent) {
-        timeline_update(&model->timeline, &query, NULL);
+        if (!timeline_update(&model->timeline, &query, NULL, request->progress))
+            return false;
         query.filter.from = model->timeline.span.last - LESSER(model->timeline.span.last, request->update.recent);
         query.filter.until = 0;
     }
@@ -29,9 +30,8 @@ bool model_update(struct model *model, const struct request *request) {
     model->analysis.progress = (struct progress){0};
     for (size_t at = 0; finished && at < request->update.event_columns; at++)
         finished = model_column(model, at, request->update.by_state, request->progress) != NULL;
-    if (!finished)
+    if (!finished || !timeline_update(&model->timeline, &query, &model->analysis, request->progress))
         return false;
-    timeline_update(&model->timeline, &query, &model->analysis);
     health_free(&model->health);
     model->health = health_assess(&model->analysis);
     return true;

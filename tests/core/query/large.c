@@ -117,6 +117,11 @@ Test(large_profiles, a_tree_is_the_same_on_all_cpus_as_on_one_and_its_totals_the
     }
 }
 
+static bool count_down(void *left, const char *doing, uint64_t done, uint64_t total) {
+    cr_assert(*doing && done <= total);
+    return (*(int *)left)-- > 0;
+}
+
 Test(large_profiles, filters_that_use_the_chunks_sums_agree_with_the_samples) {
     SCOPED(analysis_free) struct analysis analysis;
     SCOPED(timeline_free) struct timeline timeline;
@@ -128,7 +133,9 @@ Test(large_profiles, filters_that_use_the_chunks_sums_agree_with_the_samples) {
         query.filter.until = turn % 3 ? 1000 * (SAMPLES - random_below(&seed, SAMPLES / 3)) : 0;
         ARRAY_PUSH(query.filter.tids, 100 + turn % THREADS);
         analysis_update(&analysis, &query);
-        timeline_update(&timeline, &query, &analysis);
+        for (int allowed = 0, left = 0;
+             !timeline_update(&timeline, &query, &analysis, (struct progress){count_down, &left});)
+            left = ++allowed;
         uint64_t plain = 0;
         uint32_t thread = 0;
         SCOPED(sample_walk_free) struct sample_walk walk = sample_walk_start(&analysis);
@@ -148,11 +155,6 @@ Test(large_profiles, filters_that_use_the_chunks_sums_agree_with_the_samples) {
             binned += *bin;
         cr_assert_eq((uint64_t)binned, timeline.lanes.items[lane].cost.weight);
     }
-}
-
-static bool count_down(void *left, const char *doing, uint64_t done, uint64_t total) {
-    cr_assert(*doing && done <= total);
-    return (*(int *)left)-- > 0;
 }
 
 Test(large_profiles, a_query_cancelled_at_any_point_of_a_growing_profile_can_be_made_again) {

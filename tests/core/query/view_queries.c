@@ -112,10 +112,10 @@ Test(view_queries, all_views_agree_under_any_query_as_the_profile_grows) {
         sketch_random(&profile, round, 60);
         for (int step = 0; step < 3; step++) {
             SCOPED(query_free) struct query query = random_query(&profile, &seed);
-            timeline_update(&timeline, &query, NULL);
+            timeline_update(&timeline, &query, NULL, (struct progress){0});
             sketch_random(&profile, seed, 50);
             analysis_update(&analysis, &query);
-            timeline_update(&timeline, &query, &analysis);
+            timeline_update(&timeline, &query, &analysis, (struct progress){0});
             check_list(&analysis);
             check_flame(&analysis, SHAPE_TOP_DOWN, ORDER_BY_CHILDREN);
             check_flame(&analysis, SHAPE_CALLERS, ORDER_BY_SELF);
