@@ -18,6 +18,26 @@ bool destination_fail(const struct destination *destination, struct error *error
                                                    : "Choose another file");
 }
 
+/* A file without a name leaves nothing behind, however we end. Naming it takes /proc, and NFS has no such files. */
+static void open_temporary(struct destination *destination) {
+    int folder_length = (int)(text_file_name(destination->path) - destination->path);
+    OWNED char *folder = text_format("%.*s.", folder_length, destination->path);
+    uint32_t salt = 0;
+    RETRY_ON_EINTR(getrandom(&salt, sizeof salt, 0));
+    char *temporary = text_format("%stuiprof-%08x", folder, salt);
+    int flags = O_RDWR | O_CLOEXEC | (destination->is_recording ? O_APPEND : 0);
+    mode_t mode = destination->is_recording ? 0600 : 0666;
+    destination->descriptor = access("/proc/self/fd", X_OK) == 0 ? open(folder, flags | O_TMPFILE, mode) : -1;
+    destination->is_nameless = destination->descriptor >= 0;
+    if (!destination->is_nameless)
+        destination->descriptor = open(temporary, flags | O_CREAT | O_EXCL, mode);
+    destination->is_file = destination->descriptor >= 0;
+    if (destination->is_file)
+        destination->temporary = temporary;
+    else
+        free(temporary);
+}
+
 bool destination_open(struct destination *destination, const char *path, bool is_recording, struct error *error) {
     *destination = (struct destination){.descriptor = -1, .path = text_copy(path), .is_recording = is_recording};
     if (text_equal(path, "-")) {
@@ -25,16 +45,7 @@ bool destination_open(struct destination *destination, const char *path, bool is
     } else if (text_starts_with(path, "/dev/fd/") || text_equal(path, "/dev/stdout") || file_is_special(path)) {
         destination->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
     } else {
-        uint32_t salt = 0;
-        RETRY_ON_EINTR(getrandom(&salt, sizeof salt, 0));
-        char *temporary = text_format("%.*s.tuiprof-%08x", (int)(text_file_name(path) - path), path, salt);
-        destination->descriptor = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC | (is_recording ? O_APPEND : 0),
-                                       is_recording ? 0600 : 0666);
-        destination->is_file = destination->descriptor >= 0;
-        if (destination->is_file)
-            destination->temporary = temporary;
-        else
-            free(temporary);
+        open_temporary(destination);
     }
     return destination->descriptor >= 0 || destination_fail(destination, error);
 }
@@ -42,6 +53,10 @@ bool destination_open(struct destination *destination, const char *path, bool is
 bool destination_commit(struct destination *destination, struct error *error) {
     if (!destination->temporary)
         return true;
+    OWNED char *link = text_format("/proc/self/fd/%d", destination->descriptor);
+    if (destination->is_nameless && linkat(AT_FDCWD, link, AT_FDCWD, destination->temporary, AT_SYMLINK_FOLLOW) != 0)
+        return destination_fail(destination, error);
+    destination->is_nameless = false;
     OWNED char *old = text_format("%s.old", destination->path);
     if (destination->is_recording && rename(destination->path, old) != 0 && errno != ENOENT)
         return FAIL(error, "cannot keep the earlier %s as %s: %s. Move it away, or choose another file",
@@ -110,7 +125,7 @@ bool destination_restore(struct destination *destination, uint64_t size, struct 
 }
 
 void destination_close(struct destination *destination) {
-    if (destination->temporary)
+    if (destination->temporary && !destination->is_nameless)
         unlink(destination->temporary);
     descriptor_close(&destination->descriptor);
     free(destination->temporary);

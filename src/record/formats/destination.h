@@ -8,6 +8,7 @@ struct destination {
     char *path;
     char *temporary; /* NULL once committed, and for a pipe or device, which is written as it is */
     bool is_recording, is_file;
+    bool is_nameless; /* it does not have even the temporary name yet */
 };
 
 /* "-" is standard output. A recording has mode 0600, and keeps the file before it as PATH.old. */
