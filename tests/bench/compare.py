@@ -122,7 +122,7 @@ def main() -> None:
         frame_pointers: Command = ["-F", 25000, "-g", "-m", 2048]
         compare_readers(tuiprof, "Frame pointers", frame_pointers, ["./thicket", 20])
         if arguments.large:
-            measure(["perf", "record", "-q", "-N", "-e", "cpu-clock", *frame_pointers, "-o", "seed.data", "./thicket", 32])
+            measure(["perf", "record", "-q", "-N", "-e", "cpu-clock", *frame_pointers, "-o", "seed.data", "./thicket", 40])
             measure(["perf", "record", "-q", "-N", "-e", "cpu-clock", *frame_pointers, "-o", "perf.data", "./thicket", 205])
             measure([tuiprof, "export", "-o", "saved.tuiprof", "perf.data"])
             for path in ("perf.data", "saved.tuiprof"):
