@@ -1,6 +1,7 @@
 #include "ui/tui/actions/saving.h"
 
 #include "core/base/clock.h"
+#include "core/base/retry.h"
 #include "core/base/text.h"
 #include "record/formats/format.h"
 #include "sym/locate/paths.h"
@@ -134,8 +135,10 @@ bool saving_rescue(struct browser *browser, char **path, struct error *error) {
     session_cancel_downloads(browser->session);
     session_stop(browser->session);
     uint64_t deadline = clock_now() + RESCUE_TIME;
-    for (live_absorb(browser); !browser->live.finished && clock_now() < deadline; live_absorb(browser))
-        usleep(20000);
+    do { /* the first pause lets whoever hung up finish clearing the folder */
+        RETRY_ON_EINTR(usleep(20000));
+        live_absorb(browser);
+    } while (!browser->live.finished && clock_now() < deadline);
     if (!has_unsaved(browser))
         return true;
     *path = text_copy(browser->request->save_path);
