@@ -24,6 +24,7 @@ APART void spin(void) {
 
 void saves_stack_pointer(void (*)(void)), calls_unaligned(void (*)(void)), never_returns(void (*)(void));
 void starts_fiber(void (*)(void), char *), replaces_return_address(void (*)(void)), loses_frame(void (*)(void));
+void leaves_realigned_frame(volatile int *);
 
 #ifdef __x86_64__
 // clang-format off
@@ -33,6 +34,11 @@ __asm__(FUNCTION("saves_stack_pointer", "push %rbp; mov %rsp,%rax; sub $100,%rsp
         FUNCTION("aligns", "push %rbx; push %r12; test %rdi,%rdi; jz 1f; call *%rdi; 1: pop %r12; pop %rbx; ret")
         FUNCTION("never_returns", "sub $24,%rsp; 1: call *%rdi; jmp 1b")
         FUNCTION("loses_frame", "mov %rsp,%rax; and $8,%rax; sub %rax,%rsp; call *%rdi; ud2")
+        /* The rules are those that GCC writes. It spins after the `leave`, where they are out of date. */
+        FUNCTION("leaves_realigned_frame", ".cfi_startproc; lea 8(%rsp),%r10; .cfi_def_cfa 10,0; and $-64,%rsp;"
+                                           "push -8(%r10); push %rbp; mov %rsp,%rbp; .cfi_escape 0x10,6,2,0x76,0;"
+                                           "leave; 1: pause; lea -8(%r10),%rsp; .cfi_def_cfa 7,8; pause;"
+                                           "cmpl $0,(%rdi); jne spin; jmp 1b; .cfi_endproc")
         FUNCTION("starts_fiber", "mov %rsi,%rsp; lea 1f(%rip),%rax; push %rax; jmp *%rdi; 1: call _exit@PLT; hlt")
         FUNCTION("replaces_return_address", "pop %rbx; lea 1f(%rip),%rax; push %rax; jmp *%rdi; 1: jmp *%rbx"));
 // clang-format on
@@ -70,6 +76,8 @@ APART void caller(const char *name) {
         never_returns(entry);
     } else if (strcmp(name, "lost") == 0) {
         loses_frame(entry);
+    } else if (strcmp(name, "epilogue") == 0) {
+        leaves_realigned_frame(&is_over);
     } else if (strcmp(name, "traced") == 0) {
         replaces_return_address(entry);
     } else if (strcmp(name, "fiber") == 0) {

@@ -158,10 +158,19 @@ static enum step step_without_rule(struct unwinder *unwinder, struct walk *walk,
     return step_by_frame_pointer(walk);
 }
 
+/* GCC's rules for a realigned frame find registers by the frame pointer even once the epilogue has restored that. */
+static bool has_left_frame(const struct walk *walk, const struct unwind_rule *rule) {
+    const uint64_t *values = walk->registers.values;
+    uint64_t pointer = values[walk->arch->frame_pointer];
+    return rule->may_be_stale && registers_know(&walk->registers, walk->arch->frame_pointer) &&
+           (pointer < values[walk->arch->stack_pointer] ||
+            pointer >= values[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset);
+}
+
 static enum step step(struct unwinder *unwinder, struct walk *walk, uint32_t address, const struct unwind_rule *rule) {
     walk->exact = rule->is_signal_frame;
     walk->doubt = rule->is_from_code ? DOUBT_CODE : DOUBT_NONE;
-    if (rule->kind == RULE_PLAIN && !unwinder->always_libunwind)
+    if ((rule->kind == RULE_PLAIN && !unwinder->always_libunwind) || has_left_frame(walk, rule))
         return step_by_rule(walk, rule);
     struct address row = unwinder->tracker->trace->addresses.items[address];
     switch (rule->kind) {

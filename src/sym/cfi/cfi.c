@@ -105,6 +105,7 @@ enum location {
     LOCATION_SAME,
     LOCATION_OFFSET,
     LOCATION_REGISTER,
+    LOCATION_BY_ITSELF, /* where the register itself points */
     LOCATION_COMPLEX,
 };
 
@@ -124,6 +125,8 @@ static enum location locate(Dwarf_Frame *frame, int number, int32_t *value) {
     *value = last->atom == DW_OP_call_frame_cfa ? 0 : (int32_t)last->number;
     if (count == 1 && last->atom == DW_OP_regx)
         return LOCATION_REGISTER;
+    if (count <= 2 && last->atom == DW_OP_breg0 + number && !last->number)
+        return LOCATION_BY_ITSELF;
     bool is_offset = count == 1 || (count == 2 && last->atom == DW_OP_plus_uconst && fits_offset(last->number));
     return operations[0].atom == DW_OP_call_frame_cfa && is_offset ? LOCATION_OFFSET : LOCATION_COMPLEX;
 }
@@ -137,7 +140,7 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
         return RULE_OUTERMOST;
     Dwarf_Op *address;
     size_t count;
-    if (location == LOCATION_COMPLEX || is_signal_frame || dwarf_frame_cfa(frame, &address, &count) != 0 ||
+    if (location >= LOCATION_BY_ITSELF || is_signal_frame || dwarf_frame_cfa(frame, &address, &count) != 0 ||
         count != 1 || address->atom != DW_OP_bregx || address->number >= REGISTER_LIMIT ||
         !fits_offset(address->number2))
         return RULE_COMPLEX;
@@ -146,6 +149,7 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
     rule->return_register =
         location == LOCATION_OFFSET ? NO_REGISTER : (uint8_t)(location == LOCATION_SAME ? column : rule->return_offset);
 
+    enum rule_kind kind = RULE_PLAIN;
     /* A register without a rule keeps its value, though libdw calls some of those undefined. */
     for (uint32_t left = arch->callee_saved; left; left &= left - 1) {
         int number = __builtin_ctz(left);
@@ -153,9 +157,10 @@ static enum rule_kind fill_rule(struct unwind_rule *rule, Dwarf_Frame *frame, co
         if (location == LOCATION_OFFSET)
             rule->saved_registers[rule->saved_count++] = (uint8_t)number;
         else if (location != LOCATION_SAME && location != LOCATION_UNDEFINED)
-            return RULE_COMPLEX;
+            kind = RULE_COMPLEX;
+        rule->may_be_stale |= location == LOCATION_BY_ITSELF && number == arch->frame_pointer;
     }
-    return RULE_PLAIN;
+    return kind;
 }
 
 static const struct signal_trampoline *find_signal_trampoline(const struct arch *arch, struct reader code) {

@@ -40,6 +40,7 @@ struct unwind_rule {
     uint8_t call;                 /* a call_kind, for a return address in a file */
     bool loads_cfa : 1;           /* `cfa_offset` is added to the word at `cfa_slot` from the register */
     bool saves_by_register : 1;   /* then `saved_offsets` may count from the register, as in a realigned frame */
+    bool may_be_stale : 1;        /* it is complex only while the frame pointer is in the frame, and then plain */
     bool is_signal_frame : 1;     /* its caller did not call it, but was interrupted */
     bool switches_stack : 1;      /* its caller may be on another */
     bool is_from_code : 1;        /* rather than from a table, so it stands only if it leads to a return address */

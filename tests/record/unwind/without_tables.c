@@ -115,6 +115,11 @@ Test(without_tables, assembly) {
     expect_spinning(record(IN_USER_SPACE, "./handmade endless"), " never_returns" FROM_MAIN);
 }
 
+Test(without_tables, the_epilogue_of_a_realigned_frame) {
+    build_handmade();
+    expect_stacks(record(IN_USER_SPACE, "./handmade epilogue"), "^leaves", "^leaves_realigned_frame!" FROM_MAIN "$", 0);
+}
+
 Test(without_tables, what_cannot_be_followed_is_truncated) {
     build_handmade();
     expect_spinning(record(IN_USER_SPACE, "./handmade lost"), " loses_frame \\.\\.\\.");
