@@ -77,7 +77,10 @@ static void take_output(struct terminal *terminal, int milliseconds) {
             break;
         buffer_add(&output, bytes, size);
     }
-    vterm_input_write(terminal->vterm, buffer_text(&output), output.count);
+    /* libvterm takes four bytes of stack for each that it is given. */
+    const char *text = buffer_text(&output);
+    for (size_t at = 0, length; at < output.count; at += length)
+        vterm_input_write(terminal->vterm, text + at, length = 1 + strcspn(text + at + 1, "\033"));
     char reply[256];
     size_t size = vterm_output_read(terminal->vterm, reply, sizeof reply);
     cr_assert(!size || write(terminal->master, reply, size) == (ssize_t)size);

@@ -75,6 +75,18 @@ Test(browser_typeahead, old_rows_are_marked_and_keep_their_own_total) {
     ASSERT_MATCHES(screen, " 100 samples.* 25.0% +25.0% ▸ parse| 60 samples.* 41.7% +41.7% ▸ parse");
 }
 
+/* A side of a diff has no tabs, so nothing lies under its annotation. */
+Test(browser_typeahead, leaving_a_diffs_annotation_before_it_shows) {
+    example_write("before.tuiprof", 0);
+    example_write("after.tuiprof", 30);
+    struct terminal *terminal = terminal_start(100, 24, "tuiprof diff before.tuiprof after.tuiprof");
+    SCREEN_SHOWS(terminal, "mix<int>");
+    for (int turn = 0; turn < 200; turn++)
+        terminal_press(terminal, "a Backspace");
+    terminal_press(terminal, "w");
+    SCREEN_SHOWS(terminal, "cannot be saved");
+}
+
 /* Ctrl-L changes nothing, but it waits for the rows, as a slow typist does. */
 Test(browser_typeahead, keys_give_the_same_screen_however_fast) {
     static const char *const keys[] = {

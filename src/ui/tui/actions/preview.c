@@ -122,6 +122,11 @@ static bool show_tab(struct browser *copy, enum tab tab) {
     return false; /* the selection has yet to follow */
 }
 
+/* A side of a diff has no tabs. */
+static bool covers_another(const struct browser *copy) {
+    return copy->stack.count > (copy->tabs[copy->tab] ? 0 : 1);
+}
+
 /* False if the action has to wait. */
 static bool act(struct preview *preview, enum action action) {
     struct browser *copy = &preview->copy;
@@ -133,7 +138,7 @@ static bool act(struct preview *preview, enum action action) {
     case ACTION_SEARCH_PREVIOUS:
         return is_help(view) && commands_act(copy, action);
     case ACTION_BACK:
-        return (view->type->page || (copy->stack.count && !view_has_result(view))) && commands_act(copy, action);
+        return (view->type->page || (covers_another(copy) && !view_has_result(view))) && commands_act(copy, action);
     case ACTION_QUIT:
         return view->type->page && commands_act(copy, action);
     case ACTION_HELP:
