@@ -13,9 +13,9 @@ enum {
     LEAST_TARGET_CELLS = 12,
 };
 
-char *annotate_assembly_text(struct annotate_view *view, size_t row) {
+char *annotate_assembly_text(const struct annotate_view *view, struct disassembler *disassembler, size_t row) {
     const struct instruction *instruction = &view->code->instructions.items[row];
-    struct instruction_words words = words_instruction(&view->searching_disassembler, instruction);
+    struct instruction_words words = words_instruction(disassembler, instruction);
     OWNED char *operands = words_operands(&words, LIMIT_NAME_BYTES);
     return text_format("0x%" PRIx64 " %s %s", instruction->address ? instruction->address : instruction->return_address,
                        words.mnemonic, operands);
@@ -98,7 +98,7 @@ static void draw_row(struct annotate_view *view, const struct browser *browser, 
                instruction->address || instruction->piece ? address : "");
     pen_skip(&pen, 1);
     draw_arrows(view, browser, (uint32_t)row, &pen);
-    OWNED char *text = browser->search.text ? annotate_assembly_text(view, row) : NULL;
+    OWNED char *text = browser->search.text ? annotate_assembly_text(view, &view->disassembler, row) : NULL;
     draw_text(view, instruction, &pen, browser_matches(browser, text));
 }
 

@@ -110,7 +110,7 @@ void annotate_place(struct scroll *pane, struct area area);
 void annotate_draw_source(struct annotate_view *view, const struct browser *browser, struct area area);
 char *annotate_source_text(const struct annotate_view *view, size_t row);
 void annotate_draw_assembly(struct annotate_view *view, const struct browser *browser, struct area area);
-char *annotate_assembly_text(struct annotate_view *view, size_t row);
+char *annotate_assembly_text(const struct annotate_view *view, struct disassembler *disassembler, size_t row);
 
 /* chain.c */
 

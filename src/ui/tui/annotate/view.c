@@ -175,7 +175,8 @@ static bool click(struct view *base, struct browser *browser, int x, int y) {
 static bool pane_matches(struct annotate_view *view, const struct browser *browser, const struct scroll *pane,
                          size_t row) {
     view->searching_disassembler.syntax = browser->settings.intel_syntax ? SYNTAX_INTEL : SYNTAX_ATT;
-    OWNED char *text = pane == &view->source ? annotate_source_text(view, row) : annotate_assembly_text(view, row);
+    OWNED char *text = pane == &view->source ? annotate_source_text(view, row)
+                                             : annotate_assembly_text(view, &view->searching_disassembler, row);
     return browser_matches(browser, text);
 }
 
