@@ -1,9 +1,5 @@
 #include "core/coarsen.h"
 
-static int compare_times(const void *first, const void *second) {
-    return COMPARE(((const struct sample *)first)->time, ((const struct sample *)second)->time);
-}
-
 static void extend(struct sample *run, const struct sample *sample) {
     run->count += sample->count;
     run->weight += sample->weight;
@@ -35,7 +31,7 @@ void trace_coarsen(struct trace *trace, size_t most_rows) {
         else
             map_put(&open_run, key_pair(sample->track, sample->stack), ARRAY_PUSH(runs, *sample));
     }
-    ARRAY_SORT(runs, compare_times);
+    ARRAY_SORT_BY(runs, time);
     ARRAY_EACH (run, runs)
         samples_add(&trace->samples, *run);
     for (const struct sample *recent; (recent = sample_reader_next(&reader));)

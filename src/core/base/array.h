@@ -49,6 +49,11 @@ __attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity,
 #define ARRAY_SORT(array, compare)                                                                                     \
     ((array).count > 1 ? qsort((array).items, (array).count, ARRAY_ITEM_SIZE(array), compare) : (void)0)
 
+/* By the uint64_t `field`, in linear time. Items that tie keep their order. */
+#define ARRAY_SORT_BY(array, field)                                                                                    \
+    array_sort_by((array).items, (array).count, ARRAY_ITEM_SIZE(array), offsetof(__typeof__(*(array).items), field))
+void array_sort_by(void *items, size_t count, size_t item_size, size_t field_offset);
+
 #define ARRAY_REVERSE(array)                                                                                           \
     for (size_t low_ = 0, high_ = (array).count; low_ + 1 < high_--; low_++)                                           \
     SWAP((array).items[low_], (array).items[high_])

@@ -270,10 +270,6 @@ static void match_names(struct matcher *matcher, bool ambiguous) {
     }
 }
 
-static int compare_anchors(const void *first, const void *second) {
-    return COMPARE(((const struct anchor *)first)->place, ((const struct anchor *)second)->place);
-}
-
 static void find_anchors(struct matcher *matcher) {
     for (size_t at = BUILT_IN_FUNCTIONS; at < matcher->counterparts.count; at++) {
         if (matcher->counterparts.items[at] == NONE)
@@ -284,7 +280,7 @@ static void find_anchors(struct matcher *matcher) {
         if (before->line && after->line)
             ARRAY_PUSH(matcher->anchors, {key_pair(before->file, before->line), (int64_t)after->line - before->line});
     }
-    ARRAY_SORT(matcher->anchors, compare_anchors);
+    ARRAY_SORT_BY(matcher->anchors, place);
 }
 
 /* An export has no signatures or places: it has put them into the names, as our rows do. */

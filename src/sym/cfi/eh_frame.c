@@ -34,10 +34,6 @@ uint8_t eh_frame_address_encoding(const Dwarf_CIE *cie, const struct image *imag
     return DW_EH_PE_absptr;
 }
 
-static int compare_fdes(const void *first, const void *second) {
-    return COMPARE(((const struct fde *)first)->start, ((const struct fde *)second)->start);
-}
-
 /* Without section headers, .eh_frame_hdr says where the entries begin, and they end with one of no length. */
 static struct reader find_entries(const struct image *image, uint64_t *address) {
     SCOPED(elf_release) Elf *elf = image_elf(image);
@@ -80,7 +76,7 @@ fde_array eh_frame_list(const struct image *image) {
         if (!reader.failed && size)
             ARRAY_PUSH(fdes, {start, start + size, address + offset});
     }
-    ARRAY_SORT(fdes, compare_fdes);
+    ARRAY_SORT_BY(fdes, start);
     return fdes;
 }
 

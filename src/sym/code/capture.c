@@ -81,13 +81,9 @@ static void capture_spans(struct capture *capture, struct code *code) {
     }
 }
 
-static int compare_references(const void *first, const void *second) {
-    return COMPARE(((const struct reference *)first)->address, ((const struct reference *)second)->address);
-}
-
 static void capture_targets(struct capture *capture, enum architecture architecture, struct code *code) {
     reference_array references = code_find_references(architecture, code);
-    ARRAY_SORT(references, compare_references);
+    ARRAY_SORT_BY(references, address);
     ARRAY_EACH (reference, references) {
         if (reference != references.items && reference[-1].address == reference->address)
             continue;

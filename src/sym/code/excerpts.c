@@ -77,10 +77,6 @@ struct declaration {
 };
 typedef ARRAY(struct declaration) declaration_array;
 
-static int compare_declarations(const void *first, const void *second) {
-    return COMPARE(((const struct declaration *)first)->place, ((const struct declaration *)second)->place);
-}
-
 /* Where functions begin, in the files that the annotation has lines in. */
 static declaration_array find_declarations(const struct annotation *annotation) {
     const struct symbols *symbols = &annotation->analysis->profile->symbols;
@@ -93,7 +89,7 @@ static declaration_array find_declarations(const struct annotation *annotation) 
         if (function->line && map_get(&files, function->file) != NONE && !annotation_may_nest(symbols, id))
             ARRAY_PUSH(declarations, {key_pair(function->file, function->line)});
     }
-    ARRAY_SORT(declarations, compare_declarations);
+    ARRAY_SORT_BY(declarations, place);
     return declarations;
 }
 

@@ -3,8 +3,8 @@
 #include "sym/dwarf/line_table.h"
 
 enum {
-    /* Sorting takes as long as a few hundred scans, and most indexes are searched only a few times. */
-    SCANS_BEFORE_SORTING = 128,
+    /* Sorting takes as long as a few dozen scans, and most indexes are searched only a few times. */
+    SCANS_BEFORE_SORTING = 32,
 };
 
 bool ranges_add(range_array *ranges, Dwarf_Die *die, const struct image *code, uint32_t owner) {
@@ -18,10 +18,6 @@ bool ranges_add(range_array *ranges, Dwarf_Die *die, const struct image *code, u
     return ranges->count > before;
 }
 
-static int compare_starts(const void *first, const void *second) {
-    return COMPARE(((const struct owned_range *)first)->start, ((const struct owned_range *)second)->start);
-}
-
 /* Makes the ranges sorted and disjoint. */
 static void flatten(range_array *ranges) {
     range_array pieces = {0};
@@ -29,7 +25,7 @@ static void flatten(range_array *ranges) {
         ARRAY_PUSH(pieces, {range->start, 0, NONE});
         ARRAY_PUSH(pieces, {range->end, 0, NONE});
     }
-    ARRAY_SORT(pieces, compare_starts);
+    ARRAY_SORT_BY(pieces, start);
     size_t distinct = 0;
     ARRAY_EACH (piece, pieces)
         if (!distinct || pieces.items[distinct - 1].start != piece->start)

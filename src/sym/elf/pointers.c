@@ -27,10 +27,6 @@ static struct reader find_relocations(const struct image *image) {
     return reader_part(&rest, size, 1);
 }
 
-static int compare_slots(const void *first, const void *second) {
-    return COMPARE(((const struct relocated_pointer *)first)->slot, ((const struct relocated_pointer *)second)->slot);
-}
-
 static void list_relocated(struct pointers *pointers) {
     for (struct reader relocations = find_relocations(pointers->image); reader_left(&relocations);) {
         uint64_t slot = reader_u64(&relocations);
@@ -39,7 +35,7 @@ static void list_relocated(struct pointers *pointers) {
         if (info == R_X86_64_RELATIVE || info == R_AARCH64_RELATIVE || info == R_PPC64_RELATIVE)
             ARRAY_PUSH(pointers->relocated, {slot, addend});
     }
-    ARRAY_SORT(pointers->relocated, compare_slots);
+    ARRAY_SORT_BY(pointers->relocated, slot);
     pointers->listed = true;
 }
 

@@ -26,9 +26,11 @@ static bool is_code(Elf *elf, const GElf_Sym *symbol, const char *name, GElf_Shd
     int type = GELF_ST_TYPE(symbol->st_info);
     if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
         return false;
-    /* "$x" and its kin mark ARM's instruction sets. */
-    return name && *name && *name != '$' && !text_starts_with(name, ".L") && symbol->st_shndx < SHN_LORESERVE &&
-           gelf_getshdr(elf_getscn(elf, symbol->st_shndx), section) && (section->sh_flags & SHF_EXECINSTR);
+    /* "$x" and its kin mark ARM's instruction sets. Reading every function's name would double the time. */
+    if (!name || !symbol->st_name || (type == STT_NOTYPE && (!*name || *name == '$' || text_starts_with(name, ".L"))))
+        return false;
+    return symbol->st_shndx < SHN_LORESERVE && gelf_getshdr(elf_getscn(elf, symbol->st_shndx), section) &&
+           (section->sh_flags & SHF_EXECINSTR);
 }
 
 /* One without a size lasts at most until `bound`. */
@@ -83,11 +85,9 @@ bool symbol_index_add_elf(struct symbol_index *table, Elf *elf, enum architectur
     return full != NULL;
 }
 
-static int compare_symbols(const void *first, const void *second) {
+static int compare_aliases(const void *first, const void *second) {
     const struct symbol *a = first;
     const struct symbol *b = second;
-    if (a->start != b->start)
-        return COMPARE(a->start, b->start);
     int order = b->sized - a->sized;
     if (!order)
         order = (a->binding == STB_LOCAL) - (b->binding == STB_LOCAL);
@@ -109,24 +109,19 @@ static bool are_variants(const char *first, const char *second) {
            text_equal(first + same + 1, second + same + 1);
 }
 
-/* kallsyms is in order already, but for aliases and what follows the core kernel. */
-static void sort_symbols(struct symbol *symbols, size_t count) {
-    size_t ordered = 0;
-    while (ordered + 1 < count && symbols[ordered].start <= symbols[ordered + 1].start)
-        ordered++;
-    uint64_t lowest_of_rest = UINT64_MAX;
-    for (size_t at = ordered; at < count; at++)
-        lowest_of_rest = LESSER(lowest_of_rest, symbols[at].start);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && (symbols[end].start == symbols[first].start || symbols[first].start >= lowest_of_rest))
+static void sort_symbols(struct symbol_index *table) {
+    ARRAY_SORT_BY(table->symbols, start);
+    struct symbol *symbols = table->symbols.items;
+    for (size_t first = 0, end = 0; first < table->symbols.count; first = end) {
+        while (end < table->symbols.count && symbols[end].start == symbols[first].start)
             end++;
         if (end - first > 1)
-            qsort(symbols + first, end - first, sizeof *symbols, compare_symbols);
+            qsort(symbols + first, end - first, sizeof *symbols, compare_aliases);
     }
 }
 
 void symbol_index_finish(struct symbol_index *table) {
-    sort_symbols(table->symbols.items, table->symbols.count);
+    sort_symbols(table);
     size_t kept = 0;
     ARRAY_EACH (symbol, table->symbols) {
         struct symbol *before = kept ? &table->symbols.items[kept - 1] : NULL;
