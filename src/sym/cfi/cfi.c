@@ -24,11 +24,11 @@ struct cfi {
     struct go_table *go; /* or NULL */
 
     /* These are opened on first need. */
-    bool tried_debug_frame, debug_frame_is_refused, listed, listed_starts;
+    bool sought_debug_file, tried_debug_frame, debug_frame_is_refused, listed;
     struct image *debug_image;
     struct dwarf_file debug;
     fde_array fdes;
-    function_starts starts;
+    struct function_starts *starts;
 };
 
 struct cfi *cfi_open(struct binary binary, const char *path, const struct search_paths *paths) {
@@ -52,9 +52,9 @@ void cfi_free(struct cfi *cfi) {
     go_table_free(cfi->go);
     elf_end(cfi->elf);
     dwarf_file_close(&cfi->debug);
+    function_starts_free(cfi->starts);
     image_free(cfi->debug_image);
     ARRAY_FREE(cfi->fdes);
-    ARRAY_FREE(cfi->starts);
     free(cfi);
 }
 
@@ -67,13 +67,18 @@ static bool has_debug_frame(const struct image *image) {
     return elf_find_section(elf, ".debug_frame", NULL) || elf_find_section(elf, ".zdebug_frame", NULL);
 }
 
-static void open_debug_frame(struct cfi *cfi) {
-    const struct image *image = cfi->binary.image;
-    /* The symbolizer meets the same failures, and reports them. */
+/* Or NULL. Here and in the next, the symbolizer meets the same failures, and reports them. */
+static const struct image *debug_file(struct cfi *cfi) {
     OWNED char *refusal = NULL;
+    if (!cfi->sought_debug_file)
+        cfi->debug_image = debug_file_find(&cfi->binary, cfi->path, cfi->paths, &refusal);
+    cfi->sought_debug_file = true;
+    return cfi->debug_image;
+}
+
+static void open_debug_frame(struct cfi *cfi) {
+    const struct image *image = has_debug_frame(cfi->binary.image) ? cfi->binary.image : debug_file(cfi);
     struct error error;
-    if (!has_debug_frame(image))
-        image = cfi->debug_image = debug_file_find(&cfi->binary, cfi->path, cfi->paths, &refusal);
     if (image && has_debug_frame(image) &&
         dwarf_file_open(&cfi->debug, image, DWARF_FOR_UNWINDING, &(struct progress){0}, &error))
         cfi->debug_frame_is_refused = !cfi_bounds_allow_debug_frame(image, cfi->debug.elf);
@@ -175,10 +180,9 @@ static const struct signal_trampoline *find_signal_trampoline(const struct arch 
 
 static const struct function_start *find_function(void *context, uint64_t address) {
     struct cfi *cfi = context;
-    if (!cfi->listed_starts)
-        cfi->starts = function_starts_list(cfi->binary.image);
-    cfi->listed_starts = true;
-    return function_starts_find(&cfi->starts, address);
+    if (!cfi->starts)
+        cfi->starts = function_starts_list(cfi->binary.image, debug_file(cfi));
+    return function_starts_find(cfi->starts, address);
 }
 
 struct machine_code cfi_code(struct cfi *cfi, uint64_t address) {

@@ -5,6 +5,12 @@
 #include "sym/arch/arch.h"
 #include "sym/elf/symbol_index.h"
 
+struct function_starts {
+    Elf *elf; /* which has the symbols */
+    struct symbol_index symbols;
+    ARRAY(struct function_start) sorted;
+};
+
 /* A cold part, such as f.part.0.cold, is entered from the function that has the rest of its name. */
 static uint64_t entry_of(struct symbol_index *symbols, const struct symbol *symbol) {
     const char *suffix = strstr(symbol->name, ".cold");
@@ -24,8 +30,7 @@ static uint64_t entry_of(struct symbol_index *symbols, const struct symbol *symb
 /* Each half takes milliseconds in a large library, and the first sample without a table waits for both. */
 struct search {
     const struct image *image;
-    Elf *elf;
-    struct symbol_index symbols;
+    struct function_starts *starts;
     ARRAY(uint64_t) referenced;
 };
 
@@ -41,8 +46,8 @@ static void add_referenced(struct search *search, const struct segment *segment)
 static void search_half(void *context, size_t half) {
     struct search *search = context;
     if (half == 0) {
-        symbol_index_add_elf(&search->symbols, search->elf, search->image->architecture);
-        symbol_index_finish(&search->symbols);
+        symbol_index_add_elf(&search->starts->symbols, search->starts->elf, search->image->architecture);
+        symbol_index_finish(&search->starts->symbols);
     } else {
         ARRAY_EACH (segment, search->image->segments)
             if (segment->executable)
@@ -51,34 +56,50 @@ static void search_half(void *context, size_t half) {
     image_is_intact(search->image); /* only this thread knows of its faults */
 }
 
-static int compare_starts(const void *first, const void *second) {
-    return COMPARE(((const struct function_start *)first)->address, ((const struct function_start *)second)->address);
+static bool has_symtab(const struct image *image) {
+    SCOPED(elf_release) Elf *elf = image_elf(image);
+    return elf_find_section(elf, ".symtab", NULL);
 }
 
-function_starts function_starts_list(const struct image *image) {
-    function_starts starts = {0};
-    SCOPED(elf_release) Elf *elf = image_elf(image);
-    struct search search = {image, elf};
-    bool has_all = elf_find_section(elf, ".symtab", &(GElf_Shdr){0});
-    parallel_each(has_all || !arch_of(image->architecture)->mark_functions ? 1 : 2, search_half, &search);
-    SCOPED(symbol_index_free) struct symbol_index symbols = search.symbols;
-    ARRAY_EACH (symbol, symbols.symbols)
-        if (!text_equal(symbol->name, "_dl_start_user")) /* a label in the loader's entry stub */
-            ARRAY_PUSH(starts, {symbol->start, entry_of(&symbols, symbol), symbol->sized ? symbol->end : 0});
-    const struct symbol *entered = symbol_index_find(&symbols, image->entry);
+struct function_starts *function_starts_list(const struct image *image, const struct image *debug) {
+    const struct image *named = debug && !has_symtab(image) && has_symtab(debug) ? debug : image;
+    struct function_starts *starts = memory_zeroed(1, sizeof *starts);
+    starts->elf = image_elf(named);
+    struct search search = {named, starts};
+    parallel_each(has_symtab(named) || !arch_of(image->architecture)->mark_functions ? 1 : 2, search_half, &search);
+    ARRAY_EACH (symbol, starts->symbols.symbols)
+        if (symbol->sized || !text_equal(symbol->name, "_dl_start_user")) /* a label in the loader's entry stub */
+            ARRAY_PUSH(starts->sorted, {symbol->start, symbol->start, symbol->sized ? symbol->end : 0});
+    const struct symbol *entered = symbol_index_find(&starts->symbols, image->entry);
     if (image->entry && (!entered || entered->start != image->entry))
-        ARRAY_PUSH(starts, {image->entry, image->entry, 0});
+        ARRAY_PUSH(starts->sorted, {image->entry, image->entry, 0});
     ARRAY_EACH (address, search.referenced) {
-        const struct symbol *symbol = symbol_index_find(&symbols, *address);
+        const struct symbol *symbol = symbol_index_find(&starts->symbols, *address);
         if (!symbol || (!symbol->sized && symbol->start != *address))
-            ARRAY_PUSH(starts, {*address, *address, 0});
+            ARRAY_PUSH(starts->sorted, {*address, *address, 0});
     }
     ARRAY_FREE(search.referenced);
-    ARRAY_SORT(starts, compare_starts);
+    ARRAY_SORT_BY(starts->sorted, address);
     return starts;
 }
 
-const struct function_start *function_starts_find(const function_starts *starts, uint64_t address) {
-    size_t before = ARRAY_COUNT_UP_TO(*starts, address, address);
-    return before ? &starts->items[before - 1] : NULL;
+void function_starts_free(struct function_starts *starts) {
+    if (!starts)
+        return;
+    ARRAY_FREE(starts->sorted);
+    symbol_index_free(&starts->symbols);
+    elf_end(starts->elf);
+    free(starts);
+}
+
+/* Names are read only here, since few are needed. */
+const struct function_start *function_starts_find(struct function_starts *starts, uint64_t address) {
+    size_t before = ARRAY_COUNT_UP_TO(starts->sorted, address, address);
+    if (!before)
+        return NULL;
+    struct function_start *start = &starts->sorted.items[before - 1];
+    const struct symbol *symbol = symbol_index_find(&starts->symbols, start->address);
+    if (symbol && symbol->start == start->address && start->entry == start->address)
+        start->entry = entry_of(&starts->symbols, symbol);
+    return start;
 }

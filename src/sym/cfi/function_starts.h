@@ -1,14 +1,14 @@
-/* Where a binary's functions start, for working out frames from its code: by its symbols, and where those are stripped,
- * by the addresses that its code calls or takes. */
+/* Where a binary's functions start, for working out frames from its code: by its symbols or its debug file's, and where
+ * those are stripped, by the addresses that its code calls or takes. */
 #pragma once
 
 #include "sym/arch/machine_code.h"
 #include "sym/elf/image.h"
 
-/* Sorted. */
-typedef ARRAY(struct function_start) function_starts;
+struct function_starts;
 
-/* The caller frees the list. */
-function_starts function_starts_list(const struct image *image);
+/* `debug` may be NULL. Both must outlive the list. */
+struct function_starts *function_starts_list(const struct image *image, const struct image *debug);
+void function_starts_free(struct function_starts *starts);
 /* The last that starts at or before the address, or NULL. */
-const struct function_start *function_starts_find(const function_starts *starts, uint64_t address);
+const struct function_start *function_starts_find(struct function_starts *starts, uint64_t address);
