@@ -67,15 +67,18 @@ static struct character next_character(const char *text, size_t length) {
 
 static char *replace_characters(const char *text, bool keep_controls) {
     struct buffer result = {0};
+    const char *kept = text; /* from here up to `text` */
     for (size_t left = strlen(text); left;) {
         struct character character = next_character(text, left);
-        if (keep_controls ? character.valid : character.printable)
-            buffer_add(&result, text, character.bytes);
-        else
+        if (!(keep_controls ? character.valid : character.printable)) {
+            buffer_add(&result, kept, (size_t)(text - kept));
             buffer_add_text(&result, "\xef\xbf\xbd");
+            kept = text + character.bytes;
+        }
         text += character.bytes;
         left -= character.bytes;
     }
+    buffer_add_text(&result, kept);
     return buffer_take_text(&result);
 }
 
