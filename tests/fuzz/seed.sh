@@ -38,6 +38,12 @@ demangle)
     printf _ZN4java4lang4Math4acosEJdd >"$folder/java"
     printf __shop_MOD_grind >"$folder/fortran"
     ;;
+dwarf)
+    for build in 'gcc -gdwarf-5' 'gcc -gdwarf-2' 'clang -gdwarf-5' 'clang -gdwarf-4 -gdwarf64'; do
+        echo 'namespace n { int g(int); static int h(int a) { return g(a) + 1; } int f(int a) { return h(h(a)); } }' |
+            $build -O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro -xc++ - -o "$folder/${build##* }-${build%% *}" || true
+    done
+    ;;
 elf_image)
     for hash in gnu sysv; do
         echo 'int g(void); int f(void) { return g() + 1; }' |

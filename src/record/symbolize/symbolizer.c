@@ -1,5 +1,6 @@
 #include "record/symbolize/symbolizer.h"
 
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "record/symbolize/cache.h"
 #include "record/symbolize/loaders.h"
@@ -49,14 +50,24 @@ struct symbolizer *symbolizer_create(struct profile *profile, struct binaries *b
     return symbolizer;
 }
 
+/* Each half takes milliseconds for a large module. */
+static void close_half(void *context, size_t half) {
+    struct symbolizer *symbolizer = context;
+    ARRAY_EACH (work, symbolizer->modules) {
+        if (half)
+            cache_close(work->cache);
+        else
+            resolver_free(work->resolver);
+    }
+}
+
 void symbolizer_free(struct symbolizer *symbolizer) {
     if (!symbolizer)
         return;
     loaders_free(symbolizer->loaders);
     downloads_free(symbolizer->downloads);
+    parallel_each(2, close_half, symbolizer);
     ARRAY_EACH (work, symbolizer->modules) {
-        cache_close(work->cache);
-        resolver_free(work->resolver);
         capture_free(&work->capture);
         ARRAY_FREE(work->pending);
     }

@@ -13,10 +13,15 @@
 
 #define READING "Reading debug information"
 
+enum {
+    UNITS_IN_A_TASK = 16,
+};
+
 /* An out-of-line function, or an inlined copy within one. */
 struct scope {
     Dwarf_Die die;
     uint32_t parent;
+    uint32_t depth;        /* of its entry, within the routine's */
     uint32_t function;     /* NONE until it is named */
     uint32_t caller_frame; /* where it is inlined; NONE until that is known */
 };
@@ -36,7 +41,8 @@ enum search_depth {
 
 struct compilation {
     Dwarf_Die die, root;
-    struct image *split_file; /* where `root` is, or NULL */
+    struct image *split_file;     /* where `root` is, or NULL */
+    struct unit_entries *entries; /* those of `root`, once it is found */
     enum search_depth searched;
     ARRAY(struct routine) routines;
     struct range_index routine_ranges;
@@ -69,20 +75,63 @@ static bool open_files(struct entries *entries, struct debug_sources sources, co
     return true;
 }
 
+/* Work on units side by side. Since 0.178, libdw lets several threads read the entries of one file. */
+struct batch {
+    struct debug_info *info;
+    const struct progress *progress;
+    pthread_t caller;
+    atomic_bool is_cancelled;
+};
+
+static bool batch_goes_on(struct batch *batch) {
+    if (!batch->is_cancelled && pthread_equal(pthread_self(), batch->caller) &&
+        !progress_report(batch->progress, READING, 0, 0))
+        batch->is_cancelled = true;
+    return !batch->is_cancelled;
+}
+
+/* Only a task's own thread knows of its faults. */
+static void batch_end_task(const struct batch *batch) {
+    image_is_intact(batch->info->entries.main.in_place);
+    image_is_intact(batch->info->sources.debug);
+}
+
+struct unit_listing {
+    struct batch batch;
+    range_array *ranges; /* by task */
+};
+
+/* Each unit's own ranges, since clang writes no .debug_aranges. */
+static void list_ranges(void *context, size_t task) {
+    struct unit_listing *listing = context;
+    struct debug_info *info = listing->batch.info;
+    size_t end = LESSER((task + 1) * UNITS_IN_A_TASK, info->units.count);
+    for (size_t at = task * UNITS_IN_A_TASK; at < end && batch_goes_on(&listing->batch); at++)
+        ranges_add(&listing->ranges[task], &info->units.items[at].die, info->sources.code, (uint32_t)at);
+    batch_end_task(&listing->batch);
+}
+
 static bool index_units(struct debug_info *info, const struct progress *progress, struct error *error) {
-    /* Each unit's own ranges, since clang writes no .debug_aranges. */
+    struct unit_listing listing = {{info, progress, pthread_self()}};
     uint8_t type;
     Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; dwarf_get_units(info->entries.main.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;) {
-        if (!progress_report(progress, READING, 0, 0))
-            return FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
-        if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-            ranges_add(&info->unit_ranges.ranges, &die, info->sources.code, (uint32_t)info->units.count))
+    for (Dwarf_CU *unit = NULL; batch_goes_on(&listing.batch) &&
+                                dwarf_get_units(info->entries.main.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
+        if (type == DW_UT_compile || type == DW_UT_skeleton)
             ARRAY_PUSH(info->units, {.die = die});
+    size_t tasks = (info->units.count + UNITS_IN_A_TASK - 1) / UNITS_IN_A_TASK;
+    OWNED range_array *ranges = listing.ranges = memory_zeroed(tasks, sizeof *ranges);
+    parallel_each(tasks, list_ranges, &listing);
+    for (size_t task = 0; task < tasks; task++) {
+        ARRAY_EACH (range, ranges[task])
+            ARRAY_PUSH(info->unit_ranges.ranges, *range);
+        ARRAY_FREE(ranges[task]);
     }
+    if (listing.batch.is_cancelled)
+        return FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
     /* Where the linker points several units at the one copy that it kept, that copy is the first unit's. */
     ARRAY_REVERSE(info->unit_ranges.ranges);
-    return info->units.count ||
+    return info->unit_ranges.ranges.count ||
            FAIL(error, "the DWARF in %s has no unit with code that libdw %s can read. Build with -g or -gdwarf-4",
                 info->sources.debug->path, dwfl_version(NULL));
 }
@@ -117,36 +166,6 @@ void debug_info_free(struct debug_info *info) {
     entries_free(&info->entries);
     free(info->problem);
     free(info);
-}
-
-/* A depth-first walk over entries, without recursion. */
-struct walk_level {
-    Dwarf_Die die;
-    uint32_t depth;
-    uint32_t scope, inline_depth; /* the caller's notes on what it lies in */
-};
-typedef ARRAY(struct walk_level) entry_walk;
-
-/* The children take over the parent's notes. False if they lie too deep to be walked. */
-static bool walk_descend(entry_walk *walk, struct walk_level parent) {
-    struct walk_level level = parent;
-    if (dwarf_child(&parent.die, &level.die) != 0)
-        return true;
-    if (++level.depth > DEEPEST_ENTRY)
-        return false;
-    ARRAY_PUSH(*walk, level);
-    return true;
-}
-
-static bool walk_next(entry_walk *walk, struct walk_level *level) {
-    if (!walk->count) {
-        ARRAY_FREE(*walk);
-        return false;
-    }
-    *level = ARRAY_LAST(*walk);
-    if (dwarf_siblingof(&level->die, &ARRAY_LAST(*walk).die) != 0)
-        walk->count--;
-    return true;
 }
 
 static void note_problem(struct debug_info *info, const char *cause) {
@@ -184,7 +203,7 @@ static void add_routine(struct debug_info *info, struct compilation *unit, Dwarf
     if (!ranges_add(&unit->routine_ranges.ranges, die, info->sources.code, id) || known != NONE)
         return;
     map_put(&unit->routine_of_entry, (uintptr_t)die->addr, ARRAY_PUSH(unit->routines, {0}));
-    ARRAY_PUSH(ARRAY_LAST(unit->routines).scopes, {*die, NONE, NONE, NONE});
+    ARRAY_PUSH(ARRAY_LAST(unit->routines).scopes, {*die, NONE, 0, NONE, NONE});
 }
 
 static void search_unit(struct debug_info *info, struct compilation *unit) {
@@ -192,17 +211,17 @@ static void search_unit(struct debug_info *info, struct compilation *unit) {
         unit->searched = SEARCHED_EVERYTHING;
         return;
     }
-    unit->searched++;
+    if (!unit->entries)
+        unit->entries = entries_unit(&info->entries, unit->root.cu);
+    if (++unit->searched == SEARCHED_NAMESPACES)
+        unit->entries->top_level.count = 0; /* two skeletons may name one split unit */
     unit->routine_ranges.ranges.count = unit->routine_ranges.searches = 0;
-    entry_walk walk = {0};
-    walk_descend(&walk, (struct walk_level){unit->root});
-    for (struct walk_level level; walk_next(&walk, &level);) {
-        int tag = dwarf_tag(&level.die);
-        if (tag == DW_TAG_subprogram &&
-            (dwarf_hasattr(&level.die, DW_AT_low_pc) || dwarf_hasattr(&level.die, DW_AT_ranges)))
-            add_routine(info, unit, &level.die);
-        if (tag == DW_TAG_namespace || unit->searched == SEARCHED_EVERYTHING)
-            walk_descend(&walk, level);
+    for (struct walk walk = walk_begin(&unit->root, &unit->entries->abbreviations); walk_next(&walk);) {
+        if (walk.depth == 1 && unit->searched == SEARCHED_NAMESPACES)
+            ARRAY_PUSH(unit->entries->top_level, {entry_distance(&unit->root, &walk.die)});
+        if (walk.tag == DW_TAG_subprogram && walk.has_code)
+            add_routine(info, unit, &walk.die);
+        walk.enters = walk.tag == DW_TAG_namespace || unit->searched == SEARCHED_EVERYTHING;
     }
 }
 
@@ -225,24 +244,27 @@ static struct routine *find_routine(struct debug_info *info, uint64_t address, s
     return info->is_overwritten ? NULL : routine_in_unit(info, *unit, address, until);
 }
 
-static void index_routine(const struct debug_info *info, struct routine *routine) {
+static void index_routine(const struct debug_info *info, const struct compilation *unit, struct routine *routine) {
     if (routine->indexed)
         return;
-    entry_walk walk = {0};
-    bool is_whole = walk_descend(&walk, (struct walk_level){routine->scopes.items[0].die});
-    for (struct walk_level level; walk_next(&walk, &level);) {
-        int tag = dwarf_tag(&level.die);
-        if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
-            is_whole &= walk_descend(&walk, level);
-        } else if (tag == DW_TAG_inlined_subroutine && ++level.inline_depth >= LIMIT_INLINE_DEPTH) {
-            is_whole = false;
-        } else if (tag == DW_TAG_inlined_subroutine) {
-            level.scope = ARRAY_PUSH(routine->scopes, {level.die, level.scope, NONE, NONE});
-            ranges_add(&routine->inlined.ranges, &level.die, info->sources.code, level.scope);
-            is_whole &= walk_descend(&walk, level);
+    uint32_t scope = 0;
+    uint32_t inline_depth = 0;
+    for (struct walk walk = walk_begin(&routine->scopes.items[0].die, &unit->entries->abbreviations);
+         walk_next(&walk);) {
+        walk.enters =
+            walk.tag == DW_TAG_lexical_block || walk.tag == DW_TAG_try_block || walk.tag == DW_TAG_catch_block;
+        for (; routine->scopes.items[scope].depth >= walk.depth; inline_depth--)
+            scope = routine->scopes.items[scope].parent;
+        if (walk.tag != DW_TAG_inlined_subroutine)
+            continue;
+        walk.enters = inline_depth + 1 < LIMIT_INLINE_DEPTH;
+        routine->is_too_deep |= !walk.enters;
+        if (walk.enters) {
+            inline_depth++;
+            scope = ARRAY_PUSH(routine->scopes, {walk.die, scope, walk.depth, NONE, NONE});
+            ranges_add(&routine->inlined.ranges, &walk.die, info->sources.code, scope);
         }
     }
-    routine->is_too_deep = !is_whole;
     routine->indexed = true;
 }
 
@@ -253,53 +275,52 @@ struct unit_task {
 };
 
 struct preparation {
-    struct debug_info *info;
+    struct batch batch;
     ARRAY(struct unit_task) tasks;
-    const struct progress *progress;
-    pthread_t caller;
-    atomic_bool is_cancelled;
 };
 
-/* Since 0.178, libdw lets several threads read the entries of one file. Each changes only its own unit. */
-static void prepare_unit(void *context, size_t index) {
+/* Each task is in two parts, which change only its unit's entries, and only its lines. */
+static void prepare_unit(void *context, size_t part) {
     struct preparation *preparation = context;
-    struct debug_info *info = preparation->info;
-    const struct unit_task *task = &preparation->tasks.items[index];
-    bool reports = pthread_equal(pthread_self(), preparation->caller);
-    ARRAY_EACH (address, task->addresses) {
-        if (preparation->is_cancelled)
-            break;
-        struct routine *routine = routine_in_unit(info, task->unit, *address, &(uint64_t){0});
-        if (routine)
-            index_routine(info, routine);
+    struct debug_info *info = preparation->batch.info;
+    const struct unit_task *task = &preparation->tasks.items[part / 2];
+    if (part % 2 && batch_goes_on(&preparation->batch))
         line_table_decode(task->lines, info->sources.code);
-        if (reports && !progress_report(preparation->progress, READING, 0, 0))
-            preparation->is_cancelled = true;
+    for (size_t at = 0; part % 2 == 0 && at < task->addresses.count && batch_goes_on(&preparation->batch); at++) {
+        struct routine *routine = routine_in_unit(info, task->unit, task->addresses.items[at], &(uint64_t){0});
+        if (routine)
+            index_routine(info, task->unit, routine);
     }
-    image_is_intact(info->entries.main.in_place); /* only this thread knows of its faults */
-    image_is_intact(info->sources.debug);
+    batch_end_task(&preparation->batch);
+}
+
+static int compare_largest_first(const void *first, const void *second) {
+    return COMPARE(((const struct unit_task *)second)->lines->program.size,
+                   ((const struct unit_task *)first)->lines->program.size);
 }
 
 bool debug_info_prepare(struct debug_info *info, const uint64_t *addresses, size_t count,
                         const struct progress *progress) {
-    struct preparation preparation = {info, .progress = progress, .caller = pthread_self()};
+    struct preparation preparation = {{info, progress, pthread_self()}};
     SCOPED(map_free) struct map task_of_unit = {0};
     for (size_t at = 0; at < count; at++) {
         uint32_t found = range_index_find(&info->unit_ranges, addresses[at], &(uint64_t){0});
         struct compilation *unit = found == NONE ? NULL : &info->units.items[found];
         if (!unit || unit->searched != SEARCHED_NOTHING || split_unit_name(&unit->die))
             continue;
+        unit->entries = entries_unit(&info->entries, unit->die.cu);
         uint32_t task = map_get(&task_of_unit, found);
         if (task >= preparation.tasks.count)
             map_put(&task_of_unit, found,
                     task = ARRAY_PUSH(preparation.tasks, {unit, &entries_files(&info->entries, unit->die.cu)->table}));
         ARRAY_PUSH(preparation.tasks.items[task].addresses, addresses[at]);
     }
-    parallel_each(preparation.tasks.count, prepare_unit, &preparation);
+    ARRAY_SORT(preparation.tasks, compare_largest_first);
+    parallel_each(2 * preparation.tasks.count, prepare_unit, &preparation);
     ARRAY_EACH (task, preparation.tasks)
         ARRAY_FREE(task->addresses);
     ARRAY_FREE(preparation.tasks);
-    return !preparation.is_cancelled;
+    return !preparation.batch.is_cancelled;
 }
 
 /* NULL if it may be that of another function, which the linker has folded with this one. */
@@ -410,7 +431,7 @@ uint32_t debug_info_frame(struct debug_info *info, uint64_t address, const struc
     struct routine *routine = find_routine(info, address, &unit, until);
     struct frame frame = {NONE, NONE, 0, NONE};
     if (routine) {
-        index_routine(info, routine);
+        index_routine(info, unit, routine);
         if (routine->is_too_deep) {
             OWNED char *cause = text_format("some nest deeper than the limit of %d", LIMIT_INLINE_DEPTH);
             note_problem(info, cause);

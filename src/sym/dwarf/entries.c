@@ -1,6 +1,13 @@
 #include "sym/dwarf/entries.h"
 
+#include "core/limits.h"
+
 #include <dwarf.h>
+
+enum {
+    /* No parent is found for one that nests deeper. An inlined function may take two levels, with its block. */
+    DEEPEST_ENTRY = 2 * LIMIT_INLINE_DEPTH,
+};
 
 void entries_free(struct entries *entries) {
     ARRAY_EACH (files, entries->files) {
@@ -8,13 +15,20 @@ void entries_free(struct entries *entries) {
         ARRAY_FREE((*files)->texts);
         free(*files);
     }
+    ARRAY_EACH (unit, entries->units) {
+        abbreviations_free(&(*unit)->abbreviations);
+        ARRAY_FREE((*unit)->top_level);
+        free(*unit);
+    }
     ARRAY_EACH (children, entries->children)
         ARRAY_FREE(*children);
     ARRAY_FREE(entries->files);
+    ARRAY_FREE(entries->units);
     ARRAY_FREE(entries->children);
     ARRAY_FREE(entries->md5s);
     map_free(&entries->checksums);
     map_free(&entries->files_of_unit);
+    map_free(&entries->entries_of_unit);
     map_free(&entries->children_of_entry);
     dwarf_file_close(&entries->main);
     dwarf_file_close(&entries->shared);
@@ -62,13 +76,20 @@ const char *entry_text(Dwarf_Die *die, unsigned attribute) {
     return dwarf_formstring(entry_attribute(die, attribute, &found));
 }
 
+struct unit_entries *entries_unit(struct entries *entries, Dwarf_CU *unit) {
+    uint32_t known = map_get(&entries->entries_of_unit, (uintptr_t)unit);
+    if (known == NONE)
+        map_put(&entries->entries_of_unit, (uintptr_t)unit,
+                known = ARRAY_PUSH(entries->units, memory_zeroed(1, sizeof(struct unit_entries))));
+    return entries->units.items[known];
+}
+
 static const child_entries *children_of(struct entries *entries, Dwarf_Die *die) {
     uint32_t known = map_get(&entries->children_of_entry, (uintptr_t)die->addr);
     if (known == NONE) {
         child_entries children = {0};
-        Dwarf_Die child;
-        for (int status = dwarf_child(die, &child); status == 0; status = dwarf_siblingof(&child, &child))
-            ARRAY_PUSH(children, {dwarf_dieoffset(&child), child});
+        for (struct walk walk = walk_begin(die, &entries_unit(entries, die->cu)->abbreviations); walk_next(&walk);)
+            ARRAY_PUSH(children, {entry_distance(die, &walk.die)});
         map_put(&entries->children_of_entry, (uintptr_t)die->addr, known = ARRAY_PUSH(entries->children, children));
     }
     return &entries->children.items[known];
@@ -76,12 +97,13 @@ static const child_entries *children_of(struct entries *entries, Dwarf_Die *die)
 
 /* An entry lies within the last child that starts at or before it. */
 bool entries_parent(struct entries *entries, Dwarf_Die *die, Dwarf_Die *parent) {
-    uint64_t offset = dwarf_dieoffset(die);
     Dwarf_Die above;
     if (!dwarf_diecu(die, &above, NULL, NULL))
         return false;
+    const child_entries *top_level = &entries_unit(entries, die->cu)->top_level;
     for (int depth = 0; depth < DEEPEST_ENTRY; depth++) {
-        const child_entries *children = children_of(entries, &above);
+        const child_entries *children = !depth && top_level->count ? top_level : children_of(entries, &above);
+        uint64_t offset = entry_distance(&above, die);
         size_t before = ARRAY_COUNT_UP_TO(*children, offset, offset);
         if (!before)
             return false;
@@ -89,7 +111,7 @@ bool entries_parent(struct entries *entries, Dwarf_Die *die, Dwarf_Die *parent) 
             *parent = above;
             return true;
         }
-        above = children->items[before - 1].die;
+        above = entry_at(above.cu, (uint8_t *)above.addr + children->items[before - 1].offset);
     }
     return false;
 }

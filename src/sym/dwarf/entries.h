@@ -2,13 +2,11 @@
  * worked out on first use and kept. */
 #pragma once
 
-#include "core/limits.h"
 #include "core/symbols.h"
 #include "sym/dwarf/line_table.h"
+#include "sym/dwarf/walk.h"
 
-/* Entries that nest deeper are passed over. An inlined function may take two levels, with its block. */
 enum {
-    DEEPEST_ENTRY = 2 * LIMIT_INLINE_DEPTH,
     LONGEST_CHAIN = 16, /* of references, which damaged DWARF could send round in circles */
 };
 
@@ -18,10 +16,14 @@ struct unit_files {
 };
 
 struct child_entry {
-    uint64_t offset;
-    Dwarf_Die die;
+    uint64_t offset; /* from its parent */
 };
 typedef ARRAY(struct child_entry) child_entries;
+
+struct unit_entries {
+    struct abbreviations abbreviations;
+    child_entries top_level; /* all or none: whoever walks them anyway may list them */
+};
 
 struct entries {
     struct dwarf_file main, shared; /* the second is dwz's, and may be closed */
@@ -29,7 +31,8 @@ struct entries {
     struct map checksums;           /* a path's text to its index in `md5s` */
     ARRAY(const uint8_t *) md5s;
 
-    struct map files_of_unit, children_of_entry;
+    struct map files_of_unit, entries_of_unit, children_of_entry;
+    ARRAY(struct unit_entries *) units;
     ARRAY(struct unit_files *) files;
     ARRAY(child_entries) children;
 };
@@ -38,6 +41,7 @@ void entries_free(struct entries *entries);
 
 /* False for a unit's own entry. */
 bool entries_parent(struct entries *entries, Dwarf_Die *die, Dwarf_Die *parent);
+struct unit_entries *entries_unit(struct entries *entries, Dwarf_CU *unit);
 struct unit_files *entries_files(struct entries *entries, Dwarf_CU *unit);
 /* A split unit's files are those of its skeleton. */
 void entries_share_files(struct entries *entries, Dwarf_CU *split, Dwarf_CU *skeleton);

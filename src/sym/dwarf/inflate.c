@@ -19,7 +19,7 @@ enum {
     POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, likewise */
     ALIGNMENT = 64,
     REPORT_MILLISECONDS = 5,
-    PREFAULT_BYTES = 8 << 20,
+    SHORT_WORK_BYTES = 4 << 20, /* compressed, which take about 25 ms */
 };
 
 struct section {
@@ -110,10 +110,12 @@ static void let_go_of_pages(const struct inflation *inflation) {
     }
 }
 
-/* Keeps ahead of the largest section's thread, which then need not wait for its pages to be cleared. */
-static void prefault(const struct inflated *inflated, size_t offset) {
-    if (offset < inflated->size)
-        madvise(inflated->bytes + offset, LESSER(inflated->size - offset, PREFAULT_BYTES), POPULATE_FOR_WRITING);
+/* Keeps ahead of the largest section's thread, which then need not wait for its pages to be cleared. It goes in steps,
+ * because no thread can map memory during one. */
+static void prefault(const struct inflation *inflation) {
+    size_t size = inflation->sections.items[0].size;
+    for (size_t at = 0; at < size && !inflation->is_left; at += HUGE_PAGE_BYTES)
+        madvise(inflation->inflated.bytes + at, LESSER(size - at, HUGE_PAGE_BYTES), POPULATE_FOR_WRITING);
 }
 
 static void inflation_free(struct inflation *inflation) {
@@ -131,6 +133,8 @@ static void leave(struct inflation *inflation) {
 static void inflate_if_wanted(void *context, size_t index) {
     struct inflation *inflation = context;
     struct section *sections = inflation->sections.items;
+    if (index == 1)
+        prefault(inflation);
     parallel_give_way(0, sections[index].stored.size, sections[0].stored.size);
     if (!inflation->is_left)
         inflate_section(&sections[index]);
@@ -146,20 +150,23 @@ static void *inflate_all(void *context) {
 /* False if it was cancelled, and the inflation is no longer the caller's. */
 static bool inflate_and_report(struct inflation *inflation, const struct progress *progress) {
     pthread_t thread;
-    bool is_running = pthread_create(&thread, NULL, inflate_all, inflation) == 0;
+    size_t bytes = 0;
+    ARRAY_EACH (section, inflation->sections)
+        bytes += section->stored.size;
+    bool is_running = bytes > SHORT_WORK_BYTES && pthread_create(&thread, NULL, inflate_all, inflation) == 0;
     for (size_t at = 0; !is_running && at < inflation->sections.count; at++)
         inflate_section(&inflation->sections.items[at]);
-    for (size_t ready = 0; is_running; ready += PREFAULT_BYTES) {
+    while (is_running) {
         if (!progress_report(progress, "Decompressing debug information", 0, 0)) {
             pthread_detach(thread);
             leave(inflation);
             return false;
         }
-        prefault(&inflation->inflated, ready);
         struct timespec due = clock_timespec(clock_read(CLOCK_REALTIME) + REPORT_MILLISECONDS * MILLISECOND);
-        is_running = pthread_timedjoin_np(thread, NULL, &due) != 0;
         let_go_of_pages(inflation);
+        is_running = pthread_timedjoin_np(thread, NULL, &due) != 0;
     }
+    let_go_of_pages(inflation);
     return true;
 }
 

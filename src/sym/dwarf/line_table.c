@@ -167,7 +167,7 @@ char *line_table_path(const struct line_table *table, uint64_t file) {
     return usual_spelling(buffer_text(&joined));
 }
 
-static int64_t read_signed(struct reader *reader) {
+static inline int64_t read_signed(struct reader *reader) {
     size_t start = reader->at;
     uint64_t value = reader_varint(reader);
     size_t bits = 7 * (reader->at - start);
@@ -184,13 +184,13 @@ struct line_machine {
 
 /* Of several rows for one address, the last describes the instruction. The opening row is copied field by field,
  * because GCC 12 drops a whole copy from one member of the machine to another. */
-static void add_row(struct line_machine *machine) {
+static inline void add_row(struct line_machine *machine) {
     struct line_table *table = machine->table;
     if (table->rows.count == machine->first_row)
         machine->opening = (struct line_row){machine->row.address, machine->row.file, machine->row.line};
-    else if (ARRAY_LAST(table->rows).address >= machine->row.address)
-        table->rows.count--;
-    ARRAY_PUSH(table->rows, machine->row);
+    else
+        table->rows.count -= ARRAY_LAST(table->rows).address >= machine->row.address;
+    ARRAY_PUSH(table->rows, {machine->row.address, machine->row.file, machine->row.line});
 }
 
 static void end_sequence(struct line_machine *machine) {
@@ -213,24 +213,33 @@ static void run_extended(struct line_machine *machine, struct reader operation) 
         machine->row.address = reader_left(&operation) == 8 ? reader_u64(&operation) : reader_u32(&operation);
 }
 
-static int compare_sequences(const void *first, const void *second) {
-    const struct line_sequence *a = first;
-    const struct line_sequence *b = second;
-    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->first_row, b->first_row);
-}
+/* What a special opcode adds. */
+struct line_step {
+    uint32_t bytes, lines;
+};
 
 void line_table_decode(struct line_table *table, const struct image *code) {
     if (!reader_left(&table->program))
         return;
     const struct line_encoding encoding = table->encoding;
+    struct line_step steps[UINT8_MAX + 1] = {0};
+    for (int step = 0; encoding.opcode_base + step <= UINT8_MAX; step++)
+        steps[encoding.opcode_base + step] =
+            (struct line_step){(uint32_t)(step / encoding.line_range * encoding.instruction_bytes),
+                               (uint32_t)(encoding.line_base + step % encoding.line_range)};
     struct line_machine machine = {table, code, {0, 1, 1}, 0};
     struct line_row *row = &machine.row;
-    for (struct reader *program = &table->program; reader_left(program);) {
+    struct reader unread = table->program;
+    table->program.at = table->program.size;
+    for (struct reader *program = &unread; reader_left(program);) {
         uint8_t opcode = reader_u8(program);
+        if (opcode == DW_LNS_set_column && encoding.opcode_base > DW_LNS_set_column) { /* GCC's, before most rows */
+            reader_varint(program);
+            opcode = reader_u8(program);
+        }
         if (opcode >= encoding.opcode_base) {
-            int step = opcode - encoding.opcode_base;
-            row->address += (uint64_t)(step / encoding.line_range) * encoding.instruction_bytes;
-            row->line += (uint32_t)(encoding.line_base + step % encoding.line_range);
+            row->address += steps[opcode].bytes;
+            row->line += steps[opcode].lines;
             add_row(&machine);
             continue;
         }
@@ -251,7 +260,7 @@ void line_table_decode(struct line_table *table, const struct image *code) {
             row->file = (uint32_t)reader_varint(program);
             break;
         case DW_LNS_const_add_pc:
-            row->address += (uint64_t)((255 - encoding.opcode_base) / encoding.line_range) * encoding.instruction_bytes;
+            row->address += steps[UINT8_MAX].bytes;
             break;
         case DW_LNS_fixed_advance_pc:
             row->address += reader_u16(program);
@@ -261,7 +270,7 @@ void line_table_decode(struct line_table *table, const struct image *code) {
                 reader_varint(program);
         }
     }
-    ARRAY_SORT(table->sequences, compare_sequences);
+    ARRAY_SORT_BY(table->sequences, start);
 }
 
 size_t line_table_find(struct line_table *table, const struct image *code, uint64_t address, uint64_t *until,

@@ -2,6 +2,7 @@
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"
+#include "core/limits.h"
 #include "sym/elf/demangle.h"
 
 #include <dwarf.h>
