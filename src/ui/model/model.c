@@ -11,6 +11,7 @@ struct model *model_create(void) {
     profile_init(&model->profile);
     analysis_init(&model->analysis, &model->profile);
     timeline_init(&model->timeline, &model->profile);
+    timeline_init(&model->other_timeline, &model->profile);
     diff_init(&model->diff, &model->profile);
     for (size_t at = 0; at < VARIANTS; at++)
         analysis_init(&model->variants[at].analysis, &model->profile);
@@ -27,6 +28,7 @@ static void free_one(struct model *model) {
     diff_free(&model->diff);
     health_free(&model->health);
     timeline_free(&model->timeline);
+    timeline_free(&model->other_timeline);
     analysis_free(&model->analysis);
     profile_free(&model->profile);
     ARRAY_FREE(model->matches);

@@ -26,6 +26,9 @@ struct model {
     struct timeline timeline;
     struct health health;
 
+    /* Of the timelines with all stacks and with only some, the one that is not in use. An undo need not read again. */
+    struct timeline other_timeline;
+
     struct model *before, *after; /* NULL unless it is a diff */
     index_array matches;          /* as from diff_match_functions; empty until it is needed */
     struct diff diff;

@@ -19,6 +19,8 @@ bool model_update(struct model *model, const struct request *request) {
     model_drop_caches(model);
     if (model->after)
         return diff_update(&model->diff, &query, request->progress);
+    if (query_leaves_stacks_out(&query) != query_leaves_stacks_out(&model->timeline.query))
+        SWAP(model->timeline, model->other_timeline);
     if (request->update.recent) {
         if (!timeline_update(&model->timeline, &query, NULL, request->progress))
             return false;
