@@ -193,3 +193,18 @@ static inline size_t group_reader_marks(const struct group_reader *reader, const
         marks[at] = !stacks || stacks[column_at(&column, row + at)];
     return count;
 }
+
+/* The cost of the marked ones among `count` rows from `first` on. */
+static inline struct cost group_reader_marked_cost(const struct group_reader *reader, size_t first, const bool *marks,
+                                                   size_t count) {
+    struct cost cost = {0};
+    if (reader->columns[COLUMN_WEIGHT].width || reader->columns[COLUMN_SAMPLES].width) {
+        for (size_t at = 0; at < count; at++)
+            cost_add(&cost, cost_times(group_reader_cost(reader, first + at), marks[at]));
+        return cost;
+    }
+    uint64_t marked = 0;
+    for (size_t at = 0; at < count; at++)
+        marked += marks[at];
+    return cost_times(group_reader_cost(reader, 0), marked);
+}

@@ -149,6 +149,21 @@ static void add_weight(const struct scan *scan, uint32_t track, size_t bin, uint
         add_to_bin(&lane->states[trace_of(scan->timeline)->tracks.items[track].state], bin, (double)weight);
 }
 
+/* Whether the next rows all lie in the bin that starts then. If so, the reader moves past them. */
+static inline bool skip_within_bin(struct group_reader *reader, size_t count, uint64_t start, unsigned shift) {
+    uint64_t time = reader->time;
+    uint64_t offsets = 0;
+    for (size_t row = reader->row; row < reader->row + count; row++) {
+        time += column_at(&reader->columns[COLUMN_GAP], row);
+        offsets |= time - start;
+    }
+    if (offsets >> shift)
+        return false;
+    reader->time = time;
+    reader->row += (uint32_t)count;
+    return true;
+}
+
 static struct cost read_group(const struct scan *scan, const struct sample_group *group) {
     const struct timeline *timeline = scan->timeline;
     const bool *counting = timeline->counting;
@@ -163,7 +178,14 @@ static struct cost read_group(const struct scan *scan, const struct sample_group
     uint64_t in_bin = 0;
     struct group_reader reader = trace_charged_group(trace_of(timeline), group, timeline->query.filter.charge);
     bool marks[BATCH_ROWS];
-    for (size_t count; (count = group_reader_marks(&reader, group, counting, marks));)
+    for (size_t count; (count = group_reader_marks(&reader, group, counting, marks));) {
+        size_t first_row = reader.row;
+        if (!group->lacks_times && skip_within_bin(&reader, count, start + ((uint64_t)bin << shift), shift)) {
+            struct cost counted = group_reader_marked_cost(&reader, first_row, marks, count);
+            cost_add(&cost, counted);
+            in_bin += counted.weight;
+            continue;
+        }
         for (size_t at = 0; at < count; at++) {
             struct sample sample = group_reader_next(&reader);
             struct cost counted = cost_times(sample_cost(&sample), marks[at]);
@@ -175,6 +197,7 @@ static struct cost read_group(const struct scan *scan, const struct sample_group
             }
             in_bin += sample.time ? counted.weight : 0;
         }
+    }
     if (group->span.first)
         add_weight(scan, group->track, bin, in_bin);
     return cost;

@@ -16,14 +16,10 @@ static struct cost cost_of_group(const struct scan *scan, const struct sample_gr
         return group->cost;
     struct cost cost = {0};
     struct group_reader reader = trace_charged_group(scan->trace, group, scan->filter->charge);
-    bool are_alike = overlap == OVERLAP_ALL && !group->widths[COLUMN_WEIGHT] && !group->widths[COLUMN_SAMPLES];
     bool marks[BATCH_ROWS];
     for (size_t count; overlap != OVERLAP_NONE && (count = group_reader_marks(&reader, group, scan->stacks, marks));) {
-        if (are_alike) {
-            uint64_t marked = 0;
-            for (size_t at = 0; at < count; at++)
-                marked += marks[at];
-            cost_add(&cost, cost_times(group_reader_cost(&reader, 0), marked));
+        if (overlap == OVERLAP_ALL) {
+            cost_add(&cost, group_reader_marked_cost(&reader, reader.row, marks, count));
             reader.row += (uint32_t)count;
             continue;
         }
