@@ -4,6 +4,8 @@
 
 #include "core/base/memory.h"
 
+#include <endian.h>
+
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 struct reader {
@@ -92,9 +94,26 @@ static inline uint64_t reader_varint(struct reader *reader) {
     return 0;
 }
 
+/* The same without a branch on its length, for where that cannot be predicted. */
+static inline uint64_t reader_erratic_varint(struct reader *reader) {
+    uint32_t word = UINT32_MAX;
+    if (reader_left(reader) >= sizeof word)
+        memcpy(&word, reader->bytes + reader->at, sizeof word);
+    word = le32toh(word);
+    uint32_t ends = ~word & 0x80808080;
+    if (!ends)
+        return reader_varint(reader);
+    reader->at += (unsigned)__builtin_ctz(ends) / 8 + 1;
+    word &= ends ^ (ends - 1);
+    return (word & 0x7f) | (word >> 1 & 0x7f << 7) | (word >> 2 & 0x7f << 14) | (word >> 3 & 0x7f << 21);
+}
+
+static inline int64_t zigzag_decode(uint64_t value) {
+    return (int64_t)(value >> 1 ^ -(value & 1));
+}
+
 static inline int64_t reader_signed_varint(struct reader *reader) {
-    uint64_t value = reader_varint(reader);
-    return (int64_t)(value >> 1 ^ (value & 1 ? UINT64_MAX : 0));
+    return zigzag_decode(reader_varint(reader));
 }
 
 /* A string that ends in NUL within the bytes, or "". */

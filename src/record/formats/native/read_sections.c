@@ -38,7 +38,9 @@ static uint32_t get_kept(struct row_reader *reader, uint64_t dropped, uint64_t c
 }
 
 static uint32_t get_below(struct row_reader *reader, uint64_t limit) {
-    return get_kept(reader, 0, limit);
+    uint64_t number = reader_erratic_varint(&reader->in);
+    require(reader, number < limit);
+    return number < limit ? (uint32_t)number : 0;
 }
 
 static uint32_t get_u32(struct row_reader *reader) {
@@ -196,15 +198,20 @@ static void get_generated(struct row_reader *reader) {
     trace_add_generated(reader->trace, code);
 }
 
-__attribute__((flatten)) static void get_stack(struct row_reader *reader) {
-    struct stack stack = {
-        .parent = get_earlier(reader, &reader->owner->stack_depths, reader->trace->stacks.count, LIMIT_STACK_DEPTH)};
-    stack.address = get_below(reader, reader->trace->addresses.count);
-    if (!reader->in.failed)
-        ARRAY_PUSH(reader->trace->stacks, stack);
+/* This and the next take all of a section's rows, with the reader in registers: there may be a hundred million. */
+__attribute__((flatten)) static void get_stacks(struct row_reader *shared) {
+    struct row_reader reader = *shared;
+    struct trace *trace = reader.trace;
+    while (reader_left(&reader.in)) {
+        struct stack stack = {
+            .parent = get_earlier(&reader, &reader.owner->stack_depths, trace->stacks.count, LIMIT_STACK_DEPTH)};
+        stack.address = get_below(&reader, trace->addresses.count);
+        if (!reader.in.failed)
+            ARRAY_PUSH(trace->stacks, stack);
+    }
+    shared->in = reader.in;
 }
 
-/* It takes all of a section's rows, with the reader in registers: there may be a hundred million. */
 __attribute__((flatten)) static void get_samples(struct row_reader *shared) {
     struct row_reader reader = *shared;
     struct trace *trace = reader.trace;
@@ -213,7 +220,7 @@ __attribute__((flatten)) static void get_samples(struct row_reader *shared) {
         sample.track = get_kept(&reader, reader.owner->dropped.tracks, trace->tracks.count);
         sample.count = get(&reader);
         sample.weight = get_change(&reader, sample.weight);
-        sample.time = get_change(&reader, sample.time);
+        sample.time += (uint64_t)zigzag_decode(reader_erratic_varint(&reader.in));
         sample.stack = get_below(&reader, trace->stacks.count);
         if (!reader.in.failed)
             samples_add(&trace->samples, sample);
@@ -365,7 +372,7 @@ bool sections_read(struct section_reader *reader, const void *bytes, size_t size
         [TABLE_LOAD_BIASES] = get_load_bias,
         [TABLE_ADDRESSES] = get_address,
         [TABLE_LABELS] = get_label,
-        [TABLE_STACKS] = get_stack,
+        [TABLE_STACKS] = get_stacks,
         [TABLE_SAMPLES] = get_samples,
         [TABLE_LOSSES] = get_losses,
         [TABLE_TEXTS] = get_pooled_text,
