@@ -82,22 +82,23 @@ static struct sample_chunk pack_chunk(const struct sample *rows, size_t count, s
     struct sample_chunk chunk = {0};
     OWNED uint32_t *group_after = memory_zeroed(tracks, sizeof *group_after); /* by track: its group's index plus 1 */
     OWNED uint16_t *group_of = memory_allocate(count, sizeof *group_of);
+    OWNED uint16_t *rank = memory_allocate(count, sizeof *rank); /* within its group */
     for (size_t at = 0; at < count; at++) {
         uint32_t *after = &group_after[rows[at].track];
         if (*after - 1 >= chunk.groups.count)
             *after = ARRAY_PUSH(chunk.groups, {.track = rows[at].track}) + 1;
         group_of[at] = (uint16_t)(*after - 1);
-        chunk.groups.items[*after - 1].rows++;
+        rank[at] = (uint16_t)chunk.groups.items[*after - 1].rows++;
     }
     chunk.groups.capacity = chunk.groups.count;
     chunk.groups.items = memory_resize(chunk.groups.items, chunk.groups.count, sizeof *chunk.groups.items);
 
-    OWNED uint32_t *ends = memory_zeroed(chunk.groups.count, sizeof *ends);
+    OWNED uint32_t *starts = memory_zeroed(chunk.groups.count, sizeof *starts);
     for (size_t group = 1; group < chunk.groups.count; group++)
-        ends[group] = ends[group - 1] + chunk.groups.items[group - 1].rows;
+        starts[group] = starts[group - 1] + chunk.groups.items[group - 1].rows;
     OWNED uint16_t *sorted = memory_allocate(count, sizeof *sorted);
     for (size_t at = 0; at < count; at++)
-        sorted[ends[group_of[at]]++] = (uint16_t)at;
+        sorted[starts[group_of[at]] + rank[at]] = (uint16_t)at;
 
     struct bit_writer order = {.width = width_of(chunk.groups.count - 1)};
     size_t bytes = column_bytes(count, order.width);

@@ -4,7 +4,8 @@
 enum {
     BATCH_SAMPLES = 16,
     LIKELY_PROBES = 4,
-    LIKELY_NEW = 3, /* how many of a stack's innermost addresses are worth fetching ahead for */
+    SMALL_TABLE_SLOTS = 1 << 20, /* up to which room is cheaper than moving the stacks again */
+    LIKELY_NEW = 3,              /* how many of a stack's innermost addresses are worth fetching ahead for */
 };
 
 /* A stack's hash is of all its addresses, not of its parent's index, so a whole stack is found with one look. Its 64
@@ -41,7 +42,7 @@ static void make_room(struct stack_table *table, size_t more) {
     size_t old_size = table->slots ? table->mask + 1 : 0;
     size_t size = GREATER(old_size, 16);
     while (table->count + more > size / 4 * 3)
-        size *= 2;
+        size *= size < SMALL_TABLE_SLOTS ? 4 : 2;
     if (size == old_size)
         return;
     OWNED struct stack_slot *old = table->slots;
