@@ -5,11 +5,18 @@
 #define REWRITE_TIME (100 * MILLISECOND) /* the least between two, for a page that grows */
 
 static void clear_lines(struct page *page) {
-    ARRAY_EACH (line, page->lines) {
-        free(line->lead);
-        free(line->text);
-    }
     ARRAY_FREE(page->lines);
+    buffer_free(&page->texts);
+}
+
+static uint32_t add_text(struct page *page, const char *text) {
+    uint32_t offset = (uint32_t)page->texts.count;
+    buffer_add(&page->texts, text, strlen(text) + 1);
+    return offset;
+}
+
+static const char *text_at(const struct page *page, uint32_t offset) {
+    return offset == NONE ? NULL : (const char *)page->texts.items + offset;
 }
 
 static void free_page(struct view *view) {
@@ -27,10 +34,11 @@ PRINTF_LIKE(4, 0)
 static void add(struct page *page, const char *lead, enum role role, const char *format, va_list arguments) {
     SCOPED(buffer_free) struct buffer text = {0};
     buffer_format_list(&text, format, arguments);
+    SCOPED(text_array_free)
     text_array wrapped = pen_wrap(buffer_text(&text), page->width - (lead ? lead_cells(page) : 0));
     for (size_t at = 0; at < wrapped.count; at++)
-        ARRAY_PUSH(page->lines, {text_copy(lead && at ? "" : lead), wrapped.items[at], role});
-    ARRAY_FREE(wrapped);
+        ARRAY_PUSH(page->lines,
+                   {lead ? add_text(page, at ? "" : lead) : NONE, add_text(page, wrapped.items[at]), role});
 }
 
 void page_add(struct page *page, enum role role, const char *format, ...) {
@@ -78,6 +86,7 @@ static void refresh_page(struct view *view, struct browser *browser) {
     bool follows_end = page->kind->progress && scroll_end(&page->scroll) == page->scroll.count;
     clear_lines(page);
     page->lines = draft.page.lines;
+    page->texts = draft.page.texts;
     page->lead_width = draft.page.lead_width;
     page->width = width;
     page->progress = progress;
@@ -102,8 +111,9 @@ static void fit(struct page *page, const struct browser *browser, int width) {
 }
 
 static bool line_matches(struct view *view, const struct browser *browser, size_t row) {
-    const struct page_line *line = &((struct page *)view)->lines.items[row];
-    return browser_matches(browser, line->lead) || browser_matches(browser, line->text);
+    const struct page *page = (struct page *)view;
+    const struct page_line *line = &page->lines.items[row];
+    return browser_matches(browser, text_at(page, line->lead)) || browser_matches(browser, text_at(page, line->text));
 }
 
 static void draw_page(struct view *view, const struct browser *browser, struct area area) {
@@ -115,13 +125,13 @@ static void draw_page(struct view *view, const struct browser *browser, struct a
     for (size_t row = page->scroll.top; row < scroll_end(&page->scroll); row++) {
         const struct page_line *line = &page->lines.items[row];
         struct pen pen = pen_line(&browser->canvas, area, (int)(row - page->scroll.top), ROLE_TEXT);
-        if (line->lead) {
+        if (line->lead != NONE) {
             struct pen lead = pen_take(&pen, lead_cells(page));
             pen_skip(&lead, 1);
             pen_take_right(&lead, 1);
-            pen_clipped(&lead, ROLE_KEY, line->lead);
+            pen_clipped(&lead, ROLE_KEY, text_at(page, line->lead));
         }
-        pen_text(&pen, line_matches(view, browser, row) ? ROLE_MATCH : line->role, line->text);
+        pen_text(&pen, line_matches(view, browser, row) ? ROLE_MATCH : line->role, text_at(page, line->text));
     }
     scroll_draw_bar(&page->scroll, &browser->canvas, bar);
 }

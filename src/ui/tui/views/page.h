@@ -15,7 +15,7 @@ struct page_kind {
 };
 
 struct page_line {
-    char *lead, *text; /* two columns; `lead` may be NULL */
+    uint32_t lead, text; /* two columns, as offsets in the page's texts; `lead` may be NONE */
     enum role role;
 };
 
@@ -30,6 +30,7 @@ struct page {
 
     struct scroll scroll;
     ARRAY(struct page_line) lines;
+    struct buffer texts;        /* in one block, since freeing a great many would hold up a key */
     uint64_t progress, written; /* when the lines were written: the kind's number, and the time */
 };
 
