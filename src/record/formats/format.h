@@ -19,6 +19,16 @@ struct reading {
     struct tracker **follower; /* NULL, or where to leave the tracker while it adds samples as they arrive */
 };
 
+enum {
+    ROWS_IN_A_REPORT = 1 << 12,
+};
+
+/* For a reader that makes its stacks once it has all of the input. False if it was cancelled. */
+static inline bool reading_goes_on(const struct reading *reading, size_t done, size_t total, struct error *error) {
+    return progress_report(&reading->input->progress, "Building the stacks", done, total) ||
+           FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
+}
+
 /* How much of a file's start `recognizes` is shown, if there is that much. */
 enum {
     FORMAT_HEAD_BYTES = 4096,

@@ -86,14 +86,18 @@ bool load_profile(char *const *files, size_t count, const struct load_options *o
 struct start {
     const struct progress *progress;
     const struct trace *trace;
-    bool is_perf_data, has_samples;
+    const struct format *format;
+    bool has_samples;
 };
 
 /* Our own stacks may all come before the first sample. perf's records wait for their round to end, and its samples show
- * in the trace only by their tracks until the end. Its features, which are read first, lie in the second half. */
+ * in the trace only by their tracks until the end. Its features, which are read first, lie in the second half. Folded
+ * lines become samples only after the last. */
 static bool stop_after_start(void *context, const char *doing, uint64_t done, uint64_t total) {
     struct start *start = context;
-    start->has_samples = start->is_perf_data ? start->trace->tracks.count : start->trace->samples.count;
+    start->has_samples =
+        start->format == &folded_format ||
+        (start->format == &perf_data_format ? start->trace->tracks.count : start->trace->samples.count);
     bool is_enough = done >= START_BYTES && done < total / 2 && (start->has_samples || done > total / 3);
     return progress_report(start->progress, doing, done, total) && !is_enough;
 }
@@ -120,10 +124,9 @@ bool load_start(const char *path, const struct load_options *options, struct pro
         status.st_size < LARGE_FILE_BYTES ||
         !input_open(&input, path, (struct progress){stop_after_start, &start}, &error))
         return false;
-    const struct format *format = format_recognize(&input);
-    if (!format || !format->is_recording)
+    const struct format *format = start.format = format_recognize(&input);
+    if (!format || format == &pprof_format) /* its names come last */
         return false;
-    start.is_perf_data = format == &perf_data_format;
     struct load_options quick = *options;
     quick.paths.skips_dwarf = true;
     struct reading reading = {&input, profile, &quick, binaries_create(&quick.paths)};

@@ -11,7 +11,7 @@ struct profile;
 bool load_profile(char *const *files, size_t count, const struct load_options *options, struct profile *profile,
                   struct error *error);
 
-/* Quickly reads only the first samples of a large recording, to show while load_profile reads it all. Addresses that
+/* Quickly reads only the first samples of a large file, to show while load_profile reads it all. Addresses that
  * bring no names get those of the symbol tables. False if it is no such file, or was cancelled. */
 bool load_start(const char *path, const struct load_options *options, struct profile *profile);
 

@@ -52,6 +52,16 @@ Test(browser_loading, first_rows_show_and_keys_wait_for_the_whole) {
     }
 }
 
+Test(browser_loading, folded_stacks_show_their_first_whole_lines) {
+    run_ok("mkfifo pipe && awk 'BEGIN { for (n = 0; n < 400000; n++) "
+           "print \"main 3000000000000\\n_start 1000000000000\\n#\", n %% 7 * 111111 }' >large.folded");
+    struct terminal *terminal = browse_start("large.folded");
+    run_ok("echo 'other 1' > pipe");
+    ASSERT_LACKS(SCREEN_SHOWS(terminal, "75.0% +main .*25.0% +_start .*<0.1% +other "), "PARTIAL");
+    terminal_press(terminal, "q");
+    cr_assert_eq(terminal_finish(terminal), 0);
+}
+
 Test(browser_loading, it_can_be_left_at_any_time) {
     write_large_files();
     static const struct {

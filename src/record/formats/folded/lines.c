@@ -260,6 +260,8 @@ bool folded_lines_read(struct folded_lines *lines, struct input *input, struct e
     bool good = true;
     for (bool ended = true; good && ended;) {
         struct slice line = peek_line(input, &ended);
+        if (input->failure && !ended) /* its weight may be cut short */
+            break;
         parser.line_number++;
         good = length_of(line) <= LIMIT_RECORD_BYTES
                    ? parse_line(&parser, line, ended)

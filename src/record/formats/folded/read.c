@@ -220,6 +220,8 @@ bool folded_read(struct reading *reading, struct error *error) {
 
     OWNED struct position *positions = memory_allocate(lines.fields.count, sizeof *positions);
     for (size_t at = 0; at < lines.fields.count; at++) {
+        if (at % ROWS_IN_A_REPORT == 0 && !reading_goes_on(reading, at, lines.fields.count, error))
+            return false;
         struct folded_field field = lines.fields.items[at];
         const char *text = pool_text(&lines.texts, field.text);
         if (field.previous != NONE)

@@ -167,6 +167,8 @@ bool pprof_read(struct reading *reading, struct error *error) {
     OWNED uint64_t *sums = memory_zeroed(trace->events.count, sizeof *sums);
     SCOPED(index_array_free) index_array addresses = pprof_read_locations(&message, reading);
     for (size_t at = 0; at < from->n_samples; at++) {
+        if (at % ROWS_IN_A_REPORT == 0 && !reading_goes_on(reading, at, from->n_samples, error))
+            return false;
         const Pprof__Sample *row = from->samples[at];
         uint32_t stack = add_stack(trace, row, &addresses);
         uint64_t count = counter.period ? pprof_magnitude(row->values[counter.measure]) / counter.period : 1;
