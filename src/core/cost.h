@@ -37,7 +37,7 @@ static inline struct cost cost_times(struct cost cost, uint64_t factor) {
 }
 
 static inline bool cost_is_zero(struct cost cost) {
-    return !cost.weight && !cost.samples;
+    return !(cost.weight | cost.samples);
 }
 
 static inline double cost_percent(struct cost part, struct cost whole) {

@@ -62,9 +62,8 @@ static size_t measure_group(struct sample_group *group, const struct sample *row
     return bytes;
 }
 
-__attribute__((always_inline)) static inline uint8_t *pack_column(uint8_t *out, const struct sample_group *group,
-                                                                  enum sample_column column, const struct sample *rows,
-                                                                  const uint16_t *members) {
+ALWAYS_INLINE uint8_t *pack_column(uint8_t *out, const struct sample_group *group, enum sample_column column,
+                                   const struct sample *rows, const uint16_t *members) {
     struct bit_writer writer = {out, .width = group->widths[column]};
     uint64_t base = group->bases[column];
     uint64_t time = group->start;

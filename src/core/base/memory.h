@@ -12,7 +12,10 @@
 
 /* A new block of this size or more is in huge pages, where the kernel allows. */
 #define HUGE_PAGE_BYTES (2 << 20)
+#define CACHE_LINE_BYTES 64
 
+/* For an inner loop's parts, above all those that a constant argument specializes. */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))

@@ -93,8 +93,8 @@ struct scan {
 
 /* Each sample takes two random accesses: its stack's position, and then that position's cost. Samples are taken in
  * batches, with each access prefetched for the whole batch, so that the cache misses overlap. */
-__attribute__((always_inline)) static inline void read_group(const struct scan *scan, size_t part,
-                                                             const struct sample_group *group, bool checks_times) {
+ALWAYS_INLINE void read_group(const struct scan *scan, size_t part, const struct sample_group *group,
+                              bool checks_times) {
     const struct sample_filter filter = scan->costs->now.filter;
     const uint32_t *position_of = scan->costs->position.items;
     struct cost *self = scan->costs->now.before.items + 1;

@@ -227,6 +227,7 @@ bool call_tree_build(struct call_tree *tree, const struct profile *profile, cons
     keys_update(&tree->keys, profile, query, templates);
     OWNED bool *admitted = admitted_modules(&profile->trace, &query->modules);
     SCOPED(builder_free) struct builder builder = {{tree, profile, costs, frame_filter_of(query), admitted}};
+    builder.plan.foresees_costs = !query_leaves_stacks_out(query) && !builder.plan.filter.masks[TRANSFORM_COLLAPSE];
     uint64_t wanted = fingerprint(&builder.plan);
     if (tree->nodes.count && tree->fingerprint == wanted)
         return true;

@@ -16,6 +16,7 @@ struct tree_plan {
     const struct stack_costs *costs;
     struct frame_filter filter;
     const bool *admitted; /* by module */
+    bool foresees_costs;  /* every sample counts for every frame shown above it, as in most queries */
 };
 
 struct tree_part {
