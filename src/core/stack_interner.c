@@ -1,14 +1,10 @@
 #include "core/stack_interner.h"
 
-#include "core/base/retry.h"
-
-#include <pthread.h>
-#include <semaphore.h>
+#include "core/base/pipeline.h"
 
 enum {
     BATCH_ADDRESSES = 1 << 16,
     BATCHES = 8,
-    CACHE_LINE_BYTES = 64,
 };
 
 struct batch {
@@ -17,52 +13,28 @@ struct batch {
     char apart[CACHE_LINE_BYTES];
 };
 
-/* The batches are a ring, which the worker goes round behind the reader. An empty one ends its work. */
 struct stack_interner {
-    size_t filling;
-    pthread_t worker;
-    bool has_worker;
-    sem_t filled, emptied;
+    struct pipeline pipeline;
     struct batch batches[BATCHES];
     struct trace made;
 };
 
-static void intern_batch(struct stack_interner *interner, struct batch *batch) {
+static void intern_batch(void *context, size_t index) {
+    struct stack_interner *interner = context;
+    struct batch *batch = &interner->batches[index];
     trace_add_samples(&interner->made, batch->samples.items, batch->samples.count, batch->addresses.items);
     batch->samples.count = batch->addresses.count = 0;
 }
 
-static void *work(void *context) {
-    struct stack_interner *interner = context;
-    for (size_t at = 0;; at = (at + 1) % BATCHES) {
-        RETRY_ON_EINTR(sem_wait(&interner->filled));
-        if (!interner->batches[at].samples.count)
-            return NULL;
-        intern_batch(interner, &interner->batches[at]);
-        sem_post(&interner->emptied);
-    }
-}
-
 struct stack_interner *stack_interner_create(void) {
     struct stack_interner *interner = memory_zeroed(1, sizeof *interner);
-    sem_init(&interner->filled, 0, 0);
-    sem_init(&interner->emptied, 0, BATCHES - 1);
-    interner->has_worker = pthread_create(&interner->worker, NULL, work, interner) == 0;
+    interner->pipeline = (struct pipeline){BATCHES, intern_batch, interner};
+    pipeline_start(&interner->pipeline);
     return interner;
 }
 
-static void hand_over(struct stack_interner *interner) {
-    if (!interner->has_worker) {
-        intern_batch(interner, &interner->batches[interner->filling]);
-        return;
-    }
-    sem_post(&interner->filled);
-    RETRY_ON_EINTR(sem_wait(&interner->emptied));
-    interner->filling = (interner->filling + 1) % BATCHES;
-}
-
 void stack_interner_add(struct stack_interner *interner, const struct sample *sample, const index_array *addresses) {
-    struct batch *batch = &interner->batches[interner->filling];
+    struct batch *batch = &interner->batches[interner->pipeline.filling];
     index_array *all = &batch->addresses;
     ARRAY_RESERVE(*all, all->count + addresses->count);
     memcpy(all->items + all->count, addresses->items, addresses->count * sizeof *all->items);
@@ -70,15 +42,12 @@ void stack_interner_add(struct stack_interner *interner, const struct sample *sa
     ARRAY_PUSH(batch->samples,
                {sample->time, sample->weight, (uint32_t)addresses->count, sample->track, sample->count});
     if (all->count >= BATCH_ADDRESSES)
-        hand_over(interner);
+        pipeline_hand_over(&interner->pipeline);
 }
 
 void stack_interner_finish(struct stack_interner *interner, struct trace *trace) {
-    if (interner->batches[interner->filling].samples.count)
-        hand_over(interner);
-    sem_post(&interner->filled);
-    if (interner->has_worker)
-        pthread_join(interner->worker, NULL);
+    pipeline_hand_over(&interner->pipeline);
+    pipeline_finish(&interner->pipeline);
     trace_shrink(&interner->made);
     trace->stacks = interner->made.stacks;
     trace->samples = interner->made.samples;
@@ -86,7 +55,5 @@ void stack_interner_finish(struct stack_interner *interner, struct trace *trace)
         ARRAY_FREE(interner->batches[at].samples);
         ARRAY_FREE(interner->batches[at].addresses);
     }
-    sem_destroy(&interner->filled);
-    sem_destroy(&interner->emptied);
     free(interner);
 }

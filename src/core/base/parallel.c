@@ -30,7 +30,7 @@ static void take_work(struct crew *crew) {
         crew->work(crew->context, index);
 }
 
-/* It lives until it has been moved: to set the affinity of a thread that has ended would set the caller's. */
+/* It lives until it has been moved. */
 static void *help(void *context) {
     struct crew *crew = context;
     take_work(crew);
@@ -45,8 +45,7 @@ size_t parallel_width(void) {
     return LESSER(cpus, MOST_THREADS);
 }
 
-/* A kernel that has been idle may leave a new thread on its creator's CPU for longer than the work takes. */
-static void move_away(pthread_t thread) {
+void parallel_move_away(pthread_t thread) {
     cpu_set_t allowed;
     int own = sched_getcpu();
     if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
@@ -64,7 +63,7 @@ void parallel_each(size_t count, void (*work)(void *context, size_t index), void
     size_t started = 0;
     pthread_mutex_lock(&crew.starting);
     while (started + 1 < LESSER(count, width) && pthread_create(&helpers[started], NULL, help, &crew) == 0)
-        move_away(helpers[started++]);
+        parallel_move_away(helpers[started++]);
     pthread_mutex_unlock(&crew.starting);
     take_work(&crew);
     while (started--)

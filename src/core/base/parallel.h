@@ -1,6 +1,7 @@
 /* Spreads independent pieces of work over the CPUs. */
 #pragma once
 
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -9,6 +10,9 @@
 size_t parallel_width(void);
 /* Calls work(context, 0), work(context, 1) and so on, starting them in that order, and returns when all have. */
 void parallel_each(size_t count, void (*work)(void *context, size_t index), void *context);
+/* Moves a new thread to another CPU: a kernel that has been idle may leave it on its creator's for longer than its work
+ * takes. It must not have ended, or the caller would be moved instead. */
+void parallel_move_away(pthread_t thread);
 /* Lowers the priority of a thread, 0 for this one, and of those that it starts from now on, if its piece of work is so
  * much smaller than the largest that it would only delay that one. It cannot be raised again. */
 void parallel_give_way(pid_t thread, uint64_t bytes, uint64_t largest_bytes);

@@ -46,8 +46,7 @@ struct perf_record {
 };
 
 /* `bytes` is a whole record, header included. */
-__attribute__((always_inline)) static inline struct perf_record perf_record_at(const void *bytes, size_t size,
-                                                                               bool swap) {
+ALWAYS_INLINE struct perf_record perf_record_at(const void *bytes, size_t size, bool swap) {
     struct reader reader = reader_over(bytes, size, swap);
     uint32_t type = reader_u32(&reader);
     uint16_t misc = reader_u16(&reader);

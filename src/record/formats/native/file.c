@@ -1,9 +1,9 @@
 #include "record/formats/native/file.h"
 
-#include "core/base/parallel.h"
 #include "core/limits.h"
 #include "core/query/analysis.h"
 #include "record/formats/format.h"
+#include "record/formats/read_ahead.h"
 #include "sym/locate/files.h"
 
 #include <endian.h>
@@ -23,7 +23,6 @@ enum {
     COMPRESSION_LEVEL = 6,
     /* Real recordings shrink about threefold. A file may expand by this much, once it is past one largest chunk. */
     MOST_EXPANSION = 200,
-    FEWEST_PARALLEL_BYTES = 1 << 17,
 };
 
 static void add_u32(struct buffer *out, size_t value) {
@@ -109,26 +108,25 @@ enum chunk_outcome {
 
 struct chunk {
     uint64_t offset;
-    const uint8_t *stored; /* NULL if it holds no sections */
-    size_t stored_size;
     struct buffer plain;
-    bool is_damaged;
 };
 
-/* One chunk is decompressed while the one before it is parsed. */
+/* Chunks are decompressed ahead of the one that is being parsed. */
 struct native_reader {
     struct input *input;
-    struct section_reader sections;
-    struct chunk taken, decompressed;
+    struct read_ahead ahead;
+    struct chunk chunks[READ_AHEAD_BATCHES];
     uint64_t expanded;
+    enum chunk_outcome outcome;
+    uint64_t last_offset;
+
+    struct section_reader sections;
+    atomic_uint_least64_t malformed_offset; /* 0 while there is none */
 };
 
-static enum chunk_outcome take_chunk(struct native_reader *reader) {
-    reader->taken.offset = reader->input->offset;
-    reader->taken.stored = NULL;
-    reader->taken.plain.count = 0;
-    if (!reader->input->size && reader->decompressed.stored) /* a pipe's next chunk may be long in coming */
-        return CHUNK_READ;
+static enum chunk_outcome take_chunk(struct native_reader *reader, struct chunk *chunk) {
+    chunk->offset = reader->last_offset = reader->input->offset;
+    chunk->plain.count = 0;
     struct reader header =
         reader_over(input_take(reader->input, CHUNK_HEADER_BYTES), CHUNK_HEADER_BYTES, HOST_IS_BIG_ENDIAN);
     uint32_t kind = reader_u32(&header);
@@ -148,39 +146,34 @@ static enum chunk_outcome take_chunk(struct native_reader *reader) {
     if (plain_size > LIMIT_RECORD_BYTES ||
         reader->expanded > LIMIT_RECORD_BYTES / 4 + reader->input->offset * MOST_EXPANSION)
         return CHUNK_TOO_LARGE;
-    ARRAY_RESERVE(reader->taken.plain, plain_size);
-    reader->taken.plain.count = plain_size;
-    reader->taken.stored = stored;
-    reader->taken.stored_size = stored_size;
-    return CHUNK_READ;
+    ARRAY_RESERVE(chunk->plain, plain_size);
+    chunk->plain.count = plain_size;
+    return ZSTD_decompress(chunk->plain.items, plain_size, stored, stored_size) == plain_size ? CHUNK_READ
+                                                                                              : CHUNK_DAMAGED;
 }
 
-static void parse_or_decompress(void *context, size_t decompresses) {
+static void take_chunks(void *context) {
     struct native_reader *reader = context;
-    struct chunk *chunk = decompresses ? &reader->taken : &reader->decompressed;
-    struct buffer plain = chunk->plain;
-    if (chunk->stored)
-        chunk->is_damaged =
-            decompresses ? ZSTD_decompress(plain.items, plain.count, chunk->stored, chunk->stored_size) != plain.count
-                         : !sections_read(&reader->sections, plain.items, plain.count);
+    for (size_t at = 0;
+         !reader->malformed_offset && (reader->outcome = take_chunk(reader, &reader->chunks[at])) == CHUNK_READ;)
+        at = read_ahead_hand_over(&reader->ahead);
+}
+
+static void parse_chunk(void *context, size_t at) {
+    struct native_reader *reader = context;
+    const struct chunk *chunk = &reader->chunks[at];
+    if (!reader->malformed_offset && !sections_read(&reader->sections, chunk->plain.items, chunk->plain.count))
+        reader->malformed_offset = chunk->offset;
 }
 
 /* Gives how the file ended, and the offset of the chunk at which it did. */
 static enum chunk_outcome read_chunks(struct native_reader *reader, uint64_t *offset) {
-    for (;;) {
-        enum chunk_outcome outcome = take_chunk(reader);
-        if (reader->taken.plain.count >= FEWEST_PARALLEL_BYTES)
-            parallel_each(2, parse_or_decompress, reader);
-        else
-            for (size_t job = 0; job < 2; job++)
-                parse_or_decompress(reader, job);
-        *offset = reader->decompressed.is_damaged ? reader->decompressed.offset : reader->taken.offset;
-        if (reader->decompressed.is_damaged || reader->taken.is_damaged)
-            return CHUNK_DAMAGED;
-        if (outcome != CHUNK_READ)
-            return outcome;
-        SWAP(reader->taken, reader->decompressed);
-    }
+    reader->ahead = (struct read_ahead){&reader->input, 1, take_chunks, parse_chunk, reader};
+    read_ahead_run(&reader->ahead);
+    for (size_t at = 0; at < READ_AHEAD_BATCHES; at++)
+        buffer_free(&reader->chunks[at].plain);
+    *offset = reader->malformed_offset ? reader->malformed_offset : reader->last_offset;
+    return reader->malformed_offset ? CHUNK_DAMAGED : reader->outcome;
 }
 
 /* Each stack becomes a node for every frame of its inline chain. */
@@ -205,7 +198,7 @@ static bool read_file(struct reading *reading, struct error *error) {
                     "%s is in format version %u, from a later tuiprof; this one reads up to version %d. Upgrade "
                     "tuiprof to open it",
                     input->name, version, NATIVE_VERSION);
-    struct native_reader reader = {input, {reading->profile, TABLES_ALL}};
+    struct native_reader reader = {input, .sections = {reading->profile, TABLES_ALL}};
     uint64_t offset = 0;
     enum chunk_outcome outcome = version ? read_chunks(&reader, &offset) : CHUNK_DAMAGED;
     const uint8_t *more;
@@ -214,8 +207,6 @@ static bool read_file(struct reading *reading, struct error *error) {
     if (unfolds_too_far(&reader, reading->profile))
         outcome = CHUNK_TOO_LARGE;
     section_reader_free(&reader.sections);
-    buffer_free(&reader.taken.plain);
-    buffer_free(&reader.decompressed.plain);
 
     if (outcome == CHUNK_TOO_LARGE)
         return FAIL(error, "%s expands beyond any real recording, in the chunk at offset %" PRIu64, input->name,

@@ -112,7 +112,6 @@ static void read_features(struct recording *recording, struct input *input, cons
 struct parts {
     ARRAY(struct record_stream) streams;
     text_array paths;
-    struct progress progress;
 };
 
 static void parts_free(struct parts *parts) {
@@ -127,16 +126,6 @@ static void parts_free(struct parts *parts) {
     text_array_free(&parts->paths);
 }
 
-static bool report_progress_of_parts(void *context, const char *doing, uint64_t done, uint64_t total) {
-    const struct parts *parts = context;
-    done = total = 0;
-    ARRAY_EACH (stream, parts->streams) {
-        done += stream->input->offset;
-        total += stream->input->size;
-    }
-    return progress_report(&parts->progress, doing, done, total);
-}
-
 static bool open_parts(struct parts *parts, const struct record_stream *first, struct error *error) {
     for (;;) {
         ARRAY_PUSH(parts->paths, text_format("%s.%zu", first->input->path, parts->paths.count));
@@ -145,14 +134,14 @@ static bool open_parts(struct parts *parts, const struct record_stream *first, s
             return true;
         struct input *input = memory_allocate(1, sizeof *input);
         ARRAY_PUSH(parts->streams, {input, UINT64_MAX, first->swap});
-        if (!input_open(input, ARRAY_LAST(parts->paths), (struct progress){report_progress_of_parts, parts}, error))
+        if (!input_open(input, ARRAY_LAST(parts->paths), first->input->progress, error))
             return false;
     }
 }
 
 static bool read_records(struct recording *recording, struct input *input, uint64_t end, struct error *error) {
     struct record_stream first = {input, end, recording->decoder.swap};
-    SCOPED(parts_free) struct parts parts = {.progress = input->progress};
+    SCOPED(parts_free) struct parts parts = {0};
     ARRAY_PUSH(parts.streams, first);
     if (recording->is_directory && !open_parts(&parts, &first, error))
         return false;
@@ -233,7 +222,6 @@ static bool read_any_form(struct recording *recording, struct input *input, stru
 }
 
 static void recording_free(struct recording *recording) {
-    record_queue_free(&recording->queue);
     map_free(&recording->is_same_of_file);
     ARRAY_FREE(recording->kernel_modules);
     ARRAY_FREE(recording->build_ids);

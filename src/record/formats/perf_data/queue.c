@@ -2,12 +2,11 @@
 
 enum {
     BLOCK_BYTES = HUGE_PAGE_BYTES - 16, /* with its header, one huge page */
-    CACHE_LINE_BYTES = 64,
     PREFETCH_BYTES = 512,
 };
 
 struct queue_block {
-    struct queue_block *next; /* the one that was filled after it, or the next spare one */
+    struct queue_block *next; /* the one that was filled after it, or the next spent or spare one */
     uint32_t used, records;
     _Alignas(struct queued_record) uint8_t bytes[BLOCK_BYTES];
 };
@@ -21,8 +20,8 @@ static struct queued_record *record_at(struct queue_block *block, uint32_t at) {
 }
 
 static void retire(struct record_queue *queue, struct queue_block *block) {
-    block->next = queue->spare;
-    queue->spare = block;
+    block->next = queue->spent;
+    queue->spent = block;
     queue->bytes -= sizeof *block;
 }
 
@@ -111,9 +110,23 @@ const struct queued_record *record_queue_take(struct record_queue *queue, uint64
     return record;
 }
 
+struct queue_block *record_queue_collect(struct record_queue *queue) {
+    struct queue_block *spent = queue->spent;
+    queue->spent = NULL;
+    return spent;
+}
+
+void record_queue_reuse(struct record_queue *queue, struct queue_block **spent) {
+    for (struct queue_block *block; (block = *spent); queue->spare = block) {
+        *spent = block->next;
+        block->next = queue->spare;
+    }
+}
+
 void record_queue_free(struct record_queue *queue) {
     while (record_queue_take(queue, UINT64_MAX))
         continue;
+    record_queue_reuse(queue, &queue->spent);
     free(queue->newest);
     for (struct queue_block *block = queue->spare, *next; block; block = next) {
         next = block->next;

@@ -27,11 +27,14 @@ struct record_queue {
     ARRAY(struct queue_run) heap;
     struct queue_run open; /* the run that is still growing */
     uint64_t last_time;
-    struct queue_block *newest, *spare;
+    struct queue_block *newest, *spent, *spare;
 };
 
 void record_queue_free(struct record_queue *queue);
 /* Returns a record with `time` and `size` set, for the caller to fill in. `size` is below 64 KB. */
 struct queued_record *record_queue_add(struct record_queue *queue, uint64_t time, size_t size);
-/* Removes the earliest record, if that is no later than `limit`. It is good until the next addition. */
+/* Removes the earliest record, if that is no later than `limit`. */
 const struct queued_record *record_queue_take(struct record_queue *queue, uint64_t limit);
+/* Gives a list of the blocks that hold only removed records. Those stay good until it is given back for reuse. */
+struct queue_block *record_queue_collect(struct record_queue *queue);
+void record_queue_reuse(struct record_queue *queue, struct queue_block **spent);

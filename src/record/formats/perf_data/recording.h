@@ -1,7 +1,6 @@
 /* What the parts of the perf.data reader share. */
 #pragma once
 
-#include "record/formats/perf_data/queue.h"
 #include "record/formats/perf_data/stream.h"
 
 #include <time.h>
@@ -45,10 +44,7 @@ struct recording {
     bool kernel_is_checked, is_of_running_kernel;
 
     /* records.c */
-    struct record_queue queue;
-    uint64_t latest_time, round_time, applied_time;
-    bool has_rounds;
-    uint64_t malformed, first_malformed_offset, late;
+    uint64_t malformed, first_malformed_offset;
 };
 
 /* events.c: the recorded events. A source gets its row in the trace only when its samples begin, since a pipe brings

@@ -13,7 +13,6 @@
 
 enum {
     LARGEST_RECORD = 1 << 16,
-    CACHE_LINE_BYTES = 64,
     PREFETCH_BYTES = 1024,
 };
 

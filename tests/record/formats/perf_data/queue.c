@@ -29,6 +29,7 @@ Test(record_queue, gives_back_everything_in_order_and_reuses_its_memory) {
             }
         }
         taken += take_in_order(&queue, 1000 * round + 300);
+        record_queue_reuse(&queue, &queue.spent);
         cr_assert(queue.bytes < 8 << 20);
     }
     cr_assert(taken < added && taken + take_in_order(&queue, UINT64_MAX) == added);
