@@ -131,7 +131,11 @@ bool perf_trailer_parse(const struct perf_event_attr *attributes, struct reader 
 
 /* The word that follows those of the fields `before`. */
 static uint64_t word_after(struct reader body, uint64_t type, uint64_t before) {
-    reader_take(&body, count_bits(type & before), 8);
+    size_t words = 0;
+#pragma GCC unroll 4
+    for (; before; before &= before - 1)
+        words += (type & before & -before) != 0;
+    reader_take(&body, words, 8);
     return reader_u64(&body);
 }
 

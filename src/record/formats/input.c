@@ -72,20 +72,9 @@ static void read_more(struct input *input) {
     window->count += got > 0 ? (size_t)got : 0;
 }
 
-size_t input_peek(struct input *input, size_t wanted, const uint8_t **bytes) {
+void input_fill(struct input *input, size_t wanted) {
     while (input->window.count - input->window_at < wanted && !input->ended)
         read_more(input);
-    *bytes = input->window.items ? input->window.items + input->window_at : (const uint8_t *)"";
-    return LESSER(wanted, input->window.count - input->window_at);
-}
-
-const uint8_t *input_take(struct input *input, size_t size) {
-    const uint8_t *bytes;
-    if (input_peek(input, size, &bytes) < size)
-        return NULL;
-    input->window_at += size;
-    input->offset += size;
-    return bytes;
 }
 
 bool input_skip(struct input *input, uint64_t size) {

@@ -156,6 +156,11 @@ static inline uint32_t tracker_address(struct tracker *tracker, struct process *
     return tracker_look_up_address(tracker, process, ip, exact);
 }
 
+/* The same for return addresses, of which `mask` keeps the bits that count. It stops at the first that is not cached,
+ * and gives how many were. */
+size_t tracker_cached_callers(const struct tracker *tracker, const struct process *process, const uint8_t *ips,
+                              size_t count, uint64_t mask, uint32_t *restrict addresses);
+
 static inline bool tracker_is_unmapped(const struct tracker *tracker, uint32_t address) {
     return tracker->trace->addresses.items[address].module == MODULE_OF_UNMAPPED;
 }

@@ -211,3 +211,17 @@ uint32_t tracker_look_up_address(struct tracker *tracker, struct process *proces
         *tracker_cache_slot(tracker, ip, tag) = (struct address_cache_slot){ip, tag, address};
     return address;
 }
+
+size_t tracker_cached_callers(const struct tracker *tracker, const struct process *process, const uint8_t *ips,
+                              size_t count, uint64_t mask, uint32_t *restrict addresses) {
+    uint32_t tag = process->epoch * 2;
+    for (size_t at = 0; at < count; at++) {
+        uint64_t ip;
+        memcpy(&ip, ips + at * sizeof ip, sizeof ip);
+        const struct address_cache_slot *slot = tracker_cache_slot(tracker, ip & mask, tag);
+        if (slot->ip != (ip & mask) || slot->epoch_and_exact != tag)
+            return at;
+        addresses[at] = slot->address;
+    }
+    return count;
+}

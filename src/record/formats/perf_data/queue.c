@@ -1,28 +1,26 @@
 #include "record/formats/perf_data/queue.h"
 
 enum {
-    BLOCK_BYTES = HUGE_PAGE_BYTES - 16, /* with its header, one huge page */
-    PREFETCH_BYTES = 512,
+    BLOCK_BYTES = HUGE_PAGE_BYTES,
 };
 
+/* Records fill it from the front and their bodies from the back, so that merging reads no body. */
 struct queue_block {
     struct queue_block *next; /* the one that was filled after it, or the next spent or spare one */
-    uint32_t used, records;
-    _Alignas(struct queued_record) uint8_t bytes[BLOCK_BYTES];
+    uint8_t *bodies;
+    uint32_t added, left;
+    struct queued_record records[];
 };
 
-static uint32_t room_for(size_t size) {
-    return (uint32_t)(sizeof(struct queued_record) + (size + 7) / 8 * 8);
-}
-
-static struct queued_record *record_at(struct queue_block *block, uint32_t at) {
-    return (struct queued_record *)(block->bytes + at);
+static bool has_room(const struct queue_block *block, size_t size) {
+    return block &&
+           (size_t)(block->bodies - (const uint8_t *)&block->records[block->added]) >= size + sizeof *block->records;
 }
 
 static void retire(struct record_queue *queue, struct queue_block *block) {
     block->next = queue->spent;
     queue->spent = block;
-    queue->bytes -= sizeof *block;
+    queue->bytes -= BLOCK_BYTES;
 }
 
 static void add_block(struct record_queue *queue) {
@@ -31,11 +29,11 @@ static void add_block(struct record_queue *queue) {
     if (block)
         queue->spare = block->next;
     else
-        block = memory_allocate(1, sizeof *block);
-    block->used = block->records = 0;
+        block = memory_allocate(1, BLOCK_BYTES);
+    *block = (struct queue_block){.bodies = (uint8_t *)block + BLOCK_BYTES};
     queue->newest = block;
-    queue->bytes += sizeof *block;
-    if (full && full->records)
+    queue->bytes += BLOCK_BYTES;
+    if (full && full->left)
         full->next = block;
     else if (full)
         retire(queue, full);
@@ -70,16 +68,16 @@ static void sink_first(struct record_queue *queue) {
 struct queued_record *record_queue_add(struct record_queue *queue, uint64_t time, size_t size) {
     if (queue->open.count && time < queue->last_time)
         close_run(queue);
-    if (!queue->newest || queue->newest->used + room_for(size) > BLOCK_BYTES)
+    if (!has_room(queue->newest, size))
         add_block(queue);
     struct queue_block *block = queue->newest;
     if (!queue->open.count)
-        queue->open = (struct queue_run){time, queue->open.number + 1, block, block->used, 0};
-    struct queued_record *record = record_at(block, block->used);
+        queue->open = (struct queue_run){time, queue->open.number + 1, block, block->added, 0};
+    struct queued_record *record = &block->records[block->added++];
     record->time = queue->last_time = time;
     record->size = (uint32_t)size;
-    block->used += room_for(size);
-    block->records++;
+    record->body = block->bodies -= size;
+    block->left++;
     queue->open.count++;
     return record;
 }
@@ -91,21 +89,17 @@ const struct queued_record *record_queue_take(struct record_queue *queue, uint64
         return NULL;
     struct queue_run *run = queue->heap.items;
     struct queue_block *block = run->block;
-    const struct queued_record *record = record_at(block, run->at);
+    const struct queued_record *record = &block->records[run->at];
     if (--run->count) {
-        run->at += room_for(record->size);
-        if (run->at == block->used)
+        if (++run->at == block->added)
             run->block = block->next, run->at = 0;
-        /* A round is too large for the CPU's cache. */
-        for (uint32_t ahead = 0; ahead < 4 * CACHE_LINE_BYTES; ahead += CACHE_LINE_BYTES)
-            __builtin_prefetch(run->block->bytes + LESSER(run->at + PREFETCH_BYTES + ahead, BLOCK_BYTES));
-        run->time = record_at(run->block, run->at)->time;
+        run->time = run->block->records[run->at].time;
     } else {
         *run = queue->heap.items[--queue->heap.count];
         queue->bytes -= sizeof *run;
     }
     sink_first(queue);
-    if (!--block->records && block != queue->newest)
+    if (!--block->left && block != queue->newest)
         retire(queue, block);
     return record;
 }

@@ -9,7 +9,7 @@ struct queued_record {
     uint64_t offset; /* in the file */
     uint16_t type, misc;
     uint32_t size;
-    uint8_t body[];
+    uint8_t *body;
 };
 
 struct queue_block;

@@ -39,7 +39,7 @@ static void apply_batch(void *context, size_t index) {
     const struct batch batch = sorter->batches[index];
     const struct record_sink sink = sorter->sink;
     for (size_t at = 0; at < batch.records.count; at++) {
-        const char *later = (const char *)batch.records.items[LESSER(at + RECORDS_AHEAD, batch.records.count - 1)];
+        const uint8_t *later = batch.records.items[LESSER(at + RECORDS_AHEAD, batch.records.count - 1)]->body;
         for (size_t offset = 0; offset < PREFETCH_BYTES; offset += CACHE_LINE_BYTES)
             __builtin_prefetch(later + offset);
         sink.apply(sink.context, batch.records.items[at]);
