@@ -197,6 +197,27 @@ static void add_unwound(const struct chain *chain, bool in_user_space) {
     }
 }
 
+/* Most frame-pointer samples are of user code at addresses that have been met, and need none of add_callchain's care.
+ */
+static bool add_familiar_chain(const struct chain *chain) {
+    struct tracker *tracker = chain->decoder->tracker;
+    struct reader entries = chain->sample->callchain;
+    size_t count = entries.size / 8 - 1;
+    if (entries.size < 16 || entries.swap || entry_at(entries, 0) != PERF_CONTEXT_USER ||
+        entry_at(entries, 8) != chain->sample->ip || is_at_depth_limit(chain, count) ||
+        arch_of(tracker->architecture)->link_register)
+        return false;
+    index_array *addresses = &chain->decoder->addresses;
+    ARRAY_RESERVE(*addresses, count);
+    __builtin_prefetch(tracker_cache_slot(tracker, chain->sample->ip, chain->process->epoch * 2 + 1));
+    if (tracker_cached_callers(tracker, chain->process, entries.bytes + 16, count - 1, UINT64_MAX,
+                               addresses->items + 1) < count - 1)
+        return false;
+    addresses->items[0] = tracker_address(tracker, chain->process, chain->sample->ip, true);
+    addresses->count = count;
+    return true;
+}
+
 static uint16_t mode_of_sample(const struct perf_sample *sample) {
     uint16_t mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
@@ -210,6 +231,9 @@ void perf_decoder_stack(struct perf_decoder *decoder, const struct perf_source *
     uint16_t mode = mode_of_sample(sample);
     decoder->addresses.count = 0;
     decoder->truncation.cause = NULL;
+    if (mode == PERF_RECORD_MISC_USER && !sample->register_abi && !perf_has_call_stack_branches(chain.attributes) &&
+        add_familiar_chain(&chain))
+        return;
     add(&chain, mode, sample->ip, true);
     if (perf_has_stack_copies(chain.attributes) && sample->register_abi) {
         add_callchain(&chain, mode, CALLERS_IN_COPY);

@@ -71,16 +71,14 @@ static struct reader get_bytes(struct row_reader *reader) {
     return reader_part(&reader->in, get(reader), 1);
 }
 
-/* A row that refers to the one `distance` before it, or to none. Gives that one, and notes this one's depth. */
-static uint32_t get_earlier(struct row_reader *reader, index_array *depths, size_t row, uint32_t most) {
-    if (depths->count != row)
-        ARRAY_RESIZE(*depths, row, 0);
+/* The row that is a distance before this one, or NONE for a distance of 0. */
+static uint32_t get_earlier(struct row_reader *reader, size_t row) {
     uint32_t distance = get_below(reader, row + 1);
-    uint32_t earlier = distance ? (uint32_t)row - distance : NONE;
-    uint32_t depth = distance ? depths->items[earlier] + 1 : 0;
-    require(reader, depth <= most);
-    ARRAY_PUSH(*depths, depth);
-    return earlier;
+    return distance ? (uint32_t)row - distance : NONE;
+}
+
+static uint32_t note_depth(uint32_t *depths, size_t row, uint32_t earlier) {
+    return depths[row] = earlier == NONE ? 0 : depths[earlier] + 1;
 }
 
 /* Rows are known by their place, so one that repeats an earlier one would shift all that follow. */
@@ -202,13 +200,21 @@ static void get_generated(struct row_reader *reader) {
 __attribute__((flatten)) static void get_stacks(struct row_reader *shared) {
     struct row_reader reader = *shared;
     struct trace *trace = reader.trace;
-    while (reader_left(&reader.in)) {
-        struct stack stack = {
-            .parent = get_earlier(&reader, &reader.owner->stack_depths, trace->stacks.count, LIMIT_STACK_DEPTH)};
-        stack.address = get_below(&reader, trace->addresses.count);
-        if (!reader.in.failed)
-            ARRAY_PUSH(trace->stacks, stack);
+    size_t first = trace->stacks.count;
+    size_t end = first;
+    ARRAY_RESERVE(trace->stacks, first + reader_left(&reader.in) / 2 + 1);
+    struct stack *stacks = trace->stacks.items;
+    for (size_t addresses = trace->addresses.count; reader_left(&reader.in); end += !reader.in.failed) {
+        stacks[end].parent = get_earlier(&reader, end);
+        stacks[end].address = get_below(&reader, addresses);
     }
+    /* In a loop of their own, the cache misses overlap. */
+    ARRAY_RESIZE(reader.owner->stack_depths, end, 0);
+    uint32_t *depths = reader.owner->stack_depths.items;
+    while (first < end && note_depth(depths, first, stacks[first].parent) <= LIMIT_STACK_DEPTH)
+        first++;
+    require(&reader, first == end);
+    trace->stacks.count = first;
     shared->in = reader.in;
 }
 
@@ -283,7 +289,10 @@ static void get_frame(struct row_reader *reader) {
     struct frame frame = {.function = get_below(reader, reader->symbols->functions.count)};
     frame.file = get_optional_text(reader);
     frame.line = get_u32(reader);
-    frame.caller = get_earlier(reader, &reader->owner->frame_depths, reader->symbols->frames.count, LIMIT_INLINE_DEPTH);
+    size_t row = reader->symbols->frames.count;
+    frame.caller = get_earlier(reader, row);
+    ARRAY_RESIZE(reader->owner->frame_depths, row + 1, 0);
+    require(reader, note_depth(reader->owner->frame_depths.items, row, frame.caller) <= LIMIT_INLINE_DEPTH);
     ADD_AT_END(reader, reader->symbols->frames, symbols_add_frame(reader->symbols, frame));
 }
 
