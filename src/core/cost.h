@@ -56,5 +56,5 @@ struct heap_size {
 
 /* The span, made to hold the time unless that is unknown. */
 static inline struct time_span time_span_hold(struct time_span span, uint64_t time) {
-    return (struct time_span){time && (!span.first || time < span.first) ? time : span.first, GREATER(span.last, time)};
+    return (struct time_span){LESSER(span.first - 1, time - 1) + 1, GREATER(span.last, time)}; /* 0 wraps around */
 }

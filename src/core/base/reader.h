@@ -83,6 +83,8 @@ static inline uint64_t reader_word(struct reader *reader, bool wide) {
 }
 
 static inline uint64_t reader_varint(struct reader *reader) {
+    if (__builtin_expect(reader->at < reader->size && reader->bytes[reader->at] < 0x80, true))
+        return reader->bytes[reader->at++];
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && reader->at < reader->size; shift += 7) {
         uint8_t byte = reader->bytes[reader->at++];

@@ -5,7 +5,7 @@
 
 enum {
     FEWEST_PART_STACKS = 1 << 15,
-    ROUND_STACKS = 1 << 15, /* for each part, between reports of progress */
+    ROUND_STACKS = 1 << 18, /* between reports of progress */
 };
 
 struct builder {
@@ -60,15 +60,19 @@ static void start_parts(struct builder *builder) {
     }
 }
 
+static size_t share_of_round(const struct builder *builder) {
+    return GREATER(ROUND_STACKS / builder->parts.count, FEWEST_PART_STACKS);
+}
+
 static void advance_part(void *builder, size_t part) {
-    tree_part_advance(&((struct builder *)builder)->parts.items[part], ROUND_STACKS);
+    tree_part_advance(&((struct builder *)builder)->parts.items[part], share_of_round(builder));
 }
 
 static bool build_parts(struct builder *builder, const struct progress *progress) {
     struct call_tree *tree = builder->plan.tree;
     for (size_t done = 0; progress_report(progress, "Building the tree", done, tree->of_stack.count);) {
         ARRAY_EACH (part, builder->parts) {
-            size_t expected = tree->lacks_nodes ? 0 : 2 * LESSER(part->end - part->next, ROUND_STACKS);
+            size_t expected = tree->lacks_nodes ? 0 : 2 * LESSER(part->end - part->next, share_of_round(builder));
             while (part->blocks.count * BLOCK_NODES <= part->node_count + part->nodes_wanted + expected) {
                 ARRAY_PUSH(part->blocks, (uint32_t)tree->nodes.count);
                 tree->nodes.count += BLOCK_NODES;

@@ -77,6 +77,7 @@ static void remove_task(struct tracker *tracker, struct task *task) {
     struct task *moved = tracker->tasks.items[at] = tracker->tasks.items[--tracker->tasks.count];
     map_put(&tracker->task_of_tid, (uint32_t)moved->tid, at);
     map_remove(&tracker->task_of_tid, (uint32_t)task->tid);
+    tracker->recent_tasks[(uint32_t)task->tid % RECENT_TASKS] = NULL;
     if (--task->process->task_count == 0)
         remove_process(tracker, task->process);
     free_task(task);
@@ -100,7 +101,7 @@ static struct task *add_task(struct tracker *tracker, int32_t pid, int32_t tid) 
     return task;
 }
 
-struct task *tracker_task(struct tracker *tracker, int32_t pid, int32_t tid) {
+struct task *tracker_look_up_task(struct tracker *tracker, int32_t pid, int32_t tid) {
     struct task *task = find_task(tracker, tid);
     if (task && task->process->pid == pid)
         return task;

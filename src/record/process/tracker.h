@@ -73,6 +73,7 @@ enum {
     ADDRESS_CACHE_SLOTS = 1 << 14,
     /* A thread may be sampled a little after its exit is reported, so the last ones to exit are kept. */
     KEPT_EXITED_TASKS = 256,
+    RECENT_TASKS = 256,
 };
 
 struct tracker {
@@ -91,6 +92,7 @@ struct tracker {
     struct map process_of_pid, task_of_tid;
     ARRAY(struct process *) processes;
     ARRAY(struct task *) tasks;
+    struct task *recent_tasks[RECENT_TASKS]; /* by the lowest bits of their tids */
     int32_t exited[KEPT_EXITED_TASKS];
     uint64_t exit_count, forgettable_exits;
     uint32_t next_space, next_epoch;
@@ -101,8 +103,17 @@ void tracker_init(struct tracker *tracker, struct trace *trace, struct binaries 
                   enum architecture architecture);
 void tracker_free(struct tracker *tracker);
 
+/* For tracker_task. */
+struct task *tracker_look_up_task(struct tracker *tracker, int32_t pid, int32_t tid);
+
 /* Finds or makes a thread. The pointer holds until the next fork or exit. */
-struct task *tracker_task(struct tracker *tracker, int32_t pid, int32_t tid);
+static inline struct task *tracker_task(struct tracker *tracker, int32_t pid, int32_t tid) {
+    struct task **recent = &tracker->recent_tasks[(uint32_t)tid % RECENT_TASKS];
+    if (!*recent || (*recent)->tid != tid || (*recent)->process->pid != pid)
+        *recent = tracker_look_up_task(tracker, pid, tid);
+    return *recent;
+}
+
 /* A new thread, which takes its parent's name; or a new process, which takes its mappings too unless told not to. */
 void tracker_fork(struct tracker *tracker, int32_t parent_pid, int32_t parent_tid, int32_t pid, int32_t tid,
                   bool copy_mappings);

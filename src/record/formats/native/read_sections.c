@@ -222,12 +222,15 @@ __attribute__((flatten)) static void get_samples(struct row_reader *shared) {
     struct row_reader reader = *shared;
     struct trace *trace = reader.trace;
     struct sample sample = {0};
+    const uint64_t dropped = reader.owner->dropped.tracks;
+    const size_t tracks = trace->tracks.count;
+    const size_t stacks = trace->stacks.count;
     while (reader_left(&reader.in)) {
-        sample.track = get_kept(&reader, reader.owner->dropped.tracks, trace->tracks.count);
+        sample.track = get_kept(&reader, dropped, tracks);
         sample.count = get(&reader);
         sample.weight = get_change(&reader, sample.weight);
         sample.time += (uint64_t)zigzag_decode(reader_erratic_varint(&reader.in));
-        sample.stack = get_below(&reader, trace->stacks.count);
+        sample.stack = get_below(&reader, stacks);
         if (!reader.in.failed)
             samples_add(&trace->samples, sample);
     }
