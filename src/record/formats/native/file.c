@@ -179,12 +179,18 @@ static enum chunk_outcome read_chunks(struct native_reader *reader, uint64_t *of
 /* Each stack becomes a node for every frame of its inline chain. */
 static bool unfolds_too_far(const struct native_reader *reader, const struct profile *profile) {
     const index_array *depths = &reader->sections.frame_depths;
+    uint64_t most = LIMIT_RECORD_BYTES / 32 + reader->input->offset * MOST_EXPANSION;
+    uint64_t deepest = 0;
+    ARRAY_EACH (depth, *depths)
+        deepest = GREATER(deepest, *depth);
+    if ((deepest + 1) * profile->trace.stacks.count <= most)
+        return false;
     uint64_t nodes = 0;
     ARRAY_EACH (stack, profile->trace.stacks) {
         uint32_t frame = symbols_frame_of(&profile->symbols, stack->address);
         nodes += 1 + (frame < depths->count ? depths->items[frame] : 0);
     }
-    return nodes > LIMIT_RECORD_BYTES / 32 + reader->input->offset * MOST_EXPANSION;
+    return nodes > most;
 }
 
 static bool read_file(struct reading *reading, struct error *error) {
