@@ -1,5 +1,20 @@
 #include "core/samples.h"
 
+#include "core/base/pipeline.h"
+
+enum {
+    PACKER_BATCHES = 3,
+};
+
+struct sample_packer {
+    struct pipeline pipeline;
+    struct samples *samples;
+    struct {
+        sample_array rows;
+        size_t tracks;
+    } batches[PACKER_BATCHES];
+};
+
 static uint8_t width_of(uint64_t range) {
     uint8_t width = range ? (uint8_t)(64 - __builtin_clzll(range)) : 0;
     return width > 56 ? 64 : width;
@@ -138,8 +153,35 @@ void samples_free(struct samples *samples) {
 }
 
 void samples_pack_tail(struct samples *samples) {
-    ARRAY_PUSH(samples->chunks, pack_chunk(samples->tail.items, CHUNK_ROWS, samples->track_costs.count));
+    struct sample_packer *packer = samples->packer;
+    if (packer) {
+        SWAP(samples->tail, packer->batches[packer->pipeline.filling].rows);
+        packer->batches[packer->pipeline.filling].tracks = samples->track_costs.count;
+        pipeline_hand_over(&packer->pipeline);
+    } else {
+        ARRAY_PUSH(samples->chunks, pack_chunk(samples->tail.items, CHUNK_ROWS, samples->track_costs.count));
+    }
     samples->tail.count = 0;
+}
+
+static void pack_batch(void *context, size_t batch) {
+    struct sample_packer *packer = context;
+    ARRAY_PUSH(packer->samples->chunks,
+               pack_chunk(packer->batches[batch].rows.items, CHUNK_ROWS, packer->batches[batch].tracks));
+}
+
+void samples_start_packer(struct samples *samples) {
+    struct sample_packer *packer = samples->packer = memory_allocate(1, sizeof *packer);
+    *packer = (struct sample_packer){{PACKER_BATCHES, pack_batch, packer}, samples};
+    pipeline_start(&packer->pipeline);
+}
+
+void samples_finish_packer(struct samples *samples) {
+    OWNED struct sample_packer *packer = samples->packer;
+    samples->packer = NULL;
+    pipeline_finish(&packer->pipeline);
+    for (size_t at = 0; at < PACKER_BATCHES; at++)
+        ARRAY_FREE(packer->batches[at].rows);
 }
 
 void samples_rewrite(struct samples *samples, bool (*edit)(struct sample *, const void *), const void *context) {

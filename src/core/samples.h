@@ -14,6 +14,8 @@ struct sample {
     uint64_t count; /* how many samples this row stands for */
 };
 
+typedef ARRAY(struct sample) sample_array;
+
 static inline struct cost sample_cost(const struct sample *sample) {
     return (struct cost){sample->weight, sample->count};
 }
@@ -56,12 +58,17 @@ struct samples {
     struct time_span span;
     ARRAY(struct cost) track_costs; /* up to the last track that has a sample */
     ARRAY(struct sample_chunk) chunks;
-    ARRAY(struct sample) tail; /* those that do not fill a chunk yet */
+    sample_array tail; /* those that do not fill a chunk yet */
+    struct sample_packer *packer;
 };
 
 void samples_free(struct samples *samples);
 /* Lets `edit` change each sample, and removes those for which it gives false. */
 void samples_rewrite(struct samples *samples, bool (*edit)(struct sample *, const void *), const void *context);
+
+/* Between these two, chunks are packed on another CPU, and samples may be added and counted but not read. */
+void samples_start_packer(struct samples *samples);
+void samples_finish_packer(struct samples *samples);
 
 /* For samples_add. */
 void samples_pack_tail(struct samples *samples);

@@ -8,7 +8,7 @@ enum {
 };
 
 struct batch {
-    ARRAY(struct sample) samples; /* each one's `stack` is how many of the addresses are its */
+    sample_array samples; /* each one's `stack` is how many of the addresses are its */
     index_array addresses;
     char apart[CACHE_LINE_BYTES];
 };

@@ -2,10 +2,6 @@
 
 #include <errno.h>
 
-enum {
-    FEWEST_BYTES_FOR_A_THREAD = 1 << 19,
-};
-
 static bool is_wanted(void *context, const char *doing, uint64_t done, uint64_t total) {
     (void)doing, (void)done, (void)total;
     return !((struct read_ahead *)context)->is_cancelled;

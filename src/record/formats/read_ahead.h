@@ -7,6 +7,7 @@
 
 enum {
     READ_AHEAD_BATCHES = 8,
+    FEWEST_BYTES_FOR_A_THREAD = 1 << 19,
 };
 
 /* It starts as {inputs, count, read_all, use, context}. The first input's progress is told of them all. */

@@ -169,7 +169,13 @@ static void parse_chunk(void *context, size_t at) {
 /* Gives how the file ended, and the offset of the chunk at which it did. */
 static enum chunk_outcome read_chunks(struct native_reader *reader, uint64_t *offset) {
     reader->ahead = (struct read_ahead){&reader->input, 1, take_chunks, parse_chunk, reader};
+    struct samples *samples = &reader->sections.profile->trace.samples;
+    bool is_large = reader->input->size >= FEWEST_BYTES_FOR_A_THREAD;
+    if (is_large)
+        samples_start_packer(samples);
     read_ahead_run(&reader->ahead);
+    if (is_large)
+        samples_finish_packer(samples);
     for (size_t at = 0; at < READ_AHEAD_BATCHES; at++)
         buffer_free(&reader->chunks[at].plain);
     *offset = reader->malformed_offset ? reader->malformed_offset : reader->last_offset;
