@@ -28,12 +28,18 @@ static struct sample *add_random(struct samples *samples, uint64_t seed) {
 }
 
 Test(samples, come_back_as_they_were_added) {
-    SCOPED(samples_free) struct samples samples = {0};
-    const struct sample *rows = add_random(&samples, 1);
-    size_t same = 0;
-    SAMPLES_EACH (sample, samples)
-        same += memcmp(sample, &rows[same], sizeof *sample) == 0;
-    cr_assert(same == ROWS && samples.chunks.count == 2, "row %zu differs", same);
+    for (int has_packer = 0; has_packer < 2; has_packer++) {
+        SCOPED(samples_free) struct samples samples = {0};
+        if (has_packer)
+            samples_start_packer(&samples);
+        const struct sample *rows = add_random(&samples, 1);
+        if (has_packer)
+            samples_finish_packer(&samples);
+        size_t same = 0;
+        SAMPLES_EACH (sample, samples)
+            same += memcmp(sample, &rows[same], sizeof *sample) == 0;
+        cr_assert(same == ROWS && samples.chunks.count == 2, "row %zu differs", same);
+    }
 }
 
 Test(samples, groups_from_any_row_on_hold_each_sample_once_with_exact_sums) {

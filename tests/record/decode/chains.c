@@ -52,10 +52,14 @@ Test(perf_chains, self_cost_is_at_the_precise_address) {
 
 Test(perf_chains, one_that_was_cut_or_led_nowhere_is_marked) {
     SCOPED(perf_writer_free) struct perf_writer writer = begin(false, (struct perf_event_attr){.sample_max_stack = 3});
-    add(&writer, 0x1100, WORDS(USER, 0x1100, 0x1200, 0x1300));
-    add(&writer, 0x1100, WORDS(USER, 0x1100, 0x1200));
-    add(&writer, 0x1100, WORDS(USER, 0x1100, 0x42));
-    expect(&writer, "", "0x1100! 0x1200 0x1300 ...\n0x1100! 0x1200\n0x1100! 0x42 ...\n");
+    for (int familiar = 0; familiar < 2; familiar++) {
+        add(&writer, 0x1100, WORDS(USER, 0x1100, 0x1200, 0x1300));
+        add(&writer, 0x1100, WORDS(USER, 0x1100, 0x1200));
+        add(&writer, 0x1100, WORDS(USER, 0x1100, 0x42));
+    }
+    expect(&writer, "",
+           "0x1100! 0x1200 0x1300 ...\n0x1100! 0x1200\n0x1100! 0x42 ...\n"
+           "0x1100! 0x1200 0x1300 ...\n0x1100! 0x1200\n0x1100! 0x42 ...\n");
 }
 
 Test(perf_chains, guests_and_the_hypervisor_are_not_the_host) {
