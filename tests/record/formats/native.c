@@ -131,6 +131,19 @@ Test(native, a_small_file_that_unfolds_hugely_is_refused) {
     ASSERT_MATCHES(run("tuiprof report bomb").err, "bomb expands beyond any real recording");
 }
 
+Test(native, a_stack_beyond_the_limit_is_damage) {
+    SCOPED(profile_free) struct profile saved;
+    SCOPED(profile_free) struct profile read;
+    struct error error;
+    profile_init(&saved);
+    sketch_sample(&saved, "main", 1, 1);
+    for (uint32_t stack = 0; stack < LIMIT_STACK_DEPTH + 5;)
+        stack = trace_add_stack(&saved.trace, stack, 1);
+    cr_assert(save_profile(&saved, "deep", &error));
+    ASSERT_MATCHES(load("deep", &read, &error) ? read.trace.notices.items[0] : error.text, "deep is damaged");
+    cr_assert_eq(read.trace.stacks.count, LIMIT_STACK_DEPTH + 1);
+}
+
 Test(native, nothing_is_read_after_a_section_that_failed) {
     SCOPED(profile_free) struct profile profile;
     profile_init(&profile);
