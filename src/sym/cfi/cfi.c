@@ -67,7 +67,7 @@ static bool has_debug_frame(const struct image *image) {
     return elf_find_section(elf, ".debug_frame", NULL) || elf_find_section(elf, ".zdebug_frame", NULL);
 }
 
-/* Or NULL. Here and in the next, the symbolizer meets the same failures, and reports them. */
+/* Or NULL. The symbolizer reports why a debug file cannot be found or opened. */
 static const struct image *debug_file(struct cfi *cfi) {
     OWNED char *refusal = NULL;
     if (!cfi->sought_debug_file)
@@ -178,10 +178,18 @@ static const struct signal_trampoline *find_signal_trampoline(const struct arch 
     return NULL;
 }
 
+static bool has_symtab(const struct image *image) {
+    SCOPED(elf_release) Elf *elf = image_elf(image);
+    return elf_find_section(elf, ".symtab", NULL);
+}
+
 static const struct function_start *find_function(void *context, uint64_t address) {
     struct cfi *cfi = context;
-    if (!cfi->starts)
-        cfi->starts = function_starts_list(cfi->binary.image, debug_file(cfi));
+    if (!cfi->starts) {
+        const struct image *image = cfi->binary.image;
+        const struct image *debug = has_symtab(image) ? NULL : debug_file(cfi);
+        cfi->starts = function_starts_list(image, debug && has_symtab(debug) ? debug : image);
+    }
     return function_starts_find(cfi->starts, address);
 }
 

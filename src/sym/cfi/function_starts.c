@@ -56,17 +56,12 @@ static void search_half(void *context, size_t half) {
     image_is_intact(search->image); /* only this thread knows of its faults */
 }
 
-static bool has_symtab(const struct image *image) {
-    SCOPED(elf_release) Elf *elf = image_elf(image);
-    return elf_find_section(elf, ".symtab", NULL);
-}
-
-struct function_starts *function_starts_list(const struct image *image, const struct image *debug) {
-    const struct image *named = debug && !has_symtab(image) && has_symtab(debug) ? debug : image;
+struct function_starts *function_starts_list(const struct image *image, const struct image *named) {
     struct function_starts *starts = memory_zeroed(1, sizeof *starts);
     starts->elf = image_elf(named);
     struct search search = {named, starts};
-    parallel_each(has_symtab(named) || !arch_of(image->architecture)->mark_functions ? 1 : 2, search_half, &search);
+    bool has_symtab = elf_find_section(starts->elf, ".symtab", NULL);
+    parallel_each(has_symtab || !arch_of(image->architecture)->mark_functions ? 1 : 2, search_half, &search);
     ARRAY_EACH (symbol, starts->symbols.symbols)
         if (symbol->sized || !text_equal(symbol->name, "_dl_start_user")) /* a label in the loader's entry stub */
             ARRAY_PUSH(starts->sorted, {symbol->start, symbol->start, symbol->sized ? symbol->end : 0});

@@ -7,8 +7,8 @@
 
 struct function_starts;
 
-/* `debug` may be NULL. Both must outlive the list. */
-struct function_starts *function_starts_list(const struct image *image, const struct image *debug);
+/* `named` has the symbols: it is the image or its debug file. Both must outlive the list. */
+struct function_starts *function_starts_list(const struct image *image, const struct image *named);
 void function_starts_free(struct function_starts *starts);
 /* The last that starts at or before the address, or NULL. */
 const struct function_start *function_starts_find(struct function_starts *starts, uint64_t address);

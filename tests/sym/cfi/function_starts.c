@@ -15,7 +15,7 @@ Test(function_starts, a_debug_file_names_those_that_no_code_refers_to) {
            "strip whole.so -o stripped.so");
     struct image *stripped = image_open("stripped.so");
     struct image *debug = image_open("debug");
-    struct function_starts *starts = function_starts_list(stripped, NULL);
+    struct function_starts *starts = function_starts_list(stripped, stripped);
     const struct function_start *cold = function_starts_find(starts, address_of("hidden.cold") + 1);
     cr_assert(!cold || cold->address != address_of("hidden.cold"));
     function_starts_free(starts);
