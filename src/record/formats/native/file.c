@@ -23,6 +23,7 @@ enum {
     COMPRESSION_LEVEL = 6,
     /* Real recordings shrink about threefold. A file may expand by this much, once it is past one largest chunk. */
     MOST_EXPANSION = 200,
+    USUAL_CHUNK_BYTES = LIMIT_RECORD_BYTES / 32, /* at most; nothing is read ahead of a larger one */
 };
 
 static void add_u32(struct buffer *out, size_t value) {
@@ -154,9 +155,15 @@ static enum chunk_outcome take_chunk(struct native_reader *reader, struct chunk 
 
 static void take_chunks(void *context) {
     struct native_reader *reader = context;
-    for (size_t at = 0;
-         !reader->malformed_offset && (reader->outcome = take_chunk(reader, &reader->chunks[at])) == CHUNK_READ;)
-        at = read_ahead_hand_over(&reader->ahead);
+    for (struct chunk *chunk = reader->chunks;
+         !reader->malformed_offset && (reader->outcome = take_chunk(reader, chunk)) == CHUNK_READ;) {
+        struct buffer *plain = &chunk->plain;
+        chunk = &reader->chunks[read_ahead_hand_over(&reader->ahead)];
+        if (plain->count > USUAL_CHUNK_BYTES) {
+            pipeline_drain(&reader->ahead.pipeline);
+            buffer_free(plain);
+        }
+    }
 }
 
 static void parse_chunk(void *context, size_t at) {

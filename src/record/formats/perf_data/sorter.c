@@ -115,7 +115,8 @@ static uint64_t queue_record(struct sorter *sorter, const struct perf_record *re
 /* Returns the record's time, or 0. */
 static uint64_t take_in(struct sorter *sorter, const struct record_stream *stream, const struct perf_record *record) {
     uint64_t time = 0;
-    bool is_urgent = false; /* a pipe's next record may be long in coming */
+    /* An event is needed to read what follows, and a pipe's next record may be long in coming. */
+    bool is_urgent = false;
     if (record->type == RECORD_FINISHED_ROUND) {
         /* A CPU's buffer may have been read just before a record of the last round's time was written to it. */
         sorter->safe_time = sorter->round_time;
@@ -125,7 +126,7 @@ static uint64_t take_in(struct sorter *sorter, const struct record_stream *strea
     } else if (perf_decoder_wants(record->type) || record->type == PERF_RECORD_KSYMBOL ||
                record->type >= RECORD_FIRST_OF_PERF) {
         time = queue_record(sorter, record, stream->offset);
-        is_urgent = record->type >= RECORD_FIRST_OF_PERF || (!time && !stream->input->seekable);
+        is_urgent = record->type == RECORD_ATTRIBUTES || (!time && !stream->input->seekable);
     }
     sorter->fresh_bytes += sizeof(struct queued_record) + record->body.size;
     if (is_urgent)
