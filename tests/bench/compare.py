@@ -45,13 +45,13 @@ def measure(command: Command) -> Usage:
     return Usage(time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def median(command: Command, cold: bool = True) -> Usage:
-    runs: list[Usage] = []
-    for _ in range(5):
-        if cold:
-            shutil.rmtree(".cache", ignore_errors=True)
-        runs.append(measure(command))
-    return sorted(runs, key=lambda run: run.wall)[2]
+def medians(*commands: Command, rounds: int = 5) -> list[Usage]:
+    """Each round starts with an empty cache. The commands take turns, so a slow spell of the machine's hits all alike."""
+    runs: list[list[Usage]] = []
+    for _ in range(rounds):
+        shutil.rmtree(".cache", ignore_errors=True)
+        runs.append([measure(command) for command in commands])
+    return [sorted(column, key=lambda run: run.wall)[rounds // 2] for column in zip(*runs)]
 
 
 def show(name: str, usage: Usage, perf: Usage) -> None:
@@ -72,10 +72,10 @@ def compare_readers(tuiprof: Path, title: str, flags: Command, program: Command)
         show("hotspot's parser", measure([parser, "--input", "perf.data", "--output", "/dev/null"]), perf)
     if samply := shutil.which("samply"):
         show("samply import (no symbols)", measure([samply, "import", "--save-only", "-o", "samply.json", "perf.data"]), perf)
-    show("tuiprof, empty cache", median([tuiprof, "report", "perf.data"]), perf)
-    show("tuiprof, cached", median([tuiprof, "report", "perf.data"], cold=False), perf)
     measure([tuiprof, "export", "-o", "saved.tuiprof", "perf.data"])
-    show("tuiprof, its own format", median([tuiprof, "report", "saved.tuiprof"]), perf)
+    reports = [[tuiprof, "report", path] for path in ("perf.data", "perf.data", "saved.tuiprof")]
+    for name, usage in zip(("empty cache", "cached", "its own format"), medians(*reports, rounds=21)):
+        show(f"tuiprof, {name}", usage, perf)
 
 
 def compare_stack_copies(build: Path, title: str, program: Command) -> None:
@@ -100,7 +100,7 @@ def time_hundred_million(build: Path) -> None:
     with open("hour.tuiprof", "wb") as out:
         subprocess.run([build / "bench-multiply", "seed.data", "100000000", "32"], env=environment(), stdout=out, check=True)
     for name, flags in (("all", []), ("one thread", ["--tid", 1]), ("with callers", ["-g", "caller"])):
-        usage = median([build / "tuiprof", "report", *flags, "hour.tuiprof"])
+        [usage] = medians([build / "tuiprof", "report", *flags, "hour.tuiprof"])
         print(f"A hundred million samples, {name}: {usage.wall:.2f} s, {usage.megabytes:.0f} MB", flush=True)
     subprocess.run(["python3", Path(__file__).with_name("browser.py"), build / "tuiprof", "hour.tuiprof"], check=True)
 
