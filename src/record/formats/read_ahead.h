@@ -6,7 +6,7 @@
 #include "record/formats/input.h"
 
 enum {
-    READ_AHEAD_BATCHES = 8,
+    READ_AHEAD_BATCHES = 4,
     FEWEST_BYTES_FOR_A_THREAD = 1 << 19,
 };
 

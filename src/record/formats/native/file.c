@@ -20,9 +20,13 @@ enum {
     CHUNK_SECTIONS = 1,
     CHUNK_END = 2,
     CHUNK_HEARTBEAT = 3,
-    COMPRESSION_LEVEL = 6,
+    /* Machine code repays the higher level. Samples would shrink by only 4% more. */
+    LEVEL_WITH_CODE = 6,
+    LEVEL_WITHOUT_CODE = 3,
     /* Real recordings shrink about threefold. A file may expand by this much, once it is past one largest chunk. */
     MOST_EXPANSION = 200,
+    USUAL_STACK_BYTES = 4,
+    MOST_EXPECTED_STACKS = 1 << 21,
     USUAL_CHUNK_BYTES = LIMIT_RECORD_BYTES / 32, /* at most; nothing is read ahead of a larger one */
 };
 
@@ -51,14 +55,15 @@ void native_add_sections(struct buffer *out, const struct buffer *sections) {
     struct reader reader = reader_over(sections->items, sections->count, false);
     while (reader_left(&reader)) {
         size_t start = reader.at;
+        int level = LEVEL_WITHOUT_CODE;
         while (reader_left(&reader) && reader.at - start < LIMIT_RECORD_BYTES / 64) {
-            reader_varint(&reader);
+            if (reader_varint(&reader) == TABLE_CODE)
+                level = LEVEL_WITH_CODE;
             reader_take(&reader, reader_varint(&reader), 1);
         }
         size_t size = reader.at - start;
         OWNED void *stored = memory_allocate(ZSTD_compressBound(size), 1);
-        size_t stored_size =
-            ZSTD_compress(stored, ZSTD_compressBound(size), sections->items + start, size, COMPRESSION_LEVEL);
+        size_t stored_size = ZSTD_compress(stored, ZSTD_compressBound(size), sections->items + start, size, level);
         if (ZSTD_isError(stored_size))
             memory_exhausted();
         add_chunk(out, CHUNK_SECTIONS, size, stored, stored_size);
@@ -176,13 +181,18 @@ static void parse_chunk(void *context, size_t at) {
 /* Gives how the file ended, and the offset of the chunk at which it did. */
 static enum chunk_outcome read_chunks(struct native_reader *reader, uint64_t *offset) {
     reader->ahead = (struct read_ahead){&reader->input, 1, take_chunks, parse_chunk, reader};
-    struct samples *samples = &reader->sections.profile->trace.samples;
+    struct trace *trace = &reader->sections.profile->trace;
     bool is_large = reader->input->size >= FEWEST_BYTES_FOR_A_THREAD;
-    if (is_large)
-        samples_start_packer(samples);
+    if (is_large) {
+        /* Room that is there from the start comes in huge pages. */
+        size_t stacks = LESSER(reader->input->size / USUAL_STACK_BYTES, MOST_EXPECTED_STACKS);
+        ARRAY_RESERVE(trace->stacks, stacks);
+        ARRAY_RESERVE(reader->sections.stack_depths, stacks);
+        samples_start_packer(&trace->samples);
+    }
     read_ahead_run(&reader->ahead);
     if (is_large)
-        samples_finish_packer(samples);
+        samples_finish_packer(&trace->samples);
     for (size_t at = 0; at < READ_AHEAD_BATCHES; at++)
         buffer_free(&reader->chunks[at].plain);
     *offset = reader->malformed_offset ? reader->malformed_offset : reader->last_offset;
