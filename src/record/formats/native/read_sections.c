@@ -30,17 +30,18 @@ static uint64_t get_change(struct row_reader *reader, uint64_t previous) {
     return previous + (uint64_t)reader_signed_varint(&reader->in);
 }
 
+static uint32_t require_below(struct row_reader *reader, uint64_t number, uint64_t limit) {
+    require(reader, number < limit);
+    return number < limit ? (uint32_t)number : 0;
+}
+
 /* A row of a table that has `count` rows, and has dropped `dropped` before them. */
 static uint32_t get_kept(struct row_reader *reader, uint64_t dropped, uint64_t count) {
-    uint64_t number = get(reader) - dropped;
-    require(reader, number < count);
-    return number < count ? (uint32_t)number : 0;
+    return require_below(reader, get(reader) - dropped, count);
 }
 
 static uint32_t get_below(struct row_reader *reader, uint64_t limit) {
-    uint64_t number = reader_erratic_varint(&reader->in);
-    require(reader, number < limit);
-    return number < limit ? (uint32_t)number : 0;
+    return require_below(reader, reader_erratic_varint(&reader->in), limit);
 }
 
 static uint32_t get_u32(struct row_reader *reader) {
