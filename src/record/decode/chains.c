@@ -29,17 +29,10 @@ static uint16_t mode_of_marker(uint64_t marker) {
     }
 }
 
-static struct reader in_host_order(struct buffer *copy, struct reader entries) {
-    for (copy->count = 0; reader_left(&entries);)
-        buffer_add(copy, &(uint64_t){reader_u64(&entries)}, sizeof(uint64_t));
-    return reader_over(copy->items, copy->count, false);
-}
-
-/* They are in the host's byte order. */
 static inline uint64_t entry_at(struct reader entries, size_t at) {
     uint64_t entry;
     memcpy(&entry, entries.bytes + at, sizeof entry);
-    return entry;
+    return entries.swap ? __builtin_bswap64(entry) : entry;
 }
 
 /* Entries before any marker keep the mode that `part` had. */
@@ -50,7 +43,7 @@ static inline bool next_part(struct reader *callchain, struct chain_part *part) 
     size_t end = whole.at;
     while (end < whole.size && !is_marker(entry_at(whole, end)))
         end += 8;
-    part->entries = (struct reader){whole.bytes, end, whole.at};
+    part->entries = (struct reader){whole.bytes, end, whole.at, whole.swap};
     callchain->at = end;
     return end > whole.at;
 }
@@ -92,15 +85,14 @@ static void add_callers(const struct chain *chain, struct chain_part *part, uint
     struct reader entries = part->entries;
     index_array *addresses = &chain->decoder->addresses;
     ARRAY_RESERVE(*addresses, addresses->count + reader_left(&entries) / 8);
+    uint32_t *next = addresses->items + addresses->count;
     for (size_t at = entries.at; at < entries.size; at += 8) {
-        size_t cached = space ? tracker_cached_callers(tracker, space, entries.bytes + at, (entries.size - at) / 8,
-                                                       mask, addresses->items + addresses->count)
-                              : 0;
-        addresses->count += cached;
-        at += 8 * cached;
-        if (at < entries.size && entry_at(entries, at) & mask)
-            add(chain, part->mode, entry_at(entries, at) & mask, false);
+        uint64_t ip = entry_at(entries, at) & mask;
+        if (ip)
+            *next++ =
+                space ? tracker_address(tracker, space, ip, false) : foreign_address(tracker, part->mode, ip, false);
     }
+    addresses->count = (size_t)(next - addresses->items);
 }
 
 /* A precise event's address is from a little before its chain was taken. If it is a call that had been made by then,
@@ -136,10 +128,7 @@ static bool add_callchain(const struct chain *chain, uint16_t own_mode, enum use
     bool is_first = true;
     size_t entries = 0;
     struct chain_part part = {own_mode};
-    struct reader callchain = chain->sample->callchain;
-    if (callchain.swap)
-        callchain = in_host_order(&decoder->swapped_chain, callchain);
-    while (next_part(&callchain, &part)) {
+    for (struct reader callchain = chain->sample->callchain; next_part(&callchain, &part);) {
         entries += reader_left(&part.entries) / 8;
         bool is_user = part.mode == PERF_RECORD_MISC_USER;
         if (is_user && (user_callers == CALLERS_IN_COPY || (user_callers == CALLERS_IN_BRANCHES && in_user_space)))
@@ -197,8 +186,7 @@ static void add_unwound(const struct chain *chain, bool in_user_space) {
     }
 }
 
-/* Most frame-pointer samples are of user code at addresses that have been met, and need none of add_callchain's care.
- */
+/* Most frame-pointer samples are of user code whose callers have been met, and need none of add_callchain's care. */
 static bool add_familiar_chain(const struct chain *chain) {
     struct tracker *tracker = chain->decoder->tracker;
     struct reader entries = chain->sample->callchain;
@@ -209,9 +197,8 @@ static bool add_familiar_chain(const struct chain *chain) {
         return false;
     index_array *addresses = &chain->decoder->addresses;
     ARRAY_RESERVE(*addresses, count);
-    __builtin_prefetch(tracker_cache_slot(tracker, chain->sample->ip, chain->process->epoch * 2 + 1));
-    if (tracker_cached_callers(tracker, chain->process, entries.bytes + 16, count - 1, UINT64_MAX,
-                               addresses->items + 1) < count - 1)
+    __builtin_prefetch(tracker_cache_slot(tracker, chain->sample->ip, tracker_cache_tag(chain->process, true)));
+    if (!tracker_cached_callers(tracker, chain->process, entries.bytes + 16, count - 1, addresses->items + 1))
         return false;
     addresses->items[0] = tracker_address(tracker, chain->process, chain->sample->ip, true);
     addresses->count = count;

@@ -24,7 +24,6 @@ void perf_decoder_init(struct perf_decoder *decoder, struct unwinder *unwinder) 
 void perf_decoder_free(struct perf_decoder *decoder) {
     ARRAY_FREE(decoder->sources);
     ARRAY_FREE(decoder->addresses);
-    buffer_free(&decoder->swapped_chain);
     truncations_free(&decoder->truncations);
     map_free(&decoder->source_of_id);
     counters_free(&decoder->counters);

@@ -28,7 +28,6 @@ struct perf_decoder {
 
     index_array addresses;        /* of the last sample */
     struct truncation truncation; /* the same */
-    struct buffer swapped_chain;  /* the same */
     struct truncations truncations;
     uint64_t out_of_copy; /* how many stacks were deeper than a copy of the full size */
     bool could_not_stitch;

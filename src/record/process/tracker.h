@@ -153,6 +153,10 @@ struct binary tracker_binary(const struct tracker *tracker, uint32_t module);
 
 uint32_t tracker_look_up_address(struct tracker *tracker, struct process *process, uint64_t ip, bool exact);
 
+static inline uint32_t tracker_cache_tag(const struct process *process, bool exact) {
+    return process->epoch * 2 + exact;
+}
+
 static inline struct address_cache_slot *tracker_cache_slot(const struct tracker *tracker, uint64_t ip, uint32_t tag) {
     return &tracker->cache[(ip + tag * UINT64_C(0x10001)) * 0x9e3779b97f4a7c15U >>
                            (64 - __builtin_ctz(ADDRESS_CACHE_SLOTS))];
@@ -160,17 +164,16 @@ static inline struct address_cache_slot *tracker_cache_slot(const struct tracker
 
 /* The trace's address for an ip in a process, or in &tracker->kernel. */
 static inline uint32_t tracker_address(struct tracker *tracker, struct process *process, uint64_t ip, bool exact) {
-    uint32_t tag = process->epoch * 2 + exact;
+    uint32_t tag = tracker_cache_tag(process, exact);
     const struct address_cache_slot *slot = tracker_cache_slot(tracker, ip, tag);
     if (slot->ip == ip && slot->epoch_and_exact == tag)
         return slot->address;
     return tracker_look_up_address(tracker, process, ip, exact);
 }
 
-/* The same for return addresses, of which `mask` keeps the bits that count. It stops at the first that is not cached,
- * and gives how many were. */
-size_t tracker_cached_callers(const struct tracker *tracker, const struct process *process, const uint8_t *ips,
-                              size_t count, uint64_t mask, uint32_t *restrict addresses);
+/* The same for return addresses in the host's byte order. False unless all are cached. */
+bool tracker_cached_callers(const struct tracker *tracker, const struct process *process, const uint8_t *ips,
+                            size_t count, uint32_t *restrict addresses);
 
 static inline bool tracker_is_unmapped(const struct tracker *tracker, uint32_t address) {
     return tracker->trace->addresses.items[address].module == MODULE_OF_UNMAPPED;

@@ -206,22 +206,22 @@ uint32_t tracker_look_up_address(struct tracker *tracker, struct process *proces
     uint32_t copy = kind == MODULE_FILE || kind == MODULE_VDSO ? copy_of(tracker, process, mapping) : 0;
     struct address row = {ip - mapping->bias, mapping->module, copy, exact};
     uint32_t address = trace_add_address(tracker->trace, row);
-    uint32_t tag = process->epoch * 2 + exact;
+    uint32_t tag = tracker_cache_tag(process, exact);
     if (!may_be_jit || !tracker->source.open) /* a live JIT may yet name it */
         *tracker_cache_slot(tracker, ip, tag) = (struct address_cache_slot){ip, tag, address};
     return address;
 }
 
-size_t tracker_cached_callers(const struct tracker *tracker, const struct process *process, const uint8_t *ips,
-                              size_t count, uint64_t mask, uint32_t *restrict addresses) {
-    uint32_t tag = process->epoch * 2;
+bool tracker_cached_callers(const struct tracker *tracker, const struct process *process, const uint8_t *ips,
+                            size_t count, uint32_t *restrict addresses) {
+    uint32_t tag = tracker_cache_tag(process, false);
     for (size_t at = 0; at < count; at++) {
         uint64_t ip;
         memcpy(&ip, ips + at * sizeof ip, sizeof ip);
-        const struct address_cache_slot *slot = tracker_cache_slot(tracker, ip & mask, tag);
-        if (slot->ip != (ip & mask) || slot->epoch_and_exact != tag)
-            return at;
+        const struct address_cache_slot *slot = tracker_cache_slot(tracker, ip, tag);
+        if (slot->ip != ip || slot->epoch_and_exact != tag)
+            return false;
         addresses[at] = slot->address;
     }
-    return count;
+    return true;
 }

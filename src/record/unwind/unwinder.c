@@ -264,7 +264,7 @@ static void take_usual_steps(struct unwinder *unwinder, struct walk *walk, size_
     uint64_t *values = walk->registers.values;
     uint64_t pc = walk->registers.pc;
     uint32_t known = walk->registers.known;
-    uint32_t tag = walk->process->epoch * 2 + walk->exact;
+    uint32_t tag = tracker_cache_tag(walk->process, walk->exact);
     size_t count = unwinder->frames.count;
     for (most = LESSER(most, unwinder->frames.capacity); count < most; count++, tag &= ~1U) {
         const struct address_cache_slot *slot = tracker_cache_slot(tracker, pc, tag);
