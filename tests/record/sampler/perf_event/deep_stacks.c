@@ -110,6 +110,6 @@ Test(deep_stacks, that_stay_cut_are_explained) {
     ASSERT_MATCHES(run_ok("tuiprof report out"),
                    "cut short[^\n]*Most are deeper than the copy that --call-graph asked");
     require_tool("strace");
-    ASSERT_MATCHES(run(RECORD "strace -f -o /dev/null ./deep 1000 400 0.4").err,
-                   "Some stacks are deeper[^\n]*debugger");
+    /* The notice comes only with a second refusal, so the target outlasts several tries. */
+    ASSERT_MATCHES(run(RECORD "strace -f -o /dev/null ./deep 1000 400 2").err, "Some stacks are deeper[^\n]*debugger");
 }
