@@ -37,10 +37,12 @@ static void make_calls(void) {
 }
 
 APART void left_leaf(void) {
+    /* A masked thread's stack is read some milliseconds after a sample, and not if it is in a call by then. */
+    long steps = is("masked") ? 60000000 : 6000000;
     if (is("asleep"))
         usleep(600000);
     else
-        for (long step = 0; step < 6000000; step++)
+        for (long step = 0; step < steps; step++)
             KEEP(step);
     KEEP(__builtin_frame_address(0)); /* so it saves descend's frame pointer, which /proc does not show */
 }

@@ -57,7 +57,7 @@ Test(deep_stacks, run_no_handler_and_cut_no_call_short) {
 #ifdef __x86_64__
 Test(deep_stacks, are_whole_in_a_thread_that_blocks_every_signal) {
     build(NULL);
-    run_ok(RECORD "./deep 1000 400 0.4 masked");
+    run_ok(RECORD "./deep 1000 400 1 masked");
     cr_assert_gt(share_of(run_json("tuiprof report --json out"), "^takes_turns"), 30);
 }
 
