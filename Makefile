@@ -7,10 +7,10 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 
-LIBRARIES := ncursesw libdw libelf libunwind-generic capstone libzstd libdeflate liblzma libxxhash inih jansson \
+LIBRARIES := ncursesw libdw libelf libunwind-generic capstone libzstd libdeflate zlib liblzma libxxhash inih jansson \
 	libprotobuf-c yaml-0.1
 LIBRARY_PACKAGES := libc6-dev libncurses-dev libdw-dev libelf-dev libunwind-dev libcapstone-dev libzydis-dev \
-	libiberty-dev libzstd-dev libdeflate-dev liblzma-dev libxxhash-dev libinih-dev libjansson-dev libprotobuf-c-dev \
+	libiberty-dev libzstd-dev libdeflate-dev zlib1g-dev liblzma-dev libxxhash-dev libinih-dev libjansson-dev libprotobuf-c-dev \
 	libyaml-dev libdebuginfod-dev libpfm4-dev
 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
@@ -21,7 +21,7 @@ GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PERF := linux-perf|linux-tools-generic
 GOLD := $(if $(shell command -v ld.gold),,binutils-gold)
 FOR_BUILD := gcc g++ pkgconf protobuf-c-compiler $(LIBRARY_PACKAGES)
-FOR_static := ncurses-bin ncurses-base zlib1g-dev libbz2-dev
+FOR_static := ncurses-bin ncurses-base libbz2-dev
 FOR_test := libcriterion-dev libvterm-dev ncurses-base procps strace mount zsh python3 binutils xz-utils zstd dwz mandoc $(PERF) \
 	$(GOLD) clang lld mold llvm debuginfod qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-powerpc64le-linux-gnu \
 	libc6-dev-ppc64el-cross gcc-i686-linux-gnu libc6-dev-i386-cross musl-tools libc6-i386 \

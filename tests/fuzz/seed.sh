@@ -57,6 +57,15 @@ remarks)
     done
     rm -f "$folder"/*.o && gzip -d "$folder"/*.gz
     ;;
+zlib_stream)
+    python3 -c 'import random, sys, zlib
+words = [random.randbytes(9) for _ in range(2000)]
+text = b"".join(random.choices(words, k=9000))
+packer = zlib.compressobj()
+for at in range(0, len(text), 9000):
+    sys.stdout.buffer.write(packer.compress(text[at:at + 9000]) + packer.flush(zlib.Z_SYNC_FLUSH))
+sys.stdout.buffer.write(packer.flush())' >"$folder/seed"
+    ;;
 heap_records) { printf '\1\0\1\0\0\3\0\2\100\140' && head -c 384 /dev/zero && printf '\4\0\3\2\0'; } >"$folder/seed" ;;
 unwinder) head -c 400 /dev/urandom >"$folder/seed" ;;
 perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;

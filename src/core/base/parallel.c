@@ -5,14 +5,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 enum {
-    /* On a busy CPU, a thread that is this much nicer gets about a ninth as much time. */
-    NICE_STEPS = 10,
-    NICE_SHARE = 9,
-    LONG_WORK_BYTES = 16 << 20,
     MOST_THREADS = 16,
     RANGE_ROWS = 1 << 16,
 };
@@ -69,11 +63,6 @@ void parallel_each(size_t count, void (*work)(void *context, size_t index), void
     while (started--)
         pthread_join(helpers[started], NULL);
     pthread_mutex_destroy(&crew.starting);
-}
-
-void parallel_give_way(pid_t thread, uint64_t bytes, uint64_t largest_bytes) {
-    if (largest_bytes >= LONG_WORK_BYTES && bytes < largest_bytes / NICE_SHARE)
-        setpriority(PRIO_PROCESS, (id_t)thread, getpriority(PRIO_PROCESS, (id_t)getpid()) + NICE_STEPS);
 }
 
 struct ranges {

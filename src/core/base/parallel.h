@@ -3,8 +3,6 @@
 
 #include <pthread.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
 
 /* How many pieces can run at once. */
 size_t parallel_width(void);
@@ -13,8 +11,5 @@ void parallel_each(size_t count, void (*work)(void *context, size_t index), void
 /* Moves a new thread to another CPU: a kernel that has been idle may leave it on its creator's for longer than its work
  * takes. It must not have ended, or the caller would be moved instead. */
 void parallel_move_away(pthread_t thread);
-/* Lowers the priority of a thread, 0 for this one, and of those that it starts from now on, if its piece of work is so
- * much smaller than the largest that it would only delay that one. It cannot be raised again. */
-void parallel_give_way(pid_t thread, uint64_t bytes, uint64_t largest_bytes);
 /* For a loop that does little for each of `count` rows: calls `work` for ranges that make up all of them. */
 void parallel_ranges(size_t count, void (*work)(void *context, size_t first, size_t end), void *context);

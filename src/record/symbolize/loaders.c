@@ -1,11 +1,9 @@
 #include "record/symbolize/loaders.h"
 
 #include "core/base/clock.h"
-#include "core/base/parallel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum {
     /* There may be more than CPUs, so that a large module which is met late does not wait for small ones. */
@@ -23,7 +21,6 @@ struct load {
     struct resolver *resolver;
     uint64_t size;
     enum load_state state;
-    pid_t thread; /* while it runs */
 };
 
 struct loaders {
@@ -61,15 +58,6 @@ static struct load *find_load(const struct loaders *loaders, const struct resolv
     return NULL;
 }
 
-static void favour_largest(const struct loaders *loaders) {
-    uint64_t most = 0;
-    ARRAY_EACH (load, loaders->loads)
-        most = GREATER(most, load->state == LOAD_RUNNING ? load->size : 0);
-    ARRAY_EACH (load, loaders->loads)
-        if (load->state == LOAD_RUNNING)
-            parallel_give_way(load->thread, load->size, most);
-}
-
 static struct resolver *take_largest(struct loaders *loaders) {
     struct load *largest = NULL;
     ARRAY_EACH (load, loaders->loads)
@@ -78,8 +66,6 @@ static struct resolver *take_largest(struct loaders *loaders) {
     if (!largest || loaders->is_cancelled)
         return NULL;
     largest->state = LOAD_RUNNING;
-    largest->thread = gettid();
-    favour_largest(loaders);
     return largest->resolver;
 }
 

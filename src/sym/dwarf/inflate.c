@@ -4,9 +4,9 @@
 #include "core/base/clock.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "sym/dwarf/zlib_stream.h"
 
 #include <errno.h>
-#include <libdeflate.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -15,11 +15,11 @@
 
 enum {
     NOT_COMPRESSED = 0,
-    COMPRESSED_WITH_ZSTD = 2,  /* ELFCOMPRESS_ZSTD, which older headers lack */
-    POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, likewise */
+    COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
     ALIGNMENT = 64,
     REPORT_MILLISECONDS = 5,
     SHORT_WORK_BYTES = 4 << 20, /* compressed, which take about 25 ms */
+    LEAST_SPAN_BYTES = 4 << 20, /* compressed, of one section for one thread */
 };
 
 struct section {
@@ -28,15 +28,22 @@ struct section {
     uint32_t method;
     size_t size;
     uint8_t *place;
+    struct zlib_stream *zlib;
     bool succeeded;
 };
 typedef ARRAY(struct section) section_array;
 
-/* libdeflate cannot be stopped within a section. So it runs on a thread of its own, which a cancel leaves behind with
- * all that it touches. */
+struct task {
+    struct section *section;
+    size_t span;
+};
+
+/* Neither library can be stopped within a call. So they run on a thread of their own, which a cancel leaves behind
+ * with all that it touches. */
 struct inflation {
     struct image *image;
     section_array sections;
+    ARRAY(struct task) tasks;
     struct inflated inflated;
     atomic_bool is_left; /* by either thread; the other then frees it */
 };
@@ -82,18 +89,33 @@ static bool list_sections(const struct image *image, Elf *elf, const char *const
     return any_compressed;
 }
 
-static void inflate_section(struct section *section) {
+static void inflate_task(void *context, size_t index) {
+    struct inflation *inflation = context;
+    struct task task = inflation->tasks.items[index];
+    struct section *section = task.section;
     struct reader stored = section->stored;
+    if (inflation->is_left)
+        return;
     if (section->method == COMPRESSED_WITH_ZSTD) {
         section->succeeded = ZSTD_decompress(section->place, section->size, stored.bytes, stored.size) == section->size;
-    } else if (section->method == ELFCOMPRESS_ZLIB) {
-        struct libdeflate_decompressor *inflater = memory_checked(libdeflate_alloc_decompressor());
-        section->succeeded = libdeflate_zlib_decompress(inflater, stored.bytes, stored.size, section->place,
-                                                        section->size, NULL) == LIBDEFLATE_SUCCESS;
-        libdeflate_free_decompressor(inflater);
     } else if (section->method == NOT_COMPRESSED) {
         reader_copy(&stored, section->place, section->size);
         section->succeeded = !stored.failed;
+    } else if (section->zlib && zlib_stream_inflate(section->zlib, task.span)) {
+        section->succeeded = true;
+    }
+}
+
+static void plan_tasks(struct inflation *inflation) {
+    ARRAY_EACH (section, inflation->sections) {
+        size_t spans = 1;
+        if (section->method == ELFCOMPRESS_ZLIB) {
+            spans = GREATER(1, LESSER(section->stored.size / LEAST_SPAN_BYTES, parallel_width()));
+            section->zlib =
+                zlib_stream_create(section->stored, section->place, section->size, spans, &inflation->is_left);
+        }
+        for (size_t span = 0; span < spans; span++)
+            ARRAY_PUSH(inflation->tasks, {section, span});
     }
 }
 
@@ -110,17 +132,12 @@ static void let_go_of_pages(const struct inflation *inflation) {
     }
 }
 
-/* Keeps ahead of the largest section's thread, which then need not wait for its pages to be cleared. It goes in steps,
- * because no thread can map memory during one. */
-static void prefault(const struct inflation *inflation) {
-    size_t size = inflation->sections.items[0].size;
-    for (size_t at = 0; at < size && !inflation->is_left; at += HUGE_PAGE_BYTES)
-        madvise(inflation->inflated.bytes + at, LESSER(size - at, HUGE_PAGE_BYTES), POPULATE_FOR_WRITING);
-}
-
 static void inflation_free(struct inflation *inflation) {
     inflated_free(&inflation->inflated);
+    ARRAY_EACH (section, inflation->sections)
+        zlib_stream_free(section->zlib);
     ARRAY_FREE(inflation->sections);
+    ARRAY_FREE(inflation->tasks);
     image_free(inflation->image);
     free(inflation);
 }
@@ -130,19 +147,9 @@ static void leave(struct inflation *inflation) {
         inflation_free(inflation);
 }
 
-static void inflate_if_wanted(void *context, size_t index) {
-    struct inflation *inflation = context;
-    struct section *sections = inflation->sections.items;
-    if (index == 1)
-        prefault(inflation);
-    parallel_give_way(0, sections[index].stored.size, sections[0].stored.size);
-    if (!inflation->is_left)
-        inflate_section(&sections[index]);
-}
-
 static void *inflate_all(void *context) {
     struct inflation *inflation = context;
-    parallel_each(inflation->sections.count, inflate_if_wanted, inflation);
+    parallel_each(inflation->tasks.count, inflate_task, inflation);
     leave(inflation);
     return NULL;
 }
@@ -154,8 +161,8 @@ static bool inflate_and_report(struct inflation *inflation, const struct progres
     ARRAY_EACH (section, inflation->sections)
         bytes += section->stored.size;
     bool is_running = bytes > SHORT_WORK_BYTES && pthread_create(&thread, NULL, inflate_all, inflation) == 0;
-    for (size_t at = 0; !is_running && at < inflation->sections.count; at++)
-        inflate_section(&inflation->sections.items[at]);
+    for (size_t at = 0; !is_running && at < inflation->tasks.count; at++)
+        inflate_task(inflation, at);
     while (is_running) {
         if (!progress_report(progress, "Decompressing debug information", 0, 0)) {
             pthread_detach(thread);
@@ -252,6 +259,7 @@ bool inflate_dwarf(const struct image *image, const char *const *wanted, const s
                     FAIL(error, "cannot decompress the DWARF in %s: %s", image->path, strerror(errno));
     }
     if (inflation->inflated.bytes) {
+        plan_tasks(inflation);
         if (!inflate_and_report(inflation, progress))
             return FAIL_AS(error, ERROR_CANCELLED, "loading was cancelled");
         ARRAY_EACH (section, inflation->sections)

@@ -1,5 +1,5 @@
 /* Decompresses a file's DWARF into a small ELF file in memory. libdw would inflate every compressed section, one after
- * the other and with zlib; this inflates the wanted ones side by side with libdeflate, or with zstd. */
+ * the other and with zlib; this inflates the wanted ones side by side, and a large one on several threads. */
 #pragma once
 
 #include "core/base/error.h"
