@@ -53,7 +53,7 @@ sanitize:
 races: $(BUILD)/run-tests
 	+$(SANITIZED) all BUILD=$(BUILD)/thread CFLAGS='$(SANITIZED_CFLAGS) -fsanitize=thread'
 	TUIPROF_BUILD=$(abspath $(BUILD))/thread $< -j$(TEST_JOBS) --filter \
-		'@(@(browser_live|browser_pipes|browser_crowds|browser_typeahead|browser_loading|remote|endings|downloads|cache|jit|read_ahead)/*|following/programs_*perf)'
+		'@(@(browser_live|browser_pipes|browser_crowds|browser_typeahead|browser_loading|remote|endings|downloads|cache|jit|read_ahead)/*|following/programs_*perf|toolchains/zlib_*)'
 
 # Each of these needs root. What they fetch is kept in SYSTEMS.
 .PHONY: test-static fetch-debian-13 test-debian-13 test-aarch64

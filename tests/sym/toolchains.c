@@ -37,6 +37,9 @@ BUILD(type_units, "g++", "g++", "-fdebug-types-section", ":")
 BUILD(static, "g++", "g++", "-static", ":")
 BUILD(no_pie, "g++", "g++", "-no-pie", ":")
 BUILD(zlib, "g++", "g++", "-gz", ":")
+BUILD(zlib_long_enough_for_threads, "objcopy", "g++", "",
+      "objcopy --dump-section .debug_str=texts costs && head -c 9000000 /dev/urandom | base64 >>texts && "
+      "objcopy --update-section .debug_str=texts costs && objcopy --compress-debug-sections costs")
 BUILD(old_zlib, "objcopy", "g++", "", "objcopy --compress-debug-sections=zlib-gnu costs")
 BUILD(zstd, "objcopy", "g++", "", "objcopy --compress-debug-sections=zstd costs")
 BUILD(debug_frame, "g++", "g++", "-fno-asynchronous-unwind-tables -fno-exceptions", ":")
