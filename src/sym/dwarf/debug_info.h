@@ -5,15 +5,9 @@
 #include "core/base/error.h"
 #include "core/base/progress.h"
 #include "core/symbols.h"
-#include "sym/dwarf/ranges.h"
+#include "sym/dwarf/unit_index.h"
 
 struct debug_info;
-
-struct debug_sources {
-    const struct image *code;   /* the binary */
-    const struct image *debug;  /* the file with the DWARF, which may be the same */
-    const struct image *shared; /* dwz's, or NULL */
-};
 
 /* Does the slow part, and does not touch `symbols` yet. All arguments must outlive it. NULL on failure. */
 struct debug_info *debug_info_open(struct debug_sources sources, struct symbols *symbols, uint32_t module,
