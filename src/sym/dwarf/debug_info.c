@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/limits.h"
 #include "sym/dwarf/naming.h"
+#include "sym/dwarf/unit_index.h"
 
 #include <dwarf.h>
 

@@ -5,7 +5,8 @@
 #include "core/base/error.h"
 #include "core/base/progress.h"
 #include "core/symbols.h"
-#include "sym/dwarf/unit_index.h"
+#include "sym/dwarf/ranges.h"
+#include "sym/dwarf/sections.h"
 
 struct debug_info;
 

@@ -5,6 +5,12 @@
 
 #include <elfutils/libdw.h>
 
+struct debug_sources {
+    const struct image *code;   /* the binary */
+    const struct image *debug;  /* the file with the DWARF, which may be the same */
+    const struct image *shared; /* dwz's, or NULL */
+};
+
 enum dwarf_use {
     DWARF_FOR_SYMBOLS,
     DWARF_FOR_UNWINDING,

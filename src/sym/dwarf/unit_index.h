@@ -4,12 +4,6 @@
 #include "sym/dwarf/entries.h"
 #include "sym/dwarf/ranges.h"
 
-struct debug_sources {
-    const struct image *code;   /* the binary */
-    const struct image *debug;  /* the file with the DWARF, which may be the same */
-    const struct image *shared; /* dwz's, or NULL */
-};
-
 /* An out-of-line function, or an inlined copy within one. */
 struct scope {
     Dwarf_Die die;
