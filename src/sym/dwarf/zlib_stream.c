@@ -148,20 +148,19 @@ static size_t find_start(const struct zlib_stream *stream, size_t span) {
 }
 
 /* A later span's output starts with its window. If it lacks room, it stops short. */
-static void begin_later_span(struct span *span, size_t start) {
+static bool begin_later_span(struct span *span, size_t start) {
     void *output = mmap(NULL, span->room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (output == MAP_FAILED)
-        return;
+        return false;
     madvise(output, span->room, MADV_HUGEPAGE);
     *span = (struct span){start, start, output, WINDOW_BYTES, span->room};
+    return true;
 }
 
 bool zlib_stream_inflate(struct zlib_stream *stream, size_t span) {
     struct inflater inflater = {stream, memory_checked(libdeflate_alloc_decompressor())};
     ARRAY_RESERVE(inflater.piece, LESSER(stream->stored.size + WINDOW_BYTES + LONGEST_HEADER, PIECE_ROOM));
-    if (span)
-        begin_later_span(&stream->spans[span], find_start(stream, span));
-    if (stream->spans[span].output)
+    if (!span || begin_later_span(&stream->spans[span], find_start(stream, span)))
         advance_to(&inflater, &stream->spans[span], find_start(stream, span + 1));
     bool is_whole = ++stream->spans_done == stream->span_count && finish(&inflater, stream);
     libdeflate_free_decompressor(inflater.libdeflate);
@@ -174,7 +173,8 @@ struct zlib_stream *zlib_stream_create(struct reader stored, uint8_t *place, siz
     struct zlib_stream *stream = memory_zeroed(1, sizeof *stream + span_count * sizeof(struct span));
     reader_take(&stored, 1, 2); /* the header, which says nothing that we need */
     *stream = (struct zlib_stream){reader_part(&stored, reader_left(&stored), 1), is_cancelled, span_count};
-    stream->spans[0] = (struct span){.output = place, .room = size};
+    stream->spans[0].output = place;
+    stream->spans[0].room = size;
     for (size_t at = 1; at < span_count; at++)
         stream->spans[at].room = WINDOW_BYTES + 2 * (size / span_count);
     return stream;

@@ -49,6 +49,7 @@ static const struct manner usual = {6, Z_DEFAULT_STRATEGY, Z_NO_FLUSH, SIZE_MAX}
 static struct buffer make_words(uint64_t *seed, size_t size, size_t unit_bytes) {
     static uint8_t words[WORDS * WORD_BYTES];
     struct buffer text = {0};
+    ARRAY_RESERVE(text, size);
     for (size_t unit_end = 0; text.count < size;) {
         for (size_t at = 0; text.count >= unit_end && at < sizeof words; at++)
             words[at] = random_below(seed, 200);
@@ -136,8 +137,7 @@ Test(zlib_stream, is_refused_if_damaged_or_cut_or_of_another_size) {
 }
 
 Test(zlib_stream, may_be_empty) {
-    SCOPED(buffer_free) struct buffer text = {0};
-    ARRAY_RESERVE(text, 1);
+    struct buffer text = {&(uint8_t){0}};
     SCOPED(buffer_free) struct buffer stored = compress_text(text, usual);
     cr_assert(gives(stored, text, 2, 0, 0));
     cr_assert_not(gives(text, text, 2, 0, 0));
