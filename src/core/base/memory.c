@@ -17,6 +17,11 @@ static struct {
     void *context;
 } rescues[RESCUE_COUNT];
 
+bool memory_is_limited(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
 void memory_start(void) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -25,8 +30,7 @@ void memory_start(void) {
     pthread_attr_destroy(&attributes);
 #ifdef M_ARENA_MAX
     /* Each thread's arena sets aside 64 MB. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    if (memory_is_limited())
         mallopt(M_ARENA_MAX, 1);
 #endif
 }

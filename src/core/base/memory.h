@@ -36,6 +36,8 @@
 
 /* Fits the allocator and new threads' stacks to a limit on the address space. Call it before starting any thread. */
 void memory_start(void);
+/* By ulimit -v, so that addresses which are only set aside count too. */
+bool memory_is_limited(void);
 
 /* What is done, in this order, when memory has run out. Each may run on any thread, and should allocate nothing. */
 enum memory_rescue {

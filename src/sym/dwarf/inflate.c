@@ -107,10 +107,11 @@ static void inflate_task(void *context, size_t index) {
 }
 
 static void plan_tasks(struct inflation *inflation) {
+    size_t most_spans = memory_is_limited() ? 1 : parallel_width(); /* later ones set aside up to twice the size */
     ARRAY_EACH (section, inflation->sections) {
         size_t spans = 1;
         if (section->method == ELFCOMPRESS_ZLIB) {
-            spans = GREATER(1, LESSER(section->stored.size / LEAST_SPAN_BYTES, parallel_width()));
+            spans = GREATER(1, LESSER(section->stored.size / LEAST_SPAN_BYTES, most_spans));
             section->zlib =
                 zlib_stream_create(section->stored, section->place, section->size, spans, &inflation->is_left);
         }
