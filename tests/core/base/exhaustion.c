@@ -23,7 +23,7 @@ Test(exhaustion, the_file_is_finished_and_the_terminal_restored) {
     build_program("full.so", "full_memory.c", NULL, "-shared -fPIC");
     pid_t target = start_target("spin");
     struct terminal *terminal = terminal_start(120, 24, WHEN_FULL " -o out -p %d", target);
-    SCREEN_SHOWS(terminal, "spins");
+    SCREEN_SHOWS(terminal, "burn \\(inlined\\)");
     write_text("full", "");
     SCREEN_SHOWS(terminal, "tuiprof: out of memory. What was recorded until then is in the file");
     cr_assert_eq(terminal_finish(terminal), 1);
