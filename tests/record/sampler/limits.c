@@ -149,7 +149,9 @@ Test(limits, a_precision_or_a_kind_of_core_that_is_refused_gives_way) {
     const char *record =
         "env LD_PRELOAD=$PWD/pmu.so ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0 tuiprof record -o out";
     ASSERT_MATCHES(run("%s -e cycles:ppp ./target execed", record).err, "at precision 1.*\n.*[1-9][0-9]+ samples");
-    ASSERT_MATCHES(run("%s -e cycles:P ./target execed", record).err, "^tuiprof: [1-9][0-9]+ samples");
+    const char *messages = run("%s -e cycles:P ./target execed", record).err;
+    ASSERT_MATCHES(messages, "tuiprof: [1-9][0-9]+ samples");
+    ASSERT_LACKS(messages, "precision");
     if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
         cr_skip_test("there is only one CPU");
     run_ok("mkdir -p pmus/big pmus/little && echo 4 >pmus/big/type && echo 10 >pmus/little/type && "

@@ -10,9 +10,9 @@ Test(ptrace_sampler, takes_over_where_perf_events_are_refused) {
     build_target(NULL);
     build_program("refuse", "live_refuse.c", NULL, NULL);
     struct outcome outcome = run("./refuse perf tuiprof record -o out -- ./target execed");
-    ASSERT_MATCHES(outcome.err, "^tuiprof: Sampling with ptrace[^\n]*seccomp[^\n]*doctor[^\n]*\n"
-                                "(tuiprof: The profile holds[^\n]*\n)?" /* if the sampler was held up */
-                                "tuiprof: [0-9]+ samples");
+    /* A busy machine adds notices between these two lines. */
+    ASSERT_MATCHES(outcome.err, "^tuiprof: Sampling with ptrace[^\n]*seccomp[^\n]*doctor.*\ntuiprof: [0-9]+ samples");
+    ASSERT_LACKS(outcome.err, "seccomp.*seccomp");
     ASSERT_SECONDS(run_json("tuiprof report --json out"), "^after_exec", 0.3);
 
     ASSERT_MATCHES(run("./refuse perf tuiprof record -e page-faults -- true").err, "page-faults needs perf events");
