@@ -10,8 +10,8 @@ PREFIX ?= /usr/local
 LIBRARIES := ncursesw libdw libelf libunwind-generic capstone libzstd libdeflate zlib liblzma libxxhash inih jansson \
 	libprotobuf-c yaml-0.1
 LIBRARY_PACKAGES := libc6-dev libncurses-dev libdw-dev libelf-dev libunwind-dev libcapstone-dev libzydis-dev \
-	libiberty-dev libzstd-dev libdeflate-dev zlib1g-dev liblzma-dev libxxhash-dev libinih-dev libjansson-dev libprotobuf-c-dev \
-	libyaml-dev libdebuginfod-dev libpfm4-dev
+	libiberty-dev libzstd-dev libdeflate-dev zlib1g-dev liblzma-dev libxxhash-dev libinih-dev libjansson-dev \
+	libprotobuf-c-dev libyaml-dev libdebuginfod-dev libpfm4-dev
 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 

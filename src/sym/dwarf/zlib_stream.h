@@ -15,6 +15,5 @@ struct zlib_stream *zlib_stream_create(struct reader stored, uint8_t *place, siz
                                        const atomic_bool *is_cancelled);
 void zlib_stream_free(struct zlib_stream *stream);
 
-/* To be called once for each span, on any thread. True from the last call to end, if `place` is then whole and sound.
- */
+/* Call it once for each span, on any thread. The last call to end returns true, if `place` is then whole and sound. */
 bool zlib_stream_inflate(struct zlib_stream *stream, size_t span);
