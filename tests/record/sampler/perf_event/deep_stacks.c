@@ -43,8 +43,9 @@ TEST_BOTH(deep_stacks, of_megabytes_are_whole_and_keep_their_weight) {
     build(NULL);
     static const char *const shapes[] = {"1 2000000", "10000 400"};
     for (size_t at = 0; at < COUNT_OF(shapes); at++) {
-        run_ok("tuiprof record --backend %s -o out ./deep %s 0.5", backend, shapes[at]);
-        ASSERT_NEAR(number_in(expect_whole(), "period") / 1e9, 0.5, 0.2);
+        run_ok("tuiprof record --backend %s -o out ./deep %s 1.2", backend, shapes[at]);
+        /* ptrace misses what the thread does after the last look at it, which a busy machine may put off. */
+        ASSERT_NEAR(number_in(expect_whole(), "period") / 1e9, 1.2, 0.45);
     }
 }
 
