@@ -69,6 +69,7 @@ sys.stdout.buffer.write(packer.flush())' >"$folder/seed"
 heap_records) { printf '\1\0\1\0\0\3\0\2\100\140' && head -c 384 /dev/zero && printf '\4\0\3\2\0'; } >"$folder/seed" ;;
 unwinder) head -c 400 /dev/urandom >"$folder/seed" ;;
 perf_map) printf '0x7f00 1f first one\n7f80 20 second\n' >"$folder/seed" ;;
+input) printf 'q\033[B\033[<0;12;5M\033[<64;1;1m\033[M !!\033[1;5A' >"$folder/seed" ;;
 kallsyms) printf 'ffffffff81000000 T _text\nffffffffc0100000 t play\t[snd]\n' >"$folder/seed" ;;
 names)
     echo 'std::map<std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >, void (*)(int)>::operator<<[abi:cxx11]' >"$folder/c++"

@@ -109,10 +109,8 @@ void terminal_press(struct terminal *terminal, const char *keys) {
 
 void terminal_drag(struct terminal *terminal, int from_column, int to_column, int line) {
     /* The description above has the mouse's older encoding. */
-    send_bytes(terminal, kept(text_format("\033[M %c%c", '!' + from_column, '!' + line)));
-    take_output(terminal, 30);
-    send_bytes(terminal, kept(text_format("\033[M#%c%c", '!' + to_column, '!' + line)));
-    take_output(terminal, 30);
+    send_bytes(terminal,
+               kept(text_format("\033[M %c%c\033[M#%c%c", '!' + from_column, '!' + line, '!' + to_column, '!' + line)));
 }
 
 void terminal_resize(struct terminal *terminal, int columns, int lines) {

@@ -19,7 +19,7 @@ struct terminal {
 PRINTF_LIKE(3, 4) struct terminal *terminal_start(int columns, int lines, const char *format, ...);
 /* Keys parted by spaces: a character, a name such as Enter, Esc, Up, PgDn, Shift-Tab, Space or Ctrl-C, or else text. */
 void terminal_press(struct terminal *terminal, const char *keys);
-/* Presses the left button at one cell, and releases it at another on the same line. They count from 0. */
+/* Presses the left button at one cell, and releases it at another on the same line, all at once. They count from 0. */
 void terminal_drag(struct terminal *terminal, int from_column, int to_column, int line);
 void terminal_resize(struct terminal *terminal, int columns, int lines);
 

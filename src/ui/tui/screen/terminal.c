@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 enum {
-    ESCAPE_MILLISECONDS = 25,
     MOST_STOPS = 100, /* the kernel does not stop a job whose shell has gone */
 };
 
@@ -28,22 +27,6 @@ static struct {
 static const char *capability(const char *name) {
     const char *text = tigetstr(name);
     return text && (intptr_t)text != -1 && !strstr(text, "$<") ? text : "";
-}
-
-/* Over SSH or in a multiplexer, $TERM often describes other keys than the terminal sends. */
-static void define_common_keys(void) {
-    static const struct {
-        const char *sequence;
-        int key;
-    } common[] = {
-        {"\033[A", KEY_UP},    {"\033[B", KEY_DOWN}, {"\033[C", KEY_RIGHT},  {"\033[D", KEY_LEFT},
-        {"\033[H", KEY_HOME},  {"\033[F", KEY_END},  {"\033OH", KEY_HOME},   {"\033OF", KEY_END},
-        {"\033[1~", KEY_HOME}, {"\033[4~", KEY_END}, {"\033[5~", KEY_PPAGE}, {"\033[6~", KEY_NPAGE},
-        {"\033[Z", KEY_BTAB},
-    };
-    for (size_t at = 0; at < COUNT_OF(common); at++)
-        if (key_defined(common[at].sequence) == 0)
-            define_key(common[at].sequence, common[at].key);
 }
 
 static bool start_curses(struct error *error) {
@@ -81,19 +64,10 @@ bool terminal_open(bool mouse, struct error *error) {
     cbreak();
     noecho();
     nonl();
-    keypad(stdscr, true);
-    nodelay(stdscr, true);
-    typeahead(-1);
-    if (!getenv("ESCDELAY"))
-        set_escdelay(ESCAPE_MILLISECONDS);
-    define_common_keys();
+    input_start(mouse);
     if (has_colors()) {
         start_color();
         use_default_colors();
-    }
-    if (mouse) {
-        mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
-        mouseinterval(0);
     }
     curs_set(0);
     return true;
@@ -155,82 +129,12 @@ static void come_back(void) {
     fit_to_window();
 }
 
-static struct input_event read_mouse(void) {
-    MEVENT mouse;
-    if (getmouse(&mouse) != OK)
-        return (struct input_event){INPUT_RESIZE};
-    struct input_event event = {INPUT_RESIZE, 0, mouse.x, mouse.y};
-    if (mouse.bstate & BUTTON4_PRESSED)
-        event.kind = INPUT_WHEEL_UP;
-    else if (mouse.bstate & BUTTON5_PRESSED)
-        event.kind = INPUT_WHEEL_DOWN;
-    else if (mouse.bstate & BUTTON1_PRESSED)
-        event.kind = INPUT_PRESS;
-    else if (mouse.bstate & BUTTON1_RELEASED)
-        event.kind = INPUT_RELEASE;
-    return event;
-}
-
-static key_code special_key(wint_t code) {
-    static const struct {
-        wint_t code;
-        key_code key;
-    } known[] = {
-        {KEY_UP, KEYCODE_UP},
-        {KEY_DOWN, KEYCODE_DOWN},
-        {KEY_LEFT, KEYCODE_LEFT},
-        {KEY_RIGHT, KEYCODE_RIGHT},
-        {KEY_PPAGE, KEYCODE_PAGE_UP},
-        {KEY_NPAGE, KEYCODE_PAGE_DOWN},
-        {KEY_HOME, KEYCODE_HOME},
-        {KEY_END, KEYCODE_END},
-        {KEY_IC, KEYCODE_INSERT},
-        {KEY_DC, KEYCODE_DELETE},
-        {KEY_BTAB, KEYCODE_SHIFT_TAB},
-        {KEY_ENTER, KEYCODE_ENTER},
-        {KEY_BACKSPACE, KEYCODE_BACKSPACE},
-    };
-    for (size_t at = 0; at < COUNT_OF(known); at++)
-        if (known[at].code == code)
-            return known[at].key;
-    return code >= KEY_F(1) && code <= KEY_F(12) ? KEYCODE_F1 + code - KEY_F(1) : 0;
-}
-
-/* The bytes of a control sequence that curses does not know must not act as keys. */
-static bool skip_unknown_sequence(void) {
-    int next = getch();
-    if (next != '[') {
-        if (next != ERR)
-            ungetch(next);
-        return false;
-    }
-    do
-        next = getch();
-    while (next >= ' ' && next < '@');
-    return true;
-}
-
-static struct input_event read_key(void) {
-    wint_t code;
-    int status = get_wch(&code);
-    if (status == ERR)
-        return (struct input_event){INPUT_NONE};
-    if (status == KEY_CODE_YES && code == KEY_MOUSE)
-        return read_mouse();
-    key_code key = status == KEY_CODE_YES ? special_key(code) : code;
-    if (!key || (key == KEYCODE_ESCAPE && skip_unknown_sequence()))
-        return (struct input_event){INPUT_RESIZE};
-    if (key == '\r')
-        key = KEYCODE_ENTER;
-    return (struct input_event){INPUT_KEY, key == '\b' ? KEYCODE_BACKSPACE : key};
-}
-
 struct input_event terminal_read(void) {
     int number = signals_next();
     if (terminal_ending_signal())
         return (struct input_event){INPUT_TERMINATE};
     if (!number)
-        return read_key();
+        return input_read();
     if (number == SIGINT)
         return (struct input_event){INPUT_INTERRUPT};
     if (number == SIGTSTP) {

@@ -1,26 +1,8 @@
-/* The terminal: taking it over and giving it back, whatever happens, and its keys, mouse and signals. There is one. */
+/* The terminal: taking it over and giving it back, whatever happens, and its input and signals. There is one. */
 #pragma once
 
 #include "core/base/error.h"
-#include "ui/tui/config/keys.h"
-
-enum input_kind {
-    INPUT_NONE,
-    INPUT_KEY,
-    INPUT_PRESS, /* of the left mouse button */
-    INPUT_RELEASE,
-    INPUT_WHEEL_UP,
-    INPUT_WHEEL_DOWN,
-    INPUT_RESIZE,    /* or anything else after which the screen needs drawing */
-    INPUT_INTERRUPT, /* Ctrl-C */
-    INPUT_TERMINATE, /* a signal to end, or the terminal is gone; it is given again at every call */
-};
-
-struct input_event {
-    enum input_kind kind;
-    key_code key;
-    int x, y;
-};
+#include "ui/tui/screen/input.h"
 
 bool terminal_open(bool mouse, struct error *error);
 /* Puts the screen and the modes back. The signals stay caught until terminal_close. */
