@@ -4,6 +4,7 @@
 
 enum {
     SMOOTHING_SAMPLES = 16,
+    MOST_GAPS_AHEAD = 4,
 };
 
 struct cpu_attribution cpu_attribution_start(const struct schedstat *schedstat, uint64_t now, bool is_newborn) {
@@ -12,12 +13,14 @@ struct cpu_attribution cpu_attribution_start(const struct schedstat *schedstat, 
 
 /* The CPU time since the last sample was spent in bursts that we did not see, perhaps in quite other code. Giving it
  * all to this sample would favour whatever follows short bursts, so such samples get like weights, of the right sum. */
-static uint64_t smooth(struct cpu_attribution *attribution, int64_t cpu) {
+static uint64_t smooth(struct cpu_attribution *attribution, int64_t cpu, int64_t gap) {
     attribution->count = LESSER(attribution->count + 1, SMOOTHING_SAMPLES);
     attribution->mean += (cpu - attribution->mean) / attribution->count;
     attribution->debt += cpu;
     int64_t weight = attribution->mean + (attribution->debt - attribution->mean) / SMOOTHING_SAMPLES;
     weight = GREATER(weight, attribution->mean / 2);
+    /* One late look swells the mean, which must not take the sum far beyond what the thread has used. */
+    weight = LESSER(weight, GREATER(cpu, attribution->debt + MOST_GAPS_AHEAD * gap));
     attribution->debt -= weight;
     return (uint64_t)weight;
 }
@@ -37,5 +40,5 @@ uint64_t cpu_attribution_take(struct cpu_attribution *attribution, const struct 
      * for those that came and went between two polls. */
     if (is_first)
         return GREATER(cpu, (uint64_t)((double)cpu / (double)runnable * (double)gap));
-    return has_slept ? smooth(attribution, (int64_t)cpu) : cpu;
+    return has_slept ? smooth(attribution, (int64_t)cpu, (int64_t)gap) : cpu;
 }

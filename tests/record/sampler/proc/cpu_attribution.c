@@ -46,3 +46,16 @@ Test(attribution, a_thread_shorter_than_the_gap_stands_for_those_that_were_misse
     struct cpu_attribution attribution = cpu_attribution_start(&(struct schedstat){0}, 0, true);
     cr_assert_eq(cpu_attribution_take(&attribution, &(struct schedstat){100, 100, 1}, 50, 4000), 2000);
 }
+
+Test(attribution, a_look_that_was_held_up_adds_no_time) {
+    for (int late = 0; late < 20; late++) {
+        struct schedstat schedstat = {0};
+        struct cpu_attribution attribution = cpu_attribution_start(&schedstat, 0, false);
+        uint64_t sampled = 0;
+        for (int look = 0; look < 40; look++) {
+            schedstat.cpu += look == late ? 400 * STEP : 12 * STEP;
+            sampled += cpu_attribution_take(&attribution, &schedstat, 4 * schedstat.cpu, 16 * STEP);
+        }
+        cr_assert_float_eq((double)sampled / (double)schedstat.cpu, 1, 0.1, "%d", late);
+    }
+}
