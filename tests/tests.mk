@@ -13,7 +13,7 @@ test: test-programs
 
 $(BUILD)/run-tests: $(TEST_OBJECTS) $(OBJECTS)
 	@echo "  LD $@"
-	@$(LINK) $(shell $(PKG_CONFIG) --libs criterion vterm)
+	@$(LINK) -Wl,--wrap=parallel_width $(shell $(PKG_CONFIG) --libs criterion vterm)
 
 # Criterion's macros expand to a great deal of code, which is not worth optimizing.
 $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)

@@ -3,21 +3,30 @@
 #include "support/sketch.h"
 #include "support/support.h"
 
-#include <sched.h>
-
 enum {
     SAMPLES = 8 * CHUNK_ROWS + 999,
     THREADS = 3,
+    MANY_CPUS = 16,
 };
 
 static struct profile profile;
+static size_t pretended_cpus; /* or 0 */
+
+/* The linker sends other files' calls here, so that any machine splits the work as a large one does. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+size_t __real_parallel_width(void);
+size_t __wrap_parallel_width(void);
+size_t __wrap_parallel_width(void) {
+    return pretended_cpus ? pretended_cpus : __real_parallel_width();
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 /* Many stacks share a path of functions, so the parts of a tree overlap. */
 static void add_samples(uint64_t seed, size_t count) {
     struct trace *trace = &profile.trace;
     for (size_t at = 0; at < count; at++) {
         uint32_t stack = NONE;
-        for (uint64_t depth = 1 + random_below(&seed, 4); depth--;)
+        for (uint64_t depth = 1 + random_below(&seed, 5); depth--;)
             stack = trace_add_stack(trace, stack,
                                     1 + (uint32_t)random_below(&seed, LESSER(trace->addresses.count - 1, 24)));
         uint32_t thread = trace_add_thread(trace, 1, 100 + (int32_t)random_below(&seed, THREADS), NONE, "worker");
@@ -27,6 +36,7 @@ static void add_samples(uint64_t seed, size_t count) {
 }
 
 static void set_up(void) {
+    pretended_cpus = MANY_CPUS;
     profile_init(&profile);
     sketch_random(&profile, 3, 40);
     trace_clear_samples(&profile.trace);
@@ -74,14 +84,11 @@ static uint64_t digest(const struct analysis *analysis) {
 }
 
 static uint64_t digest_on_one_cpu(const struct query *query) {
-    cpu_set_t allowed;
-    cpu_set_t one = {0};
-    CPU_SET((size_t)sched_getcpu(), &one);
-    cr_assert(sched_getaffinity(0, sizeof allowed, &allowed) == 0 && sched_setaffinity(0, sizeof one, &one) == 0);
+    pretended_cpus = 1;
     SCOPED(analysis_free) struct analysis alone;
     analysis_init(&alone, &profile);
     analysis_update(&alone, query);
-    cr_assert(sched_setaffinity(0, sizeof allowed, &allowed) == 0);
+    pretended_cpus = MANY_CPUS;
     return digest(&alone);
 }
 
@@ -93,7 +100,7 @@ static struct query query_with(enum transform_kind kind) {
     return query;
 }
 
-Test(large_profiles, a_tree_is_the_same_on_all_cpus_as_on_one_and_its_totals_the_same_without_it) {
+Test(large_profiles, a_tree_is_the_same_on_many_cpus_as_on_one_and_its_totals_the_same_without_it) {
     SCOPED(analysis_free) struct analysis analysis;
     SCOPED(analysis_free) struct analysis bare;
     analysis_init(&analysis, &profile);
