@@ -40,6 +40,9 @@ enum symbol_level {
     SYMBOL_LEVEL_COUNT,
 };
 
+/* How `problem` starts where the debug information gives lines, but not every inline chain. */
+#define PROBLEM_OF_INLINES "inlined functions are missing: "
+
 struct module_status {
     uint32_t module;
     enum symbol_level level;

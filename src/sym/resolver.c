@@ -51,7 +51,7 @@ static void open_go_table(struct resolver *resolver) {
     resolver->go_table = go_table_open(resolver->binary.image, &error);
     const char *lack = resolver->go_table ? go_table_problem(resolver->go_table) : NULL;
     if (lack)
-        resolver->go_problem = text_format("inlined functions are missing: %s", lack);
+        resolver->go_problem = text_format(PROBLEM_OF_INLINES "%s", lack);
     else if (*error.text)
         resolver->go_problem = text_copy(error.text);
 }

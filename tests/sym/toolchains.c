@@ -1,6 +1,7 @@
 /* However a program was built, a recording of it shows its true costs. */
 #include "support/costs.h"
 #include "support/support.h"
+#include "support/terminal.h"
 
 #include <elfutils/version.h>
 
@@ -77,6 +78,7 @@ Test(toolchains, minimal_debug_information) {
 Test(toolchains, symbols_alone_keep_static_namesakes_apart) {
     expect_physical_functions(report_on_build("g++", "-g0", ":"));
     ASSERT_MATCHES(run_ok("tuiprof info out.tuiprof"), "symbols only[^\n]*costs\n[^\n]*\n[^\n]*Build with -g");
+    ASSERT_MATCHES(run("tuiprof report out.tuiprof").err, "costs has no lines or inlined functions .*Build with -g");
 }
 
 Test(toolchains, stripped_code_is_grouped_by_its_unwind_entries) {
@@ -115,7 +117,13 @@ Test(toolchains, mini_debug_info) {
 Test(toolchains, missing_split_files_leave_symbols_and_lines_and_say_why) {
     expect_physical_functions(report_on_build("g++", "-gsplit-dwarf", "for f in *.dwo; do rm $f; mkfifo $f; done"));
     ASSERT_MATCHES(run_ok("tuiprof info out.tuiprof"), "inlined functions are missing: [^\n]*\\.dwo");
-    ASSERT_MATCHES(run_ok("tuiprof report --sort line out.tuiprof"), "toil.hpp:[0-9]+");
+    struct outcome outcome = run("tuiprof report --sort line out.tuiprof");
+    ASSERT_MATCHES(outcome.out, "toil.hpp:[0-9]+");
+    ASSERT_MATCHES(outcome.err, "costs has incomplete debug information [^\n]*\\.dwo");
+    struct terminal *terminal = terminal_start(160, 24, "tuiprof out.tuiprof");
+    SCREEN_SHOWS(terminal, "inlines missing.*i: why");
+    terminal_press(terminal, "q");
+    cr_assert_eq(terminal_finish(terminal), 0);
 }
 
 Test(toolchains, a_split_package_is_read_or_explained) {

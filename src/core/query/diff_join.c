@@ -4,6 +4,7 @@
 #include "core/base/buffer.h"
 #include "core/base/text.h"
 #include "core/query/diff_match.h"
+#include "core/query/diff_notices.h"
 
 /* One side, and the joined profile's index for each of its rows. */
 struct side {
@@ -112,12 +113,8 @@ static void add_names(struct profile *joined, struct side *side) {
     const struct symbols *symbols = &side->profile->symbols;
     for (uint32_t at = 0; at < side->modules.count; at++) {
         const struct module *module = &side->profile->trace.modules.items[at];
-        if (side->modules.items[at] != NONE)
-            continue;
-        side->modules.items[at] = trace_add_module(&joined->trace, module->path, *module);
-        struct module_status status = symbols_module_status(symbols, at);
-        ARRAY_PUSH(joined->symbols.statuses, {side->modules.items[at], status.level, NONE,
-                                              symbols_copy_text(&joined->symbols, symbols, status.problem)});
+        if (side->modules.items[at] == NONE)
+            side->modules.items[at] = trace_add_module(&joined->trace, module->path, *module);
     }
     for (uint32_t at = 0; at < side->functions.count; at++) {
         const struct function *function = &symbols->functions.items[at];
@@ -215,19 +212,6 @@ static void add_samples(struct profile *joined, const struct side *side) {
     into->throttled += from->throttled;
 }
 
-static void note_differences(struct trace *joined, const struct trace *before, const struct trace *after) {
-    const char *first = trace_metadata(before, METADATA_CALL_GRAPH);
-    const char *second = trace_metadata(after, METADATA_CALL_GRAPH);
-    if (first && second && !text_equal(first, second))
-        trace_notice(joined, "The call graphs are %s and %s, so children's costs may differ by that alone.", first,
-                     second);
-    if (before->runs.count > 1 || after->runs.count > 1)
-        trace_notice(joined, "Costs are those of one run: the mean of %zu before, and of %zu after.",
-                     GREATER(before->runs.count, 1), GREATER(after->runs.count, 1));
-    if (before->lost || after->lost || before->throttled || after->throttled)
-        trace_notice(joined, "Samples were lost or throttled, so absolute costs are too low by an unknown amount.");
-}
-
 /* Of repeated runs it is the mean. Without a duration, it is from the first sample to the last. Merged recordings list
  * several, and have no one. */
 static void note_elapsed(struct trace *joined, const struct profile *profile, enum diff_side side) {
@@ -256,7 +240,6 @@ bool diff_join(struct profile *joined, const struct profile *before, const struc
     SCOPED(side_free) struct side second = side_start(after);
     if (!join_events(&joined->trace, &first, &second, error))
         return false;
-    note_differences(&joined->trace, &before->trace, &after->trace);
 
     note_elapsed(&joined->trace, before, DIFF_BEFORE);
     note_elapsed(&joined->trace, after, DIFF_AFTER);
@@ -266,6 +249,7 @@ bool diff_join(struct profile *joined, const struct profile *before, const struc
     add_names(joined, &second);
     SCOPED(index_array_free) index_array functions = diff_match_functions(before, after);
     SCOPED(index_array_free) index_array modules = diff_match_modules(before, after, &functions);
+    diff_note_differences(&joined->trace, before, after, &modules);
     for (size_t at = 0; at < modules.count; at++)
         if (modules.items[at] != NONE)
             first.modules.items[at] = second.modules.items[modules.items[at]];

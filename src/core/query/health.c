@@ -10,6 +10,30 @@ static int compare_modules(const void *first, const void *second) {
     return a->self.weight != b->self.weight ? COMPARE(b->self.weight, a->self.weight) : COMPARE(a->module, b->module);
 }
 
+static bool lacks_lines(const struct profile *profile, struct module_status status) {
+    return status.level == SYMBOLS_NAMES && status.problem != NONE &&
+           profile->trace.modules.items[status.module].kind == MODULE_FILE;
+}
+
+static bool lacks_inlines(const struct profile *profile, struct module_status status) {
+    return status.problem != NONE &&
+           text_starts_with(symbols_text(&profile->symbols, status.problem), PROBLEM_OF_INLINES);
+}
+
+char *health_describe_symbols(const struct profile *profile, uint32_t module, double percent) {
+    struct module_status status = symbols_module_status(&profile->symbols, module);
+    const char *lack = NULL;
+    if (status.level == SYMBOLS_MISSING && status.problem != NONE && percent >= NOTABLE_UNNAMED_PERCENT)
+        lack = "no symbols";
+    else if (lacks_lines(profile, status) && percent >= NOTABLE_LINELESS_PERCENT)
+        lack = "no lines or inlined functions";
+    else if (lacks_inlines(profile, status) && percent >= NOTABLE_LINELESS_PERCENT)
+        lack = "incomplete debug information";
+    return lack ? text_format("%s has %s (%.0f%% of the cost): %s.", module_name(&profile->trace.modules.items[module]),
+                              lack, percent, symbols_text(&profile->symbols, status.problem))
+                : NULL;
+}
+
 static void assess_modules(struct health *health, const struct analysis *analysis) {
     const struct trace *trace = &analysis->profile->trace;
     const struct cost *costs = analysis->tree.module_costs.items;
@@ -21,12 +45,13 @@ static void assess_modules(struct health *health, const struct analysis *analysi
         if (!used[module])
             continue;
         struct module_status status = symbols_module_status(&analysis->profile->symbols, module);
-        enum module_kind kind = trace->modules.items[module].kind;
         double share = cost_percent(costs[module], analysis_total(analysis));
         if (status.level == SYMBOLS_MISSING)
             health->unnamed_percent += share;
-        else if (status.level == SYMBOLS_NAMES && kind == MODULE_FILE && status.problem != NONE)
+        else if (lacks_lines(analysis->profile, status))
             health->lineless_percent += share;
+        else if (lacks_inlines(analysis->profile, status))
+            health->inlineless_percent += share;
         ARRAY_PUSH(health->modules, {module, costs[module], status});
     }
     ARRAY_SORT(health->modules, compare_modules);

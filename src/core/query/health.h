@@ -17,12 +17,17 @@ struct health {
     double complete_percent;             /* of samples whose stacks reach their root; negative if unknowable */
     double unnamed_percent;              /* of self cost in modules without symbols */
     double lineless_percent;             /* of self cost in user-space modules with names, but no lines */
+    double inlineless_percent;           /* of self cost in modules with lines, but not all inlined functions */
     ARRAY(struct module_health) modules; /* each that is on some stack, heaviest first */
     text_array advice;                   /* sentences on truncated, lost and throttled samples, with remedies */
 };
 
 struct health health_assess(const struct analysis *analysis);
 void health_free(struct health *health);
+
+/* A sentence on what a module's symbols lack, and why; or NULL if that does not matter at this share of the self cost.
+ * The caller frees it. */
+char *health_describe_symbols(const struct profile *profile, uint32_t module, double percent);
 
 /* "debug info", "symbols only", "no symbols" or "pending". */
 const char *symbol_level_name(enum symbol_level level);

@@ -16,6 +16,10 @@ static inline const char *frames_inlined_word(uint8_t frames) {
     return frames & FRAME_PHYSICAL ? "partly" : "yes";
 }
 
+/* From these shares of the self cost on, the user is told of code without symbols, and without lines or inlines. */
+#define NOTABLE_UNNAMED_PERCENT 1
+#define NOTABLE_LINELESS_PERCENT 10
+
 enum tree_shape {
     SHAPE_CALLERS,  /* every function, each unfolding into its callers */
     SHAPE_CALLEES,  /* every function, each unfolding into its callees */

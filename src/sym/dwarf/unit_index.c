@@ -113,7 +113,7 @@ void unit_index_free(struct unit_index *index) {
 
 void unit_index_note_problem(struct unit_index *index, const char *cause) {
     if (!index->problem)
-        index->problem = text_format("inlined functions are missing: %s", cause);
+        index->problem = text_format(PROBLEM_OF_INLINES "%s", cause);
 }
 
 /* There may be thousands of split files, so only the one in use is watched: as it comes into use, and as it leaves. */

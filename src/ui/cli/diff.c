@@ -120,9 +120,8 @@ bool command_diff(struct invocation *invocation, struct error *error) {
     query_free(&query);
     opened_warn_of_filters(&diff.sides[DIFF_AFTER]);
     for (enum diff_side side = DIFF_BEFORE; side < DIFF_SIDES; side++) {
-        SCOPED(health_free) struct health health = health_assess(&diff.sides[side]);
         OWNED char *lead = text_format("%s: ", invocation->operands.items[side]);
-        opened_warn(&diff.sides[side], &health, lead);
+        opened_warn_if_empty(&diff.sides[side], lead);
     }
     if (invocation->output && !draw_diff(invocation, &diff, error))
         return false;

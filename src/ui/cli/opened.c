@@ -3,9 +3,6 @@
 #include "ui/text/meter.h"
 #include "ui/text/output.h"
 
-/* A module without symbols is worth a warning from this share of the cost. */
-#define NOTABLE_PERCENT 1.0
-
 void opened_init(struct opened *opened) {
     opened->health = (struct health){0};
     profile_init(&opened->profile);
@@ -31,17 +28,18 @@ bool opened_load(const struct invocation *invocation, size_t first, size_t count
     return loaded;
 }
 
-void opened_warn(const struct analysis *analysis, const struct health *health, const char *lead) {
-    const struct profile *profile = analysis->profile;
-    ARRAY_EACH (module, health->modules) {
-        double share = cost_percent(module->self, analysis_total(analysis));
-        if (module->status.level == SYMBOLS_MISSING && module->status.problem != NONE && share >= NOTABLE_PERCENT)
-            output_message("%s%s has no symbols (%.0f%% of the cost): %s.", lead,
-                           module_name(&profile->trace.modules.items[module->module]), share,
-                           symbols_text(&profile->symbols, module->status.problem));
+static void warn_of_health(const struct opened *opened) {
+    ARRAY_EACH (module, opened->health.modules) {
+        OWNED char *sentence = health_describe_symbols(&opened->profile, module->module,
+                                                       cost_percent(module->self, analysis_total(&opened->analysis)));
+        if (sentence)
+            output_message("%s", sentence);
     }
-    if (trace_metadata(&profile->trace, METADATA_ADVICE))
-        output_message("%s", trace_metadata(&profile->trace, METADATA_ADVICE));
+    if (trace_metadata(&opened->profile.trace, METADATA_ADVICE))
+        output_message("%s", trace_metadata(&opened->profile.trace, METADATA_ADVICE));
+}
+
+void opened_warn_if_empty(const struct analysis *analysis, const char *lead) {
     if (cost_is_zero(analysis_total(analysis)))
         output_message("%s%s", lead,
                        cost_is_zero(analysis->costs.whole) ? "There are no samples." : "No samples pass the filters.");
@@ -100,7 +98,8 @@ bool opened_query(const struct invocation *invocation, struct opened *opened, st
     query_free(&query);
     opened->health = health_assess(&opened->analysis);
     opened_warn_of_filters(&opened->analysis);
-    opened_warn(&opened->analysis, &opened->health, "");
+    warn_of_health(opened);
+    opened_warn_if_empty(&opened->analysis, "");
     return true;
 }
 

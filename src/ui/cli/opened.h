@@ -23,7 +23,7 @@ bool opened_from_operands(const struct invocation *invocation, size_t count, str
 bool opened_load(const struct invocation *invocation, size_t first, size_t count, struct profile *profile,
                  struct error *error);
 bool opened_query(const struct invocation *invocation, struct opened *opened, struct error *error);
-/* Says if much of the cost has no symbols, or if no samples count. `lead` goes before each sentence. */
-void opened_warn(const struct analysis *analysis, const struct health *health, const char *lead);
+/* Says if no samples count. `lead` goes before the sentence. */
+void opened_warn_if_empty(const struct analysis *analysis, const char *lead);
 /* Names each filter that matches nothing. */
 void opened_warn_of_filters(const struct analysis *analysis);

@@ -110,7 +110,7 @@ struct summary {
     size_t run_count;           /* of a repeated command, where they are all added up */
 
     /* As in struct health. */
-    double coverage_percent, complete_percent, unnamed_percent, lineless_percent;
+    double coverage_percent, complete_percent, unnamed_percent, lineless_percent, inlineless_percent;
     bool lacks_coverage, covers_cpu_time;
     uint64_t lost, throttled;
 

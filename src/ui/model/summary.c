@@ -73,6 +73,7 @@ void answer_summary(struct model *model, const struct request *request, struct r
         .complete_percent = health->complete_percent,
         .unnamed_percent = health->unnamed_percent,
         .lineless_percent = health->lineless_percent,
+        .inlineless_percent = health->inlineless_percent,
         .lacks_coverage = health_lacks_coverage(health),
         .covers_cpu_time = coverage && strstr(coverage, "CPU time"),
         .lost = trace->lost,

@@ -62,3 +62,18 @@ Test(diff_command, functions_are_matched_across_a_real_rebuild) {
                   number_in(json_array_get(twins, at), "children_after"));
     cr_assert_str_eq(text_in(row_named(changes, "^main$"), "module"), "second");
 }
+
+Test(diff_command, a_side_that_lacks_symbols_or_inlines_is_named) {
+    require_perf_events();
+    run_ok("c++ -O2 -g " PROGRAMS "/costs*.cpp -o app && tuiprof record -o whole -- ./app 100 && "
+           "strip -g app && tuiprof record -o named -- ./app 100 && "
+           "strip app && tuiprof record -o stripped -- ./app 100");
+    ASSERT_LACKS(run("tuiprof diff whole whole").err, "app has");
+    const char *told = run("tuiprof diff whole named").err;
+    ASSERT_MATCHES(told, "app has debug info before and symbols only after[^\n]*--no-inline");
+    ASSERT_MATCHES(told, "After: app has no lines or inlined functions");
+    ASSERT_LACKS(told, "Before: app");
+    told = run("tuiprof diff stripped whole").err;
+    ASSERT_MATCHES(told, "app has no symbols before and debug info after.*Before: app has no symbols");
+    ASSERT_LACKS(told, "After: app");
+}

@@ -126,10 +126,12 @@ static void add_trust(const struct browser *browser, part_array *parts) {
         add(parts, RANK_DOUBT, ROLE_ALERT, " lost %s ", figure_count(summary->lost).text);
     if (summary->throttled)
         add(parts, RANK_DOUBT, ROLE_ALERT, " throttled ");
-    if (summary->unnamed_percent >= 1)
+    if (summary->unnamed_percent >= NOTABLE_UNNAMED_PERCENT)
         add(parts, RANK_DOUBT, ROLE_ALERT, " %.0f%% no symbols ", summary->unnamed_percent);
-    else if (summary->lineless_percent >= 10)
+    else if (summary->lineless_percent >= NOTABLE_LINELESS_PERCENT)
         add(parts, RANK_CONTEXT, ROLE_ALERT, " %.0f%% no lines ", summary->lineless_percent);
+    else if (summary->inlineless_percent >= NOTABLE_LINELESS_PERCENT)
+        add(parts, RANK_CONTEXT, ROLE_ALERT, " inlines missing ");
     bool doubtful = parts->count != before;
     if (summary->complete_percent >= 95)
         add(parts, RANK_REASSURANCE, ROLE_TEXT, "stacks %d%% complete", (int)summary->complete_percent);

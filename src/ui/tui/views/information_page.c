@@ -24,6 +24,9 @@ static void write_doubts(struct page *page, const struct browser *browser) {
     if (summary->lineless_percent > 0)
         page_add(page, ROLE_WARNING, "%s of the cost is in modules without lines or inlined frames; see below.",
                  figure_percent(summary->lineless_percent).text);
+    if (summary->inlineless_percent > 0)
+        page_add(page, ROLE_WARNING, "%s of the cost is in modules that lack some inlined frames; see below.",
+                 figure_percent(summary->inlineless_percent).text);
     if (browser->summary->compares)
         page_add(page, ROLE_TEXT,
                  "Functions are matched by name. A change that sampling noise could explain is dimmed; "
