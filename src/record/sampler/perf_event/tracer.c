@@ -111,10 +111,19 @@ static enum capture_kind hold(struct tracer *tracer, struct order order) {
     return CAPTURE_STACK;
 }
 
+/* One whose interrupt was missed is still traced, and its trigger is only disabled. */
+static enum capture_kind hold_again(struct tracee *tracee) {
+    if (tracee->is_interrupted || choose_signal(tracee->order.tid) != tracee->signal ||
+        ioctl(tracee->trigger, PERF_EVENT_IOC_ENABLE, 0) != 0)
+        return CAPTURE_UNSUITABLE;
+    tracee->held_since = clock_now();
+    return CAPTURE_STACK;
+}
+
 /* This may come upon a system call, which then has to be repaired. */
 static enum capture_kind interrupt(struct tracer *tracer, struct tracee *tracee, struct order order) {
     if (tracee)
-        descriptor_close(&tracee->trigger);
+        ioctl(tracee->trigger, PERF_EVENT_IOC_DISABLE, 0);
     struct repair *repair = stops_repair_of(&tracer->stops, order.tid);
     if (!HOST_KEEPS_ARGUMENTS || procfs_read_stat(order.tid).state != 'R' || (repair && !repair_allows_stop(repair)))
         return CAPTURE_MISSED;
@@ -135,7 +144,7 @@ static void obey(struct tracer *tracer, struct order order) {
     if (order.kind == ORDER_INTERRUPT)
         outcome = interrupt(tracer, tracee, order);
     else if (order.kind == ORDER_HOLD)
-        outcome = tracee ? CAPTURE_UNSUITABLE : hold(tracer, order);
+        outcome = tracee ? hold_again(tracee) : hold(tracer, order);
     if (outcome != CAPTURE_STACK)
         report(tracer, (struct stack_capture){order.tid, outcome});
 }

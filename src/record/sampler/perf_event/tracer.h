@@ -43,7 +43,7 @@ struct stack_capture {
 
 struct tracer;
 
-/* `event` is what the triggers count. NULL if no thread can be started. */
+/* `event` is what the triggers count. The caller must have SIGRTMIN blocked. NULL if no thread can be started. */
 struct tracer *tracer_start(const struct perf_event_attr *event, struct child *child);
 /* Leaves every thread as it was found, without waking those that wait. Captures can still be taken afterwards. */
 void tracer_stop(struct tracer *tracer);
