@@ -38,7 +38,8 @@ bool host_read_thread(int32_t tid, struct stopped_thread *thread) {
     memcpy(thread->registers.values, user.wide.regs, sizeof user.wide.regs);
     thread->registers.values[STACK_POINTER] = user.wide.sp;
     if (is_at_system_call(tid, user.wide.pc))
-        thread->call.number = (long)user.wide.regs[CALL_NUMBER_REGISTER];
+        thread->call =
+            (struct system_call){(long)user.wide.regs[CALL_NUMBER_REGISTER], .result = (long)user.wide.regs[0]};
     return true;
 }
 

@@ -37,7 +37,7 @@ struct system_call {
 struct stopped_thread {
     struct registers registers;
     bool is_native;          /* else it runs 32-bit code; on aarch64 only its pc is then known */
-    struct system_call call; /* that it is entering or leaving; without HOST_KEEPS_ARGUMENTS, only the number */
+    struct system_call call; /* that it is entering or leaving; it has arguments only with HOST_KEEPS_ARGUMENTS */
 };
 
 /* For a thread in a ptrace stop. False if it has been killed meanwhile. */

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -191,6 +192,9 @@ static bool may_stay_held(const struct tracee *tracee, const struct stop *stop, 
         return false;
     if (stop->thread.call.number == NO_SYSTEM_CALL)
         return is_ours || stop->signal;
+    /* A counter's interrupt may skid into a call. But a signal that had to be unblocked will be late again. */
+    if (is_ours)
+        return call_is_unharmed(&stop->thread.call) && stop->thread.call.number != SYS_rt_sigprocmask;
     return stop->signal && !signal_is_ignored(stop->tid, stop->signal);
 }
 

@@ -42,6 +42,15 @@ static bool is_interruption(long result) {
     return result == -EINTR || (-result >= RESTART_FIRST && -result <= RESTART_BY_BLOCK);
 }
 
+static bool may_wait(long number) {
+    return call_is_wait(number) || transfer_is_call(number) ||
+           is_among(number, calls_that_may_wait, COUNT_OF(calls_that_may_wait));
+}
+
+bool call_is_unharmed(const struct system_call *call) {
+    return call->number >= 0 && !may_wait(call->number) && !is_interruption(call->result);
+}
+
 static bool is_filtered(int32_t tid) {
     return procfs_status_number(tid, "Seccomp") > 0;
 }
@@ -91,10 +100,8 @@ bool repair_begin(struct repair *repair, int32_t tid, const struct stopped_threa
         return call_is_wait(call.number) && !*signal && is_filtered(tid);
     /* close has closed the file even if it fails. */
     bool has_failed = call.result == -EINTR && call.number != SYS_close;
-    bool may_wait = call_is_wait(call.number) || transfer_is_call(call.number) ||
-                    is_among(call.number, calls_that_may_wait, COUNT_OF(calls_that_may_wait));
     /* It was running when we looked, so it has only just entered the call, whose timeout loses nothing by a restart. */
-    if ((has_failed && may_wait) || (call.result == -RESTART_BY_BLOCK && is_filtered(tid))) {
+    if ((has_failed && may_wait(call.number)) || (call.result == -RESTART_BY_BLOCK && is_filtered(tid))) {
         repair->original.call.result = -RESTART_UNLESS_HANDLED;
         return end(repair);
     }

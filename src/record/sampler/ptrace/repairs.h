@@ -31,6 +31,8 @@ struct repair {
 
 /* Whether the call's purpose is to wait. */
 bool call_is_wait(long number);
+/* Whether a stop at this call has surely not cut it short. */
+bool call_is_unharmed(const struct system_call *call);
 /* The kernel drops such a signal as it is sent, but not while the thread is traced. */
 bool signal_is_ignored(int32_t tid, int signal);
 
