@@ -118,6 +118,7 @@ Test(toolchains, missing_split_files_leave_symbols_and_lines_and_say_why) {
     expect_physical_functions(report_on_build("g++", "-gsplit-dwarf", "for f in *.dwo; do rm $f; mkfifo $f; done"));
     ASSERT_MATCHES(run_ok("tuiprof info out.tuiprof"), "inlined functions are missing: [^\n]*\\.dwo");
     struct outcome outcome = run("tuiprof report --sort line out.tuiprof");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
     ASSERT_MATCHES(outcome.out, "toil.hpp:[0-9]+");
     ASSERT_MATCHES(outcome.err, "costs has incomplete debug information [^\n]*\\.dwo");
     struct terminal *terminal = terminal_start(160, 24, "tuiprof out.tuiprof");

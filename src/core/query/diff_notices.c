@@ -40,7 +40,8 @@ static void note_levels(struct trace *joined, const char *name, struct module_st
 
 static void note_symbols(struct trace *joined, const char *side, const struct profile *profile, const double *shares) {
     for (uint32_t module = 0; module < profile->trace.modules.count; module++) {
-        OWNED char *sentence = health_describe_symbols(profile, module, shares[module]);
+        OWNED char *sentence =
+            health_describe_symbols(profile, symbols_module_status(&profile->symbols, module), shares[module]);
         if (sentence)
             trace_notice(joined, "%s: %s", side, sentence);
     }

@@ -20,8 +20,8 @@ static bool lacks_inlines(const struct profile *profile, struct module_status st
            text_starts_with(symbols_text(&profile->symbols, status.problem), PROBLEM_OF_INLINES);
 }
 
-char *health_describe_symbols(const struct profile *profile, uint32_t module, double percent) {
-    struct module_status status = symbols_module_status(&profile->symbols, module);
+char *health_describe_symbols(const struct profile *profile, struct module_status status, double percent) {
+    const struct module *module = &profile->trace.modules.items[status.module];
     const char *lack = NULL;
     if (status.level == SYMBOLS_MISSING && status.problem != NONE && percent >= NOTABLE_UNNAMED_PERCENT)
         lack = "no symbols";
@@ -29,8 +29,8 @@ char *health_describe_symbols(const struct profile *profile, uint32_t module, do
         lack = "no lines or inlined functions";
     else if (lacks_inlines(profile, status) && percent >= NOTABLE_LINELESS_PERCENT)
         lack = "incomplete debug information";
-    return lack ? text_format("%s has %s (%.0f%% of the cost): %s.", module_name(&profile->trace.modules.items[module]),
-                              lack, percent, symbols_text(&profile->symbols, status.problem))
+    return lack ? text_format("%s has %s (%.0f%% of the cost): %s.", module_name(module), lack, percent,
+                              symbols_text(&profile->symbols, status.problem))
                 : NULL;
 }
 

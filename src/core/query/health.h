@@ -27,7 +27,7 @@ void health_free(struct health *health);
 
 /* A sentence on what a module's symbols lack, and why; or NULL if that does not matter at this share of the self cost.
  * The caller frees it. */
-char *health_describe_symbols(const struct profile *profile, uint32_t module, double percent);
+char *health_describe_symbols(const struct profile *profile, struct module_status status, double percent);
 
 /* "debug info", "symbols only", "no symbols" or "pending". */
 const char *symbol_level_name(enum symbol_level level);

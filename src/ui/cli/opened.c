@@ -30,7 +30,7 @@ bool opened_load(const struct invocation *invocation, size_t first, size_t count
 
 static void warn_of_health(const struct opened *opened) {
     ARRAY_EACH (module, opened->health.modules) {
-        OWNED char *sentence = health_describe_symbols(&opened->profile, module->module,
+        OWNED char *sentence = health_describe_symbols(&opened->profile, module->status,
                                                        cost_percent(module->self, analysis_total(&opened->analysis)));
         if (sentence)
             output_message("%s", sentence);

@@ -68,7 +68,7 @@ Test(diff_command, a_side_that_lacks_symbols_or_inlines_is_named) {
     run_ok("c++ -O2 -g " PROGRAMS "/costs*.cpp -o app && tuiprof record -o whole -- ./app 100 && "
            "strip -g app && tuiprof record -o named -- ./app 100 && "
            "strip app && tuiprof record -o stripped -- ./app 100");
-    ASSERT_LACKS(run("tuiprof diff whole whole").err, "app has");
+    ASSERT_LACKS(run_ok("tuiprof diff whole whole 2>&1"), "app has");
     const char *told = run("tuiprof diff whole named").err;
     ASSERT_MATCHES(told, "app has debug info before and symbols only after[^\n]*--no-inline");
     ASSERT_MATCHES(told, "After: app has no lines or inlined functions");

@@ -2,7 +2,7 @@
  * wait for unwinding or a file.
  *
  * A held thread has a perf event of its own, the trigger, which sends it a signal on each overflow in user mode. The
- * signal comes to us instead, so the thread stops at that very instruction, and never within a system call. */
+ * signal comes to us instead, so the thread stops at that very instruction, and within a system call only by skid. */
 #pragma once
 
 #include "record/sampler/launch/child.h"
